@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+project(latcomm VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A Cartesian lattice communicator for stencil codes")
+
+include(GNUInstallDirs)
+
+option(LATCOMM_BUILD_PROGRAMS "Build the benchmarks and applications" ${PROJECT_IS_TOP_LEVEL})
+option(LATCOMM_BUILD_TESTS "Build the tests (needs Criterion)" OFF)
+option(LATCOMM_OPENMP "Let plans use OpenMP threads, if the compiler has OpenMP" ON)
+option(LATCOMM_NUMA "Place shared memory with libnuma, if it is installed" ON)
+set(LATCOMM_DATA_DIR "" CACHE PATH "Folder of reference files; the tests that read them need it")
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build a shared library" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+endif()
+
+find_package(MPI REQUIRED COMPONENTS C)
+
+# The language and the warnings of every target of this project.
+function(latcomm_set_dialect target)
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:C>:-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes>)
+endfunction()
+
+include(scripts/cmake/Library.cmake)
+include(scripts/cmake/Install.cmake)
+
+if(LATCOMM_BUILD_PROGRAMS)
+  add_subdirectory(benchmarks)
+endif()
+if(LATCOMM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
