@@ -1,0 +1,117 @@
+#include "shm/memory/arena.h"
+
+#include "shm/memory/align.h"
+#include "shm/memory/pages.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LEAST_SPARE_BYTES ((size_t)1 << 20)
+#define LEAST_RELEASED_BYTES ((size_t)1 << 20) /* smaller blocks keep their pages for reuse */
+#define MOST_BYTES ((size_t)1 << (LAT_REF_OFFSET_BITS - 8))
+
+static void announce_fallback(const lat_arena *arena, lat_segment_result reason) {
+  static atomic_flag announced = ATOMIC_FLAG_INIT;
+  if (atomic_flag_test_and_set(&announced) || arena->node->rank != 0) return;
+  if (reason == LAT_SEGMENT_NO_WINDOWS)
+    fprintf(stderr,
+            "latcomm: MPI gives no shared windows on the node of rank %d; falling back to "
+            "MPI messages, which is slower\n",
+            arena->node->members[0]);
+  else
+    fprintf(stderr,
+            "latcomm: %s is short of space on the node of rank %d; falling back to MPI "
+            "messages, which is slower\n",
+            arena->backing.folder, arena->node->members[0]);
+}
+
+void lat_arena_open(lat_arena *arena, const lat_node *node, bool wanted) {
+  *arena = (lat_arena){.node = node};
+  if (!wanted || node->size == 1) return;
+  lat_segment_result result = lat_backing_find(node, &arena->backing);
+  arena->usable = result == LAT_SEGMENT_OK;
+  if (!arena->usable) announce_fallback(arena, result);
+}
+
+void lat_arena_close(lat_arena *arena) {
+  for (int i = 0; i < arena->segment_count; i++)
+    if (arena->segments[i].base) lat_segment_close(&arena->segments[i]);
+  arena->segment_count = 0;
+}
+
+static char *take(lat_arena *arena, size_t bytes) {
+  size_t offset = 0;
+  for (int i = 0; i < arena->segment_count; i++)
+    if (arena->segments[i].base && lat_heap_take(&arena->segments[i].heap, 0, bytes, &offset))
+      return arena->segments[i].part + offset;
+  return NULL;
+}
+
+/* Spare room costs addresses only, and growing it by halves keeps the segments few. */
+static lat_segment_result grow(lat_arena *arena, size_t needed) {
+  size_t spare = LEAST_SPARE_BYTES;
+  for (int i = 0; i < arena->segment_count; i++) spare += arena->segments[i].heap.bytes / 2;
+  int unused = 0;
+  while (unused < arena->segment_count && arena->segments[unused].base) unused++;
+  if (unused == LAT_MAX_SEGMENTS) return LAT_SEGMENT_NO_SPACE;
+
+  lat_segment *segment = &arena->segments[unused];
+  lat_segment_result result =
+      lat_segment_open(arena->node, &arena->backing, needed ? needed + spare : 0, segment);
+  if (result == LAT_SEGMENT_NO_SPACE)
+    result = lat_segment_open(arena->node, &arena->backing, needed, segment);
+  if (result == LAT_SEGMENT_OK && unused == arena->segment_count) arena->segment_count++;
+  return result;
+}
+
+static void close_empty_segments(lat_arena *arena) {
+  unsigned char used[LAT_MAX_SEGMENTS] = {0};
+  for (int i = 0; i < arena->segment_count; i++) used[i] = arena->segments[i].heap.count > 0;
+  MPI_Allreduce(MPI_IN_PLACE, used, arena->segment_count, MPI_BYTE, MPI_BOR, arena->node->comm);
+  for (int i = 0; i < arena->segment_count; i++)
+    if (!used[i] && arena->segments[i].base) lat_segment_close(&arena->segments[i]);
+  while (arena->segment_count && !arena->segments[arena->segment_count - 1].base)
+    arena->segment_count--;
+}
+
+void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
+  if (!arena->usable) return NULL;
+  bool sane = bytes <= MOST_BYTES;
+  size_t rounded = lat_round_up(bytes ? bytes : 1, LAT_LINE_PAIR);
+  char *memory = sane ? take(arena, rounded) : NULL;
+
+  lat_segment_result result = LAT_SEGMENT_OK;
+  if (!lat_node_all(arena->node, memory)) {
+    result =
+        lat_node_all(arena->node, sane) ? grow(arena, memory ? 0 : rounded) : LAT_SEGMENT_NO_SPACE;
+    if (!memory && result == LAT_SEGMENT_OK) memory = take(arena, rounded);
+  }
+  bool ready = result == LAT_SEGMENT_OK && memory && lat_pages_commit(memory, committed);
+  if (ready) memset(memory, 0, committed);
+  if (lat_node_all(arena->node, ready)) return memory;
+
+  lat_arena_free(arena, memory);
+  announce_fallback(arena, result);
+  return NULL;
+}
+
+void lat_arena_free(lat_arena *arena, void *memory) {
+  lat_ref ref = lat_arena_ref(arena, memory, 1);
+  if (ref) {
+    lat_segment *segment = &arena->segments[(ref >> LAT_REF_OFFSET_BITS) - 1];
+    size_t bytes = lat_heap_give(&segment->heap, (size_t)((char *)memory - segment->part));
+    if (bytes >= LEAST_RELEASED_BYTES) lat_pages_release(memory, bytes);
+  }
+  close_empty_segments(arena);
+}
+
+lat_ref lat_arena_ref(const lat_arena *arena, const void *start, size_t bytes) {
+  for (int i = 0; i < arena->segment_count; i++) {
+    const lat_segment *segment = &arena->segments[i];
+    size_t offset = (uintptr_t)start - (uintptr_t)segment->base;
+    if (offset < segment->bytes && bytes <= segment->bytes - offset)
+      return (lat_ref)(i + 1) << LAT_REF_OFFSET_BITS | offset;
+  }
+  return 0;
+}

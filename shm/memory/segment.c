@@ -1,0 +1,88 @@
+#include "shm/memory/segment.h"
+
+#include "shm/memory/align.h"
+#include "shm/memory/pages.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+/* MPI's own segments are sparse files in the same place, and fault if we leave them no room. */
+#define MPI_RESERVE_PER_RANK (16.0 * 1024 * 1024)
+
+bool lat_node_all(const lat_node *node, bool mine) {
+  int all = mine;
+  MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, node->comm);
+  return all && mine;
+}
+
+/* Asked first because Open MPI hangs, rather than fails, on a window that does not fit. */
+static bool has_room(const lat_node *node, const lat_backing *backing, size_t bytes) {
+  struct statvfs space;
+  if (statvfs(backing->folder, &space) || space.f_blocks == 0) return true;
+  return (double)space.f_bavail * (double)space.f_frsize >
+         1.06 * (double)bytes + MPI_RESERVE_PER_RANK * node->size;
+}
+
+lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
+                                    size_t part_bytes, lat_segment *segment) {
+  size_t page = lat_page_size();
+  uint64_t mine = lat_round_up(part_bytes, page), end = 0, total = 0;
+  bool summed = !MPI_Scan(&mine, &end, 1, MPI_UINT64_T, MPI_SUM, node->comm);
+  summed &= !MPI_Allreduce(&mine, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
+  if (!lat_node_all(node, summed && has_room(node, backing, total))) return LAT_SEGMENT_NO_SPACE;
+
+  /* All on rank 0, with a page to align in: the one form that every MPI gets right. */
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Aint bytes = node->rank == 0 ? (MPI_Aint)(total + page) : 0;
+  void *base = NULL;
+  int unit = 0;
+  bool made = !MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, node->comm, &base, &window) &&
+              !MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN) &&
+              !MPI_Win_shared_query(window, 0, &bytes, &unit, &base);
+  if (!lat_node_all(node, made)) {
+    if (lat_node_all(node, window != MPI_WIN_NULL)) MPI_Win_free(&window);
+    return LAT_SEGMENT_NO_WINDOWS;
+  }
+
+  char *aligned = lat_align_up(base, page);
+  *segment = (lat_segment){window, aligned, total, aligned + (end - mine), {.bytes = mine}};
+  lat_pages_place(segment->part, mine);
+  return LAT_SEGMENT_OK;
+}
+
+void lat_segment_close(lat_segment *segment) {
+  MPI_Win_free(&segment->window);
+  lat_heap_release(&segment->heap);
+  *segment = (lat_segment){0};
+}
+
+/* Leaves `backing` as it is unless a file in some folder is mapped at the address. */
+static void read_folder_of_mapping(const void *address, lat_backing *backing) {
+  FILE *maps = fopen("/proc/self/maps", "re");
+  if (!maps) return;
+  char line[PATH_MAX];
+  while (fgets(line, sizeof line, maps)) {
+    char *rest = NULL, *path = strchr(line, '/'), *name = strrchr(line, '/');
+    uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, NULL, 16);
+    if ((uintptr_t)address < start || (uintptr_t)address >= end) continue;
+    if (path != name && strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0)
+      snprintf(backing->folder, sizeof backing->folder, "%.*s", (int)(name - path), path);
+    break;
+  }
+  fclose(maps);
+}
+
+lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing) {
+  /* A guess for the trial only. MPI_T would say for sure, but takes a fifth of a second. */
+  const char *setting = getenv("OMPI_MCA_osc_sm_backing_directory");
+  snprintf(backing->folder, sizeof backing->folder, "%s", setting ? setting : "/dev/shm");
+
+  lat_segment trial;
+  lat_segment_result result = lat_segment_open(node, backing, 1, &trial);
+  if (result != LAT_SEGMENT_OK) return result;
+  read_folder_of_mapping(trial.base, backing);
+  lat_segment_close(&trial);
+  return LAT_SEGMENT_OK;
+}

@@ -1,0 +1,36 @@
+/* One MPI shared window, cut into a part for each rank of the node.
+ * Calls are collective over the node, and all its ranks get the same answer. */
+#ifndef LAT_SHM_SEGMENT_H
+#define LAT_SHM_SEGMENT_H
+
+#include "shm/memory/heap.h"
+#include "shm/node.h"
+
+#include <limits.h>
+
+typedef struct {
+  MPI_Win window;
+  char *base; /* page-aligned; NULL in an unused entry */
+  size_t bytes;
+  char *part; /* this rank's */
+  lat_heap heap;
+} lat_segment;
+
+/** Where MPI keeps the files behind its windows. */
+typedef struct {
+  char folder[PATH_MAX];
+} lat_backing;
+
+typedef enum { LAT_SEGMENT_OK, LAT_SEGMENT_NO_SPACE, LAT_SEGMENT_NO_WINDOWS } lat_segment_result;
+
+/** Tries a small window, to learn whether MPI has them and which file system holds them. */
+lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing);
+
+/** The part is placed but not yet backed by memory: see lat_pages_commit. */
+lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
+                                    size_t part_bytes, lat_segment *segment);
+void lat_segment_close(lat_segment *segment);
+
+bool lat_node_all(const lat_node *node, bool mine);
+
+#endif

@@ -1,0 +1,41 @@
+#include "shm/sync/wait.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <time.h>
+
+enum { SPINS_ON_OWN_CORE = 512, YIELDS_PER_COUNT = 32 };
+
+static long count_switches(void) {
+  struct rusage usage = {0};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nivcsw;
+}
+
+void lat_pace_init(lat_pace *pace, void (*progress)(void *), void *context) {
+  *pace = (lat_pace){progress, context, SPINS_ON_OWN_CORE, 0, count_switches()};
+}
+
+static void yield(lat_pace *pace) {
+  sched_yield();
+  if (++pace->yields % YIELDS_PER_COUNT) return;
+  long switches = count_switches();
+  pace->spins = switches - pace->switches >= YIELDS_PER_COUNT / 4 ? 0 : SPINS_ON_OWN_CORE;
+  pace->switches = switches;
+}
+
+void lat_relax_slowly(lat_waiter *waiter, bool progressed) {
+  lat_pace *pace = waiter->pace;
+  /* One or the other in a turn: an MPI that knows that it is oversubscribed yields as it polls. */
+  bool mostly_yield = pace->spins == 0 && !progressed;
+  if ((waiter->turns % 8 == 0) != mostly_yield)
+    yield(pace);
+  else if (!progressed)
+    pace->progress(pace->context);
+}
+
+double lat_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,49 @@
+/* The polite wait: spin briefly, then drive progress, then yield. Call lat_relax after each poll
+ * that finds nothing. How long to spin follows from whether yields find other work on the core. */
+#ifndef LAT_SHM_WAIT_H
+#define LAT_SHM_WAIT_H
+
+#include <stdbool.h>
+
+/** What the waits of one thread have in common, and have learnt. */
+typedef struct {
+  void (*progress)(void *context);
+  void *context;
+  unsigned spins; /* 0 while the core is shared */
+  unsigned yields;
+  long switches; /* away from this thread, when last counted */
+} lat_pace;
+
+/** One wait. Start it as {.pace = pace}. */
+typedef struct {
+  lat_pace *pace;
+  unsigned long turns;
+} lat_waiter;
+
+void lat_pace_init(lat_pace *pace, void (*progress)(void *), void *context);
+void lat_relax_slowly(lat_waiter *waiter, bool progressed);
+
+static inline void lat_pause(void) {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+static inline void lat_relax(lat_waiter *waiter) {
+  if (++waiter->turns <= waiter->pace->spins)
+    lat_pause();
+  else
+    lat_relax_slowly(waiter, false);
+}
+
+/** For a poll that has itself called MPI. */
+static inline void lat_relax_after_progress(lat_waiter *waiter) {
+  if (++waiter->turns > waiter->pace->spins) lat_relax_slowly(waiter, true);
+}
+
+/** Seconds on a steady clock. */
+double lat_now(void);
+
+#endif
