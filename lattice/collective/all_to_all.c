@@ -1,0 +1,100 @@
+/* All-to-all. Blocks for the same node go by the board. Between nodes, large blocks go straight to
+ * their ranks, and small ones are bundled by the leaders into one message for each pair of nodes.
+ */
+#include "lattice/collective/bundle.h"
+#include "lattice/core/bulk.h"
+#include "lattice/grid/grid.h"
+
+#include <latcomm/collective.h>
+#include <string.h>
+
+enum { PEERS_AT_ONCE = 32 };
+
+/* A member's slot holds a piece for each of the others, in their order. */
+static size_t place_in_slot(int writer, int reader, size_t piece) {
+  return (size_t)(reader - (reader > writer)) * piece;
+}
+
+static void exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
+  lat_board *board = &team->board;
+  lat_waiter waiter = {.pace = &team->grid->pace};
+  size_t others = (size_t)board->size - 1, own = (size_t)team->rank * block;
+  if (!others) {
+    memcpy(out + own, in + own, block);
+    return;
+  }
+  size_t most = LAT_TEAM_SLOT_BYTES / others;
+  if (most > LAT_LINE) most -= most % LAT_LINE;
+  for (size_t done = 0; done < block; done += most) {
+    size_t piece = lat_min_size(most, block - done);
+    lat_board_advance(board);
+    char *outbox = lat_board_outbox(board, others * piece, &waiter);
+    for (int member = 0; member < board->size; member++)
+      if (member != board->me)
+        memcpy(outbox + place_in_slot(board->me, member, piece),
+               in + (size_t)team->members[member] * block + done, piece);
+    lat_board_publish(board);
+    memcpy(out + own + done, in + own + done, piece);
+    for (int step = 1; step < board->size; step++) {
+      int member = board->me + step - (board->me + step < board->size ? 0 : board->size);
+      const char *inbox = lat_board_inbox(board, member, others * piece, &waiter);
+      memcpy(out + (size_t)team->members[member] * block + done,
+             inbox + place_in_slot(member, board->me, piece), piece);
+    }
+    lat_board_all_arrived(board);
+  }
+  team->grid->traffic.shared_bytes += others * block;
+}
+
+static bool is_off_board(const lat_team *team, int rank) {
+  return lat_find_rank(team->members, team->board.size, rank) < 0;
+}
+
+static lat_status exchange_directly(lat_team *team, const char *in, char *out, size_t block) {
+  lat_waiter waiter = {.pace = &team->grid->pace};
+  for (int nearest = 1; nearest < team->size; nearest += PEERS_AT_ONCE) {
+    MPI_Request requests[2 * PEERS_AT_ONCE];
+    int count = 0;
+    for (int away = nearest; away < nearest + PEERS_AT_ONCE && away < team->size; away++) {
+      int source = (team->rank - away + team->size) % team->size;
+      int dest = (team->rank + away) % team->size;
+      if (is_off_board(team, source))
+        LAT_TRY(lat_irecv_bytes(out + (size_t)source * block, block, source, 0, team->comm,
+                                &requests[count++]));
+      if (is_off_board(team, dest))
+        LAT_TRY(lat_isend_bytes(in + (size_t)dest * block, block, dest, 0, team->comm,
+                                &requests[count++]));
+    }
+    if (nearest == 1) exchange_on_board(team, in, out, block);
+    LAT_TRY(lat_wait_for_mpi(requests, count, &waiter));
+  }
+  return LAT_OK;
+}
+
+static lat_status exchange_by_mpi(lat_team *team, const void *in, void *out, size_t block) {
+  lat_bulk bulk;
+  LAT_TRY(lat_bulk_make(block, &bulk));
+  lat_status status =
+      LAT_MPI(MPI_Alltoall(in, bulk.count, bulk.type, out, bulk.count, bulk.type, team->comm));
+  lat_bulk_release(&bulk);
+  return status;
+}
+
+lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, size_t block_bytes) {
+  lat_team *team = NULL;
+  size_t bytes = 0;
+  LAT_TRY(lat_find_team(grid, axis, &team));
+  LAT_TRY(lat_multiply_sizes((size_t)team->size, block_bytes, "block_bytes", &bytes));
+  if (!bytes) return LAT_OK;
+  LAT_REQUIRE(in && out, "in or out is NULL");
+  LAT_REQUIRE(!lat_ranges_overlap(in, bytes, out, bytes), "in and out overlap");
+
+  if (!lat_team_spans_nodes(team)) {
+    exchange_on_board(team, in, out, block_bytes);
+    return LAT_OK;
+  }
+  grid->traffic.mpi_bytes += (size_t)(team->size - team->board.size) * block_bytes;
+  if (team->leader_count == team->size) return exchange_by_mpi(team, in, out, block_bytes);
+  if (lat_bundles_suit(team, block_bytes)) return lat_exchange_bundles(team, in, out, block_bytes);
+  return exchange_directly(team, in, out, block_bytes);
+}

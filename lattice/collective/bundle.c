@@ -1,0 +1,118 @@
+#include "lattice/collective/bundle.h"
+
+#include "lattice/grid/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A leader's view of team->node_table. */
+typedef struct {
+  int *sizes, *starts;    /* of each node's stretch of `ranks` */
+  int *bytes, *positions; /* of each node's bundle */
+  int *ranks;             /* the team, node by node */
+} node_table;
+
+static node_table table_of(const lat_team *team) {
+  int *table = team->node_table;
+  size_t nodes = (size_t)team->leader_count;
+  return (node_table){table, table + nodes, table + 2 * nodes, table + 3 * nodes,
+                      table + 4 * nodes};
+}
+
+static lat_status make_room(lat_team *team, size_t block) {
+  if (!team->node_table)
+    team->node_table = calloc(4 * (size_t)team->leader_count + (size_t)team->size, sizeof(int));
+  free(team->bundles);
+  team->bundles = malloc(2 * (size_t)team->board.size * (size_t)team->size * block);
+  return team->node_table && team->bundles ? LAT_OK : LAT_OUT_OF_MEMORY("all-to-all bundles");
+}
+
+static lat_status learn_nodes(lat_team *team) {
+  node_table table = table_of(team);
+  LAT_TRY(LAT_MPI(
+      MPI_Allgather(&team->board.size, 1, MPI_INT, table.sizes, 1, MPI_INT, team->leaders)));
+  for (int node = 1; node < team->leader_count; node++)
+    table.starts[node] = table.starts[node - 1] + table.sizes[node - 1];
+  return LAT_MPI(MPI_Allgatherv(team->members, team->board.size, MPI_INT, table.ranks, table.sizes,
+                                table.starts, MPI_INT, team->leaders));
+}
+
+/* Every rank has seen the same block sizes, so all know when the leaders need more room. */
+static lat_status prepare(lat_team *team, size_t block) {
+  if (block <= team->bundle_block_bytes) return LAT_OK;
+  team->bundle_block_bytes = 0;
+  bool leads = lat_team_leads(team);
+  LAT_TRY(lat_agree(team->comm, leads ? make_room(team, block) : LAT_OK));
+  LAT_TRY(lat_agree(team->comm, leads ? learn_nodes(team) : LAT_OK));
+  team->bundle_block_bytes = block;
+  return LAT_OK;
+}
+
+/* A bundle lists its blocks by receiver, then by sender. */
+static lat_status trade_bundles(lat_team *team, const char *in, size_t block, char *received,
+                                lat_waiter *waiter) {
+  node_table table = table_of(team);
+  size_t members = (size_t)team->board.size, size = (size_t)team->size;
+  for (size_t member = 0; member < members; member++) {
+    const char *blocks =
+        member ? lat_board_inbox(&team->board, (int)member, size * block, waiter) : in;
+    for (size_t i = 0; i < size; i++)
+      memcpy(team->bundles + (i * members + member) * block,
+             blocks + (size_t)table.ranks[i] * block, block);
+  }
+  for (int node = 0; node < team->leader_count; node++) {
+    table.bytes[node] = table.sizes[node] * (int)(members * block);
+    table.positions[node] = table.starts[node] * (int)(members * block);
+  }
+  return LAT_MPI(MPI_Alltoallv(team->bundles, table.bytes, table.positions, MPI_BYTE, received,
+                               table.bytes, table.positions, MPI_BYTE, team->leaders));
+}
+
+static void unbundle(const lat_team *team, const char *received, int member, size_t block,
+                     char *out) {
+  node_table table = table_of(team);
+  for (int node = 0; node < team->leader_count; node++) {
+    const char *from =
+        received + table.positions[node] + (size_t)(member * table.sizes[node]) * block;
+    for (int i = 0; i < table.sizes[node]; i++, from += block)
+      memcpy(out + (size_t)table.ranks[table.starts[node] + i] * block, from, block);
+  }
+}
+
+/* Each round serves as many members as fit the leader's slot. */
+static void deal_out(lat_team *team, const char *received, char *out, size_t block,
+                     lat_waiter *waiter) {
+  lat_board *board = &team->board;
+  size_t bytes = (size_t)team->size * block;
+  int at_once = (int)(LAT_TEAM_SLOT_BYTES / bytes);
+  for (int first = 1; first < board->size; first += at_once) {
+    lat_board_advance(board);
+    if (lat_team_leads(team)) {
+      char *outbox = lat_board_outbox(board, LAT_TEAM_SLOT_BYTES, waiter);
+      for (int member = first; member < first + at_once && member < board->size; member++)
+        unbundle(team, received, member, block, outbox + (size_t)(member - first) * bytes);
+    }
+    lat_board_publish(board);
+    if (board->me < first || board->me >= first + at_once) continue;
+    const char *inbox = lat_board_inbox(board, 0, LAT_TEAM_SLOT_BYTES, waiter);
+    memcpy(out, inbox + (size_t)(board->me - first) * bytes, bytes);
+  }
+  if (lat_team_leads(team)) unbundle(team, received, 0, block, out);
+}
+
+lat_status lat_exchange_bundles(lat_team *team, const char *in, char *out, size_t block_bytes) {
+  LAT_TRY(prepare(team, block_bytes));
+  lat_board *board = &team->board;
+  lat_waiter waiter = {.pace = &team->grid->pace};
+  size_t bytes = (size_t)team->size * block_bytes;
+  if (board->size > 1) {
+    lat_board_advance(board);
+    if (!lat_team_leads(team)) memcpy(lat_board_outbox(board, bytes, &waiter), in, bytes);
+    lat_board_publish(board);
+    team->grid->traffic.shared_bytes += bytes;
+  }
+  char *received = lat_team_leads(team) ? team->bundles + (size_t)board->size * bytes : NULL;
+  lat_status status = received ? trade_bundles(team, in, block_bytes, received, &waiter) : LAT_OK;
+  deal_out(team, received, out, block_bytes, &waiter);
+  return status;
+}

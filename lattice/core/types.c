@@ -1,0 +1,134 @@
+#include "lattice/core/types.h"
+
+#include "lattice/core/error.h"
+#include "lattice/core/simd.h"
+
+#include <complex.h>
+#include <math.h>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists
+
+typedef double _Complex complex_f64;
+typedef float _Complex complex_f32;
+
+/* Integer arithmetic is done in the unsigned type W, so that it wraps. */
+#define SUM(W, a, b) ((W)(a) + (W)(b))
+#define PRODUCT(W, a, b) ((W)(a) * (W)(b))
+#define MIN(W, a, b) ((b) < (a) ? (b) : (a))
+#define MAX(W, a, b) ((b) > (a) ? (b) : (a))
+#define XOR(W, a, b) ((a) ^ (b))
+#define BIT_AND(W, a, b) ((a) & (b))
+#define BIT_OR(W, a, b) ((a) | (b))
+#define LOGICAL_AND(W, a, b) (((a) != 0) & ((b) != 0))
+#define LOGICAL_OR(W, a, b) (((a) != 0) | ((b) != 0))
+/* NaN wins, and -0 is below +0, so that the order of the operands does not matter. */
+#define REAL_MIN(W, a, b)                                                                          \
+  (((b) < (a)) | isnan(b) | (((b) == (a)) & (copysign(1, b) < 0)) ? (b) : (a))
+#define REAL_MAX(W, a, b)                                                                          \
+  (((b) > (a)) | isnan(b) | (((b) == (a)) & (copysign(1, b) > 0)) ? (b) : (a))
+
+/* X(type's name, C type, arithmetic type, operator's name, formula, identity) */
+#define ARITHMETIC(X, N, T, W) X(N, T, W, SUM, SUM, 0) X(N, T, W, PRODUCT, PRODUCT, 1)
+#define REAL(X, N, T)                                                                              \
+  ARITHMETIC(X, N, T, T) X(N, T, T, MIN, REAL_MIN, INFINITY) X(N, T, T, MAX, REAL_MAX, -INFINITY)
+#define INTEGER(X, N, T, W, least, most)                                                           \
+  ARITHMETIC(X, N, T, W)                                                                           \
+  X(N, T, W, MIN, MIN, most)                                                                       \
+  X(N, T, W, MAX, MAX, least)                                                                      \
+  X(N, T, W, XOR, XOR, 0)                                                                          \
+  X(N, T, W, BIT_AND, BIT_AND, -1)                                                                 \
+  X(N, T, W, BIT_OR, BIT_OR, 0)                                                                    \
+  X(N, T, W, LOGICAL_AND, LOGICAL_AND, 1)                                                          \
+  X(N, T, W, LOGICAL_OR, LOGICAL_OR, 0)
+#define EVERY_PAIR(X)                                                                              \
+  REAL(X, F64, double)                                                                             \
+  REAL(X, F32, float)                                                                              \
+  ARITHMETIC(X, COMPLEX_F64, complex_f64, complex_f64)                                             \
+  ARITHMETIC(X, COMPLEX_F32, complex_f32, complex_f32)                                             \
+  INTEGER(X, I32, int32_t, uint32_t, INT32_MIN, INT32_MAX)                                         \
+  INTEGER(X, I64, int64_t, uint64_t, INT64_MIN, INT64_MAX)                                         \
+  INTEGER(X, U32, uint32_t, uint32_t, 0, UINT32_MAX)                                               \
+  INTEGER(X, U64, uint64_t, uint64_t, 0, UINT64_MAX)                                               \
+  INTEGER(X, BYTE, uint8_t, uint32_t, 0, UINT8_MAX)
+
+#define DEFINE(N, T, W, OP, FORMULA, identity)                                                     \
+  LAT_CLONED static void combine_##N##_##OP(void *result, const void *left, const void *right,     \
+                                            size_t count) {                                        \
+    for (size_t i = 0; i < count; i++) {                                                           \
+      T a = ((const T *)left)[i], b = ((const T *)right)[i];                                       \
+      ((T *)result)[i] = (T)FORMULA(W, a, b);                                                      \
+    }                                                                                              \
+  }                                                                                                \
+  static void accumulate_##N##_##OP(char *to, ptrdiff_t to_step, const char *from,                 \
+                                    ptrdiff_t from_step, size_t rows, size_t count) {              \
+    for (; rows; rows--, to += to_step, from += from_step) {                                       \
+      if (count == 1) {                                                                            \
+        T a = *(T *)to, b = *(const T *)from;                                                      \
+        *(T *)to = (T)FORMULA(W, a, b);                                                            \
+      } else {                                                                                     \
+        combine_##N##_##OP(to, to, from, count);                                                   \
+      }                                                                                            \
+    }                                                                                              \
+  }                                                                                                \
+  static void fill_##N##_##OP(void *values, size_t count) {                                        \
+    for (size_t i = 0; i < count; i++) ((T *)values)[i] = (T)(identity);                           \
+  }
+EVERY_PAIR(DEFINE)
+
+#define ENTRY(N, T, W, OP, FORMULA, identity)                                                      \
+  [LAT_##N][LAT_##OP] = {{combine_##N##_##OP, accumulate_##N##_##OP}, fill_##N##_##OP},
+static const struct {
+  lat_combiner combiner;
+  void (*fill_identity)(void *values, size_t count);
+} pairs[LAT_TYPE_LIMIT][LAT_OP_LIMIT] = {EVERY_PAIR(ENTRY)};
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+static const struct {
+  const char *name;
+  size_t size;
+} types[LAT_TYPE_LIMIT] = {
+    [LAT_F64] = {"LAT_F64", 8},
+    [LAT_F32] = {"LAT_F32", 4},
+    [LAT_COMPLEX_F64] = {"LAT_COMPLEX_F64", 16},
+    [LAT_COMPLEX_F32] = {"LAT_COMPLEX_F32", 8},
+    [LAT_I32] = {"LAT_I32", 4},
+    [LAT_I64] = {"LAT_I64", 8},
+    [LAT_U32] = {"LAT_U32", 4},
+    [LAT_U64] = {"LAT_U64", 8},
+    [LAT_BYTE] = {"LAT_BYTE", 1},
+};
+
+static const char *const op_names[LAT_OP_LIMIT] = {
+    [LAT_SUM] = "LAT_SUM",
+    [LAT_MIN] = "LAT_MIN",
+    [LAT_MAX] = "LAT_MAX",
+    [LAT_XOR] = "LAT_XOR",
+    [LAT_PRODUCT] = "LAT_PRODUCT",
+    [LAT_BIT_AND] = "LAT_BIT_AND",
+    [LAT_BIT_OR] = "LAT_BIT_OR",
+    [LAT_LOGICAL_AND] = "LAT_LOGICAL_AND",
+    [LAT_LOGICAL_OR] = "LAT_LOGICAL_OR",
+};
+
+size_t lat_type_size(lat_type type) {
+  return (unsigned)type < LAT_TYPE_LIMIT ? types[type].size : 0;
+}
+
+lat_status lat_check_type(lat_type type) {
+  LAT_REQUIRE(lat_type_size(type), "type is %d, which is no lat_type", (int)type);
+  return LAT_OK;
+}
+
+lat_status lat_find_combiner(lat_type type, lat_op op, const lat_combiner **combiner) {
+  LAT_TRY(lat_check_type(type));
+  LAT_REQUIRE(op >= LAT_SUM && op < LAT_OP_LIMIT, "op is %d, which is no lat_op", (int)op);
+  *combiner = &pairs[type][op].combiner;
+  LAT_REQUIRE((*combiner)->combine, "op %s has no meaning for type %s", op_names[op],
+              types[type].name);
+  return LAT_OK;
+}
+
+void lat_fill_identity(void *values, size_t count, lat_type type, lat_op op) {
+  pairs[type][op].fill_identity(values, count);
+}

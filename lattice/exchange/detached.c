@@ -1,0 +1,89 @@
+/* MPI messages that outlive the call that made them, on buffers of the library's own. */
+#include "lattice/core/bulk.h"
+#include "lattice/grid/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct lat_detached {
+  lat_detached *next;
+  MPI_Request request;
+  char data[];
+};
+
+static void append(lat_mailroom *room, lat_detached *message) {
+  message->next = NULL;
+  if (room->detached)
+    room->last_detached->next = message;
+  else
+    room->detached = message;
+  room->last_detached = message;
+}
+
+/* Frees finished messages. An unfinished one goes to the back, so that it hides no others. */
+static void reap(lat_mailroom *room) {
+  for (int unfinished = 0; room->detached && unfinished < 2;) {
+    lat_detached *oldest = room->detached;
+    room->detached = oldest->next;
+    int done = 0;
+    if (MPI_Test(&oldest->request, &done, MPI_STATUS_IGNORE) != MPI_SUCCESS || done) {
+      free(oldest);
+    } else {
+      append(room, oldest);
+      unfinished++;
+    }
+  }
+}
+
+/* Sends `data` or, without any, receives. */
+static lat_status detach(lat_grid *grid, const void *data, size_t bytes, int peer, int tag,
+                         MPI_Comm comm) {
+  lat_mailroom *room = &grid->mailroom;
+  reap(room);
+  lat_detached *message = malloc(sizeof *message + bytes);
+  if (!message) return LAT_OUT_OF_MEMORY("a copy of a message");
+  if (data) memcpy(message->data, data, bytes);
+  lat_status status =
+      data ? lat_isend_bytes(message->data, bytes, peer, tag, comm, &message->request)
+           : lat_irecv_bytes(message->data, bytes, peer, tag, comm, &message->request);
+  if (status != LAT_OK) {
+    free(message);
+    return status;
+  }
+  append(room, message);
+  return LAT_OK;
+}
+
+lat_status lat_send_detached(lat_grid *grid, const void *data, size_t bytes, int dest, int tag,
+                             MPI_Comm comm) {
+  return detach(grid, bytes ? data : "", bytes, dest, tag, comm);
+}
+
+lat_status lat_discard(lat_grid *grid, size_t bytes, int source, int tag, MPI_Comm comm) {
+  return detach(grid, NULL, bytes, source, tag, comm);
+}
+
+static lat_status discard_unreceived(lat_grid *grid, MPI_Comm comm) {
+  int found = 0;
+  MPI_Status probed;
+  LAT_TRY(LAT_MPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &probed)));
+  if (!found) return LAT_OK;
+  return lat_discard(grid, lat_status_bytes(&probed), probed.MPI_SOURCE, probed.MPI_TAG, comm);
+}
+
+lat_status lat_mailroom_drain(lat_grid *grid) {
+  lat_mailroom *room = &grid->mailroom;
+  lat_waiter waiter = {.pace = &grid->pace};
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  for (int all_sent = 0; !all_sent || room->detached; lat_relax_after_progress(&waiter)) {
+    reap(room);
+    if (all_sent) continue;
+    LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_SPILL]));
+    LAT_TRY(discard_unreceived(grid, lat_control(grid)));
+    if (barrier != MPI_REQUEST_NULL)
+      LAT_TRY(LAT_MPI(MPI_Test(&barrier, &all_sent, MPI_STATUS_IGNORE)));
+    else if (!room->detached)
+      LAT_TRY(LAT_MPI(MPI_Ibarrier(lat_control(grid), &barrier)));
+  }
+  return LAT_OK;
+}

@@ -1,0 +1,158 @@
+/* lat_send_to_recv_from: starts each half by mailbox or by MPI, and sees both to their end. */
+#include "lattice/exchange/exchange.h"
+
+#include "lattice/core/bulk.h"
+#include "lattice/grid/grid.h"
+
+#include <latcomm/exchange.h>
+#include <stdio.h>
+
+lat_status lat_size_mismatch(const lat_exchange *exchange, const char *sent) {
+  return LAT_FAIL(LAT_ERR_MISMATCH, "bytes is %zu, but rank %d sent %s with tag %d",
+                  exchange->bytes, exchange->source, sent, exchange->tag);
+}
+
+static void note(lat_exchange *exchange, lat_status status) {
+  exchange->request.status = lat_first_failure(exchange->request.status, status);
+}
+
+static lat_status advance_mpi_send(lat_exchange *exchange) {
+  int done = 0;
+  lat_status status = LAT_MPI(MPI_Test(&exchange->mpi_send, &done, MPI_STATUS_IGNORE));
+  if (done || status != LAT_OK) exchange->sending = LAT_SEND_DONE;
+  return status;
+}
+
+static lat_status advance_mpi_receive(lat_exchange *exchange) {
+  int done = 0, error_class = MPI_SUCCESS;
+  MPI_Status received;
+  int code = MPI_Test(&exchange->mpi_recv, &done, &received);
+  if (!done && code == MPI_SUCCESS) return LAT_OK;
+  exchange->receiving = LAT_RECV_DONE;
+  if (code != MPI_SUCCESS) MPI_Error_class(code, &error_class);
+  if (error_class == MPI_ERR_TRUNCATE) return lat_size_mismatch(exchange, "more");
+  LAT_TRY(lat_mpi_status(code, "MPI_Test"));
+  size_t bytes = lat_status_bytes(&received);
+  if (bytes == exchange->bytes) return LAT_OK;
+  char sent[24];
+  snprintf(sent, sizeof sent, "%zu", bytes);
+  return lat_size_mismatch(exchange, sent);
+}
+
+/* The record has already told whether the sizes match. */
+static lat_status advance_early_receive(lat_exchange *exchange) {
+  int done = 0;
+  int code = MPI_Test(&exchange->early_recv, &done, MPI_STATUS_IGNORE);
+  if (code != MPI_SUCCESS) exchange->early_recv = MPI_REQUEST_NULL;
+  return exchange->request.status == LAT_OK ? lat_mpi_status(code, "MPI_Test") : LAT_OK;
+}
+
+static bool advance(lat_request *request) {
+  lat_exchange *exchange = (lat_exchange *)request;
+  if (exchange->receiving == LAT_RECV_UNMATCHED) {
+    lat_status status = lat_mailbox_poll(request->grid, exchange->inbox);
+    if (status != LAT_OK && exchange->receiving == LAT_RECV_UNMATCHED)
+      lat_mailbox_abandon(exchange);
+    note(exchange, status);
+  }
+  bool early =
+      exchange->receiving != LAT_RECV_UNMATCHED && exchange->early_recv != MPI_REQUEST_NULL;
+  request->polls_mpi =
+      early || exchange->receiving == LAT_RECV_IN_MPI || exchange->sending == LAT_SEND_IN_MPI;
+  if (early) note(exchange, advance_early_receive(exchange));
+  if (exchange->receiving == LAT_RECV_IN_MPI) note(exchange, advance_mpi_receive(exchange));
+  if (exchange->sending == LAT_SEND_IN_MPI) note(exchange, advance_mpi_send(exchange));
+  if (exchange->sending == LAT_SEND_OFFERED) note(exchange, lat_advance_offer(exchange));
+  return exchange->sending == LAT_SEND_DONE && exchange->receiving == LAT_RECV_DONE &&
+         exchange->early_recv == MPI_REQUEST_NULL;
+}
+
+static lat_mailbox *mailbox_for(lat_grid *grid, int peer) {
+  lat_mailroom *room = &grid->mailroom;
+  int index = lat_find_rank(room->peers, room->count, peer);
+  return index < 0 ? NULL : &room->boxes[index];
+}
+
+static lat_status start_receive(lat_exchange *exchange) {
+  lat_grid *grid = exchange->request.grid;
+  if (exchange->source == MPI_PROC_NULL) return LAT_OK;
+  exchange->request.info = (lat_message_info){exchange->source, exchange->tag, exchange->bytes};
+  lat_mailbox *box = mailbox_for(grid, exchange->source);
+  if (box) return lat_mailbox_expect(box, exchange);
+  LAT_TRY(lat_irecv_bytes(exchange->recv, exchange->bytes, exchange->source, exchange->tag,
+                          grid->comms[LAT_COMM_EXCHANGE], &exchange->mpi_recv));
+  exchange->receiving = LAT_RECV_IN_MPI;
+  return LAT_OK;
+}
+
+static lat_status start_send(lat_exchange *exchange) {
+  lat_grid *grid = exchange->request.grid;
+  if (exchange->dest == MPI_PROC_NULL) return LAT_OK;
+  lat_mailbox *box = mailbox_for(grid, exchange->dest);
+  if (box) return lat_mailbox_send(box, exchange);
+  LAT_TRY(lat_isend_guarded(exchange->send, exchange->bytes, &exchange->last_byte, exchange->dest,
+                            exchange->tag, grid->comms[LAT_COMM_EXCHANGE], &exchange->mpi_send));
+  exchange->sending = LAT_SEND_IN_MPI;
+  grid->traffic.mpi_bytes += exchange->bytes;
+  return LAT_OK;
+}
+
+static lat_status check(const lat_grid *grid, const void *send, int dest, const void *recv,
+                        int source, size_t bytes, int tag) {
+  LAT_REQUIRE_SET(grid);
+  LAT_TRY(lat_check_peer(grid, "dest", dest));
+  LAT_TRY(lat_check_peer(grid, "source", source));
+  LAT_TRY(lat_check_tag(tag));
+  LAT_TRY(lat_multiply_sizes(1, bytes, "bytes", &bytes));
+  size_t sent = dest == MPI_PROC_NULL ? 0 : bytes, received = source == MPI_PROC_NULL ? 0 : bytes;
+  LAT_REQUIRE(send || !sent, "send is NULL");
+  LAT_REQUIRE(recv || !received, "recv is NULL");
+  LAT_REQUIRE(!lat_ranges_overlap(send, sent, recv, received), "send and recv overlap");
+  return LAT_OK;
+}
+
+/* A failure is kept for the completion, since the other half may by then be under way. */
+static void start(lat_exchange *exchange, const void *send, int dest, void *recv, int source,
+                  size_t bytes, int tag) {
+  exchange->request.buffers[0] = exchange->send = send;
+  exchange->request.buffers[1] = exchange->recv = recv;
+  exchange->bytes = bytes;
+  exchange->dest = dest;
+  exchange->source = source;
+  exchange->tag = tag;
+  exchange->sending = LAT_SEND_DONE;
+  exchange->receiving = LAT_RECV_DONE;
+  exchange->early_recv = MPI_REQUEST_NULL;
+  note(exchange, start_receive(exchange));
+  note(exchange, start_send(exchange));
+}
+
+lat_status lat_send_to_recv_from(lat_grid *grid, const void *send, int dest, void *recv, int source,
+                                 size_t bytes, int tag) {
+  LAT_TRY(check(grid, send, dest, recv, source, bytes, tag));
+  lat_exchange exchange;
+  lat_request_init(&exchange.request, grid, advance);
+  start(&exchange, send, dest, recv, source, bytes, tag);
+  if (source == grid->rank && exchange.receiving == LAT_RECV_UNMATCHED) {
+    lat_mailbox_abandon(&exchange);
+    note(&exchange, LAT_FAIL(LAT_ERR_STATE,
+                             "source is this rank, which has sent itself nothing "
+                             "with tag %d: the call could never return",
+                             tag));
+  }
+  return lat_request_finish(&exchange.request);
+}
+
+lat_status lat_send_to_recv_from_begin(lat_grid *grid, const void *send, int dest, void *recv,
+                                       int source, size_t bytes, int tag, lat_request **request) {
+  LAT_REQUIRE_SET(request);
+  *request = NULL;
+  LAT_TRY(check(grid, send, dest, recv, source, bytes, tag));
+  LAT_TRY(lat_request_new(grid, advance, request));
+  start((lat_exchange *)*request, send, dest, recv, source, bytes, tag);
+  return LAT_OK;
+}
+
+lat_status lat_send_to_recv_from_complete(lat_request **requests, size_t count) {
+  return lat_wait_all(requests, count, NULL);
+}

@@ -1,0 +1,103 @@
+/* The inside of a grid, for the rest of lattice/. */
+#ifndef LAT_GRID_H
+#define LAT_GRID_H
+
+#include "lattice/collective/team.h"
+#include "lattice/core/error.h"
+#include "lattice/core/types.h"
+#include "lattice/exchange/mailroom.h"
+#include "lattice/sparse/sparse.h"
+#include "shm/memory/arena.h"
+#include "shm/sync/wait.h"
+
+#include <latcomm/grid.h>
+
+/** Traffic that must never match other traffic has a communicator of its own. */
+typedef enum {
+  LAT_COMM_CONTROL,  /* set-up, and the tags below */
+  LAT_COMM_EXCHANGE, /* the user's tags */
+  LAT_COMM_SPILL,    /* the user's tags, for payloads that found no room in shared memory */
+  LAT_COMM_LINKS,
+  LAT_COMM_COUNT
+} lat_comm_use;
+
+/** On LAT_COMM_CONTROL. */
+enum {
+  LAT_TAG_SETUP = 0, /* and 1 */
+  LAT_TAG_OVERFLOW = 2,
+  LAT_TAG_NEVER_SENT = 3,
+  LAT_TAG_WITHDRAWN = 4 /* plus a ticket's number */
+};
+
+typedef struct lat_allocation lat_allocation;
+typedef struct lat_request_cell lat_request_cell;
+
+struct lat_grid {
+  lat_grid_desc desc; /* with the ranks and the settings filled in */
+  int rank, size;
+  int coords[LAT_MAX_DIMS];
+  MPI_Comm user_comm, comms[LAT_COMM_COUNT];
+  lat_pace pace;
+  lat_traffic traffic;
+  lat_mpi_ops mpi_ops;
+
+  int children; /* live objects made from the grid */
+  size_t live_requests;
+  lat_request_cell *made_requests, *spare_requests;
+  lat_allocation *allocations;
+  int64_t allocations_made;
+  uint64_t link_tags[(LAT_MAX_TAG + 1) / 64]; /* a bit for each that is in use */
+
+  lat_sparse_channel setup_channel;
+  lat_mailroom mailroom;
+  lat_team everyone, lines[LAT_MAX_DIMS];
+  lat_pending_sums pending_sums;
+
+  int node_count;
+  lat_node node;
+  lat_arena arena;
+};
+
+static inline MPI_Comm lat_control(const lat_grid *grid) { return grid->comms[LAT_COMM_CONTROL]; }
+
+/** lat_agree over the grid. */
+static inline lat_status lat_grid_agree(const lat_grid *grid, lat_status status) {
+  return lat_agree(lat_control(grid), status);
+}
+
+static inline lat_status lat_check_rank(const lat_grid *grid, const char *name, int rank) {
+  LAT_REQUIRE(rank >= 0 && rank < grid->size, "%s is %d, but the grid has ranks 0 to %d", name,
+              rank, grid->size - 1);
+  return LAT_OK;
+}
+
+/** A rank, or MPI_PROC_NULL. */
+static inline lat_status lat_check_peer(const lat_grid *grid, const char *name, int rank) {
+  return rank == MPI_PROC_NULL ? LAT_OK : lat_check_rank(grid, name, rank);
+}
+
+static inline lat_status lat_check_tag(int tag) {
+  LAT_REQUIRE(tag >= 0 && tag <= LAT_MAX_TAG, "tag is %d, but must be 0 to %d", tag, LAT_MAX_TAG);
+  return LAT_OK;
+}
+
+lat_status lat_check_axis(const lat_grid *grid, int axis);
+
+/** Lets MPI advance whatever it has pending. */
+void lat_grid_progress(void *grid);
+
+static inline void lat_grid_relax(lat_waiter *waiter, bool polled_mpi) {
+  if (polled_mpi)
+    lat_relax_after_progress(waiter);
+  else
+    lat_relax(waiter);
+}
+
+/** Checks a description, and fills in the settings that it leaves to the environment. Local. */
+lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc);
+lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc);
+
+/** Fills in the axes of `desc->ranks` that are 0. Local. */
+lat_status lat_choose_ranks(lat_grid_desc *desc, int size);
+
+#endif

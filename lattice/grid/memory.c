@@ -1,0 +1,132 @@
+#include "lattice/grid/memory.h"
+
+#include "lattice/core/bulk.h"
+#include "lattice/core/request.h"
+#include "lattice/grid/grid.h"
+
+#include <latcomm/memory.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct lat_allocation {
+  lat_allocation *next;
+  void *memory;
+  size_t bytes;
+  int64_t serial;
+  int holders;     /* fields that view it */
+  lat_ref peers[]; /* by node rank */
+};
+
+void *lat_private_alloc(size_t bytes) {
+  void *memory = NULL;
+  if (posix_memalign(&memory, LAT_LINE_PAIR, bytes ? bytes : 1)) return NULL;
+  return memset(memory, 0, bytes); /* the first touch also places it */
+}
+
+lat_status lat_storage_alloc(lat_grid *grid, size_t bytes, void **memory) {
+  *memory = lat_arena_alloc(&grid->arena, bytes, bytes);
+  if (!*memory) *memory = lat_private_alloc(bytes);
+  lat_status status = lat_grid_agree(
+      grid, *memory ? LAT_OK : LAT_FAIL(LAT_ERR_MEMORY, "out of memory for %zu bytes", bytes));
+  if (status != LAT_OK) {
+    lat_storage_free(grid, *memory);
+    *memory = NULL;
+  }
+  return status;
+}
+
+void lat_storage_free(lat_grid *grid, void *memory) {
+  if (lat_arena_ref(&grid->arena, memory, 1))
+    lat_arena_free(&grid->arena, memory);
+  else
+    free(memory);
+}
+
+static lat_status start_allocation(const lat_grid *grid, size_t bytes, void **memory,
+                                   lat_allocation **allocation) {
+  LAT_REQUIRE_SET(memory);
+  *memory = NULL;
+  LAT_TRY(lat_multiply_sizes(1, bytes, "bytes", &bytes));
+  *allocation = calloc(1, sizeof **allocation + (size_t)grid->node.size * sizeof(lat_ref));
+  return *allocation ? LAT_OK : LAT_OUT_OF_MEMORY("an allocation's record");
+}
+
+static lat_status fill_allocation(lat_grid *grid, size_t bytes, lat_allocation *allocation) {
+  LAT_TRY(lat_storage_alloc(grid, bytes, &allocation->memory));
+  lat_ref mine = lat_arena_ref(&grid->arena, allocation->memory, 1);
+  lat_status status =
+      lat_grid_agree(grid, LAT_MPI(MPI_Allgather(&mine, 1, MPI_UINT64_T, allocation->peers, 1,
+                                                 MPI_UINT64_T, grid->node.comm)));
+  if (status != LAT_OK) lat_storage_free(grid, allocation->memory);
+  return status;
+}
+
+lat_status lat_alloc(lat_grid *grid, size_t bytes, void **memory) {
+  LAT_REQUIRE_SET(grid);
+  lat_allocation *allocation = NULL;
+  lat_status status = lat_grid_agree(grid, start_allocation(grid, bytes, memory, &allocation));
+  if (status == LAT_OK) status = fill_allocation(grid, bytes, allocation);
+  if (status != LAT_OK) {
+    free(allocation);
+    return status;
+  }
+  allocation->bytes = bytes;
+  allocation->serial = ++grid->allocations_made;
+  allocation->next = grid->allocations;
+  grid->allocations = allocation;
+  *memory = allocation->memory;
+  return LAT_OK;
+}
+
+static lat_status find_allocation(const lat_grid *grid, const void *memory,
+                                  lat_allocation **found) {
+  for (*found = grid->allocations; *found; *found = (*found)->next)
+    if ((*found)->memory == memory) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_ARGUMENT,
+                  "memory is not from lat_alloc on this grid, or is already freed");
+}
+
+void lat_memory_hold(lat_grid *grid, const void *address, int change) {
+  for (lat_allocation *at = grid->allocations; at; at = at->next)
+    if (lat_ranges_overlap(address, 1, at->memory, at->bytes)) at->holders += change;
+}
+
+static lat_status find_unused(const lat_grid *grid, const void *memory, lat_allocation **found) {
+  LAT_TRY(find_allocation(grid, memory, found));
+  if ((*found)->holders > 0)
+    return LAT_FAIL(LAT_ERR_STATE, "the memory is the data of a live field");
+  if (lat_requests_use(grid, memory, (*found)->bytes))
+    return LAT_FAIL(LAT_ERR_STATE, "the memory is a buffer of a request in flight");
+  return LAT_OK;
+}
+
+lat_status lat_free(lat_grid *grid, void *memory) {
+  LAT_REQUIRE_SET(grid);
+  lat_allocation *allocation = NULL;
+  LAT_TRY(lat_grid_agree(grid, memory ? find_unused(grid, memory, &allocation) : LAT_OK));
+  LAT_TRY(lat_same_value(lat_control(grid), "memory (as the number of its lat_alloc; 0 is NULL)",
+                         allocation ? allocation->serial : 0));
+  if (!allocation) return LAT_OK;
+
+  lat_allocation **link = &grid->allocations;
+  while (*link != allocation) link = &(*link)->next;
+  *link = allocation->next;
+  lat_storage_free(grid, memory);
+  free(allocation);
+  return LAT_OK;
+}
+
+lat_status lat_peer_memory(const lat_grid *grid, const void *memory, int rank, void **address) {
+  LAT_REQUIRE(grid && address, "grid or address is NULL");
+  LAT_TRY(lat_check_rank(grid, "rank", rank));
+  lat_allocation *allocation = NULL;
+  LAT_TRY(find_allocation(grid, memory, &allocation));
+  int peer = lat_find_rank(grid->node.members, grid->node.size, rank);
+  if (rank == grid->rank)
+    *address = allocation->memory;
+  else if (peer >= 0 && allocation->peers[peer])
+    *address = lat_arena_at(&grid->arena, allocation->peers[peer]);
+  else
+    *address = NULL;
+  return LAT_OK;
+}

@@ -1,0 +1,19 @@
+/* Memory that is shared where it can be and private where not, for lat_alloc and for fields. */
+#ifndef LAT_MEMORY_H
+#define LAT_MEMORY_H
+
+#include <latcomm/grid.h>
+
+/** Collective, and fails together. Zeroed and aligned to a cache line. */
+lat_status lat_storage_alloc(lat_grid *grid, size_t bytes, void **memory);
+
+/** Collective. All ranks must have agreed that they are done with it. */
+void lat_storage_free(lat_grid *grid, void *memory);
+
+/** Counts a user (+1 or -1) of the lat_alloc memory around `address`, if any, for lat_free. */
+void lat_memory_hold(lat_grid *grid, const void *address, int change);
+
+/** Zeroed private memory, aligned to a pair of cache lines, for free(). NULL if there is none. */
+void *lat_private_alloc(size_t bytes);
+
+#endif

@@ -1,0 +1,75 @@
+/* A grid's description: its checks, and the settings that the environment may give. */
+#include "lattice/grid/grid.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* An empty variable counts as unset, as it does for shells. */
+static const char *setting(const char *name) {
+  const char *text = getenv(name);
+  return text && *text ? text : NULL;
+}
+
+static lat_status resolve_shm(lat_shm_mode *shm) {
+  LAT_REQUIRE((unsigned)*shm <= LAT_SHM_OFF, "shm is %d, which is no lat_shm_mode", (int)*shm);
+  if (*shm != LAT_SHM_DEFAULT) return LAT_OK;
+  const char *text = setting("LATCOMM_SHM");
+  *shm = text && strcasecmp(text, "off") == 0 ? LAT_SHM_OFF : LAT_SHM_ON;
+  LAT_REQUIRE(!text || *shm == LAT_SHM_OFF || strcasecmp(text, "on") == 0,
+              "LATCOMM_SHM is \"%s\", but must be on or off", text);
+  return LAT_OK;
+}
+
+static lat_status resolve_node_size(int *node_size) {
+  LAT_REQUIRE(*node_size >= 0, "node_size is %d, but must not be negative", *node_size);
+  const char *text = setting("LATCOMM_NODE_SIZE");
+  if (*node_size || !text) return LAT_OK;
+  char *end = NULL;
+  errno = 0;
+  long value = strtol(text, &end, 10);
+  LAT_REQUIRE(!errno && !*end && value >= 1 && value <= INT_MAX,
+              "LATCOMM_NODE_SIZE is \"%s\", but must be a whole number from 1", text);
+  *node_size = (int)value;
+  return LAT_OK;
+}
+
+lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc) {
+  LAT_REQUIRE(given, "desc is NULL");
+  LAT_REQUIRE(given->ndims >= 1 && given->ndims <= LAT_MAX_DIMS, "ndims is %d, but must be 1 to %d",
+              given->ndims, LAT_MAX_DIMS);
+  *desc = *given;
+  for (int axis = 0; axis < desc->ndims; axis++) {
+    LAT_REQUIRE(desc->ranks[axis] >= 0, "ranks[%d] is %d, but must not be negative", axis,
+                desc->ranks[axis]);
+    LAT_REQUIRE(desc->extent[axis] >= 0, "extent[%d] is %" PRId64 ", but must not be negative",
+                axis, desc->extent[axis]);
+    LAT_REQUIRE(desc->multiple[axis] >= 0, "multiple[%d] is %d, but must not be negative", axis,
+                desc->multiple[axis]);
+  }
+  for (int axis = desc->ndims; axis < LAT_MAX_DIMS; axis++) {
+    LAT_REQUIRE(desc->ranks[axis] == 0 || desc->ranks[axis] == 1,
+                "ranks[%d] is %d, but ndims is %d", axis, desc->ranks[axis], desc->ndims);
+    desc->ranks[axis] = 1;
+    desc->periodic[axis] = false;
+    desc->extent[axis] = desc->multiple[axis] = 0;
+  }
+  LAT_TRY(resolve_shm(&desc->shm));
+  return resolve_node_size(&desc->node_size);
+}
+
+lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc) {
+  lat_arguments arguments = {0};
+  lat_add_argument(&arguments, "ndims", -1, desc->ndims);
+  lat_add_argument(&arguments, "reorder", -1, desc->reorder);
+  lat_add_argument(&arguments, "shm (LATCOMM_SHM)", -1, desc->shm);
+  lat_add_argument(&arguments, "node_size (LATCOMM_NODE_SIZE)", -1, desc->node_size);
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    lat_add_argument(&arguments, "ranks", axis, desc->ranks[axis]);
+    lat_add_argument(&arguments, "periodic", axis, desc->periodic[axis]);
+    lat_add_argument(&arguments, "extent", axis, desc->extent[axis]);
+    lat_add_argument(&arguments, "multiple", axis, desc->multiple[axis]);
+  }
+  return lat_same_arguments(comm, &arguments);
+}

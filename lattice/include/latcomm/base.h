@@ -1,0 +1,80 @@
+/* Statuses, element types and operators: what every other header builds on.
+ *
+ * Conventions of the whole API:
+ * - "Collective" means that every rank of the grid makes the call, in the same order as its other
+ *   collective calls. Every create, destroy, alloc and free is collective, and fails on all ranks
+ *   or on none.
+ * - In a `_desc`, zero is the safe default. The library copies what it needs from it.
+ * - A destroy accepts a null handle and clears the handle. It refuses, with LAT_ERR_STATE, an
+ *   object that is in flight or that others still depend on.
+ * - A grid and everything made from it belong to one thread at a time. */
+#ifndef LATCOMM_BASE_H
+#define LATCOMM_BASE_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define LAT_API extern "C" __attribute__((visibility("default")))
+#else
+#define LAT_API __attribute__((visibility("default")))
+#endif
+#define LAT_CHECKED __attribute__((warn_unused_result))
+
+#define LAT_MAX_DIMS 8
+#define LAT_ALL_AXES (-1)
+#define LAT_MAX_TAG 32767
+
+typedef enum {
+  LAT_OK = 0,
+  LAT_ERR_ARGUMENT = 1, /* an argument or a setting makes no sense */
+  LAT_ERR_MISMATCH = 2, /* ranks disagree where they must agree */
+  LAT_ERR_STATE = 3,    /* the call is out of order; nothing was changed */
+  LAT_ERR_MEMORY = 4,
+  LAT_ERR_MPI = 5,
+  LAT_ERR_LIMIT = 6, /* past a documented limit */
+  LAT_ERR_IO = 7
+} lat_status;
+
+/* 0 is no type: a forgotten type is an error, not an overrun. LAT_BYTE is unsigned. */
+typedef enum {
+  LAT_F64 = 1,
+  LAT_F32 = 2,
+  LAT_COMPLEX_F64 = 3,
+  LAT_COMPLEX_F32 = 4,
+  LAT_I32 = 5,
+  LAT_I64 = 6,
+  LAT_U32 = 7,
+  LAT_U64 = 8,
+  LAT_BYTE = 9
+} lat_type;
+
+/* Integer sums and products wrap. LAT_MIN and LAT_MAX propagate NaN and refuse complex types.
+ * The bitwise and logical operators take integers only; the logical ones give 0 or 1. */
+typedef enum {
+  LAT_SUM = 1,
+  LAT_MIN = 2,
+  LAT_MAX = 3,
+  LAT_XOR = 4,
+  LAT_PRODUCT = 5,
+  LAT_BIT_AND = 6,
+  LAT_BIT_OR = 7,
+  LAT_LOGICAL_AND = 8,
+  LAT_LOGICAL_OR = 9
+} lat_op;
+
+/** This thread's last failure, in words. Valid until the thread's next failure. */
+LAT_API const char *lat_last_error(void);
+
+/** Bytes in one element; 0 for a value that is no type. */
+LAT_API size_t lat_type_size(lat_type type);
+
+/** Prints the last failure with the given place, then calls MPI_Abort. */
+LAT_API __attribute__((noreturn)) void lat_abort(const char *file, int line);
+
+/** Ends the job, with the message, file and line, if `call` fails. */
+#define LAT_CHECK(call) ((call) == LAT_OK ? (void)0 : lat_abort(__FILE__, __LINE__))
+
+#endif

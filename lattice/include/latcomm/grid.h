@@ -1,0 +1,76 @@
+/* Cartesian grids of ranks. Ranks are numbered as MPI_Cart numbers them: the last axis fastest. */
+#ifndef LATCOMM_GRID_H
+#define LATCOMM_GRID_H
+
+#include <latcomm/base.h>
+
+typedef struct lat_grid lat_grid;
+
+/** The rank that speaks for a grid. */
+#define LAT_BOSS 0
+
+typedef enum {
+  LAT_SHM_DEFAULT = 0, /* as LATCOMM_SHM says; on if it is unset */
+  LAT_SHM_ON = 1,
+  LAT_SHM_OFF = 2 /* everything between ranks goes through MPI */
+} lat_shm_mode;
+
+typedef struct {
+  int ndims;
+  int ranks[LAT_MAX_DIMS]; /* per axis; 0: choose. The product is the communicator's size */
+  bool periodic[LAT_MAX_DIMS];
+  int64_t extent[LAT_MAX_DIMS]; /* optional: the global lattice, to guide the choice */
+  bool reorder;                 /* give each node a compact block of the grid; rank 0 stays 0 */
+  int multiple[LAT_MAX_DIMS];   /* with extent: equal local extents, multiples of this; 0: any */
+  lat_shm_mode shm;
+  int node_size; /* treat this many consecutive ranks of a node as a node; 0: LATCOMM_NODE_SIZE */
+} lat_grid_desc;
+
+/** Makes a grid of all ranks of `comm`, on private duplicates of it. Collective over `comm`. */
+LAT_API LAT_CHECKED lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc,
+                                               lat_grid **grid);
+
+/** Collective. Whatever was made from the grid, lat_alloc's memory included, must go first. */
+LAT_API LAT_CHECKED lat_status lat_grid_destroy(lat_grid **grid);
+
+/* The queries below are local. Those that take an axis give -1 for one that the grid lacks. */
+
+/** A real MPI_Cart communicator that the library sends nothing on. It lives as long as the grid. */
+LAT_API MPI_Comm lat_grid_comm(const lat_grid *grid);
+LAT_API int lat_grid_rank(const lat_grid *grid);
+LAT_API int lat_grid_size(const lat_grid *grid);
+LAT_API int lat_grid_ndims(const lat_grid *grid);
+LAT_API int lat_grid_ranks(const lat_grid *grid, int axis);
+LAT_API int lat_grid_coord(const lat_grid *grid, int axis);
+LAT_API bool lat_grid_periodic(const lat_grid *grid, int axis);
+LAT_API bool lat_grid_is_boss(const lat_grid *grid);
+
+/** As MPI_Cart_shift: MPI_PROC_NULL past an open edge. */
+LAT_API LAT_CHECKED lat_status lat_shifted_ranks(const lat_grid *grid, int axis, int shift,
+                                                 int *source, int *dest);
+
+/** Coordinates wrap on periodic axes; past an open edge the rank is MPI_PROC_NULL. */
+LAT_API LAT_CHECKED lat_status lat_grid_rank_at(const lat_grid *grid, const int coords[],
+                                                int *rank);
+LAT_API LAT_CHECKED lat_status lat_grid_coords_of(const lat_grid *grid, int rank, int coords[]);
+
+/** The number of nodes, and this rank's place among the ranks of its own. */
+LAT_API int lat_grid_node_count(const lat_grid *grid);
+LAT_API int lat_grid_node_rank(const lat_grid *grid);
+LAT_API int lat_grid_node_size(const lat_grid *grid);
+
+/** The grid ranks on this node, ascending: lat_grid_node_size of them, as long as the grid lives.
+ */
+LAT_API const int *lat_grid_node_members(const lat_grid *grid);
+LAT_API bool lat_grid_on_my_node(const lat_grid *grid, int rank);
+
+/** What this rank has handed to other ranks by exchanges, links, plans, sums, broadcasts and
+ *  all-to-alls since the grid was made. */
+typedef struct {
+  uint64_t shared_bytes; /* through shared memory */
+  uint64_t direct_bytes; /* the part of shared_bytes that the peer copied from where it lay */
+  uint64_t mpi_bytes;
+} lat_traffic;
+LAT_API lat_traffic lat_grid_traffic(const lat_grid *grid);
+
+#endif

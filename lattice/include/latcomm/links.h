@@ -1,0 +1,65 @@
+/* Links: standing two-way connections for codes that pack for themselves. On a node the peer reads
+ * the very buffer that was filled; between nodes the same calls use MPI. One round is
+ *
+ *     lat_links_begin
+ *     for each link: fill lat_links_send_buffer, then lat_links_post
+ *     for each link: lat_links_wait or lat_links_wait_any, then read in place
+ *     lat_links_complete
+ *
+ * A round allocates nothing and waits only for this rank's peers. */
+#ifndef LATCOMM_LINKS_H
+#define LATCOMM_LINKS_H
+
+#include <latcomm/grid.h>
+
+typedef struct lat_links lat_links;
+
+/** Pairs with the link of `peer` that names this rank and has the two tags the other way round;
+ *  among several such, in the order listed. Its sizes must be the other way round too. */
+typedef struct {
+  int peer; /* any rank, self included; MPI_PROC_NULL: what is sent is dropped, nothing arrives */
+  size_t send_bytes, recv_bytes;
+  int send_tag, recv_tag; /* tell apart links to one peer, such as up and down on 2 ranks */
+} lat_link;
+
+typedef enum {
+  LAT_CONCURRENT = 0,
+  LAT_SEQUENTIAL = 1 /* a post through MPI returns once its data has left: one at a time */
+} lat_link_policy;
+
+typedef struct {
+  const lat_link *links; /* these two differ between ranks */
+  int link_count;
+  lat_link_policy policy;
+} lat_links_desc;
+
+/** Collective. A link without a matching one at its peer is an error on every rank. */
+LAT_API LAT_CHECKED lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc,
+                                                lat_links **links);
+LAT_API LAT_CHECKED lat_status lat_links_destroy(lat_links **links);
+
+/** Starts a round, without waiting. What arrived in the last round may no longer be read. */
+LAT_API LAT_CHECKED lat_status lat_links_begin(lat_links *links);
+
+/** This round's buffer, for any threads to fill until the link is posted; NULL outside that time.
+ *  It moves from round to round. It is 64-byte aligned, or 16-byte if it holds 48 bytes or less. */
+LAT_API void *lat_links_send_buffer(const lat_links *links, int link);
+
+/** Sends the buffer. Every link is posted once a round, even one that sends no bytes. */
+LAT_API LAT_CHECKED lat_status lat_links_post(lat_links *links, int link);
+
+/** Waits for one link's data, which stays readable until the next lat_links_begin and is aligned
+ *  like a send buffer. `*data` is NULL for a link to MPI_PROC_NULL. */
+LAT_API LAT_CHECKED lat_status lat_links_wait(lat_links *links, int link, const void **data);
+
+/** Waits for whichever link arrives that no wait has yet given in this round. `*link` is -1 when
+ *  none is left. Links to MPI_PROC_NULL are passed over. */
+LAT_API LAT_CHECKED lat_status lat_links_wait_any(lat_links *links, int *link, const void **data);
+
+/** Ends the round, once every link has arrived and left. LAT_ERR_STATE if one is not posted. */
+LAT_API LAT_CHECKED lat_status lat_links_complete(lat_links *links);
+
+/** The bytes that one round sends from this rank to other nodes. Local. */
+LAT_API size_t lat_links_off_node_bytes(const lat_links *links);
+
+#endif

@@ -1,0 +1,130 @@
+/* A round of links, as users drive it. */
+#include "lattice/core/bulk.h"
+#include "lattice/links/links.h"
+
+static lat_status check_in_flight(const lat_links *links) {
+  LAT_REQUIRE_SET(links);
+  if (!links->in_flight)
+    return LAT_FAIL(LAT_ERR_STATE, "the links are not in flight: begin them first");
+  return LAT_OK;
+}
+
+static lat_status find_end(lat_links *links, int link, lat_link_end **end) {
+  LAT_TRY(check_in_flight(links));
+  LAT_REQUIRE(link >= 0 && link < links->count, "link is %d, but there are %d", link, links->count);
+  *end = &links->ends[link];
+  return LAT_OK;
+}
+
+lat_status lat_links_begin(lat_links *links) {
+  LAT_REQUIRE_SET(links);
+  if (links->in_flight) return LAT_FAIL(LAT_ERR_STATE, "the links are already in flight");
+  links->round++;
+  links->in_flight = true;
+  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
+    end->posted = false;
+    end->arrived = end->given = end->route == LAT_ROUTE_NONE;
+    LAT_TRY(lat_link_expect(links, end, lat_packed(end->spec.recv_bytes)));
+  }
+  return LAT_OK;
+}
+
+void *lat_links_send_buffer(const lat_links *links, int link) {
+  if (!links || !links->in_flight || link < 0 || link >= links->count || links->ends[link].posted)
+    return NULL;
+  return lat_link_outbox(links, &links->ends[link]);
+}
+
+static lat_status wait_until_sent(lat_links *links, lat_link_end *end) {
+  if (end->mpi_send == MPI_REQUEST_NULL) return LAT_OK;
+  return lat_wait_for_mpi(&end->mpi_send, 1, &(lat_waiter){.pace = &links->grid->pace});
+}
+
+lat_status lat_links_post(lat_links *links, int link) {
+  lat_link_end *end = NULL;
+  LAT_TRY(find_end(links, link, &end));
+  if (end->posted) return LAT_FAIL(LAT_ERR_STATE, "link %d is already posted in this round", link);
+  LAT_TRY(lat_link_send(links, end, lat_packed(end->spec.send_bytes)));
+  end->posted = true;
+  return links->policy == LAT_SEQUENTIAL ? wait_until_sent(links, end) : LAT_OK;
+}
+
+static lat_status poll_end(lat_links *links, lat_link_end *end) {
+  if (end->arrived) return LAT_OK;
+  lat_arrival arrival = LAT_ARRIVAL_NONE;
+  LAT_TRY(lat_link_poll(links, end, &arrival));
+  end->arrived = arrival == LAT_ARRIVAL_DATA;
+  return LAT_OK;
+}
+
+static lat_status never_arrives(const lat_links *links, const lat_link_end *end) {
+  return LAT_FAIL(LAT_ERR_STATE, "link %d waits for a link that this rank has not posted",
+                  (int)(end - links->ends));
+}
+
+static lat_status wait_until_arrived(lat_links *links, lat_link_end *end) {
+  for (lat_waiter waiter = {.pace = &links->grid->pace};;) {
+    LAT_TRY(poll_end(links, end));
+    if (end->arrived) return LAT_OK;
+    if (end->route == LAT_ROUTE_SELF) return never_arrives(links, end);
+    lat_grid_relax(&waiter, end->route == LAT_ROUTE_MPI);
+  }
+}
+
+static const void *give(const lat_links *links, lat_link_end *end) {
+  end->given = true;
+  return end->route == LAT_ROUTE_NONE ? NULL : lat_link_inbox(links, end);
+}
+
+lat_status lat_links_wait(lat_links *links, int link, const void **data) {
+  lat_link_end *end = NULL;
+  LAT_TRY(find_end(links, link, &end));
+  LAT_REQUIRE_SET(data);
+  LAT_TRY(wait_until_arrived(links, end));
+  *data = give(links, end);
+  return LAT_OK;
+}
+
+lat_status lat_links_wait_any(lat_links *links, int *link, const void **data) {
+  LAT_TRY(check_in_flight(links));
+  LAT_REQUIRE(link && data, "link or data is NULL");
+  *link = -1;
+  *data = NULL;
+  for (lat_waiter waiter = {.pace = &links->grid->pace};;) {
+    const lat_link_end *awaited = NULL; /* from another rank, if any is */
+    for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
+      if (end->given) continue;
+      LAT_TRY(poll_end(links, end));
+      if (end->arrived) {
+        *link = (int)(end - links->ends);
+        *data = give(links, end);
+        return LAT_OK;
+      }
+      if (!awaited || end->route > awaited->route) awaited = end;
+    }
+    if (!awaited) return LAT_OK;
+    if (awaited->route == LAT_ROUTE_SELF) return never_arrives(links, awaited);
+    lat_grid_relax(&waiter, awaited->route == LAT_ROUTE_MPI);
+  }
+}
+
+lat_status lat_links_complete(lat_links *links) {
+  LAT_TRY(check_in_flight(links));
+  for (int link = 0; link < links->count; link++)
+    if (!links->ends[link].posted && links->ends[link].route != LAT_ROUTE_NONE)
+      return LAT_FAIL(LAT_ERR_STATE, "link %d is not posted in this round", link);
+  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
+    LAT_TRY(wait_until_arrived(links, end));
+    LAT_TRY(wait_until_sent(links, end));
+  }
+  links->in_flight = false;
+  return LAT_OK;
+}
+
+size_t lat_links_off_node_bytes(const lat_links *links) {
+  size_t bytes = 0;
+  for (const lat_link_end *end = links->ends; end < links->ends + links->count; end++)
+    if (end->route == LAT_ROUTE_MPI && !lat_grid_on_my_node(links->grid, end->spec.peer))
+      bytes += end->spec.send_bytes;
+  return bytes;
+}

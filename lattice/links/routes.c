@@ -1,0 +1,50 @@
+/* The steps of a round that call MPI or the clock. */
+#include "lattice/core/bulk.h"
+#include "lattice/links/links.h"
+
+/* Plain sends, not persistent ones: Open MPI sends small messages inline only for these. */
+
+lat_status lat_link_mpi_expect(lat_links *links, lat_link_end *end, lat_cargo cargo) {
+  MPI_Comm comm = links->grid->comms[LAT_COMM_LINKS];
+  if (!cargo.bytes) return LAT_OK;
+  if (cargo.type != MPI_DATATYPE_NULL)
+    return LAT_MPI(MPI_Irecv(MPI_BOTTOM, 1, cargo.type, end->spec.peer, end->mpi_recv_tag, comm,
+                             &end->mpi_recv));
+  return lat_irecv_bytes(lat_link_inbox(links, end), cargo.bytes, end->spec.peer, end->mpi_recv_tag,
+                         comm, &end->mpi_recv);
+}
+
+lat_status lat_link_mpi_send(lat_links *links, lat_link_end *end, lat_cargo cargo) {
+  MPI_Comm comm = links->grid->comms[LAT_COMM_LINKS];
+  if (!cargo.bytes) return LAT_OK;
+  links->grid->traffic.mpi_bytes += cargo.bytes;
+  if (cargo.type != MPI_DATATYPE_NULL)
+    return LAT_MPI(MPI_Isend(MPI_BOTTOM, 1, cargo.type, end->spec.peer, end->mpi_send_tag, comm,
+                             &end->mpi_send));
+  return lat_isend_bytes(lat_link_outbox(links, end), cargo.bytes, end->spec.peer,
+                         end->mpi_send_tag, comm, &end->mpi_send);
+}
+
+lat_status lat_link_mpi_test(MPI_Request *request, bool *done) {
+  int flag = 1;
+  if (*request != MPI_REQUEST_NULL) LAT_TRY(LAT_MPI(MPI_Test(request, &flag, MPI_STATUS_IGNORE)));
+  *done = flag;
+  return LAT_OK;
+}
+
+lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t bytes,
+                                     double *deadline) {
+  lat_signal *signal = lat_link_out_signal(links, end);
+  lat_handover state = lat_handover_get(signal, links->round);
+  if (state == LAT_HANDOVER_TAKEN) {
+    links->grid->traffic.shared_bytes += bytes;
+    links->grid->traffic.direct_bytes += bytes;
+    return LAT_OFFER_TAKEN;
+  }
+  if (state != LAT_HANDOVER_OFFERED) return LAT_OFFER_OPEN;
+  double now = lat_now();
+  if (*deadline == 0) *deadline = now + 2e-6 + (double)bytes * 1e-10;
+  bool withdrawn =
+      now >= *deadline && lat_handover_claim(signal, links->round, LAT_HANDOVER_WITHDRAWN);
+  return withdrawn ? LAT_OFFER_WITHDRAWN : LAT_OFFER_OPEN;
+}

@@ -1,0 +1,126 @@
+#include "lattice/sparse/sparse.h"
+
+#include "lattice/core/bulk.h"
+#include "lattice/core/list.h"
+#include "lattice/grid/grid.h"
+
+static void note(lat_sparse *sparse, lat_status status) {
+  sparse->status = lat_first_failure(sparse->status, status);
+}
+
+static lat_status send_parcel(lat_sparse *sparse, const lat_parcel *parcel) {
+  MPI_Request *request = &sparse->sends[sparse->send_count++];
+  *request = MPI_REQUEST_NULL;
+  lat_bulk bulk;
+  LAT_TRY(lat_bulk_make(parcel->bytes, &bulk));
+  lat_status status = LAT_MPI(MPI_Issend(parcel->data, bulk.count, bulk.type, parcel->rank,
+                                         sparse->tag, sparse->comm, request));
+  lat_bulk_release(&bulk);
+  return status;
+}
+
+void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_channel *channel,
+                      const lat_parcel *parcels, size_t count) {
+  *sparse = (lat_sparse){.grid = grid,
+                         .comm = channel->comm,
+                         .tag = channel->tag + (int)(channel->exchanges++ % 2),
+                         .sends = calloc(count + 1, sizeof(MPI_Request)),
+                         .barrier = MPI_REQUEST_NULL};
+  if (!sparse->sends) sparse->status = LAT_OUT_OF_MEMORY("the sends of a sparse exchange");
+  for (size_t i = 0; i < count && sparse->status == LAT_OK; i++)
+    sparse->status = send_parcel(sparse, &parcels[i]);
+}
+
+/* Without memory, the message is still received, cut short, so that its sender can finish. */
+static lat_status receive_parcel(lat_sparse *sparse, const MPI_Status *probed, lat_parcel *parcel) {
+  size_t bytes = lat_status_bytes(probed);
+  *parcel = (lat_parcel){probed->MPI_SOURCE, bytes, malloc(bytes ? bytes : 1)};
+  lat_bulk bulk = {0, MPI_BYTE};
+  lat_status status = parcel->data ? lat_bulk_make(bytes, &bulk) : LAT_OUT_OF_MEMORY("a message");
+  char nowhere = 0;
+  int code = MPI_Recv(status == LAT_OK ? parcel->data : &nowhere, status == LAT_OK ? bulk.count : 0,
+                      bulk.type, parcel->rank, sparse->tag, sparse->comm, MPI_STATUS_IGNORE);
+  lat_bulk_release(&bulk);
+  if (status == LAT_OK) status = lat_mpi_status(code, "MPI_Recv");
+  if (status != LAT_OK) free(parcel->data);
+  return status;
+}
+
+/* A request that fails counts as done. */
+static bool is_done(lat_sparse *sparse, MPI_Request *request) {
+  int done = 0;
+  lat_status status = LAT_MPI(MPI_Test(request, &done, MPI_STATUS_IGNORE));
+  note(sparse, status);
+  return done || status != LAT_OK;
+}
+
+static bool has_ended(lat_sparse *sparse) {
+  for (; sparse->sends_done < sparse->send_count; sparse->sends_done++)
+    if (!is_done(sparse, &sparse->sends[sparse->sends_done])) return false;
+  if (!sparse->in_barrier) note(sparse, LAT_MPI(MPI_Ibarrier(sparse->comm, &sparse->barrier)));
+  sparse->in_barrier = true;
+  return is_done(sparse, &sparse->barrier);
+}
+
+bool lat_sparse_next(lat_sparse *sparse, lat_parcel *parcel) {
+  for (lat_waiter waiter = {.pace = &sparse->grid->pace};; lat_relax_after_progress(&waiter)) {
+    int found = 0;
+    MPI_Status probed;
+    note(sparse, LAT_MPI(MPI_Iprobe(MPI_ANY_SOURCE, sparse->tag, sparse->comm, &found, &probed)));
+    if (found) {
+      lat_status status = receive_parcel(sparse, &probed, parcel);
+      if (status == LAT_OK) return true;
+      note(sparse, status);
+    } else if (has_ended(sparse)) {
+      free(sparse->sends);
+      sparse->sends = NULL;
+      return false;
+    }
+  }
+}
+
+typedef struct {
+  lat_parcel parcel;
+  size_t arrival;
+} numbered_parcel;
+
+static int by_sender(const void *left, const void *right) {
+  const numbered_parcel *a = left, *b = right;
+  if (a->parcel.rank != b->parcel.rank) return a->parcel.rank < b->parcel.rank ? -1 : 1;
+  return a->arrival < b->arrival ? -1 : 1;
+}
+
+static lat_status sort_by_sender(lat_parcels *parcels) {
+  if (parcels->count < 2) return LAT_OK;
+  numbered_parcel *numbered = calloc(parcels->count, sizeof *numbered);
+  if (!numbered) return LAT_OUT_OF_MEMORY("sorting messages");
+  for (size_t i = 0; i < parcels->count; i++) numbered[i] = (numbered_parcel){parcels->items[i], i};
+  qsort(numbered, parcels->count, sizeof *numbered, by_sender);
+  for (size_t i = 0; i < parcels->count; i++) parcels->items[i] = numbered[i].parcel;
+  free(numbered);
+  return LAT_OK;
+}
+
+lat_status lat_sparse_collect(lat_sparse *sparse, lat_parcels *received) {
+  *received = (lat_parcels){0};
+  for (lat_parcel parcel; lat_sparse_next(sparse, &parcel);) {
+    lat_status status = LAT_APPEND(received, &parcel);
+    if (status != LAT_OK) free(parcel.data);
+    note(sparse, status);
+  }
+  LAT_TRY(sparse->status);
+  return sort_by_sender(received);
+}
+
+void lat_parcels_release(lat_parcels *parcels) {
+  for (size_t i = 0; i < parcels->count; i++) free(parcels->items[i].data);
+  free(parcels->items);
+  *parcels = (lat_parcels){0};
+}
+
+lat_status lat_sparse_exchange(lat_grid *grid, const lat_parcel *parcels, size_t count,
+                               lat_parcels *received) {
+  lat_sparse sparse;
+  lat_sparse_begin(&sparse, grid, &grid->setup_channel, parcels, count);
+  return lat_grid_agree(grid, lat_sparse_collect(&sparse, received));
+}

@@ -1,0 +1,54 @@
+/* Sends parcels to any ranks, none of which knows its senders: synchronous sends, then a
+ * non-blocking barrier that ends once all of them have been received. */
+#ifndef LAT_SPARSE_H
+#define LAT_SPARSE_H
+
+#include <latcomm/grid.h>
+
+typedef struct {
+  int rank; /* where it goes, or where it came from */
+  size_t bytes;
+  void *data;
+} lat_parcel;
+
+/** Uses `tag` and `tag + 1` in turn: a fast rank's next exchange can reach a slow rank's current.
+ */
+typedef struct {
+  MPI_Comm comm;
+  int tag;
+  unsigned exchanges;
+} lat_sparse_channel;
+
+typedef struct {
+  lat_grid *grid;
+  MPI_Comm comm;
+  int tag;
+  MPI_Request *sends, barrier;
+  size_t send_count, sends_done;
+  bool in_barrier;
+  lat_status status; /* the first failure so far */
+} lat_sparse;
+
+/** Collective. Whatever goes wrong, go on calling lat_sparse_next until it is false, so that the
+ *  other ranks can finish; then look at `status`. The parcels' data must live until then. */
+void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_channel *channel,
+                      const lat_parcel *parcels, size_t count);
+
+/** Waits for a parcel, whose data the caller frees. False once every rank has all of its own. */
+bool lat_sparse_next(lat_sparse *sparse, lat_parcel *parcel);
+
+/** Parcels that arrived, by ascending sender, and in the order sent for one sender. */
+typedef struct {
+  lat_parcel *items;
+  size_t count;
+} lat_parcels;
+
+/** Receives until the end. Release the parcels, even after a failure. */
+lat_status lat_sparse_collect(lat_sparse *sparse, lat_parcels *received);
+void lat_parcels_release(lat_parcels *parcels);
+
+/** A whole exchange for the library's own set-up. Collective, and fails together. */
+lat_status lat_sparse_exchange(lat_grid *grid, const lat_parcel *parcels, size_t count,
+                               lat_parcels *received);
+
+#endif

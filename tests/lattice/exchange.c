@@ -1,0 +1,187 @@
+#include "tests/support/harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MIB ((size_t)1 << 20)
+
+/* Around every change of method: inline, pooled, offered and large. */
+static const size_t sizes[] = {0, 1, 40, 41, 616, 617, 5000, 16384, 300001, 2 * MIB, 2 * MIB + 1};
+enum { SIZE_COUNT = sizeof sizes / sizeof *sizes };
+#define MOST_BYTES (3 * MIB)
+
+typedef struct {
+  lat_grid *grid;
+  int left, right;
+  char *private, *shared, *recv;
+} ring;
+
+static ring open_ring(void) {
+  ring r = {.grid = ring_grid(), .private = malloc(MOST_BYTES), .recv = malloc(MOST_BYTES + 1)};
+  OK(lat_shifted_ranks(r.grid, 0, 1, &r.left, &r.right));
+  OK(lat_alloc(r.grid, MOST_BYTES, (void **)&r.shared));
+  return r;
+}
+
+static void close_ring(ring *r) {
+  OK(lat_free(r->grid, r->shared));
+  free(r->private);
+  free(r->recv);
+  OK(lat_grid_destroy(&r->grid));
+}
+
+MPI_TEST(exchange, every_size_from_private_and_shared_memory, ALL_RANK_COUNTS) {
+  ring r = open_ring();
+  for (int turn = 0; turn < 3 * SIZE_COUNT; turn++) {
+    size_t bytes = sizes[turn / 3];
+    char *send = turn % 3 == 0 || (turn % 3 == 1 && world_rank % 2) ? r.shared : r.private;
+    fill_pattern(send, bytes, world_rank + 100 * turn);
+    r.recv[bytes] = 'x';
+    OK(lat_send_to_recv_from(r.grid, send, r.right, r.recv, r.left, bytes, 7));
+    memset(send, 0, bytes);
+    CHECK(has_pattern(r.recv, bytes, r.left + 100 * turn), "%zu bytes, turn %d", bytes, turn);
+    CHECK(r.recv[bytes] == 'x', "overrun at %zu bytes", bytes);
+  }
+  close_ring(&r);
+}
+
+MPI_TEST(exchange, takes_the_route_that_the_settings_choose, "2 4") {
+  ring r = open_ring();
+  fill_pattern(r.private, 5000, 1);
+  OK(lat_send_to_recv_from(r.grid, r.private, r.right, r.recv, r.left, 5000, 0));
+  bool shares = route != ROUTE_MPI_ONLY && lat_grid_on_my_node(r.grid, r.right);
+  lat_traffic traffic = lat_grid_traffic(r.grid);
+  cr_assert_eq(traffic.shared_bytes, shares ? 5000 : 0);
+  cr_assert_eq(traffic.mpi_bytes, shares ? 0 : 5000);
+  close_ring(&r);
+}
+
+MPI_TEST_ONCE(exchange, shared_memory_is_copied_once, "2") {
+  ring r = open_ring();
+  lat_request *request = NULL;
+  bool sends = world_rank == 0;
+  OK(lat_send_to_recv_from_begin(r.grid, r.shared, sends ? 1 : MPI_PROC_NULL, r.recv,
+                                 sends ? MPI_PROC_NULL : 0, MOST_BYTES, 0, &request));
+  if (!sends) OK(lat_wait(&request, NULL));
+  MPI_Barrier(MPI_COMM_WORLD);
+  OK(lat_wait(&request, NULL));
+  cr_assert_eq(lat_grid_traffic(r.grid).direct_bytes, sends ? MOST_BYTES : 0);
+  close_ring(&r);
+}
+
+MPI_TEST(exchange, tags_match_out_of_order_and_each_keeps_its_order, "1 2 3") {
+  enum { MESSAGES = 300, TAGS = 3 }; /* more than a ring or a pool holds */
+  ring r = open_ring();
+  static lat_request *requests[MESSAGES];
+  size_t offsets[MESSAGES + 1] = {0};
+  for (int i = 0; i < MESSAGES; i++) offsets[i + 1] = offsets[i] + sizes[i % 8];
+  for (int i = 0; i < MESSAGES; i++) {
+    char *send = (i % 5 ? r.shared : r.private) + offsets[i];
+    fill_pattern(send, sizes[i % 8], i + world_rank);
+    OK(lat_send_to_recv_from_begin(r.grid, send, r.right, NULL, MPI_PROC_NULL, sizes[i % 8],
+                                   i % TAGS, &requests[i]));
+  }
+  for (int tag = TAGS - 1; tag >= 0; tag--) {
+    for (int i = tag; i < MESSAGES; i += TAGS) {
+      OK(lat_send_to_recv_from(r.grid, NULL, MPI_PROC_NULL, r.recv, r.left, sizes[i % 8], tag));
+      CHECK(has_pattern(r.recv, sizes[i % 8], i + r.left), "message %d", i);
+    }
+  }
+  OK(lat_send_to_recv_from_complete(requests, MESSAGES));
+  for (int i = 0; i < MESSAGES; i++) CHECK(!requests[i], "request %d is not cleared", i);
+  close_ring(&r);
+}
+
+MPI_TEST(exchange, either_end_finishes_while_the_other_blocks_in_mpi, "2") {
+  ring r = open_ring();
+  for (int turn = 0; turn < 4 * SIZE_COUNT; turn++) {
+    size_t bytes = sizes[turn / 4];
+    char *send = turn % 2 ? r.shared : r.private;
+    bool first = world_rank == turn / 2 % 2;
+    lat_request *request = NULL;
+    fill_pattern(send, bytes, world_rank + turn);
+    OK(lat_send_to_recv_from_begin(r.grid, send, r.right, r.recv, r.left, bytes, 0, &request));
+    if (!first) MPI_Recv(NULL, 0, MPI_BYTE, r.left, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    OK(lat_send_to_recv_from_complete(&request, 1));
+    memset(send, 0, bytes);
+    if (first) MPI_Send(NULL, 0, MPI_BYTE, r.right, 0, MPI_COMM_WORLD);
+    CHECK(has_pattern(r.recv, bytes, r.left + turn), "%zu bytes, turn %d", bytes, turn);
+  }
+  close_ring(&r);
+}
+
+MPI_TEST(exchange, waiting_advances_the_programs_own_messages, "2") {
+  ring r = open_ring();
+  MPI_Request pending = MPI_REQUEST_NULL;
+  fill_pattern(r.private, MIB, 5);
+  if (world_rank == 0) MPI_Irecv(r.recv, (int)MIB, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &pending);
+  if (world_rank == 1) MPI_Ssend(r.private, (int)MIB, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+  int theirs = -1;
+  OK(lat_send_to_recv_from(r.grid, &world_rank, r.right, &theirs, r.left, sizeof theirs, 0));
+  MPI_Wait(&pending, MPI_STATUS_IGNORE);
+  cr_assert_eq(theirs, r.left);
+  cr_assert(world_rank == 1 || has_pattern(r.recv, MIB, 5));
+  close_ring(&r);
+}
+
+MPI_TEST(exchange, unequal_sizes_are_reported_and_overrun_nothing, "2") {
+  static const size_t unequal[] = {8, 300, 5000, 100000, 2 * MIB + 8, MOST_BYTES};
+  enum { COUNT = sizeof unequal / sizeof *unequal };
+  ring r = open_ring();
+  fill_pattern(r.private, MOST_BYTES, 3);
+  for (int turn = 0; turn < 2 * COUNT * COUNT; turn++) {
+    size_t sent = unequal[turn / 2 % COUNT], expected = unequal[turn / 2 / COUNT];
+    if (sent == expected) continue;
+    fill_pattern(r.recv + expected, MOST_BYTES - expected, 9);
+    if (world_rank == 0)
+      OK(lat_send_to_recv_from(r.grid, turn % 2 ? r.shared : r.private, 1, NULL, MPI_PROC_NULL,
+                               sent, 0));
+    else
+      FAILS(lat_send_to_recv_from(r.grid, NULL, MPI_PROC_NULL, r.recv, 0, expected, 0),
+            LAT_ERR_MISMATCH, "but rank 0 sent");
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(has_pattern(r.recv + expected, MOST_BYTES - expected, 9), "%zu into %zu", sent, expected);
+  }
+  close_ring(&r);
+}
+
+MPI_TEST(exchange, stamped_messages_survive_random_stalls, "2 3 8") {
+  ring r = open_ring();
+  uint64_t together = 1, alone = world_rank;
+  for (int turn = 0; turn < 3000; turn++) {
+    size_t bytes = sizes[random_below(&together, 8)];
+    char *send = random_below(&alone, 2) ? r.shared : r.private;
+    fill_pattern(send, bytes, turn + world_rank);
+    random_stall(&alone);
+    OK(lat_send_to_recv_from(r.grid, send, r.right, r.recv, r.left, bytes, turn % 3));
+    CHECK(has_pattern(r.recv, bytes, turn + r.left), "turn %d", turn);
+  }
+  close_ring(&r);
+}
+
+MPI_TEST_ONCE(exchange, a_grid_with_unreceived_messages_can_be_destroyed, "2") {
+  ring r = open_ring();
+  for (int i = 0; i < 100; i++)
+    OK(lat_send_to_recv_from(r.grid, r.shared, r.right, NULL, MPI_PROC_NULL, sizes[i % 9], 0));
+  close_ring(&r);
+  cr_assert_null(r.grid);
+}
+
+MPI_TEST_ONCE(exchange, misuse_is_refused, "2") {
+  ring r = open_ring();
+  char a[8] = "", b[8];
+  FAILS(lat_send_to_recv_from(r.grid, a, 2, b, 0, 8, 0), LAT_ERR_ARGUMENT, "dest is 2");
+  FAILS(lat_send_to_recv_from(r.grid, a, 0, b, 0, 8, 32768), LAT_ERR_ARGUMENT, "tag is 32768");
+  FAILS(lat_send_to_recv_from(r.grid, NULL, 0, b, 0, 8, 0), LAT_ERR_ARGUMENT, "send is NULL");
+  FAILS(lat_send_to_recv_from(r.grid, a, 0, a + 2, 0, 4, 0), LAT_ERR_ARGUMENT, "overlap");
+  FAILS(lat_send_to_recv_from(r.grid, a, 0, b, 0, SIZE_MAX, 0), LAT_ERR_LIMIT, "bytes");
+  FAILS(lat_send_to_recv_from(r.grid, NULL, MPI_PROC_NULL, b, world_rank, 8, 0), LAT_ERR_STATE,
+        "never");
+
+  lat_request *request = NULL;
+  OK(lat_send_to_recv_from_begin(r.grid, r.shared, r.right, b, r.left, 8, 0, &request));
+  FAILS(lat_free(r.grid, r.shared), LAT_ERR_STATE, "in flight");
+  FAILS(lat_grid_destroy(&r.grid), LAT_ERR_STATE, "in flight");
+  OK(lat_wait(&request, NULL));
+  close_ring(&r);
+}
