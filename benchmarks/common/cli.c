@@ -1,0 +1,123 @@
+#include "common/cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static int world_rank;
+
+static void end_mpi(void) {
+  fflush(NULL);
+  MPI_Finalize();
+}
+
+static void list_commands(FILE *stream, const char *summary, const cli_command *commands) {
+  const char *program = program_invocation_short_name;
+  if (world_rank != 0) return;
+  fprintf(stream, "Usage: mpirun -n RANKS %s COMMAND [OPTION...]\n%s\n\n", program, summary);
+  for (; commands->name; commands++)
+    fprintf(stream, "  %-14s%s\n", commands->name, commands->summary);
+  fprintf(stream, "\n'%s COMMAND --help' lists a command's options.\n", program);
+}
+
+int cli_main(int argc, char **argv, const char *summary, const cli_command *commands) {
+  MPI_Init(&argc, &argv);
+  atexit(end_mpi);
+  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+  if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+    list_commands(argc < 2 ? stderr : stdout, summary, commands);
+    return argc < 2 ? EXIT_FAILURE : EXIT_SUCCESS;
+  }
+  for (const cli_command *command = commands; command->name; command++) {
+    if (strcmp(command->name, argv[1]) != 0) continue;
+    static char name[64]; /* argp shows argv[0] in its messages */
+    snprintf(name, sizeof name, "%s %s", program_invocation_short_name, command->name);
+    argv[1] = name;
+    return command->run(argc - 1, argv + 1);
+  }
+  cli_fail("there is no command \"%s\"; --help lists them", argv[1]);
+}
+
+void cli_parse(const struct argp *parser, int argc, char **argv, void *options) {
+  FILE *out = stdout, *err = stderr, *nowhere = world_rank ? fopen("/dev/null", "we") : NULL;
+  if (nowhere) stdout = stderr = nowhere;
+  argp_parse(parser, argc, argv, 0, NULL, options);
+  stdout = out;
+  stderr = err;
+  if (nowhere) fclose(nowhere);
+}
+
+static bool read_integer(const char *text, char **end, int64_t least, int64_t most,
+                         int64_t *value) {
+  errno = 0;
+  *value = strtoll(text, end, 10);
+  return !errno && *end != text && *value >= least && *value <= most;
+}
+
+int64_t cli_integer(struct argp_state *state, const char *option, const char *text, int64_t least,
+                    int64_t most) {
+  char *end = NULL;
+  int64_t value = 0;
+  if (!read_integer(text, &end, least, most, &value) || *end)
+    argp_error(state, "%s is \"%s\", but must be a whole number from %" PRId64 " to %" PRId64,
+               option, text, least, most);
+  return value;
+}
+
+double cli_real(struct argp_state *state, const char *option, const char *text) {
+  char *end = NULL;
+  double value = strtod(text, &end);
+  if (end == text || *end || !isfinite(value))
+    argp_error(state, "%s is \"%s\", but must be a number such as 0.5", option, text);
+  return value;
+}
+
+int cli_shape(struct argp_state *state, const char *option, const char *text, int64_t least,
+              int64_t most, int64_t values[LAT_MAX_DIMS]) {
+  char *end = NULL;
+  const char *at = text;
+  for (int count = 0; count < LAT_MAX_DIMS; at = end + 1) {
+    if (!read_integer(at, &end, least, most, &values[count++])) break;
+    if (!*end) return count;
+    if (tolower((unsigned char)*end) != 'x') break;
+  }
+  argp_error(state,
+             "%s is \"%s\", but must be like 2x2x4: up to %d numbers from %" PRId64 " to %" PRId64,
+             option, text, LAT_MAX_DIMS, least, most);
+  return 0;
+}
+
+int cli_choice(struct argp_state *state, const char *option, const char *text,
+               const char *const *choices) {
+  char listed[256] = "";
+  for (int i = 0; choices[i]; i++) {
+    if (strcasecmp(text, choices[i]) == 0) return i;
+    size_t used = strlen(listed);
+    snprintf(listed + used, sizeof listed - used, "%s%s", i ? ", " : "", choices[i]);
+  }
+  argp_error(state, "%s is \"%s\", but must be one of: %s", option, text, listed);
+  return 0;
+}
+
+void cli_print(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  if (world_rank == 0) vprintf(format, arguments);
+  va_end(arguments);
+  fflush(stdout);
+}
+
+void cli_fail(const char *format, ...) {
+  char text[2048];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  if (world_rank == 0) fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
+  exit(EXIT_FAILURE);
+}

@@ -1,0 +1,18 @@
+/* The whole of latcomm. The conventions of the API are in <latcomm/base.h>. */
+#ifndef LATCOMM_H
+#define LATCOMM_H
+
+#include <latcomm/base.h>
+#include <latcomm/collective.h>
+#include <latcomm/domain.h>
+#include <latcomm/exchange.h>
+#include <latcomm/field.h>
+#include <latcomm/file.h>
+#include <latcomm/grid.h>
+#include <latcomm/halo.h>
+#include <latcomm/links.h>
+#include <latcomm/memory.h>
+#include <latcomm/request.h>
+#include <latcomm/transfer.h>
+
+#endif

@@ -1,0 +1,50 @@
+/* Fields in files, on MPI-IO. A field is stored as its owned sites in global order, axis 0 fastest,
+ * with the components of a site adjacent, so any rank grid reads what any other wrote.
+ *
+ * Every call but lat_file_size is collective, takes the same arguments on every rank, and gives
+ * every rank the same error. Buffers are the caller's again on return. */
+#ifndef LATCOMM_FILE_H
+#define LATCOMM_FILE_H
+
+#include <latcomm/field.h>
+
+typedef struct lat_file lat_file;
+
+/* Writing goes to a temporary file beside the path, which replaces it at lat_file_commit. */
+typedef enum {
+  LAT_FILE_READ = 0,
+  LAT_FILE_REPLACE = 1, /* starts empty */
+  LAT_FILE_UPDATE = 2   /* starts as a copy of the file that is there, if any */
+} lat_file_mode;
+
+typedef enum { LAT_NATIVE_ENDIAN = 0, LAT_LITTLE_ENDIAN = 1, LAT_BIG_ENDIAN = 2 } lat_byte_order;
+
+LAT_API LAT_CHECKED lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode,
+                                             lat_file **file);
+
+/** Flushes what was written, puts it in place at once, and closes. After any failed write it
+ *  closes, fails, and leaves the path as it was. */
+LAT_API LAT_CHECKED lat_status lat_file_commit(lat_file **file);
+
+/** Closes, dropping whatever was written. Null-safe; clears the handle. */
+LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
+
+/** In bytes. Local. */
+LAT_API int64_t lat_file_size(const lat_file *file);
+
+/** For headers: every rank gets the bytes. */
+LAT_API LAT_CHECKED lat_status lat_file_read_bytes(lat_file *file, int64_t offset, void *data,
+                                                   size_t bytes);
+
+/** For headers: writes the boss's bytes. */
+LAT_API LAT_CHECKED lat_status lat_file_write_bytes(lat_file *file, int64_t offset,
+                                                    const void *data, size_t bytes);
+
+/** Fills the owned sites from `offset` bytes into the file. A file that is too short is refused
+ *  before the field is changed. */
+LAT_API LAT_CHECKED lat_status lat_field_read(lat_field *field, lat_file *file, int64_t offset,
+                                              lat_byte_order order);
+LAT_API LAT_CHECKED lat_status lat_field_write(const lat_field *field, lat_file *file,
+                                               int64_t offset, lat_byte_order order);
+
+#endif

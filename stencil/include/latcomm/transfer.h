@@ -1,0 +1,31 @@
+/* Transfers between fields: shifts, pencil transposes, gathers and scatters. */
+#ifndef LATCOMM_TRANSFER_H
+#define LATCOMM_TRANSFER_H
+
+#include <latcomm/field.h>
+
+typedef struct lat_transfer lat_transfer;
+
+/** to(x) = from(x + shift), for the owned sites of `to`. The fields have the same type, components
+ *  and global extent, may live on different grids over the same ranks, and may share memory.
+ *  x + shift wraps where the grid of `from` is periodic; past an open edge, to(x) is left alone. */
+typedef struct {
+  lat_field *from, *to;
+  int64_t shift[LAT_MAX_DIMS];
+  int threads; /* OpenMP threads for large copies, if built with OpenMP; 0: 1 */
+} lat_transfer_desc;
+
+/** Collective. The fields must outlive the transfer. */
+LAT_API LAT_CHECKED lat_status lat_transfer_create(const lat_transfer_desc *desc,
+                                                   lat_transfer **transfer);
+LAT_API LAT_CHECKED lat_status lat_transfer_destroy(lat_transfer **transfer);
+
+/** Starts without waiting for a peer; every rank must. Until lat_transfer_complete, do not write
+ *  the owned sites of `from`, or touch those of `to`. */
+LAT_API LAT_CHECKED lat_status lat_transfer_begin(lat_transfer *transfer);
+LAT_API LAT_CHECKED lat_status lat_transfer_complete(lat_transfer *transfer);
+
+/** Begin and complete. */
+LAT_API LAT_CHECKED lat_status lat_transfer_run(lat_transfer *transfer);
+
+#endif
