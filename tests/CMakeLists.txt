@@ -43,6 +43,10 @@ foreach(layer shm lattice stencil)
   latcomm_add_suite(${layer})
 endforeach()
 
+# The exact sums are checked against MPFR.
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
+target_link_libraries(test_lattice PRIVATE PkgConfig::MPFR)
+
 # Folders with a CMakeLists.txt test whole programs.
 file(GLOB other_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(other_list IN LISTS other_lists)

@@ -8,8 +8,10 @@
 /* Sanitizers are not yet running when the loader makes that choice. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(LAT_NO_CLONES)
 #define LAT_CLONED __attribute__((target_clones("avx512f", "avx2", "default")))
+#define LAT_CLONED_FMA __attribute__((target_clones("avx512f", "fma", "default")))
 #else
 #define LAT_CLONED
+#define LAT_CLONED_FMA
 #endif
 
 #define LAT_INLINE static inline __attribute__((always_inline))

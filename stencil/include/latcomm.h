@@ -5,6 +5,7 @@
 #include <latcomm/base.h>
 #include <latcomm/collective.h>
 #include <latcomm/domain.h>
+#include <latcomm/exact.h>
 #include <latcomm/exchange.h>
 #include <latcomm/field.h>
 #include <latcomm/file.h>
