@@ -5,6 +5,7 @@
 #include "lattice/exact/digits.h"
 
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -15,8 +16,7 @@ enum {
   MOST_PASSES = 3,
   /* Between these, slices and rounding errors are neither subnormal nor infinite. */
   LOWEST_SAFE_EXPONENT = 4 * SLICE_BITS,
-  HIGHEST_SAFE_EXPONENT = 2040,
-  EXPONENT_BIAS = 1023
+  HIGHEST_SAFE_EXPONENT = 2040
 };
 
 typedef struct {
@@ -30,16 +30,26 @@ typedef struct {
   int low, high;
 } exponent_range;
 
+/* The exponent leads, and only a zero gives 0. Half the width keeps more in a vector. */
+LAT_INLINE uint32_t key_of(double value) {
+  uint64_t bits = lat_bits_of(value);
+  return (uint32_t)(bits >> 32) << 1 | ((uint32_t)bits != 0);
+}
+
+LAT_INLINE uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
+LAT_INLINE uint32_t greatest(uint32_t a, uint32_t b) { return a > b ? a : b; }
+
+LAT_INLINE exponent_range range_of_keys(uint32_t low, uint32_t high) {
+  return (exponent_range){(int)(low >> 21), (int)(high >> 21)};
+}
+
 LAT_CLONED static exponent_range find_range(const double *terms, size_t count) {
   uint32_t low = UINT32_MAX, high = 0;
   for (size_t i = 0; i < count; i++) {
-    uint64_t bits = lat_bits_of(terms[i]);
-    /* The exponent leads; the last bit keeps the least subnormals apart from zero. */
-    uint32_t key = (uint32_t)(bits >> 32) << 1 | ((uint32_t)bits != 0);
-    low = key - 1 < low ? key - 1 : low;
-    high = key > high ? key : high;
+    low = least(low, key_of(terms[i]) - 1);
+    high = greatest(high, key_of(terms[i]));
   }
-  return (exponent_range){(int)(low >> 21), (int)(high >> 21)};
+  return range_of_keys(low, high);
 }
 
 /* Adding 1.5 * 2^k rounds a small term to a fixed last place, and the bits of the result count
@@ -100,8 +110,12 @@ LAT_CLONED static void add_by_bins(adder *a, const double *terms, size_t count) 
   }
 }
 
-static void add_block(adder *a, const double *terms, size_t count) {
-  exponent_range range = find_range(terms, count);
+/* Memory would otherwise stand idle while a block is worked on in the cache. */
+LAT_INLINE void fetch_next_block(const double *block) {
+  for (size_t i = BLOCK; i < (size_t)2 * BLOCK; i += 8) __builtin_prefetch(block + i);
+}
+
+static void add_block(adder *a, const double *terms, size_t count, exponent_range range) {
   if (range.low > range.high || add_by_slices(a, terms, count, range)) return;
   if (a->may_bin && range.high != LAT_SPECIAL_EXPONENT)
     add_by_bins(a, terms, count);
@@ -109,35 +123,41 @@ static void add_block(adder *a, const double *terms, size_t count) {
     lat_digits_add_terms(a->sum, terms, count);
 }
 
-LAT_CLONED_FMA static void split_products(const double *x, const double *y,
-                                          double *restrict rounded, double *restrict errors,
-                                          size_t count) {
+/* Gives the range of the rounded products, in which one that underflows to zero does count. */
+LAT_CLONED_FMA static exponent_range split_products(const double *x, const double *y,
+                                                    double *restrict rounded,
+                                                    double *restrict errors, size_t count) {
+  uint32_t low = UINT32_MAX, high = 0;
   for (size_t i = 0; i < count; i++) {
     rounded[i] = x[i] * y[i];
     errors[i] = fma(x[i], y[i], -rounded[i]);
+    uint32_t key = (uint32_t)(lat_bits_of(rounded[i]) >> 32) << 1;
+    bool has_zero = !(lat_bits_of(x[i]) << 1) | !(lat_bits_of(y[i]) << 1);
+    low = least(low, key | -(uint32_t)has_zero);
+    high = greatest(high, key);
   }
-}
-
-static bool is_normal(exponent_range range) {
-  return range.low > 0 && range.high < LAT_SPECIAL_EXPONENT;
-}
-
-/* Whether every product is exactly the sum of two normal doubles. */
-static bool products_split(const double *x, const double *y, size_t count) {
-  exponent_range a = find_range(x, count), b = x == y ? a : find_range(y, count);
-  return is_normal(a) && is_normal(b) && a.low + b.low - EXPONENT_BIAS >= LOWEST_SAFE_EXPONENT &&
-         a.high + b.high - EXPONENT_BIAS <= HIGHEST_SAFE_EXPONENT;
+  return range_of_keys(low, high);
 }
 
 static void add_block_of_products(adder *a, const double *x, const double *y, size_t count) {
-  if (!products_split(x, y, count)) {
+  _Alignas(64) double rounded[BLOCK], errors[BLOCK];
+  exponent_range range = split_products(x, y, rounded, errors, count);
+  if (range.low < LOWEST_SAFE_EXPONENT || range.high > HIGHEST_SAFE_EXPONENT) {
     lat_digits_add_products(a->sum, x, y, count);
     return;
   }
-  _Alignas(64) double rounded[BLOCK], errors[BLOCK];
-  split_products(x, y, rounded, errors, count);
-  add_block(a, rounded, count);
-  add_block(a, errors, count);
+  fetch_next_block(x);
+  add_block(a, rounded, count, range);
+  fetch_next_block(y);
+  /* An error has no bit outside those of a double that lies just below its product's last. */
+  add_block(a, errors, count,
+            (exponent_range){range.low - DBL_MANT_DIG, range.high - DBL_MANT_DIG});
+}
+
+static void add_block_of_terms(adder *a, const double *terms, size_t count) {
+  exponent_range range = find_range(terms, count);
+  fetch_next_block(terms);
+  add_block(a, terms, count, range);
 }
 
 /* Terms if `y` is NULL, else products. */
@@ -152,7 +172,7 @@ static void add_blocks(lat_accumulator *sum, const double *x, const double *y, s
     if (y)
       add_block_of_products(&a, x + done, y + done, block);
     else
-      add_block(&a, x + done, block);
+      add_block_of_terms(&a, x + done, block);
   }
   for (size_t bin = 0; a.has_bins && bin < BIN_COUNT; bin++)
     if (a.bins[bin]) add_to_place_of_bin(&a, bin, a.bins[bin], 0);
