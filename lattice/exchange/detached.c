@@ -14,7 +14,7 @@ struct lat_detached {
 static void append(lat_mailroom *room, lat_detached *message) {
   message->next = NULL;
   if (room->detached)
-    room->last_detached->next = message;
+    room->last_detached->next = message; // NOLINT(clang-analyzer-unix.Malloc): still listed
   else
     room->detached = message;
   room->last_detached = message;
