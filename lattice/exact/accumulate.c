@@ -132,8 +132,8 @@ LAT_CLONED_FMA static exponent_range split_products(const double *x, const doubl
     rounded[i] = x[i] * y[i];
     errors[i] = fma(x[i], y[i], -rounded[i]);
     uint32_t key = (uint32_t)(lat_bits_of(rounded[i]) >> 32) << 1;
-    bool has_zero = !(lat_bits_of(x[i]) << 1) | !(lat_bits_of(y[i]) << 1);
-    low = least(low, key | -(uint32_t)has_zero);
+    uint32_t has_zero = (uint32_t)(lat_bits_of(x[i]) << 1 == 0) | (lat_bits_of(y[i]) << 1 == 0);
+    low = least(low, key | -has_zero);
     high = greatest(high, key);
   }
   return range_of_keys(low, high);
