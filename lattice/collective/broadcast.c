@@ -50,13 +50,9 @@ static lat_status find_leader_of(lat_team *team, int root, bool root_is_here, in
 static lat_status broadcast_among_leaders(lat_team *team, void *data, size_t bytes, int root,
                                           bool root_is_here) {
   int leader = 0;
-  lat_bulk bulk;
   LAT_TRY(find_leader_of(team, root, root_is_here, &leader));
-  LAT_TRY(lat_bulk_make(bytes, &bulk));
-  lat_status status = LAT_MPI(MPI_Bcast(data, bulk.count, bulk.type, leader, team->leaders));
-  lat_bulk_release(&bulk);
   if (root_is_here) team->grid->traffic.mpi_bytes += bytes;
-  return status;
+  return lat_bcast_bytes(data, bytes, leader, team->leaders);
 }
 
 lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root) {

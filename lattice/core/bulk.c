@@ -50,6 +50,14 @@ lat_status lat_irecv_bytes(void *data, size_t bytes, int source, int tag, MPI_Co
   return status;
 }
 
+lat_status lat_bcast_bytes(void *data, size_t bytes, int root, MPI_Comm comm) {
+  lat_bulk bulk;
+  LAT_TRY(lat_bulk_make(bytes, &bulk));
+  lat_status status = LAT_MPI(MPI_Bcast(data, bulk.count, bulk.type, root, comm));
+  lat_bulk_release(&bulk);
+  return status;
+}
+
 lat_status lat_isend_guarded(const void *data, size_t bytes, char *last, int dest, int tag,
                              MPI_Comm comm, MPI_Request *request) {
   if (bytes <= UNGUARDED_BYTES) return lat_isend_bytes(data, bytes, dest, tag, comm, request);

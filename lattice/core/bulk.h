@@ -22,6 +22,8 @@ lat_status lat_isend_bytes(const void *data, size_t bytes, int dest, int tag, MP
 lat_status lat_irecv_bytes(void *data, size_t bytes, int source, int tag, MPI_Comm comm,
                            MPI_Request *request);
 
+lat_status lat_bcast_bytes(void *data, size_t bytes, int root, MPI_Comm comm);
+
 /** For a send whose receiver may have posted too little room. Open MPI's ob1 then writes the whole
  *  message anyway, by shared memory and by TCP, unless the sender's datatype has a gap: so the last
  *  byte goes from a copy in `*last`, which must live as long as the request. */

@@ -10,28 +10,28 @@ void lat_grid_progress(void *grid) {
   MPI_Iprobe(MPI_ANY_SOURCE, LAT_TAG_NEVER_SENT, lat_control(grid), &found, MPI_STATUS_IGNORE);
 }
 
-static lat_status check_communicator(MPI_Comm comm) {
-  int started = 0, ended = 0, is_inter = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  if (!started || ended) return LAT_FAIL(LAT_ERR_STATE, "MPI is not running: call MPI_Init first");
+lat_status lat_check_communicator(MPI_Comm comm) {
+  LAT_TRY(lat_check_mpi_running());
+  int is_inter = 0;
   LAT_REQUIRE(comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
   MPI_Comm_test_inter(comm, &is_inter);
   LAT_REQUIRE(!is_inter, "comm is an intercommunicator");
   return LAT_OK;
 }
 
-static lat_grid *new_grid(void) {
+static lat_grid *new_grid(const lat_grid_desc *desc) {
   lat_grid *grid = calloc(1, sizeof *grid);
   if (!grid) return NULL;
+  grid->desc = *desc;
   grid->user_comm = grid->node.comm = MPI_COMM_NULL;
   for (int use = 0; use < LAT_COMM_COUNT; use++) grid->comms[use] = MPI_COMM_NULL;
   lat_pace_init(&grid->pace, lat_grid_progress, grid);
   return grid;
 }
 
-/* Collective, also for a grid that is half made. */
-static void release(lat_grid *grid) {
+void lat_grid_release(lat_grid **handle) {
+  lat_grid *grid = *handle;
+  *handle = NULL;
   lat_mailroom_close(grid);
   lat_teams_close(grid);
   lat_arena_close(&grid->arena);
@@ -55,26 +55,35 @@ static lat_status make_communicators(lat_grid *grid, MPI_Comm ordered) {
   LAT_TRY(lat_agree(ordered, status));
 
   MPI_Comm_rank(grid->user_comm, &grid->rank);
+  MPI_Comm_size(grid->user_comm, &grid->size);
   grid->setup_channel = (lat_sparse_channel){.comm = lat_control(grid), .tag = LAT_TAG_SETUP};
   return lat_grid_coords_of(grid, grid->rank, grid->coords);
 }
 
-static lat_status join_node(lat_grid *grid) {
+/* Nodes are found once, before any renumbering, since LATCOMM_NODE_SIZE goes by rank numbers. */
+static lat_status split_off_node(lat_grid *grid, int name) {
+  lat_node *node = &grid->node;
+  LAT_TRY(LAT_MPI(MPI_Comm_split(lat_control(grid), name, 0, &node->comm)));
+  MPI_Comm_rank(node->comm, &node->rank);
+  MPI_Comm_size(node->comm, &node->size);
+  node->members = calloc((size_t)node->size, sizeof(int));
+  return node->members ? LAT_OK : LAT_OUT_OF_MEMORY("the list of a node's ranks");
+}
+
+static lat_status join_node(lat_grid *grid, int name) {
   MPI_Comm control = lat_control(grid);
-  LAT_TRY(
-      lat_agree(control, LAT_MPI(lat_node_discover(control, grid->desc.node_size, &grid->node))));
+  LAT_TRY(lat_agree(control, split_off_node(grid, name)));
+  LAT_TRY(lat_agree(control, LAT_MPI(MPI_Allgather(&grid->rank, 1, MPI_INT, grid->node.members, 1,
+                                                   MPI_INT, grid->node.comm))));
   int leads = grid->node.rank == 0;
   LAT_TRY(LAT_MPI(MPI_Allreduce(&leads, &grid->node_count, 1, MPI_INT, MPI_SUM, control)));
   lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_SHM_ON);
   return LAT_OK;
 }
 
-static lat_status build(lat_grid *grid, MPI_Comm comm) {
-  MPI_Comm_size(comm, &grid->size);
-  LAT_TRY(lat_grid_desc_compare(comm, &grid->desc));
-  LAT_TRY(lat_choose_ranks(&grid->desc, grid->size));
-  LAT_TRY(make_communicators(grid, comm));
-  LAT_TRY(join_node(grid));
+static lat_status fill(lat_grid *grid, MPI_Comm ordered, int node) {
+  LAT_TRY(make_communicators(grid, ordered));
+  LAT_TRY(join_node(grid, node));
   LAT_TRY(lat_teams_open(grid));
   return lat_mailroom_open(grid);
 }
@@ -87,32 +96,39 @@ static void inherit_error_handler(MPI_Comm from, MPI_Comm to) {
   MPI_Errhandler_free(&handler);
 }
 
-static lat_status start(const lat_grid_desc *desc, lat_grid **grid, lat_grid **made) {
-  LAT_REQUIRE_SET(grid);
-  *made = new_grid();
-  if (!*made) return LAT_OUT_OF_MEMORY("a grid");
-  return lat_grid_desc_resolve(desc, &(*made)->desc);
+lat_status lat_grid_build(MPI_Comm comm, const lat_grid_desc *desc, const lat_place *place,
+                          MPI_Comm users, lat_grid **grid) {
+  MPI_Comm ordered = MPI_COMM_NULL;
+  lat_status status = LAT_MPI(MPI_Comm_split(comm, place->part, place->rank, &ordered));
+  *grid = new_grid(desc);
+  status = lat_agree(comm, *grid ? status : LAT_OUT_OF_MEMORY("a grid"));
+  if (status == LAT_OK) status = fill(*grid, ordered, place->node);
+  if (ordered != MPI_COMM_NULL) MPI_Comm_free(&ordered);
+  if (status == LAT_OK) inherit_error_handler(users, (*grid)->user_comm);
+  if (status != LAT_OK && *grid) lat_grid_release(grid);
+  return status;
+}
+
+static lat_status create(MPI_Comm private, MPI_Comm users, const lat_grid_desc *given,
+                         lat_grid **grid) {
+  lat_grid_desc desc;
+  LAT_TRY(lat_agree(private, grid ? lat_grid_desc_resolve(given, &desc)
+                                  : LAT_FAIL(LAT_ERR_ARGUMENT, "grid is NULL")));
+  LAT_TRY(lat_grid_desc_compare(private, &desc));
+  lat_place place;
+  LAT_TRY(lat_find_place(private, &desc, &place));
+  return lat_grid_build(private, &desc, &place, users, grid);
 }
 
 lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **grid) {
   if (grid) *grid = NULL;
-  LAT_TRY(check_communicator(comm));
+  LAT_TRY(lat_check_communicator(comm));
   MPI_Comm private = MPI_COMM_NULL;
-  lat_status status = LAT_MPI(MPI_Comm_dup(comm, &private));
-  if (private == MPI_COMM_NULL) return status;
+  LAT_TRY(LAT_MPI(MPI_Comm_dup(comm, &private)));
   MPI_Comm_set_errhandler(private, MPI_ERRORS_RETURN);
-
-  lat_grid *made = NULL;
-  status = lat_agree(private, status == LAT_OK ? start(desc, grid, &made) : status);
-  if (status == LAT_OK) status = build(made, private);
+  lat_status status = create(private, comm, desc, grid);
   MPI_Comm_free(&private);
-  if (status != LAT_OK) {
-    if (made) release(made);
-    return status;
-  }
-  inherit_error_handler(comm, made->user_comm);
-  *grid = made;
-  return LAT_OK;
+  return status;
 }
 
 static lat_status check_idle(const lat_grid *grid) {
@@ -130,7 +146,6 @@ lat_status lat_grid_destroy(lat_grid **grid) {
   if (!grid || !*grid) return LAT_OK;
   LAT_TRY(lat_grid_agree(*grid, check_idle(*grid)));
   lat_status status = lat_mailroom_drain(*grid);
-  release(*grid);
-  *grid = NULL;
+  lat_grid_release(grid);
   return status;
 }

@@ -97,7 +97,25 @@ static inline void lat_grid_relax(lat_waiter *waiter, bool polled_mpi) {
 lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc);
 lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc);
 
-/** Fills in the axes of `desc->ranks` that are 0. Local. */
-lat_status lat_choose_ranks(lat_grid_desc *desc, int size);
+lat_status lat_check_mpi_running(void);
+lat_status lat_check_communicator(MPI_Comm comm);
+
+/** Where a rank goes when grids are made of a communicator. */
+typedef struct {
+  int part; /* which of the grids */
+  int rank; /* in it */
+  int node; /* any number that only the ranks of its node give */
+} lat_place;
+
+/** Collective, and fails together. Also fills in the axes of `desc->ranks` that are 0. */
+lat_status lat_find_place(MPI_Comm comm, lat_grid_desc *desc, lat_place *place);
+
+/** Collective over `comm`, which returns errors; each part fails together. `desc` is resolved. The
+ *  grid's communicator for the user takes its error handler from `users`. */
+lat_status lat_grid_build(MPI_Comm comm, const lat_grid_desc *desc, const lat_place *place,
+                          MPI_Comm users, lat_grid **grid);
+
+/** Collective, without checks, and also for a grid that is half made. Clears the handle. */
+void lat_grid_release(lat_grid **handle);
 
 #endif

@@ -1,5 +1,6 @@
 /* A grid's description: its checks, and the settings that the environment may give. */
 #include "lattice/grid/grid.h"
+#include "lattice/grid/layout.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -35,7 +36,7 @@ static lat_status resolve_node_size(int *node_size) {
   return LAT_OK;
 }
 
-lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc) {
+lat_status lat_resolve_geometry(const lat_grid_desc *given, lat_grid_desc *desc) {
   LAT_REQUIRE(given, "desc is NULL");
   LAT_REQUIRE(given->ndims >= 1 && given->ndims <= LAT_MAX_DIMS, "ndims is %d, but must be 1 to %d",
               given->ndims, LAT_MAX_DIMS);
@@ -47,6 +48,8 @@ lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc
                 axis, desc->extent[axis]);
     LAT_REQUIRE(desc->multiple[axis] >= 0, "multiple[%d] is %d, but must not be negative", axis,
                 desc->multiple[axis]);
+    LAT_REQUIRE(!desc->multiple[axis] || desc->extent[axis],
+                "multiple[%d] is given, but extent[%d] is not", axis, axis);
   }
   for (int axis = desc->ndims; axis < LAT_MAX_DIMS; axis++) {
     LAT_REQUIRE(desc->ranks[axis] == 0 || desc->ranks[axis] == 1,
@@ -55,6 +58,11 @@ lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc
     desc->periodic[axis] = false;
     desc->extent[axis] = desc->multiple[axis] = 0;
   }
+  return LAT_OK;
+}
+
+lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc) {
+  LAT_TRY(lat_resolve_geometry(given, desc));
   LAT_TRY(resolve_shm(&desc->shm));
   return resolve_node_size(&desc->node_size);
 }

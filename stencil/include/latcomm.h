@@ -11,9 +11,11 @@
 #include <latcomm/file.h>
 #include <latcomm/grid.h>
 #include <latcomm/halo.h>
+#include <latcomm/layout.h>
 #include <latcomm/links.h>
 #include <latcomm/memory.h>
 #include <latcomm/request.h>
 #include <latcomm/transfer.h>
+#include <latcomm/world.h>
 
 #endif

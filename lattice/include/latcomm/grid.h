@@ -26,9 +26,27 @@ typedef struct {
   int node_size; /* treat this many consecutive ranks of a node as a node; 0: LATCOMM_NODE_SIZE */
 } lat_grid_desc;
 
-/** Makes a grid of all ranks of `comm`, on private duplicates of it. Collective over `comm`. */
+/** Makes a grid of all ranks of `comm`, on private duplicates of it. Collective over `comm`.
+ *  <latcomm/layout.h> tells how the axes that are left at 0 are chosen. */
 LAT_API LAT_CHECKED lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc,
                                                lat_grid **grid);
+
+/** A grid with the axes and coordinates of a Cartesian communicator, which stays the user's.
+ *  Collective over it. `settings` may be NULL; what it says of axes and order is not read. */
+LAT_API LAT_CHECKED lat_status lat_grid_adopt(MPI_Comm cartesian, const lat_grid_desc *settings,
+                                              lat_grid **grid);
+
+/* The next three are collective. The new grids have the settings and nodes of the old one, and are
+ * independent of it: either may be destroyed first, or be used by another thread. */
+
+/** As MPI_Cart_sub. If no axis is kept, each rank gets a grid of one axis and one rank. */
+LAT_API LAT_CHECKED lat_status lat_grid_sub(lat_grid *grid, const bool keep[], lat_grid **sub);
+
+/** Cuts the grid into equal blocks of `ranks` along each axis (0: the whole axis), each a grid with
+ *  the same periodic axes. `index`, which may be NULL, numbers the blocks as ranks are numbered. */
+LAT_API LAT_CHECKED lat_status lat_grid_split(lat_grid *grid, const int ranks[], lat_grid **part,
+                                              int *index);
+LAT_API LAT_CHECKED lat_status lat_grid_dup(lat_grid *grid, lat_grid **copy);
 
 /** Collective. Whatever was made from the grid, lat_alloc's memory included, must go first. */
 LAT_API LAT_CHECKED lat_status lat_grid_destroy(lat_grid **grid);

@@ -1,0 +1,44 @@
+/* Reordering from end to end. Machines whose ranks are dealt out to the nodes in turn are made up
+ * through MPI's profiling layer, and those filled in blocks through `node_size`. */
+#include "tests/support/harness.h"
+
+static int dealt_nodes; /* 0: the real machine */
+
+int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *node) {
+  if (!dealt_nodes) return PMPI_Comm_split_type(comm, type, key, info, node);
+  return PMPI_Comm_split(comm, world_rank % dealt_nodes, key, node);
+}
+
+static int node_of(int rank, int node_size) {
+  return dealt_nodes ? rank % dealt_nodes : rank / node_size;
+}
+
+/* Of an open 4x4 grid, by the world ranks that the neighbours turn out to have. */
+static int links_between_nodes(int node_size, bool reorder) {
+  lat_grid *grid = NULL;
+  lat_grid_desc desc = {.ndims = 2, .ranks = {4, 4}, .reorder = reorder, .node_size = node_size};
+  OK(lat_grid_create(MPI_COMM_WORLD, &desc, &grid));
+  if (!reorder || !world_rank) cr_assert_eq(lat_grid_rank(grid), world_rank);
+  int links = 0, source = 0, dest = 0;
+  for (int axis = 0; axis < 2; axis++) {
+    int neighbour = world_rank;
+    OK(lat_shifted_ranks(grid, axis, 1, &source, &dest));
+    OK(lat_send_to_recv_from(grid, &world_rank, dest, &neighbour, source, sizeof(int), 0));
+    bool apart = node_of(neighbour, node_size) != node_of(world_rank, node_size);
+    if (source != MPI_PROC_NULL) cr_assert_neq(lat_grid_on_my_node(grid, source), apart);
+    links += apart;
+  }
+  OK(lat_sum_one(grid, &links));
+  OK(lat_grid_destroy(&grid));
+  return links;
+}
+
+MPI_TEST_ONCE(grid, reorder_gives_nodes_compact_blocks, "16") {
+  cr_assert_eq(links_between_nodes(4, false), 12);
+  cr_assert_eq(links_between_nodes(4, true), 8);
+  cr_assert_leq(links_between_nodes(6, true), 9); /* what launch order gives nodes of 6, 6 and 4 */
+  dealt_nodes = 4;
+  cr_assert_eq(links_between_nodes(0, true), 8);
+  dealt_nodes = 3;
+  cr_assert_leq(links_between_nodes(0, true), 10); /* launch order gives these 24 */
+}
