@@ -120,10 +120,12 @@ lat_status lat_check_type(lat_type type) {
   return LAT_OK;
 }
 
+const lat_combiner *lat_combiner_of(lat_type type, lat_op op) { return &pairs[type][op].combiner; }
+
 lat_status lat_find_combiner(lat_type type, lat_op op, const lat_combiner **combiner) {
   LAT_TRY(lat_check_type(type));
   LAT_REQUIRE(op >= LAT_SUM && op < LAT_OP_LIMIT, "op is %d, which is no lat_op", (int)op);
-  *combiner = &pairs[type][op].combiner;
+  *combiner = lat_combiner_of(type, op);
   LAT_REQUIRE((*combiner)->combine, "op %s has no meaning for type %s", op_names[op],
               types[type].name);
   return LAT_OK;

@@ -21,6 +21,9 @@ lat_status lat_check_type(lat_type type);
 /** Refuses a pair that has no meaning. */
 lat_status lat_find_combiner(lat_type type, lat_op op, const lat_combiner **combiner);
 
+/** For a pair that lat_find_combiner has accepted. */
+const lat_combiner *lat_combiner_of(lat_type type, lat_op op);
+
 /** What a reduction does to values that meet no others: the logical operators still give 0 or 1. */
 static inline void lat_reduce_alone(void *values, size_t count, lat_op op,
                                     const lat_combiner *combiner) {

@@ -45,7 +45,7 @@ struct lat_grid {
   size_t live_requests;
   lat_request_cell *made_requests, *spare_requests;
   lat_allocation *allocations;
-  int64_t allocations_made;
+  int64_t objects_made;                       /* numbers them, alike on every rank */
   uint64_t link_tags[(LAT_MAX_TAG + 1) / 64]; /* a bit for each that is in use */
 
   lat_sparse_channel setup_channel;
@@ -80,6 +80,9 @@ static inline lat_status lat_check_tag(int tag) {
   LAT_REQUIRE(tag >= 0 && tag <= LAT_MAX_TAG, "tag is %d, but must be 0 to %d", tag, LAT_MAX_TAG);
   return LAT_OK;
 }
+
+/** Collective. LAT_ERR_MISMATCH unless all ranks mean the object with one and the same number. */
+lat_status lat_same_object(const lat_grid *grid, const char *name, int64_t serial);
 
 lat_status lat_check_axis(const lat_grid *grid, int axis);
 

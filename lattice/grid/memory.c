@@ -71,7 +71,7 @@ lat_status lat_alloc(lat_grid *grid, size_t bytes, void **memory) {
     return status;
   }
   allocation->bytes = bytes;
-  allocation->serial = ++grid->allocations_made;
+  allocation->serial = ++grid->objects_made;
   allocation->next = grid->allocations;
   grid->allocations = allocation;
   *memory = allocation->memory;
@@ -104,8 +104,7 @@ lat_status lat_free(lat_grid *grid, void *memory) {
   LAT_REQUIRE_SET(grid);
   lat_allocation *allocation = NULL;
   LAT_TRY(lat_grid_agree(grid, memory ? find_unused(grid, memory, &allocation) : LAT_OK));
-  LAT_TRY(lat_same_value(lat_control(grid), "memory (as the number of its lat_alloc; 0 is NULL)",
-                         allocation ? allocation->serial : 0));
+  LAT_TRY(lat_same_object(grid, "memory", allocation ? allocation->serial : 0));
   if (!allocation) return LAT_OK;
 
   lat_allocation **link = &grid->allocations;

@@ -235,11 +235,13 @@ lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_link
                                                  : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"));
   if (status == LAT_OK) status = lat_same_value(lat_control(grid), "policy", desc->policy);
   if (status == LAT_OK) status = connect_links(made);
-  if (status == LAT_OK)
-    *links = made;
-  else if (made)
-    lat_links_release(made);
-  return status;
+  if (status != LAT_OK) {
+    if (made) lat_links_release(made);
+    return status;
+  }
+  made->serial = ++grid->objects_made;
+  *links = made;
+  return LAT_OK;
 }
 
 void lat_links_release(lat_links *links) {
@@ -260,6 +262,7 @@ lat_status lat_links_destroy(lat_links **links) {
       (*links)->grid, (*links)->in_flight
                           ? LAT_FAIL(LAT_ERR_STATE, "the links are in flight: complete them first")
                           : LAT_OK));
+  LAT_TRY(lat_same_object((*links)->grid, "links", (*links)->serial));
   lat_links_release(*links);
   *links = NULL;
   return LAT_OK;

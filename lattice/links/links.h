@@ -28,6 +28,7 @@ typedef struct {
 struct lat_links {
   lat_grid *grid;
   lat_link_policy policy;
+  int64_t serial;
   uint64_t round;
   bool in_flight;
   void *shared_memory, *private_memory;

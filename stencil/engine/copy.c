@@ -1,0 +1,147 @@
+/* Turning a pair of views into as few and as long loops as can be. */
+#include "stencil/engine/copy.h"
+
+#include "lattice/core/list.h"
+
+enum {
+  SHORT_RUN = 256,  /* bytes; opposite faces with shorter runs share cache lines or pages */
+  TWIN_SEARCH = 32, /* copies to look ahead */
+  TILE_BYTES = 128
+};
+
+lat_view lat_array_view(const lat_strides *array, int base, const lat_place *place) {
+  lat_view view = {.base = base, .size = lat_type_size(array->type)};
+  for (int axis = 0; axis < LAT_MOVE_AXES; axis++) {
+    int spacing = axis == 0 && array->halved ? 2 : 1;
+    view.offset += lat_floor_divide(place->start[axis], spacing) * array->stride[axis];
+    view.stride[axis] = place->step[axis] / spacing * array->stride[axis];
+  }
+  return view;
+}
+
+lat_view lat_wire_view(const lat_move *move, size_t size, size_t *offset) {
+  /* Fields of other types may come before. */
+  *offset = (*offset + size - 1) / size * size;
+  lat_view view = {.size = size, .offset = (ptrdiff_t)*offset};
+  for (int i = 0; i < LAT_MOVE_AXES; i++) {
+    view.stride[move->wire_order[i]] = (ptrdiff_t)size;
+    size *= (size_t)move->count[move->wire_order[i]];
+  }
+  *offset += size;
+  return view;
+}
+
+static int by_destination_stride(const void *left, const void *right) {
+  ptrdiff_t a = labs(((const lat_loop *)left)->to), b = labs(((const lat_loop *)right)->to);
+  return (a > b) - (a < b);
+}
+
+static void fuse_loops(lat_copy *copy, const int64_t count[], const lat_view *to,
+                       const lat_view *from) {
+  lat_loop sorted[LAT_MOVE_AXES];
+  size_t used = 0;
+  for (int axis = 0; axis < LAT_MOVE_AXES; axis++)
+    if (count[axis] > 1)
+      sorted[used++] = (lat_loop){count[axis], to->stride[axis], from->stride[axis]};
+  qsort(sorted, used, sizeof *sorted, by_destination_stride);
+
+  lat_loop run = {1, (ptrdiff_t)to->size, (ptrdiff_t)from->size}, *last = &run;
+  for (size_t i = 0; i < used; i++) {
+    if (sorted[i].to == last->count * last->to && sorted[i].from == last->count * last->from)
+      last->count *= sorted[i].count;
+    else
+      *(last = &copy->loops[copy->depth++]) = sorted[i];
+  }
+  copy->run = (size_t)run.count * to->size;
+  copy->bytes = lat_view_bytes(count, to);
+  for (int i = copy->depth; i < 2; i++) copy->loops[i] = (lat_loop){1, 0, 0};
+}
+
+size_t lat_view_bytes(const int64_t count[], const lat_view *view) {
+  size_t bytes = view->size;
+  for (int axis = 0; axis < LAT_MOVE_AXES; axis++) bytes *= (size_t)count[axis];
+  return bytes;
+}
+
+size_t lat_view_run(const int64_t count[], const lat_view *view) {
+  lat_copy copy = {0};
+  fuse_loops(&copy, count, view, view);
+  return copy.run;
+}
+
+/* The loop that walks the source most finely, if the copy is a transposition; else 0. */
+static int transposed_loop(const lat_copy *copy) {
+  int finest = 0;
+  for (int i = 1; i < copy->depth; i++)
+    if (labs(copy->loops[i].from) < labs(copy->loops[finest].from)) finest = i;
+  return 2 * copy->run <= TILE_BYTES && copy->action != LAT_ACTION_FILL ? finest : 0;
+}
+
+/* Cuts the innermost loop into strips, so that both sides use all of each cache line at once. */
+static lat_status add_in_strips(lat_copies *copies, lat_copy copy, int finest) {
+  lat_loop inner = copy.loops[0], second = copy.loops[1];
+  copy.loops[1] = copy.loops[finest];
+  copy.loops[finest] = second;
+  int64_t width = TILE_BYTES / (int64_t)copy.run, strips = inner.count / width;
+  size_t bytes_per_step = copy.bytes / (size_t)inner.count;
+  if (inner.count % width) {
+    lat_copy rest = copy;
+    rest.loops[0].count = inner.count % width;
+    rest.to_offset += strips * width * inner.to;
+    rest.from_offset += strips * width * inner.from;
+    rest.bytes = bytes_per_step * (size_t)rest.loops[0].count;
+    LAT_TRY(LAT_APPEND(copies, &rest));
+  }
+  if (!strips) return LAT_OK;
+  memmove(&copy.loops[3], &copy.loops[2], (size_t)(copy.depth++ - 2) * sizeof(lat_loop));
+  copy.loops[0].count = width;
+  copy.loops[2] = (lat_loop){strips, width * inner.to, width * inner.from};
+  copy.bytes = bytes_per_step * (size_t)(strips * width);
+  return LAT_APPEND(copies, &copy);
+}
+
+lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_view *to,
+                        const lat_view *from, lat_action action, lat_type type, lat_affine rule) {
+  lat_copy copy = {.to_base = to->base,
+                   .from_base = from->base,
+                   .to_offset = to->offset,
+                   .from_offset = from->offset,
+                   .action = action,
+                   .type = type,
+                   .rule = rule};
+  fuse_loops(&copy, count, to, from);
+  int finest = transposed_loop(&copy);
+  return finest ? add_in_strips(copies, copy, finest) : LAT_APPEND(copies, &copy);
+}
+
+static bool are_twins(const lat_copy *a, const lat_copy *b) {
+  return b->action == LAT_ACTION_COPY && b->bytes && a->run == b->run && a->depth == b->depth &&
+         a->to_base == b->to_base && a->from_base == b->from_base && a->to_offset != b->to_offset &&
+         memcmp(a->loops, b->loops, (size_t)a->depth * sizeof(lat_loop)) == 0;
+}
+
+/* The twin is left with no bytes. */
+static void adopt_twin(lat_copy *copy, lat_copy *end) {
+  if (copy->action != LAT_ACTION_COPY || copy->run > SHORT_RUN) return;
+  for (lat_copy *other = copy + 1; other < end && other <= copy + TWIN_SEARCH; other++) {
+    if (!are_twins(copy, other)) continue;
+    copy->to_twin = other->to_offset - copy->to_offset;
+    copy->from_twin = other->from_offset - copy->from_offset;
+    copy->bytes *= 2;
+    other->bytes = 0;
+    return;
+  }
+}
+
+void lat_copies_finish(lat_copies *copies) {
+  size_t kept = 0;
+  for (size_t i = 0; i < copies->count; i++) {
+    lat_copy *copy = &copies->items[i];
+    if (!copy->bytes) continue;
+    adopt_twin(copy, copies->items + copies->count);
+    copy->kernel =
+        copy->action == LAT_ACTION_COPY ? lat_plain_kernel(copy) : lat_arithmetic_kernel(copy);
+    copies->items[kept++] = *copy;
+  }
+  copies->count = kept;
+}

@@ -1,0 +1,103 @@
+/* A copy is a nest of strided loops around a contiguous run, with the kernel that suits it. */
+#ifndef LAT_COPY_H
+#define LAT_COPY_H
+
+#include "lattice/core/types.h"
+#include "stencil/geometry/moves.h"
+
+/** How an array lies in memory. */
+typedef struct {
+  lat_type type;
+  bool halved;                   /* stores one parity */
+  int64_t stride[LAT_MOVE_AXES]; /* in bytes */
+} lat_strides;
+
+/** A box in memory, from the address at `base` in a table that is given when the copy runs. */
+typedef struct {
+  int base;
+  size_t size; /* of an element */
+  ptrdiff_t offset, stride[LAT_MOVE_AXES];
+} lat_view;
+
+/** As the base of a source: the destination itself. */
+#define LAT_IN_PLACE (-1)
+
+lat_view lat_array_view(const lat_strides *array, int base, const lat_place *place);
+
+/** Packed at `*offset` in a message, which moves past it. */
+lat_view lat_wire_view(const lat_move *move, size_t size, size_t *offset);
+
+typedef enum {
+  LAT_ACTION_COPY,
+  LAT_ACTION_NARROW, /* doubles to floats */
+  LAT_ACTION_WIDEN,
+  LAT_ACTION_ROUND, /* narrow and widen */
+  LAT_ACTION_AFFINE,
+  LAT_ACTION_FILL,
+  LAT_ACTION_ACCUMULATE /* the rule, then the combiner that is given when the copy runs */
+} lat_action;
+
+typedef struct {
+  int64_t count;
+  ptrdiff_t to, from;
+} lat_loop;
+
+typedef struct lat_copy lat_copy;
+
+/** Runs the two innermost loops. */
+typedef void lat_kernel(const lat_copy *copy, char *to, const char *from, lat_op op);
+
+struct lat_copy {
+  lat_kernel *kernel;
+  int to_base, from_base;
+  ptrdiff_t to_offset, from_offset;
+  size_t run;                   /* bytes that are contiguous, at the destination */
+  ptrdiff_t to_twin, from_twin; /* to a second box of this shape, copied in the same sweep */
+  int depth;                    /* loops in use; the first two always have a count */
+  lat_loop loops[LAT_MOVE_AXES + 1];
+  size_t bytes;
+  lat_action action;
+  lat_type type;
+  lat_affine rule;
+};
+
+typedef struct {
+  lat_copy *items;
+  size_t count;
+} lat_copies;
+
+lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_view *to,
+                        const lat_view *from, lat_action action, lat_type type, lat_affine rule);
+
+/** The bytes of a box, and how many of them are contiguous at a time. */
+size_t lat_view_bytes(const int64_t count[], const lat_view *view);
+size_t lat_view_run(const int64_t count[], const lat_view *view);
+
+/** Picks the kernels, once the list is whole. */
+void lat_copies_finish(lat_copies *copies);
+
+lat_kernel *lat_plain_kernel(const lat_copy *copy);
+lat_kernel *lat_arithmetic_kernel(const lat_copy *copy);
+
+typedef struct {
+  int threads;
+  lat_op op;
+} lat_copy_options;
+
+void lat_run_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options);
+
+static inline void lat_run_copies(const lat_copies *copies, char *const to[], char *const from[],
+                                  lat_copy_options options) {
+  for (size_t i = 0; i < copies->count; i++) {
+    const lat_copy *copy = &copies->items[i];
+    char *target = to[copy->to_base] + copy->to_offset;
+    const char *source =
+        copy->from_base == LAT_IN_PLACE ? target : from[copy->from_base] + copy->from_offset;
+    if (copy->depth <= 2 && options.threads <= 1)
+      copy->kernel(copy, target, source, options.op);
+    else
+      lat_run_nest(copy, target, source, options);
+  }
+}
+
+#endif

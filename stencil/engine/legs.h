@@ -1,0 +1,36 @@
+/* Compiling the moves between this rank and one peer. All of it is local. */
+#ifndef LAT_LEGS_H
+#define LAT_LEGS_H
+
+#include "stencil/engine/plan.h"
+
+/** What a rank needs from a peer, and what that peer has asked of it. */
+typedef struct {
+  int peer;
+  lat_moves needed, asked;
+} lat_dealings;
+
+/** Fills in the message's copies and sizes. */
+lat_status lat_compile_message(const lat_plan_desc *desc, const lat_dealings *dealings,
+                               lat_message *message);
+
+/** What depends on the route, once the message has its link: offers and MPI datatypes. */
+lat_status lat_compile_route(const lat_plan_desc *desc, const lat_dealings *dealings,
+                             lat_message *message);
+
+/** For a peer that may offer its arrays, which lie as `theirs` says. */
+lat_status lat_compile_pull(const lat_plan_desc *desc, const lat_moves *needed,
+                            const lat_strides theirs[], lat_copies *copies);
+
+/** Moves that stay on this rank, and need no message. */
+lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves,
+                             lat_copies local[2]);
+
+void lat_message_init(lat_message *message);
+void lat_message_release(lat_message *message);
+
+/** An MPI datatype for the `to` or the `from` boxes of some moves, in their order on the wire. */
+lat_status lat_make_datatype(const lat_moves *moves, const lat_array arrays[], bool to_side,
+                             MPI_Datatype *type);
+
+#endif

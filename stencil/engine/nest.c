@@ -1,0 +1,47 @@
+/* The loops around a kernel, and their sharing among threads. */
+#include "stencil/engine/copy.h"
+
+static void run_loops(const lat_copy *copy, int level, char *to, const char *from, lat_op op) {
+  if (level < 2) {
+    copy->kernel(copy, to, from, op);
+    return;
+  }
+  lat_loop loop = copy->loops[level];
+  for (int64_t i = 0; i < loop.count; i++)
+    run_loops(copy, level - 1, to + i * loop.to, from + i * loop.from, op);
+}
+
+#ifdef _OPENMP
+#define LEAST_BYTES_PER_THREAD ((size_t)64 << 10)
+
+/* Shares are of the longest loop, or of the run itself if it is long and they are not. */
+static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int share, int shares) {
+  lat_loop *longest = &copy.loops[0];
+  for (int level = 1; level < copy.depth; level++)
+    if (copy.loops[level].count >= longest->count) longest = &copy.loops[level];
+  ptrdiff_t size = (ptrdiff_t)lat_type_size(copy.type);
+  lat_loop run = {(int64_t)copy.run / size, size, size};
+  if (copy.action == LAT_ACTION_NARROW) run = (lat_loop){2 * run.count, size / 2, size};
+  if (copy.action == LAT_ACTION_WIDEN) run.from = size / 2;
+  if (longest->count < shares && copy.run >= LEAST_BYTES_PER_THREAD) longest = &run;
+
+  int64_t first = longest->count * share / shares, end = longest->count * (share + 1) / shares;
+  longest->count = end - first;
+  if (longest == &run) copy.run = (size_t)(run.count * run.to);
+  if (end > first)
+    run_loops(&copy, copy.depth - 1, to + first * longest->to, from + first * longest->from, op);
+}
+#endif
+
+void lat_run_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options) {
+#ifdef _OPENMP
+  int shares = (int)lat_min(options.threads, (int64_t)(copy->bytes / LEAST_BYTES_PER_THREAD));
+  if (shares > 1) {
+#pragma omp parallel for num_threads(shares) schedule(static)
+    for (int share = 0; share < shares; share++)
+      run_share(*copy, to, from, options.op, share, shares);
+    return;
+  }
+#endif
+  run_loops(copy, copy->depth - 1, to, from, options.op);
+}

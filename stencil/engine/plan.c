@@ -1,0 +1,190 @@
+/* Making a plan: each rank sends its moves to their owners, and both ends compile them. */
+#include "lattice/core/bulk.h"
+#include "stencil/engine/legs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What is needed only while the plan is made. */
+typedef struct {
+  const lat_plan_desc *desc;
+  lat_plan *plan;
+  lat_moves local;
+  lat_parcel *outgoing;
+  size_t outgoing_count;
+  lat_parcels requests, layouts;
+  lat_dealings *dealings; /* by message */
+  lat_link *specs;
+  lat_strides *strides; /* of the `from` arrays */
+} builder;
+
+/* The receiver's fastest axis goes first, so that unpacking reads and writes in order. */
+static void choose_wire_order(lat_move *move, const lat_strides *to) {
+  for (int axis = 0; axis < LAT_MOVE_AXES; axis++) {
+    int at = axis;
+    for (; at > 0 && labs(to->stride[move->wire_order[at - 1]]) > labs(to->stride[axis]); at--)
+      move->wire_order[at] = move->wire_order[at - 1];
+    move->wire_order[at] = (uint8_t)axis;
+  }
+}
+
+/* No two moves start at one site of one field, so the order is the same on every run. */
+static int by_peer(const void *left, const void *right) {
+  const lat_move *a = left, *b = right;
+  if (a->peer != b->peer) return a->peer < b->peer ? -1 : 1;
+  if (a->field != b->field) return a->field < b->field ? -1 : 1;
+  for (int axis = LAT_MOVE_AXES - 1; axis >= 0; axis--)
+    if (a->to.start[axis] != b->to.start[axis])
+      return a->to.start[axis] < b->to.start[axis] ? -1 : 1;
+  return 0;
+}
+
+static lat_status address_requests(builder *b) {
+  lat_moves *moves = b->desc->moves;
+  b->outgoing = calloc(moves->count + 1, sizeof *b->outgoing);
+  if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
+  for (size_t i = 0; i < moves->count; i++)
+    choose_wire_order(&moves->items[i], &b->desc->to[moves->items[i].field].strides);
+  if (moves->count) qsort(moves->items, moves->count, sizeof *moves->items, by_peer);
+
+  for (size_t first = 0, end = 0; first < moves->count; first = end) {
+    int peer = moves->items[first].peer;
+    while (end < moves->count && moves->items[end].peer == peer) end++;
+    if (peer == b->desc->grid->rank && !b->desc->in_place)
+      b->local = (lat_moves){&moves->items[first], end - first};
+    else
+      b->outgoing[b->outgoing_count++] =
+          (lat_parcel){peer, (end - first) * sizeof(lat_move), &moves->items[first]};
+  }
+  return LAT_OK;
+}
+
+static lat_moves moves_in(const lat_parcel *parcel) {
+  return (lat_moves){parcel->data, parcel->bytes / sizeof(lat_move)};
+}
+
+/* Merges the two lists, which ascend by rank. */
+static void list_peers(builder *b) {
+  for (size_t sent = 0, got = 0; sent < b->outgoing_count || got < b->requests.count;) {
+    int needed_from = sent < b->outgoing_count ? b->outgoing[sent].rank : INT_MAX;
+    int asked_by = got < b->requests.count ? b->requests.items[got].rank : INT_MAX;
+    lat_message_init(&b->plan->messages[b->plan->message_count]);
+    lat_dealings *dealings = &b->dealings[b->plan->message_count++];
+    dealings->peer = needed_from < asked_by ? needed_from : asked_by;
+    if (needed_from == dealings->peer) dealings->needed = moves_in(&b->outgoing[sent++]);
+    if (asked_by == dealings->peer) dealings->asked = moves_in(&b->requests.items[got++]);
+  }
+}
+
+static size_t larger_leg(const lat_leg legs[2]) {
+  return legs[0].bytes > legs[1].bytes ? legs[0].bytes : legs[1].bytes;
+}
+
+static lat_status compile(builder *b) {
+  lat_plan *plan = b->plan;
+  size_t most = b->outgoing_count + b->requests.count + 1, fields = (size_t)plan->field_count;
+  b->dealings = calloc(most, sizeof *b->dealings);
+  b->specs = calloc(most, sizeof *b->specs);
+  b->strides = calloc(fields, sizeof *b->strides);
+  plan->messages = calloc(most, sizeof *plan->messages);
+  plan->to = calloc(3 * fields, sizeof *plan->to);
+  plan->shared_from = calloc(fields, sizeof *plan->shared_from);
+  if (!b->dealings || !b->specs || !b->strides || !plan->messages || !plan->to ||
+      !plan->shared_from)
+    return LAT_OUT_OF_MEMORY("a plan");
+  plan->from = plan->to + fields;
+  plan->peer_from = plan->from + fields;
+  for (int field = 0; field < plan->field_count; field++) {
+    b->strides[field] = b->desc->from[field].strides;
+    lat_plan_bind(plan, field, &b->desc->to[field], &b->desc->from[field]);
+  }
+  lat_plan_rebound(plan, true);
+
+  list_peers(b);
+  for (int i = 0; i < plan->message_count; i++) {
+    lat_message *message = &plan->messages[i];
+    LAT_TRY(lat_compile_message(b->desc, &b->dealings[i], message));
+    b->specs[i] =
+        (lat_link){b->dealings[i].peer, larger_leg(message->out), larger_leg(message->in), 0, 0};
+  }
+  return lat_compile_local(b->desc, &b->local, plan->local);
+}
+
+/* Peers that may be offered this rank's arrays are told how those lie. */
+static lat_status address_layouts(builder *b) {
+  free(b->outgoing);
+  b->outgoing = calloc((size_t)b->plan->message_count + 1, sizeof *b->outgoing);
+  b->outgoing_count = 0;
+  if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
+  for (int i = 0; i < b->plan->message_count; i++) {
+    lat_message *message = &b->plan->messages[i];
+    message->end = &b->plan->links->ends[i];
+    LAT_TRY(lat_compile_route(b->desc, &b->dealings[i], message));
+    if (message->may_offer)
+      b->outgoing[b->outgoing_count++] = (lat_parcel){
+          b->dealings[i].peer, (size_t)b->plan->field_count * sizeof *b->strides, b->strides};
+  }
+  return LAT_OK;
+}
+
+static lat_status compile_pulls(builder *b) {
+  for (size_t got = 0, i = 0; got < b->layouts.count; got++) {
+    while (b->dealings[i].peer != b->layouts.items[got].rank) i++;
+    LAT_TRY(lat_compile_pull(b->desc, &b->dealings[i].needed, b->layouts.items[got].data,
+                             &b->plan->messages[i].pull));
+  }
+  return LAT_OK;
+}
+
+static int slowest_route_first(const void *left, const void *right) {
+  const lat_link_end *a = ((const lat_message *)left)->end, *b = ((const lat_message *)right)->end;
+  if (a->route != b->route) return a->route > b->route ? -1 : 1;
+  return (a->spec.peer > b->spec.peer) - (a->spec.peer < b->spec.peer);
+}
+
+static lat_status build(builder *b) {
+  lat_plan *plan = b->plan;
+  lat_grid *grid = plan->grid;
+  LAT_TRY(lat_grid_agree(grid, address_requests(b)));
+  LAT_TRY(lat_sparse_exchange(grid, b->outgoing, b->outgoing_count, &b->requests));
+  LAT_TRY(lat_grid_agree(grid, compile(b)));
+  LAT_TRY(lat_links_create(
+      grid, &(lat_links_desc){.links = b->specs, .link_count = plan->message_count}, &plan->links));
+  LAT_TRY(lat_grid_agree(grid, address_layouts(b)));
+  LAT_TRY(lat_sparse_exchange(grid, b->outgoing, b->outgoing_count, &b->layouts));
+  LAT_TRY(lat_grid_agree(grid, compile_pulls(b)));
+  qsort(plan->messages, (size_t)plan->message_count, sizeof *plan->messages, slowest_route_first);
+  return LAT_OK;
+}
+
+static void release(lat_plan *plan) {
+  if (plan->links) lat_links_release(plan->links);
+  for (int i = 0; i < plan->message_count; i++) lat_message_release(&plan->messages[i]);
+  free(plan->messages);
+  free(plan->local[LAT_FORWARD].items);
+  free(plan->local[LAT_REVERSE].items);
+  free(plan->to);
+  free(plan->shared_from);
+}
+
+lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan) {
+  *plan = (lat_plan){
+      .grid = desc->grid, .field_count = desc->field_count, .options.threads = desc->threads};
+  builder b = {.desc = desc, .plan = plan};
+  lat_status status = build(&b);
+  free(b.outgoing);
+  lat_parcels_release(&b.requests);
+  lat_parcels_release(&b.layouts);
+  free(b.dealings);
+  free(b.specs);
+  free(b.strides);
+  if (status != LAT_OK) release(plan);
+  return status;
+}
+
+lat_status lat_plan_destroy(lat_plan *plan, const char *name) {
+  LAT_TRY(lat_grid_agree(plan->grid, lat_plan_check_idle(plan, name)));
+  LAT_TRY(lat_same_object(plan->grid, name, plan->links->serial));
+  release(plan);
+  return LAT_OK;
+}

@@ -1,0 +1,141 @@
+#include "lattice/grid/memory.h"
+#include "stencil/objects/objects.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+lat_status lat_check_parity(const lat_sites *sites, lat_parity parity) {
+  LAT_REQUIRE((unsigned)parity <= LAT_ODD, "parity is %d, which is no lat_parity", (int)parity);
+  for (int axis = 0; parity && axis < sites->ndims; axis++)
+    LAT_REQUIRE(!sites->axes[axis].periodic || sites->axes[axis].extent % 2 == 0,
+                "parity has no meaning across periodic axis %d, whose extent, %" PRId64 ", is odd",
+                axis, sites->axes[axis].extent);
+  return LAT_OK;
+}
+
+static lat_status check(const lat_domain *domain, const lat_field_desc *desc) {
+  LAT_REQUIRE_SET(desc);
+  LAT_TRY(lat_check_type(desc->type));
+  LAT_REQUIRE(desc->components >= 0, "components is %d, but must not be negative",
+              desc->components);
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    int low = desc->ghost_low[axis], high = desc->ghost_high[axis];
+    LAT_REQUIRE(low >= 0, "ghost_low[%d] is %d, but must not be negative", axis, low);
+    LAT_REQUIRE(high >= 0, "ghost_high[%d] is %d, but must not be negative", axis, high);
+    LAT_REQUIRE(axis < domain->sites.ndims || !(low || high || desc->staggered[axis]),
+                "ghost_low, ghost_high or staggered is set for axis %d, but the grid has %d axes",
+                axis, domain->sites.ndims);
+  }
+  bool is_complex = desc->type == LAT_COMPLEX_F64 || desc->type == LAT_COMPLEX_F32;
+  size_t alignment = lat_type_size(desc->type) / (is_complex ? 2 : 1);
+  LAT_REQUIRE((uintptr_t)desc->data % alignment == 0, "data is not aligned to %zu bytes",
+              alignment);
+  return lat_check_parity(&domain->sites, desc->parity);
+}
+
+/* From the start of `data`. */
+typedef struct {
+  ptrdiff_t origin, lowest;
+} offsets;
+
+static lat_status start(lat_domain *domain, const lat_field_desc *desc, lat_field **field,
+                        lat_field **made, offsets *at) {
+  LAT_REQUIRE_SET(field);
+  LAT_TRY(check(domain, desc));
+  lat_field *new = *made = malloc(sizeof *new);
+  if (!new) return LAT_OUT_OF_MEMORY("a field");
+  *new = (lat_field){.domain = domain, .desc = *desc, .sites = domain->sites};
+  new->sites.components = new->desc.components = desc->components ? desc->components : 1;
+  new->sites.stored = desc->parity;
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
+    new->sites.axes[axis].staggered = desc->staggered[axis];
+  return lat_field_lay_out(new, &at->origin, &at->lowest);
+}
+
+static lat_status compare(const lat_field *field) {
+  const lat_field_desc *desc = &field->desc;
+  lat_arguments arguments = {0};
+  lat_add_argument(&arguments, "domain (numbered as made)", -1, field->domain->serial);
+  lat_add_argument(&arguments, "type", -1, desc->type);
+  lat_add_argument(&arguments, "components", -1, desc->components);
+  lat_add_argument(&arguments, "planar", -1, desc->planar);
+  lat_add_argument(&arguments, "parity", -1, desc->parity);
+  for (int axis = 0; axis < field->sites.ndims; axis++) {
+    lat_add_argument(&arguments, "ghost_low", axis, desc->ghost_low[axis]);
+    lat_add_argument(&arguments, "ghost_high", axis, desc->ghost_high[axis]);
+    lat_add_argument(&arguments, "staggered", axis, desc->staggered[axis]);
+  }
+  return lat_same_arguments(lat_control(field->domain->grid), &arguments);
+}
+
+/* Every rank takes part in the allocation, since any other may need one. */
+static lat_status find_memory(lat_field *field, offsets at) {
+  lat_grid *grid = field->domain->grid;
+  /* The origin is aligned too, for kernels that sweep the owned sites in vectors. */
+  size_t lead =
+      lat_round_up((size_t)(at.origin - at.lowest), LAT_LINE) - (size_t)(at.origin - at.lowest);
+  LAT_TRY(lat_storage_alloc(grid, field->desc.data ? 0 : lead + field->bytes, &field->storage));
+  if (!field->desc.data) field->desc.data = (char *)field->storage + lead - at.lowest;
+
+  field->lowest = (char *)field->desc.data + at.lowest;
+  field->array.origin = (char *)field->desc.data + at.origin;
+  lat_ref shared = lat_arena_ref(&grid->arena, field->lowest, field->bytes);
+  field->array.shared_origin = shared ? shared + (lat_ref)(at.origin - at.lowest) : 0;
+  lat_memory_hold(grid, field->lowest, 1);
+  return LAT_OK;
+}
+
+lat_status lat_field_create(lat_domain *domain, const lat_field_desc *desc, lat_field **field) {
+  if (field) *field = NULL;
+  LAT_REQUIRE_SET(domain);
+  lat_field *made = NULL;
+  offsets at = {0};
+  lat_status status = lat_grid_agree(domain->grid, start(domain, desc, field, &made, &at));
+  if (status == LAT_OK) status = compare(made);
+  if (status == LAT_OK) status = find_memory(made, at);
+  if (status != LAT_OK) {
+    free(made);
+    return status;
+  }
+  made->serial = ++domain->grid->objects_made;
+  domain->children++;
+  *field = made;
+  return LAT_OK;
+}
+
+lat_status lat_field_destroy(lat_field **field) {
+  if (!field || !*field) return LAT_OK;
+  lat_grid *grid = (*field)->domain->grid;
+  int plans = (*field)->plans;
+  LAT_TRY(lat_grid_agree(
+      grid, plans
+                ? LAT_FAIL(LAT_ERR_STATE, "the field is still used by %d halos or transfers", plans)
+                : LAT_OK));
+  LAT_TRY(lat_same_object(grid, "field", (*field)->serial));
+  lat_memory_hold(grid, (*field)->lowest, -1);
+  lat_storage_free(grid, (*field)->storage);
+  (*field)->domain->children--;
+  free(*field);
+  *field = NULL;
+  return LAT_OK;
+}
+
+static bool is_axis(int axis) { return axis >= 0 && axis < LAT_MAX_DIMS; }
+
+void *lat_field_origin(const lat_field *field) { return field->array.origin; }
+int64_t lat_field_component_stride(const lat_field *field) { return field->desc.component_stride; }
+lat_domain *lat_field_domain(const lat_field *field) { return field->domain; }
+lat_field_desc lat_field_describe(const lat_field *field) { return field->desc; }
+
+int64_t lat_field_stride(const lat_field *field, int axis) {
+  return is_axis(axis) ? field->desc.stride[axis] : 0;
+}
+
+int64_t lat_field_count(const lat_field *field, int axis) {
+  return is_axis(axis) ? lat_axis_owned(&field->sites.axes[axis], field->sites.axes[axis].coord)
+                       : 1;
+}
+
+int64_t lat_field_extent(const lat_field *field, int axis) {
+  return is_axis(axis) ? lat_axis_points(&field->sites.axes[axis]) : 1;
+}

@@ -1,0 +1,44 @@
+/* The insides of domains and fields. */
+#ifndef LAT_OBJECTS_H
+#define LAT_OBJECTS_H
+
+#include "stencil/engine/plan.h"
+
+struct lat_domain {
+  lat_grid *grid;
+  lat_sites sites;
+  int64_t serial; /* the same on every rank, to show that they mean the same object */
+  int children;
+  int64_t starts[]; /* of the axes that were given counts */
+};
+
+struct lat_field {
+  lat_domain *domain;
+  lat_field_desc desc; /* with the defaults filled in */
+  lat_sites sites;
+  lat_array array;
+  char *lowest; /* the array's lowest address */
+  size_t bytes; /* from there to its end */
+  void *storage;
+  int64_t serial;
+  int plans; /* that use it */
+};
+
+/** Fills in the strides of `field->desc`, or checks those given, and works out `field->bytes` and
+ *  the offsets from `data` to the origin and to the lowest address. Local. */
+lat_status lat_field_lay_out(lat_field *field, ptrdiff_t *origin, ptrdiff_t *lowest);
+
+/** Checks a part against its field, and fills in its depths, with 0 for none. Local. */
+lat_status lat_part_resolve(const lat_field *field, lat_part *part);
+
+/** Collective. `prefix` names the part in a message. */
+lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_part *part);
+
+lat_status lat_check_parity(const lat_sites *sites, lat_parity parity);
+
+static inline lat_status lat_check_threads(int threads) {
+  LAT_REQUIRE(threads >= 0 && threads <= 1024, "threads is %d, but must be 0 to 1024", threads);
+  return LAT_OK;
+}
+
+#endif

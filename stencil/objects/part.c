@@ -1,0 +1,151 @@
+/* Checking what a halo is asked to exchange of one field. */
+#include "stencil/geometry/pieces.h"
+#include "stencil/objects/objects.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_OFFSETS = 1 << 16 };
+
+/* One axis and side of a part. */
+typedef struct {
+  const char *name;
+  int axis, ghosts;
+  int *depth;
+  const lat_components *components;
+  const lat_edge *edge;
+} side;
+
+static side side_of(const lat_field *field, lat_part *part, int axis, bool high) {
+  if (high)
+    return (side){"high",
+                  axis,
+                  field->desc.ghost_high[axis],
+                  &part->depth_high[axis],
+                  &part->components_high[axis],
+                  &part->edge_high[axis]};
+  return (side){"low",
+                axis,
+                field->desc.ghost_low[axis],
+                &part->depth_low[axis],
+                &part->components_low[axis],
+                &part->edge_low[axis]};
+}
+
+static lat_status resolve_depth(side s, const lat_part *part) {
+  LAT_REQUIRE(*s.depth >= LAT_NO_DEPTH && *s.depth <= s.ghosts,
+              "depth_%s[%d] is %d, but the field has %d layers there", s.name, s.axis, *s.depth,
+              s.ghosts);
+  LAT_REQUIRE(!*s.depth || !part->offset_count, "depth_%s[%d] is set, but so is offsets", s.name,
+              s.axis);
+  if (!part->offset_count) *s.depth = *s.depth == 0 ? s.ghosts : (int)lat_max(*s.depth, 0);
+  return LAT_OK;
+}
+
+static lat_status check_components(side s, int components) {
+  const int *list = s.components->list, count = s.components->count;
+  LAT_REQUIRE(count >= 0 && (list || !count), "components_%s[%d] has a count of %d and %s list",
+              s.name, s.axis, count, list ? "a" : "no");
+  for (int i = 0; i < count; i++)
+    LAT_REQUIRE(list[i] >= (i ? list[i - 1] + 1 : 0) && list[i] < components,
+                "components_%s[%d] lists %d, but must ascend from 0 to at most %d", s.name, s.axis,
+                list[i], components - 1);
+  return LAT_OK;
+}
+
+/* Why the rule makes no sense here, or NULL. */
+static const char *edge_fault(const lat_edge *edge, const lat_field *field, int axis) {
+  lat_type type = field->desc.type;
+  bool is_complex = type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32;
+  bool is_integer = !is_complex && type != LAT_F64 && type != LAT_F32;
+  bool periodic = field->sites.axes[axis].periodic, phase = edge->rule == LAT_EDGE_PHASE;
+  bool takes_value = phase || edge->rule == LAT_EDGE_CONSTANT || edge->rule == LAT_EDGE_ODD_FACE ||
+                     edge->rule == LAT_EDGE_ODD_VERTEX;
+  if ((unsigned)edge->rule > LAT_EDGE_PHASE) return "is no lat_edge_rule";
+  if (!takes_value && (edge->value != 0 || edge->imaginary != 0))
+    return "has a value, but its rule takes none";
+  if (edge->rule == LAT_EDGE_DEFAULT) return NULL;
+  if (axis >= field->sites.ndims) return "is set, but the grid has no such axis";
+  if (phase != periodic)
+    return phase ? "is a phase, but the axis is open" : "is a wall, but the axis is periodic";
+  if (!isfinite(edge->value) || !isfinite(edge->imaginary)) return "has a value that is not finite";
+  if (phase && edge->value == 0 && edge->imaginary == 0) return "is a phase without a value";
+  if (edge->imaginary != 0 && !is_complex)
+    return "has an imaginary part, but the field is not complex";
+  if (is_integer && (edge->value != trunc(edge->value) || fabs(edge->value) > (phase ? 1 : 0x1p50)))
+    return "has a value that an integer field cannot take";
+  if (field->desc.parity && lat_reflects(edge->rule) && !lat_reflects_about_vertex(edge->rule))
+    return "reflects about the face, onto the parity that the field does not store";
+  return NULL;
+}
+
+static lat_status resolve_offsets(const lat_field *field, lat_part *part) {
+  for (int i = 0; i < part->offset_count; i++) {
+    for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+      int along = part->offsets[i].along[axis];
+      side s = side_of(field, part, axis, along > 0);
+      LAT_REQUIRE(llabs(along) <= s.ghosts,
+                  "offsets[%d] is %d along axis %d, but ghost_%s is %d there", i, along, axis,
+                  s.name, s.ghosts);
+      *s.depth = (int)lat_max(*s.depth, abs(along));
+    }
+  }
+  return LAT_OK;
+}
+
+lat_status lat_part_resolve(const lat_field *field, lat_part *part) {
+  LAT_REQUIRE(part->offset_count >= 0 && part->offset_count <= MOST_OFFSETS,
+              "offset_count is %d, but must be 0 to %d", part->offset_count, MOST_OFFSETS);
+  LAT_REQUIRE(part->offsets || !part->offset_count, "offsets is NULL");
+  LAT_REQUIRE(!part->as_float || field->desc.type == LAT_F64 || field->desc.type == LAT_COMPLEX_F64,
+              "as_float is set, but the field does not hold doubles");
+  LAT_TRY(lat_check_parity(&field->sites, part->parity));
+  LAT_REQUIRE(!part->parity || !field->desc.parity || part->parity == field->desc.parity,
+              "parity is the one that the field does not store");
+  if (field->desc.parity) part->parity = field->desc.parity;
+
+  for (int i = 0; i < 2 * LAT_MAX_DIMS; i++) {
+    side s = side_of(field, part, i / 2, i % 2);
+    LAT_TRY(resolve_depth(s, part));
+    LAT_TRY(check_components(s, field->desc.components));
+    const char *fault = edge_fault(s.edge, field, s.axis);
+    LAT_REQUIRE(!fault, "edge_%s[%d] %s", s.name, s.axis, fault);
+  }
+  return resolve_offsets(field, part);
+}
+
+static int64_t list_digest(lat_components components) {
+  return lat_digest(0, components.list, (size_t)components.count * sizeof(int));
+}
+
+static int64_t value_digest(const lat_edge *edge) {
+  double value[2] = {edge->value + 0.0, edge->imaginary + 0.0}; /* -0 is 0 */
+  return lat_digest(0, value, sizeof value);
+}
+
+lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_part *part) {
+  lat_arguments arguments = {0};
+  snprintf(arguments.prefix, sizeof arguments.prefix, "%s", prefix);
+  lat_add_argument(&arguments, "parity", -1, part->parity);
+  lat_add_argument(&arguments, "as_float", -1, part->as_float);
+  lat_add_argument(&arguments, "offset_count", -1, part->offset_count);
+  lat_add_argument(&arguments, "offsets (their checksum)", -1,
+                   lat_digest(0, part->offsets, (size_t)part->offset_count * sizeof(lat_offset)));
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    lat_add_argument(&arguments, "depth_low", axis, part->depth_low[axis]);
+    lat_add_argument(&arguments, "depth_high", axis, part->depth_high[axis]);
+    lat_add_argument(&arguments, "components_low (its checksum)", axis,
+                     list_digest(part->components_low[axis]));
+    lat_add_argument(&arguments, "components_high (its checksum)", axis,
+                     list_digest(part->components_high[axis]));
+    lat_add_argument(&arguments, "edge_low", axis, part->edge_low[axis].rule);
+    lat_add_argument(&arguments, "edge_high", axis, part->edge_high[axis].rule);
+    lat_add_argument(&arguments, "edge_low (its value's checksum)", axis,
+                     value_digest(&part->edge_low[axis]));
+    lat_add_argument(&arguments, "edge_high (its value's checksum)", axis,
+                     value_digest(&part->edge_high[axis]));
+  }
+  return lat_same_arguments(comm, &arguments);
+}
