@@ -9,7 +9,7 @@ enum {
   TILE_BYTES = 128
 };
 
-lat_view lat_array_view(const lat_strides *array, int base, const lat_place *place) {
+lat_view lat_array_view(const lat_strides *array, int base, const lat_position *place) {
   lat_view view = {.base = base, .size = lat_type_size(array->type)};
   for (int axis = 0; axis < LAT_MOVE_AXES; axis++) {
     int spacing = axis == 0 && array->halved ? 2 : 1;

@@ -22,7 +22,7 @@ typedef struct {
 /** As the base of a source: the destination itself. */
 #define LAT_IN_PLACE (-1)
 
-lat_view lat_array_view(const lat_strides *array, int base, const lat_place *place);
+lat_view lat_array_view(const lat_strides *array, int base, const lat_position *place);
 
 /** Packed at `*offset` in a message, which moves past it. */
 lat_view lat_wire_view(const lat_move *move, size_t size, size_t *offset);

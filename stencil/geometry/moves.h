@@ -17,7 +17,7 @@
 typedef struct {
   int64_t start[LAT_MOVE_AXES];
   int step[LAT_MOVE_AXES];
-} lat_place;
+} lat_position;
 
 /** to = scale * from + offset */
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
   bool as_float;
   uint8_t wire_order[LAT_MOVE_AXES]; /* axes, fastest first; the plan's choice */
   int64_t count[LAT_MOVE_AXES];
-  lat_place to, from;
+  lat_position to, from;
   lat_affine rule;
 } lat_move;
 
