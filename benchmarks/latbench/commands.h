@@ -1,0 +1,7 @@
+#ifndef LATBENCH_COMMANDS_H
+#define LATBENCH_COMMANDS_H
+
+int halo_command(int argc, char **argv);
+int survey_command(int argc, char **argv);
+
+#endif

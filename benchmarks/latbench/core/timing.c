@@ -1,0 +1,190 @@
+#include "core/timing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MIN_ROUNDS = 5, USUAL_ROUNDS = 21, MAX_ROUNDS = 1001, MAX_TIMERS = 2 * MAX_METHODS };
+
+/* A turn is timed in laps, and the median lap counts: an interruption then spoils nothing. */
+enum { MAX_LAPS = 5 };
+
+/* Rounds must be short beside the time for which the cores stay where they are. */
+static const double longest_turn = 2e-3;
+
+/* A difference below this share of the touching is not told apart from none. */
+static const double resolution = 0.03;
+
+/* The most by which the quartiles of a ratio differ in a row that can be trusted. */
+static const double steady_spread = 1.5;
+
+/* A method with its touching, or, with no method, the touching alone. */
+typedef struct {
+  const payload *data;
+  const method *method;
+  long iterations; /* in a lap */
+  int laps;
+  double seconds[MAX_ROUNDS];
+} timer;
+
+typedef struct {
+  timer timers[MAX_TIMERS]; /* the methods first, in their order */
+  int timer_count, rounds;
+  const timer *touching[MAX_METHODS]; /* NULL: nothing to take off */
+  double flag[MAX_ROUNDS];
+} stopwatch;
+
+static double slowest(double seconds) {
+  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return seconds;
+}
+
+static int ascending(const void *a, const void *b) {
+  double x = *(const double *)a, y = *(const double *)b;
+  return (x > y) - (x < y);
+}
+
+/* Leaves the values sorted. */
+static double median(double *values, int count) {
+  qsort(values, (size_t)count, sizeof *values, ascending);
+  return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static void verify(const workload *work, const method *tried, int salt) {
+  const payload *data = tried->data;
+  data->fill(data->state, salt);
+  tried->run(tried->plan);
+  int wrong_ranks = !data->check(data->state, salt);
+  MPI_Allreduce(MPI_IN_PLACE, &wrong_ranks, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  if (wrong_ranks)
+    cli_fail("%s: the result of \"%s\" is wrong on %d of %d ranks", work->name, tried->name,
+             wrong_ranks, world_size());
+}
+
+static void iterate(const timer *timed, long iterations) {
+  const payload *data = timed->data;
+  void (*run)(void *) = timed->method ? timed->method->run : data->inner_work;
+  void *plan = timed->method ? timed->method->plan : data->state;
+  for (long i = 0; i < iterations; i++) {
+    if (data->touch) data->touch(data->state);
+    if (run) run(plan);
+  }
+}
+
+static double take_turn(const timer *timed) {
+  double laps[MAX_LAPS];
+  iterate(timed, 1 + timed->iterations / 4); /* the caches hold the last method's data */
+  MPI_Barrier(MPI_COMM_WORLD);
+  double start = MPI_Wtime();
+  for (int lap = 0; lap < timed->laps; lap++) {
+    iterate(timed, timed->iterations);
+    double end = MPI_Wtime();
+    laps[lap] = end - start;
+    start = end;
+  }
+  MPI_Allreduce(MPI_IN_PLACE, laps, timed->laps, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return median(laps, timed->laps) / (double)timed->iterations;
+}
+
+static void fit_turn(timer *timed, double turn, int most_laps) {
+  double each = 0, lap = turn / most_laps;
+  timed->laps = 1;
+  for (timed->iterations = 1;; timed->iterations *= 4) {
+    each = take_turn(timed);
+    if (each * (double)timed->iterations * 4 < lap) continue;
+    each = fmin(each, take_turn(timed)); /* one interruption must not shorten every turn */
+    if (each * (double)timed->iterations * 4 >= lap) break;
+  }
+  timed->iterations = (long)fmax(1, lap / each);
+  timed->laps = (int)fmax(1, fmin(most_laps, turn / each));
+}
+
+static void list_timers(stopwatch *watch, const workload *work) {
+  watch->timer_count = work->method_count;
+  for (int m = 0; m < work->method_count; m++) {
+    const payload *data = work->methods[m].data;
+    watch->timers[m].data = data;
+    watch->timers[m].method = &work->methods[m];
+    if (!data->touch && !data->inner_work) continue;
+    int t = work->method_count;
+    while (t < watch->timer_count && watch->timers[t].data != data) t++;
+    if (t == watch->timer_count) watch->timers[watch->timer_count++].data = data;
+    watch->touching[m] = &watch->timers[t];
+  }
+}
+
+static void run_rounds(stopwatch *watch, machine *host, double seconds) {
+  double turn = fmin(longest_turn, seconds / (USUAL_ROUNDS * watch->timer_count));
+  int most_laps = host->oversubscribed ? 1 : MAX_LAPS; /* there, interruptions are the cost */
+  for (int t = 0; t < watch->timer_count; t++) fit_turn(&watch->timers[t], turn, most_laps);
+  double start = MPI_Wtime();
+  do {
+    int round = watch->rounds++;
+    watch->flag[round] = slowest(machine_flag_time(host));
+    for (int t = 0; t < watch->timer_count; t++) {
+      /* Back and forth, so that no method always follows the same one. */
+      timer *timed = &watch->timers[round % 2 ? watch->timer_count - 1 - t : t];
+      timed->seconds[round] = take_turn(timed);
+    }
+  } while (watch->rounds < MIN_ROUNDS ||
+           (watch->rounds < MAX_ROUNDS && slowest(MPI_Wtime() - start) < seconds));
+}
+
+static double touch_time(const stopwatch *watch, int m, int round) {
+  return watch->touching[m] ? watch->touching[m]->seconds[round] : 0;
+}
+
+static double least_time(const stopwatch *watch, int m, int round) {
+  return fmax(resolution * touch_time(watch, m, round), 1e-9);
+}
+
+static double net_time(const stopwatch *watch, int m, int round) {
+  double net = watch->timers[m].seconds[round] - touch_time(watch, m, round);
+  return fmax(net, least_time(watch, m, round));
+}
+
+static method_time summarise(const stopwatch *watch, int m, int library) {
+  double net[MAX_ROUNDS], touch[MAX_ROUNDS], ratio[MAX_ROUNDS];
+  int rounds = watch->rounds, unresolved = 0;
+  for (int round = 0; round < rounds; round++) {
+    net[round] = net_time(watch, m, round);
+    touch[round] = touch_time(watch, m, round);
+    ratio[round] = net[round] / net_time(watch, library, round);
+    unresolved += net[round] <= least_time(watch, m, round);
+  }
+  method_time time = {.net = median(net, rounds),
+                      .touch = median(touch, rounds),
+                      .ratio = median(ratio, rounds),
+                      .bound = 2 * unresolved >= rounds};
+  time.unsteady = ratio[rounds - 1 - rounds / 4] > steady_spread * ratio[rounds / 4];
+  return time;
+}
+
+static int place_of(const workload *work, method_role role) {
+  for (int m = 0; m < work->method_count; m++)
+    if (work->methods[m].role == role) return m;
+  return -1;
+}
+
+timing time_workload(const workload *work, machine *host, double seconds) {
+  timing result = {.library = place_of(work, ROLE_LIBRARY),
+                   .best_peer = place_of(work, ROLE_PEER),
+                   .limit = place_of(work, ROLE_LIMIT)};
+  if (result.library < 0 || result.best_peer < 0) cli_fail("%s lacks a method", work->name);
+  for (int m = 0; m < work->method_count; m++) verify(work, &work->methods[m], 0);
+
+  stopwatch *watch = allocate(1, sizeof *watch);
+  list_timers(watch, work);
+  run_rounds(watch, host, seconds);
+  verify(work, &work->methods[result.library], 1); /* it may have changed its route since */
+
+  for (int m = 0; m < work->method_count; m++) {
+    result.methods[m] = summarise(watch, m, result.library);
+    if (work->methods[m].role == ROLE_PEER &&
+        result.methods[m].ratio < result.methods[result.best_peer].ratio)
+      result.best_peer = m;
+  }
+  result.flag = median(watch->flag, watch->rounds);
+  result.rounds = watch->rounds;
+  free(watch);
+  return result;
+}

@@ -1,0 +1,22 @@
+/* The groups of the survey. Each function runs the rows that are wanted. */
+#ifndef LATBENCH_GROUPS_H
+#define LATBENCH_GROUPS_H
+
+#include "core/bench.h"
+
+void random_halo_rows(bench *run);
+void random_malloc_halo_rows(bench *run);
+void random_wrapped_halo_rows(bench *run);
+void feature_rows(bench *run);
+void transfer_rows(bench *run);
+void kernel_rows(bench *run);
+void setup_rows(bench *run);
+
+void link_rows(bench *run);
+void exchange_rows(bench *run);
+void shared_exchange_rows(bench *run);
+void collective_rows(bench *run);
+void latency_rows(bench *run);
+void other_sum_rows(bench *run);
+
+#endif

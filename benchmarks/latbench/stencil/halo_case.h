@@ -1,0 +1,69 @@
+/* A halo exchange to time, in terms that the library, the peers and the oracle each read alone. */
+#ifndef LATBENCH_HALO_CASE_H
+#define LATBENCH_HALO_CASE_H
+
+#include "core/bench.h"
+#include "stencil/array.h"
+
+typedef enum {
+  HALO_PLAIN,
+  HALO_FIELDS,       /* several fields in one plan */
+  HALO_PLANAR,       /* one array for each component */
+  HALO_SWAPPED,      /* two arrays take turns */
+  HALO_UNEVEN,       /* every other rank has a larger block */
+  HALO_DEPTHS,       /* all low layers, and one high layer */
+  HALO_OFFSETS,      /* the same ghosts, asked for by a stencil's offsets */
+  HALO_SUBSET,       /* some components go up, and others down */
+  HALO_STAGGERED,    /* along the periodic axes */
+  HALO_PARITY,       /* the even sites of a whole field; blocks must be even */
+  HALO_HALF_STORED,  /* a field of even sites; likewise */
+  HALO_ANTIPERIODIC, /* a sign at each wrap */
+  HALO_WALLS,        /* reflections at the open edges */
+  HALO_FLOATS,       /* on the wire */
+  HALO_OVERLAP,      /* begin, work and test, complete */
+  HALO_THREADS,
+  HALO_REVERSE,
+  HALO_FEATURES
+} halo_feature;
+
+enum { MAX_FIELDS = 4 };
+
+/** No width may exceed the block, and a feature needs a star. */
+typedef struct {
+  int ndims, width, components, threads;
+  int64_t block[LAT_MAX_DIMS], ranks[LAT_MAX_DIMS];
+  bool periodic[LAT_MAX_DIMS];
+  bool star, user_arrays;
+  halo_feature feature;
+} halo_case;
+
+/** Sides are -1 and 1; 0 stands for the owned sites between them. */
+int halo_depth(const halo_case *shape, int axis, int side);
+component_range halo_components(const halo_case *shape, int side);
+
+static inline bool halo_even_only(const halo_case *shape) {
+  return shape->feature == HALO_PARITY || shape->feature == HALO_HALF_STORED;
+}
+
+/** A cube. */
+halo_case halo_cube(int ndims, int64_t edge, int components, int width);
+
+/** Puts all ranks along one axis, and makes it periodic. */
+void halo_cut(halo_case *shape, int axis);
+void halo_wrap_all(halo_case *shape);
+
+double halo_array_bytes(const halo_case *shape);
+
+/** Gives the row its name and, for a plain halo, its command. */
+void halo_name(const halo_case *shape, workload *work);
+
+/* The case in the library's terms. */
+lat_grid_desc halo_grid_desc(const halo_case *shape);
+lat_domain *halo_domain(workload *work, const halo_case *shape);
+lat_field_desc halo_field_desc(const halo_case *shape);
+lat_part halo_part(workload *work, const halo_case *shape);
+
+/** Sets up and measures one row, if it is wanted. */
+void halo_row(bench *run, const halo_case *shape);
+
+#endif

@@ -1,0 +1,92 @@
+/* The survey's halo rows: seeded random shapes, and each feature small and large. */
+#include "groups.h"
+#include "stencil/halo_case.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double least_face = 100, most_face = 4e6, most_array = 128e6; /* bytes */
+
+/* erand48 gives the same numbers on every POSIX system. */
+typedef struct {
+  unsigned short state[3];
+} dice;
+
+static dice dice_from(uint64_t seed) {
+  uint64_t mixed = (seed + 1) * UINT64_C(0x9E3779B97F4A7C15);
+  return (dice){{(uint16_t)(mixed >> 16), (uint16_t)(mixed >> 32), (uint16_t)(mixed >> 48)}};
+}
+
+static int roll(dice *random, int least, int most) {
+  return least + (int)(erand48(random->state) * (most - least + 1));
+}
+
+static double roll_log(dice *random, double least, double most) {
+  return least * pow(most / least, erand48(random->state));
+}
+
+/* Gives the bytes of a face, which small blocks may put well above `wanted`. */
+static double draw_block(dice *random, halo_case *shape, int cut, double wanted) {
+  double face = (double)sizeof(double) * shape->components * shape->width;
+  double usual_edge = pow(wanted / face, 1.0 / (shape->ndims - 1));
+  for (int a = 0, left = shape->ndims - 1; a < shape->ndims; a++) {
+    if (a == cut) continue;
+    double edge = pow(wanted / face, 1.0 / left);
+    if (--left) edge *= roll_log(random, 0.5, 2);
+    shape->block[a] = lround(fmax(edge, shape->width + 1));
+    face *= (double)shape->block[a];
+  }
+  shape->block[cut] = 0;
+  double layer_bytes = halo_array_bytes(shape) / (2 * shape->width);
+  double edge = fmin(usual_edge * roll_log(random, 0.5, 2), most_array / layer_bytes);
+  shape->block[cut] = lround(fmax(edge, 2 * shape->width + 2));
+  return face;
+}
+
+static halo_case draw_case(dice *random, double wanted_face) {
+  for (;;) {
+    int ndims = roll(random, 2, 4), width = roll(random, 1, 3), cut = roll(random, 0, ndims - 1);
+    halo_case shape = halo_cube(ndims, 1, (int)roll_log(random, 1, 25), width);
+    shape.star = roll(random, 0, 1);
+    halo_cut(&shape, cut);
+    double face = draw_block(random, &shape, cut, wanted_face);
+    if (face >= least_face && face <= fmin(most_face, 2 * wanted_face)) return shape;
+  }
+}
+
+/* One shape from each equal step of the logarithm of the face, so that seeds are comparable. */
+static void random_rows(bench *run, bool user_arrays, bool wrap_all) {
+  dice random = dice_from(run->seed);
+  double step = pow(most_face / least_face, 1.0 / run->shape_count);
+  for (int i = 0; i < run->shape_count; i++) {
+    halo_case shape = draw_case(&random, least_face * pow(step, i) * roll_log(&random, 1, step));
+    shape.user_arrays = user_arrays;
+    if (wrap_all) halo_wrap_all(&shape);
+    halo_row(run, &shape);
+  }
+}
+
+void random_halo_rows(bench *run) { random_rows(run, false, false); }
+void random_malloc_halo_rows(bench *run) { random_rows(run, true, false); }
+void random_wrapped_halo_rows(bench *run) { random_rows(run, false, true); }
+
+static halo_case feature_case(const bench *run, halo_feature feature, int64_t edge, int cut) {
+  bool uneven_depths = feature == HALO_DEPTHS || feature == HALO_OFFSETS;
+  int components = feature == HALO_SUBSET ? 19 : feature == HALO_FIELDS ? 1 : 3;
+  halo_case shape = halo_cube(3, edge, components, uneven_depths ? 2 : 1);
+  shape.star = true;
+  shape.feature = feature;
+  if (feature == HALO_THREADS) shape.threads = (int)fmin(run->host.cores_per_rank, 4);
+  halo_cut(&shape, cut);
+  return shape;
+}
+
+void feature_rows(bench *run) {
+  static const int64_t edges[] = {8, 96};
+  for (halo_feature feature = HALO_FIELDS; feature < HALO_FEATURES; feature++)
+    for (int e = 0; e < COUNT_OF(edges); e++)
+      for (int cut = 0; cut <= 2; cut += 2) {
+        halo_case shape = feature_case(run, feature, edges[e], cut);
+        halo_row(run, &shape);
+      }
+}

@@ -1,0 +1,204 @@
+/* One halo row: the library's plan beside every hand-written exchange. */
+#include "core/buffers.h"
+#include "peers/exchange.h"
+#include "stencil/halo_oracle.h"
+#include "stencil/halo_patterns.h"
+
+enum { MAX_TURNS = 2, OVERLAP_STEPS = 4 };
+
+/* The arrays of the library, or of the peers. Swapped arrays take turns. */
+typedef struct {
+  const halo_case *shape;
+  lat_grid *grid;
+  array blocks[MAX_TURNS][MAX_FIELDS];
+  pattern *direct[MAX_TURNS];
+  int field_count, turns, turn;
+  bool strict;
+  double *chore; /* a step of the work that overlaps the exchange */
+  size_t chore_count;
+  payload data;
+} halo_data;
+
+static void next_turn(halo_data *side) {
+  if (++side->turn == side->turns) side->turn = 0;
+}
+
+static void fill_arrays(void *state, int salt) {
+  halo_data *side = state;
+  next_turn(side);
+  for (int f = 0; f < side->field_count; f++)
+    halo_oracle_fill(side->shape, &side->blocks[side->turn][f], salt * MAX_FIELDS + f);
+}
+
+static bool check_arrays(void *state, int salt) {
+  const halo_data *side = state;
+  bool right = true;
+  for (int f = 0; f < side->field_count; f++)
+    right &= halo_oracle_check(side->shape, &side->blocks[side->turn][f], salt * MAX_FIELDS + f,
+                               side->strict);
+  return right;
+}
+
+static void touch_arrays(void *state) {
+  halo_data *side = state;
+  moves_run(&side->direct[side->turn]->reads, 1);
+  next_turn(side);
+  moves_run(&side->direct[side->turn]->rewrites, 1);
+}
+
+static void do_chore(const halo_data *side) { rewrite_all(side->chore, side->chore_count); }
+
+static void do_all_chores(void *state) {
+  for (int step = 0; step < OVERLAP_STEPS; step++) do_chore(state);
+}
+
+static halo_arrays arrays_of(const halo_data *side, int turn) {
+  return (halo_arrays){side->shape, side->grid, side->blocks[turn], side->field_count};
+}
+
+/* Once the arrays are in place. */
+static void finish_data(workload *work, halo_data *side) {
+  for (int turn = 0; turn < side->turns; turn++) {
+    halo_arrays on = arrays_of(side, turn);
+    side->direct[turn] = halo_direct_pattern(work, &on);
+  }
+  side->data = (payload){side, fill_arrays, check_arrays, touch_arrays, NULL};
+  if (side->shape->feature != HALO_OVERLAP) return;
+  side->chore_count = side->direct[0]->bytes / sizeof(double) / OVERLAP_STEPS;
+  side->chore = workload_malloc(work, side->chore_count * sizeof(double));
+  side->data.inner_work = do_all_chores;
+}
+
+typedef struct {
+  halo_data side;
+  lat_field *fields[MAX_TURNS][MAX_FIELDS];
+  lat_halo *halo;
+} library_halo;
+
+static void run_library(void *plan) { LAT_CHECK(lat_halo_exchange(((library_halo *)plan)->halo)); }
+
+static void run_library_reverse(void *plan) {
+  LAT_CHECK(lat_halo_reverse(((library_halo *)plan)->halo, LAT_SUM));
+}
+
+static void run_library_swapped(void *plan) {
+  library_halo *ours = plan;
+  LAT_CHECK(lat_halo_begin_with(ours->halo, ours->fields[ours->side.turn]));
+  LAT_CHECK(lat_halo_complete(ours->halo));
+}
+
+static void run_library_overlapped(void *plan) {
+  library_halo *ours = plan;
+  bool done = false;
+  LAT_CHECK(lat_halo_begin(ours->halo));
+  for (int step = 0; step < OVERLAP_STEPS; step++) {
+    do_chore(&ours->side);
+    LAT_CHECK(lat_halo_test(ours->halo, &done));
+  }
+  LAT_CHECK(lat_halo_complete(ours->halo));
+}
+
+static void release_halo(void *handle) { cli_check(lat_halo_destroy(handle)); }
+
+static void add_library(workload *work, lat_domain *domain, const halo_data *peers) {
+  const halo_case *shape = peers->shape;
+  library_halo *ours = workload_malloc(work, sizeof *ours);
+  halo_data *side = &ours->side;
+  *side = *peers;
+  side->strict = true;
+  lat_field_desc field = halo_field_desc(shape);
+  for (int turn = 0; turn < side->turns; turn++)
+    for (int f = 0; f < side->field_count; f++)
+      ours->fields[turn][f] =
+          make_field(work, domain, &field, &side->blocks[turn][f], shape->user_arrays);
+  finish_data(work, side);
+
+  lat_part parts[MAX_FIELDS];
+  for (int f = 0; f < side->field_count; f++) parts[f] = halo_part(work, shape);
+  lat_halo_desc desc = {.fields = ours->fields[0],
+                        .field_count = side->field_count,
+                        .shape = shape->star && shape->feature != HALO_OFFSETS ? LAT_STAR : LAT_BOX,
+                        .parts = parts,
+                        .threads = shape->threads};
+  cli_check(lat_halo_create(&desc, &ours->halo));
+  workload_defer(work, release_halo, &ours->halo);
+  void (*run)(void *) = run_library;
+  if (shape->feature == HALO_REVERSE) run = run_library_reverse;
+  if (shape->feature == HALO_SWAPPED) run = run_library_swapped;
+  if (shape->feature == HALO_OVERLAP) run = run_library_overlapped;
+  workload_add(work, "latcomm", ROLE_LIBRARY, &side->data, run, ours);
+}
+
+typedef struct {
+  const halo_data *side;
+  exchange *stages[MAX_TURNS][LAT_MAX_DIMS];
+  int stage_count;
+} peer_halo;
+
+static void run_peer(void *plan) {
+  const peer_halo *peer = plan;
+  for (int s = 0; s < peer->stage_count; s++) exchange_run(peer->stages[peer->side->turn][s]);
+}
+
+static void run_peer_overlapped(void *plan) {
+  const peer_halo *peer = plan;
+  int last = peer->stage_count - 1;
+  for (int s = 0; s < last; s++) exchange_run(peer->stages[0][s]);
+  exchange_begin(peer->stages[0][last]);
+  for (int step = 0; step < OVERLAP_STEPS; step++) {
+    do_chore(peer->side);
+    exchange_test(peer->stages[0][last]);
+  }
+  exchange_complete(peer->stages[0][last]);
+}
+
+static void add_peer(workload *work, const halo_data *side, const exchange_style *style,
+                     bool by_axis) {
+  const halo_case *shape = side->shape;
+  peer_halo *peer = workload_malloc(work, sizeof *peer);
+  peer->side = side;
+  for (int a = 0; a < (by_axis ? shape->ndims : 1); a++) {
+    if (by_axis && !shape->periodic[a]) continue;
+    for (int turn = 0; turn < side->turns; turn++) {
+      halo_arrays on = arrays_of(side, turn);
+      const pattern *plan = by_axis ? halo_axis_pattern(work, &on, a) : side->direct[turn];
+      peer->stages[turn][peer->stage_count] =
+          exchange_create(work, plan, lat_grid_comm(side->grid), style, shape->threads);
+    }
+    peer->stage_count++;
+  }
+  workload_add(work, style->name, ROLE_PEER, &side->data,
+               shape->feature == HALO_OVERLAP ? run_peer_overlapped : run_peer, peer);
+}
+
+static void add_peers(workload *work, const halo_data *side) {
+  static const exchange_style axis_styles[] = {{.name = "axis-packed"},
+                                               {.name = "axis-types", .datatypes = true}};
+  for (int s = 0; s < EXCHANGE_STYLES; s++) add_peer(work, side, &exchange_styles[s], false);
+  for (int s = 0; halo_suits_axes(side->shape) && s < COUNT_OF(axis_styles); s++)
+    add_peer(work, side, &axis_styles[s], true);
+}
+
+void halo_row(bench *run, const halo_case *shape) {
+  workload work = {0};
+  halo_name(shape, &work);
+  if (!bench_wants(run, &work)) return;
+  lat_domain *domain = halo_domain(&work, shape);
+  halo_data peers = {.shape = shape,
+                     .grid = lat_domain_grid(domain),
+                     .field_count = shape->feature == HALO_FIELDS ? MAX_FIELDS : 1,
+                     .turns = shape->feature == HALO_SWAPPED ? MAX_TURNS : 1};
+  lat_field_desc field = halo_field_desc(shape);
+  for (int turn = 0; turn < peers.turns; turn++)
+    for (int f = 0; f < peers.field_count; f++)
+      peers.blocks[turn][f] = malloc_array(&work, domain, &field);
+  add_library(&work, domain, &peers);
+  finish_data(&work, &peers);
+  add_peers(&work, &peers);
+
+  uint64_t remote_bytes = peers.direct[0]->remote_bytes;
+  MPI_Bcast(&remote_bytes, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+  machine_add_limit(&run->host, &work, remote_bytes);
+  work.bytes = peers.direct[0]->bytes;
+  bench_measure(run, &work);
+}

@@ -1,0 +1,86 @@
+/* latbench survey: every part of the library, with the worst rows listed. */
+#include "commands.h"
+#include "groups.h"
+
+#include <stdlib.h>
+
+static const struct {
+  const char *name;
+  void (*rows)(bench *run);
+  const char *summary;
+} groups[] = {
+    {"halo", random_halo_rows, "Random halos of the library's fields"},
+    {"halo-malloc", random_malloc_halo_rows, "The same on malloc'ed arrays"},
+    {"halo-wrap", random_wrapped_halo_rows, "The library's fields, every axis periodic"},
+    {"features", feature_rows, "Each feature of halo plans"},
+    {"transfers", transfer_rows, "Shifts, transposes, gathers and scatters"},
+    {"links", link_rows, "Links written and read in place"},
+    {"exchange", exchange_rows, "Send-to-recv-from on malloc'ed memory"},
+    {"exchange-alloc", shared_exchange_rows, "The same on lat_alloc's memory"},
+    {"collectives", collective_rows, "Sums, broadcasts and all-to-alls"},
+    {"latency", latency_rows, "A barrier, and the sum of one double"},
+    {"other-sums", other_sum_rows, "Non-blocking sums, and sums along an axis"},
+    {"kernel", kernel_rows, "A stencil on fields and on malloc'ed arrays"},
+    {"setup", setup_rows, "Making grids and plans"},
+};
+
+enum { GROUP_COUNT = COUNT_OF(groups), MOST_SHAPES = 1000, MOST_WORST = 10000 };
+
+typedef struct {
+  bench run;
+  bool chosen[GROUP_COUNT], any_chosen;
+  int worst;
+} survey_options;
+
+enum { KEY_SEED = 0x200, KEY_SHAPES, KEY_WORST, KEY_LIST };
+
+static const struct argp_option options[] = {
+    {"group", 'g', "NAME", 0, "Run this group; repeat it for several (all)", 0},
+    {"list", KEY_LIST, NULL, 0, "List the groups, and exit", 0},
+    {"seed", KEY_SEED, "N", 0, "Of the random halo shapes (1)", 0},
+    {"shapes", KEY_SHAPES, "N", 0, "Random shapes in each halo group (24)", 0},
+    {"worst", KEY_WORST, "N", 0, "List this many of the worst rows (12)", 0},
+    {0}};
+
+static int group_named(struct argp_state *state, const char *text) {
+  const char *names[GROUP_COUNT + 1] = {0};
+  for (int g = 0; g < GROUP_COUNT; g++) names[g] = groups[g].name;
+  return cli_choice(state, "--group", text, names);
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state) {
+  survey_options *o = state->input;
+  switch (key) {
+  case ARGP_KEY_INIT: state->child_inputs[0] = &o->run; break;
+  case 'g': o->any_chosen = o->chosen[group_named(state, text)] = true; break;
+  case KEY_SEED: o->run.seed = (uint64_t)cli_integer(state, "--seed", text, 0, INT64_MAX); break;
+  case KEY_SHAPES:
+    o->run.shape_count = (int)cli_integer(state, "--shapes", text, 1, MOST_SHAPES);
+    break;
+  case KEY_WORST: o->worst = (int)cli_integer(state, "--worst", text, 0, MOST_WORST); break;
+  case KEY_LIST:
+    for (int g = 0; g < GROUP_COUNT; g++) cli_print("%-16s%s\n", groups[g].name, groups[g].summary);
+    exit(EXIT_SUCCESS);
+  default: return ARGP_ERR_UNKNOWN;
+  }
+  return 0;
+}
+
+int survey_command(int argc, char **argv) {
+  static const struct argp parser = {
+      .options = options,
+      .parser = parse_option,
+      .doc = "Verifies every part of latcomm, times it beside the best of plain MPI, and lists "
+             "the worst rows.",
+      .children = bench_options};
+  survey_options o = {.run = {.seed = 1, .shape_count = 24}, .worst = 12};
+  cli_parse(&parser, argc, argv, &o);
+  bench_open(&o.run);
+  for (int g = 0; g < GROUP_COUNT; g++) {
+    if (o.any_chosen && !o.chosen[g]) continue;
+    o.run.group = groups[g].name;
+    groups[g].rows(&o.run);
+  }
+  bench_close(&o.run, o.worst);
+  return EXIT_SUCCESS;
+}
