@@ -4,9 +4,6 @@
 
 #include <latcomm/collective.h>
 
-/* Bounds MPI's own scratch memory, and keeps counts within int. */
-#define MPI_CHUNK_BYTES ((size_t)64 << 20)
-
 static bool shares(const lat_team *team) { return team->board.size > 1; }
 
 lat_status lat_barrier(lat_grid *grid) {
@@ -40,7 +37,7 @@ static lat_status reduce_among_leaders(lat_team *team, char *values, size_t coun
   MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
   MPI_Op mpi_op = MPI_OP_NULL;
   LAT_TRY(lat_mpi_reduction(&team->grid->mpi_ops, type, op, &mpi_type, &mpi_op));
-  size_t size = lat_type_size(type), chunk = MPI_CHUNK_BYTES / size;
+  size_t size = lat_type_size(type), chunk = LAT_MPI_CHUNK_BYTES / size;
   team->grid->traffic.mpi_bytes += count * size;
   for (size_t done = 0; done < count; done += chunk)
     LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, values + done * size,

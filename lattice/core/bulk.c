@@ -7,8 +7,10 @@
 /* Messages up to this size are cut to the receiver's without a guard. */
 #ifdef OPEN_MPI
 #define UNGUARDED_BYTES ((size_t)3072)
+#define UNGUARDED_BYTES_TO_SELF ((size_t)768)
 #else
 #define UNGUARDED_BYTES SIZE_MAX
+#define UNGUARDED_BYTES_TO_SELF SIZE_MAX
 #endif
 
 lat_status lat_bulk_make(size_t bytes, lat_bulk *bulk) {
@@ -58,9 +60,17 @@ lat_status lat_bcast_bytes(void *data, size_t bytes, int root, MPI_Comm comm) {
   return status;
 }
 
+static bool needs_guard(size_t bytes, int dest, MPI_Comm comm) {
+  if (bytes <= UNGUARDED_BYTES_TO_SELF) return false;
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return bytes > UNGUARDED_BYTES || dest == rank;
+}
+
 lat_status lat_isend_guarded(const void *data, size_t bytes, char *last, int dest, int tag,
                              MPI_Comm comm, MPI_Request *request) {
-  if (bytes <= UNGUARDED_BYTES) return lat_isend_bytes(data, bytes, dest, tag, comm, request);
+  if (!needs_guard(bytes, dest, comm))
+    return lat_isend_bytes(data, bytes, dest, tag, comm, request);
   *last = ((const char *)data)[bytes - 1];
   lat_bulk body;
   LAT_TRY(lat_bulk_make(bytes - 1, &body));

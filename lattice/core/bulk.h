@@ -7,6 +7,9 @@
 
 #include <latcomm/base.h>
 
+/** Of a reduction: bounds MPI's own scratch memory, and keeps counts within int. */
+#define LAT_MPI_CHUNK_BYTES ((size_t)64 << 20)
+
 /** A count and a datatype that together cover some bytes. */
 typedef struct {
   int count;

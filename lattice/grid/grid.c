@@ -3,6 +3,7 @@
 
 #include "lattice/core/request.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 void lat_grid_progress(void *grid) {
@@ -142,9 +143,18 @@ static lat_status check_idle(const lat_grid *grid) {
   return LAT_OK;
 }
 
+/* MPI might hand a message that is left over to whichever communicator it makes next. */
+static lat_status check_messages_received(const lat_grid *grid) {
+  int64_t left = grid->unreceived_messages;
+  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_INT64_T, MPI_SUM, lat_control(grid))));
+  if (!left) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE, "%" PRId64 " messages were sent but not received", left);
+}
+
 lat_status lat_grid_destroy(lat_grid **grid) {
   if (!grid || !*grid) return LAT_OK;
   LAT_TRY(lat_grid_agree(*grid, check_idle(*grid)));
+  LAT_TRY(check_messages_received(*grid));
   lat_status status = lat_mailroom_drain(*grid);
   lat_grid_release(grid);
   return status;

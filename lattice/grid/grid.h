@@ -18,6 +18,7 @@ typedef enum {
   LAT_COMM_EXCHANGE, /* the user's tags */
   LAT_COMM_SPILL,    /* the user's tags, for payloads that found no room in shared memory */
   LAT_COMM_LINKS,
+  LAT_COMM_MESSAGES, /* the user's tags and wildcards; scans and gathers */
   LAT_COMM_COUNT
 } lat_comm_use;
 
@@ -26,7 +27,8 @@ enum {
   LAT_TAG_SETUP = 0, /* and 1 */
   LAT_TAG_OVERFLOW = 2,
   LAT_TAG_NEVER_SENT = 3,
-  LAT_TAG_WITHDRAWN = 4 /* plus a ticket's number */
+  LAT_TAG_GATHER = 4,
+  LAT_TAG_WITHDRAWN = 5 /* plus a ticket's number */
 };
 
 typedef struct lat_allocation lat_allocation;
@@ -43,6 +45,7 @@ struct lat_grid {
 
   int children; /* live objects made from the grid */
   size_t live_requests;
+  int64_t unreceived_messages; /* sent from here, less those received here */
   lat_request_cell *made_requests, *spare_requests;
   lat_allocation *allocations;
   int64_t objects_made;                       /* numbers them, alike on every rank */

@@ -9,11 +9,14 @@
 #include <latcomm/exchange.h>
 #include <latcomm/field.h>
 #include <latcomm/file.h>
+#include <latcomm/gather.h>
 #include <latcomm/grid.h>
 #include <latcomm/halo.h>
 #include <latcomm/layout.h>
 #include <latcomm/links.h>
 #include <latcomm/memory.h>
+#include <latcomm/message.h>
+#include <latcomm/phase.h>
 #include <latcomm/request.h>
 #include <latcomm/transfer.h>
 #include <latcomm/world.h>

@@ -1,0 +1,153 @@
+#include "lattice/core/bulk.h"
+#include "lattice/core/request.h"
+#include "lattice/grid/grid.h"
+
+#include <latcomm/message.h>
+
+typedef struct {
+  lat_request request;
+  MPI_Request mpi;
+  size_t capacity, size; /* of a receive, and of its elements */
+  char last;             /* of a guarded send */
+} message;
+_Static_assert(sizeof(message) <= LAT_REQUEST_BYTES, "fits a request");
+
+static MPI_Comm comm_of(const lat_grid *grid) { return grid->comms[LAT_COMM_MESSAGES]; }
+
+static lat_status check_buffer(const void *data, size_t count, lat_type type, int peer,
+                               size_t *bytes) {
+  LAT_TRY(lat_check_type(type));
+  LAT_REQUIRE(data || !count || peer == MPI_PROC_NULL, "data is NULL");
+  return lat_multiply_sizes(count, lat_type_size(type), "count", bytes);
+}
+
+static lat_status check_pattern(const lat_grid *grid, int source, int tag) {
+  if (source != LAT_ANY_SOURCE) LAT_TRY(lat_check_peer(grid, "source", source));
+  return tag == LAT_ANY_TAG ? LAT_OK : lat_check_tag(tag);
+}
+
+static lat_status describe(const MPI_Status *status, size_t size, lat_message_info *info) {
+  size_t bytes = lat_status_bytes(status);
+  if (info) *info = (lat_message_info){status->MPI_SOURCE, status->MPI_TAG, bytes / size};
+  if (bytes % size == 0) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_MISMATCH,
+                  "the message from rank %d with tag %d has %zu bytes, which is no whole number of "
+                  "%zu-byte elements",
+                  status->MPI_SOURCE, status->MPI_TAG, bytes, size);
+}
+
+static bool advance_send(lat_request *request) {
+  int done = 0;
+  request->status = LAT_MPI(MPI_Test(&((message *)request)->mpi, &done, MPI_STATUS_IGNORE));
+  return done || request->status != LAT_OK;
+}
+
+static bool advance_receive(lat_request *request) {
+  message *m = (message *)request;
+  MPI_Status status = {0};
+  int done = 0, code = MPI_Test(&m->mpi, &done, &status), class = MPI_SUCCESS;
+  if (code == MPI_SUCCESS && !done) return false;
+  request->grid->unreceived_messages--;
+  if (code != MPI_SUCCESS) MPI_Error_class(code, &class);
+  if (class == MPI_ERR_TRUNCATE) {
+    request->info = (lat_message_info){status.MPI_SOURCE, status.MPI_TAG, 0};
+    request->status = LAT_FAIL(
+        LAT_ERR_MISMATCH, "the message from rank %d with tag %d is longer than the capacity, %zu",
+        status.MPI_SOURCE, status.MPI_TAG, m->capacity);
+  } else {
+    request->status = code == MPI_SUCCESS ? describe(&status, m->size, &request->info)
+                                          : lat_mpi_status(code, "MPI_Test");
+  }
+  return true;
+}
+
+/* False if there is nothing to move. */
+static bool prepare(lat_request *request, const void *data, int peer) {
+  request->buffers[0] = data;
+  request->polls_mpi = true;
+  request->done = peer == MPI_PROC_NULL;
+  return !request->done;
+}
+
+static lat_status start_send(message *m, const void *data, size_t count, lat_type type, int dest,
+                             int tag) {
+  lat_grid *grid = m->request.grid;
+  size_t bytes = 0;
+  LAT_TRY(check_buffer(data, count, type, dest, &bytes));
+  LAT_TRY(lat_check_peer(grid, "dest", dest));
+  LAT_TRY(lat_check_tag(tag));
+  if (!prepare(&m->request, data, dest)) return LAT_OK;
+  LAT_TRY(lat_isend_guarded(data, bytes, &m->last, dest, tag, comm_of(grid), &m->mpi));
+  grid->unreceived_messages++;
+  return LAT_OK;
+}
+
+static lat_status start_receive(message *m, void *data, size_t capacity, lat_type type, int source,
+                                int tag) {
+  size_t bytes = 0;
+  LAT_TRY(check_buffer(data, capacity, type, source, &bytes));
+  LAT_TRY(check_pattern(m->request.grid, source, tag));
+  if (!prepare(&m->request, data, source)) return LAT_OK;
+  m->capacity = capacity;
+  m->size = lat_type_size(type);
+  return lat_irecv_bytes(data, bytes, source, tag, comm_of(m->request.grid), &m->mpi);
+}
+
+static lat_status new_request(lat_grid *grid, bool (*advance)(lat_request *),
+                              lat_request **request) {
+  LAT_REQUIRE_SET(request);
+  *request = NULL;
+  LAT_REQUIRE_SET(grid);
+  return lat_request_new(grid, advance, request);
+}
+
+lat_status lat_send_begin(lat_grid *grid, const void *data, size_t count, lat_type type, int dest,
+                          int tag, lat_request **request) {
+  LAT_TRY(new_request(grid, advance_send, request));
+  lat_status status = start_send((message *)*request, data, count, type, dest, tag);
+  if (status != LAT_OK) lat_request_free(request);
+  return status;
+}
+
+lat_status lat_recv_begin(lat_grid *grid, void *data, size_t capacity, lat_type type, int source,
+                          int tag, lat_request **request) {
+  LAT_TRY(new_request(grid, advance_receive, request));
+  lat_status status = start_receive((message *)*request, data, capacity, type, source, tag);
+  if (status != LAT_OK) lat_request_free(request);
+  return status;
+}
+
+lat_status lat_send(lat_grid *grid, const void *data, size_t count, lat_type type, int dest,
+                    int tag) {
+  lat_request *request = NULL;
+  LAT_TRY(lat_send_begin(grid, data, count, type, dest, tag, &request));
+  return lat_wait(&request, NULL);
+}
+
+lat_status lat_recv(lat_grid *grid, void *data, size_t capacity, lat_type type, int source, int tag,
+                    lat_message_info *info) {
+  lat_request *request = NULL;
+  LAT_TRY(lat_recv_begin(grid, data, capacity, type, source, tag, &request));
+  return lat_wait(&request, info);
+}
+
+lat_status lat_try_probe(lat_grid *grid, lat_type type, int source, int tag, bool *found,
+                         lat_message_info *info) {
+  LAT_REQUIRE(grid && found, "grid or found is NULL");
+  LAT_TRY(lat_check_type(type));
+  LAT_TRY(check_pattern(grid, source, tag));
+  int flag = 0;
+  MPI_Status status;
+  LAT_TRY(LAT_MPI(MPI_Iprobe(source, tag, comm_of(grid), &flag, &status)));
+  *found = flag;
+  return flag ? describe(&status, lat_type_size(type), info) : LAT_OK;
+}
+
+lat_status lat_probe(lat_grid *grid, lat_type type, int source, int tag, lat_message_info *info) {
+  LAT_REQUIRE_SET(grid);
+  for (lat_waiter waiter = {.pace = &grid->pace};; lat_relax_after_progress(&waiter)) {
+    bool found = false;
+    LAT_TRY(lat_try_probe(grid, type, source, tag, &found, info));
+    if (found) return LAT_OK;
+  }
+}

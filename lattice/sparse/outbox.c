@@ -1,0 +1,68 @@
+#include "lattice/sparse/outbox.h"
+
+#include "lattice/core/bulk.h"
+#include "lattice/core/list.h"
+
+enum { FIRST_SLOT_COUNT = 16, FIRST_CAPACITY = 64 };
+
+/* The rank's slot, or the free one that it would take. */
+static lat_outbox_slot *find_slot(const lat_outbox *outbox, int rank) {
+  for (size_t at = (uint64_t)rank * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
+    lat_outbox_slot *slot = &outbox->slots[at & (outbox->slot_count - 1)];
+    if (!slot->used || outbox->parcels.items[slot->index].rank == rank) return slot;
+  }
+}
+
+static lat_status grow_table(lat_outbox *outbox) {
+  const lat_outbox old = *outbox;
+  size_t count = old.slot_count ? 2 * old.slot_count : FIRST_SLOT_COUNT;
+  lat_outbox_slot *slots = calloc(count, sizeof *slots);
+  if (!slots) return LAT_OUT_OF_MEMORY("the peers of a phase");
+  outbox->slots = slots;
+  outbox->slot_count = count;
+  for (size_t i = 0; i < old.slot_count; i++)
+    if (old.slots[i].used)
+      *find_slot(outbox, old.parcels.items[old.slots[i].index].rank) = old.slots[i];
+  free(old.slots);
+  return LAT_OK;
+}
+
+static lat_status add_parcel(lat_outbox *outbox, lat_outbox_slot *slot, int rank, size_t bytes) {
+  size_t capacity = bytes > FIRST_CAPACITY ? bytes : FIRST_CAPACITY;
+  lat_parcel parcel = {.rank = rank, .data = malloc(capacity)};
+  if (!parcel.data) return LAT_OUT_OF_MEMORY("a message");
+  lat_status status = LAT_APPEND(&outbox->parcels, &parcel);
+  if (status == LAT_OK)
+    *slot = (lat_outbox_slot){true, outbox->parcels.count - 1, capacity};
+  else
+    free(parcel.data);
+  return status;
+}
+
+size_t lat_outbox_bytes(const lat_outbox *outbox, int rank) {
+  const lat_outbox_slot *slot = outbox->slot_count ? find_slot(outbox, rank) : NULL;
+  return slot && slot->used ? outbox->parcels.items[slot->index].bytes : 0;
+}
+
+lat_status lat_outbox_extend(lat_outbox *outbox, int rank, size_t bytes, char **room) {
+  if (2 * outbox->parcels.count >= outbox->slot_count) LAT_TRY(grow_table(outbox));
+  lat_outbox_slot *slot = find_slot(outbox, rank);
+  if (!slot->used) LAT_TRY(add_parcel(outbox, slot, rank, bytes));
+  lat_parcel *parcel = &outbox->parcels.items[slot->index];
+  if (bytes > slot->capacity - parcel->bytes) {
+    size_t capacity = slot->capacity + (bytes > slot->capacity ? bytes : slot->capacity);
+    void *data = realloc(parcel->data, capacity);
+    if (!data) return LAT_OUT_OF_MEMORY("a message");
+    parcel->data = data;
+    slot->capacity = capacity;
+  }
+  *room = (char *)parcel->data + parcel->bytes;
+  parcel->bytes += bytes;
+  return LAT_OK;
+}
+
+void lat_outbox_release(lat_outbox *outbox) {
+  lat_parcels_release(&outbox->parcels);
+  free(outbox->slots);
+  *outbox = (lat_outbox){0};
+}

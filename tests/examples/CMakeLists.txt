@@ -1,0 +1,10 @@
+# Each example is one C file that runs on 4 ranks without arguments, and fails if its result is wrong.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+foreach(example IN LISTS examples)
+  cmake_path(GET example STEM name)
+  add_executable(example_${name} ${example})
+  latcomm_set_dialect(example_${name})
+  target_link_libraries(example_${name} PRIVATE latcomm::latcomm m)
+  latcomm_add_test(examples/${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
+    ${MPIEXEC_PREFLAGS} $<TARGET_FILE:example_${name}>)
+endforeach()
