@@ -1,7 +1,8 @@
 /* Fields in files, on MPI-IO. A field is stored as its owned sites in global order, axis 0 fastest,
- * with the components of a site adjacent, so any rank grid reads what any other wrote.
+ * with the components of a site adjacent, so any rank grid reads what any other wrote. A field of
+ * one parity is stored in the same order, with the other parity's sites left out.
  *
- * Every call but lat_file_size is collective, takes the same arguments on every rank, and gives
+ * Every call but the two queries is collective, takes the same arguments on every rank, and gives
  * every rank the same error. Buffers are the caller's again on return. */
 #ifndef LATCOMM_FILE_H
 #define LATCOMM_FILE_H
@@ -19,6 +20,8 @@ typedef enum {
 
 typedef enum { LAT_NATIVE_ENDIAN = 0, LAT_LITTLE_ENDIAN = 1, LAT_BIG_ENDIAN = 2 } lat_byte_order;
 
+/** The file takes fields of any grid over the same ranks. A symbolic link is followed, and a file
+ *  that is replaced keeps its permissions. */
 LAT_API LAT_CHECKED lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode,
                                              lat_file **file);
 
@@ -31,6 +34,9 @@ LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
 
 /** In bytes. Local. */
 LAT_API int64_t lat_file_size(const lat_file *file);
+
+/** The bytes that the whole field takes in a file; -1 if they are past 2^63. Local. */
+LAT_API int64_t lat_field_file_bytes(const lat_field *field);
 
 /** For headers: every rank gets the bytes. */
 LAT_API LAT_CHECKED lat_status lat_file_read_bytes(lat_file *file, int64_t offset, void *data,

@@ -1,0 +1,122 @@
+#include "stencil/io/draft.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40, COPY_BYTES = 1 << 30 };
+
+/* `name` as seen from the folder that holds the absolute path `file`, which may be `result`. */
+static bool path_beside(const char *file, const char *name, char result[PATH_MAX]) {
+  size_t kept = name[0] == '/' ? 0 : (size_t)(strrchr(file, '/') - file) + 1;
+  size_t added = strlen(name) + 1;
+  errno = ENAMETOOLONG;
+  if (kept + added > PATH_MAX) return false;
+  memmove(result, file, kept);
+  memcpy(result + kept, name, added);
+  return true;
+}
+
+/* Unlike realpath, this follows a link to a file that does not exist yet. */
+static bool follow_links(const char *path, char target[PATH_MAX]) {
+  if (path[0] != '/') {
+    if (!getcwd(target, PATH_MAX - 1)) return false;
+    memcpy(target + strlen(target), "/", 2);
+  }
+  if (!path_beside(target, path, target)) return false;
+  for (int links = 0; links < MOST_LINKS; links++) {
+    char link[PATH_MAX] = "";
+    if (readlink(target, link, sizeof link - 1) < 0) return errno == EINVAL || errno == ENOENT;
+    if (!path_beside(target, link, target)) return false;
+  }
+  errno = ELOOP;
+  return false;
+}
+
+static lat_status copy_contents(const char *path, int to) {
+  int from = open(path, O_RDONLY | O_CLOEXEC);
+  if (from < 0) return LAT_FAIL_ON_PATH("read", path);
+  ssize_t copied = 0;
+  do copied = sendfile(to, from, NULL, COPY_BYTES);
+  while (copied > 0 || (copied < 0 && errno == EINTR));
+  lat_status status = copied == 0 && fsync(to) == 0 ? LAT_OK : LAT_FAIL_ON_PATH("copy", path);
+  close(from);
+  return status;
+}
+
+lat_status lat_draft_start(lat_draft *draft, const char *path, bool copy) {
+  if (!follow_links(path, draft->target)) return LAT_FAIL_ON_PATH("write", path);
+  struct stat old;
+  bool exists = stat(path, &old) == 0;
+  if (exists && !S_ISREG(old.st_mode))
+    return LAT_FAIL(LAT_ERR_IO, "cannot write \"%s\": it is not a regular file", path);
+  /* A rename would get past the write protection. */
+  if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
+    return LAT_FAIL_ON_PATH("write", path);
+
+  uint64_t unique = 0;
+  char name[32], temporary[PATH_MAX];
+  if (getentropy(&unique, sizeof unique) != 0) return LAT_FAIL_ON_PATH("write", path);
+  snprintf(name, sizeof name, "latcomm-%016" PRIx64 ".part", unique);
+  if (!path_beside(draft->target, name, temporary)) return LAT_FAIL_ON_PATH("write", path);
+  int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+  if (descriptor < 0) return LAT_FAIL_ON_PATH("write", path);
+  memcpy(draft->temporary, temporary, strlen(temporary) + 1);
+  lat_status status = exists && copy ? copy_contents(path, descriptor) : LAT_OK;
+  close(descriptor);
+  return status;
+}
+
+static bool inherit_access_list(const char *path, int descriptor) {
+  static const char attribute[] = "system.posix_acl_access";
+  char *list = malloc(XATTR_SIZE_MAX);
+  if (!list) return false;
+  ssize_t bytes = getxattr(path, attribute, list, XATTR_SIZE_MAX);
+  if (bytes < 0) fremovexattr(descriptor, attribute); /* what the folder handed down */
+  bool done = bytes < 0 || fsetxattr(descriptor, attribute, list, (size_t)bytes, 0) == 0;
+  free(list);
+  return done;
+}
+
+static bool inherit_permissions(const char *path, int descriptor) {
+  struct stat old;
+  if (stat(path, &old) != 0) return errno == ENOENT;
+  /* Only root can keep another's ownership, and only a member the group. The old group's rights
+   * must not pass to a different one. */
+  bool same_group = fchown(descriptor, old.st_uid, old.st_gid) == 0 ||
+                    fchown(descriptor, (uid_t)-1, old.st_gid) == 0;
+  mode_t mode = old.st_mode & ALLPERMS;
+  if (!same_group) mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+  return inherit_access_list(path, descriptor) && fchmod(descriptor, mode) == 0;
+}
+
+/* Makes the rename outlast a power cut. Either name holds a whole file, so this cannot fail. */
+static void flush_folder_of(const char *file) {
+  char folder[PATH_MAX];
+  int descriptor = path_beside(file, ".", folder) ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
+lat_status lat_draft_publish(lat_draft *draft, int descriptor) {
+  if (!inherit_permissions(draft->target, descriptor))
+    return LAT_FAIL_ON_PATH("keep the permissions of", draft->target);
+  if (rename(draft->temporary, draft->target) != 0)
+    return LAT_FAIL_ON_PATH("replace", draft->target);
+  draft->temporary[0] = '\0';
+  flush_folder_of(draft->target);
+  return LAT_OK;
+}
+
+void lat_draft_discard(lat_draft *draft) {
+  if (draft->temporary[0]) unlink(draft->temporary);
+  draft->temporary[0] = '\0';
+}

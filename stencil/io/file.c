@@ -1,0 +1,215 @@
+/* Opening, committing and closing files, and moving runs of bytes. */
+#include "stencil/io/file.h"
+
+#include "lattice/core/bulk.h"
+#include "lattice/grid/grid.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <latcomm/collective.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_BYTES_PER_CALL = 1 << 30 };
+
+static const char *verb_of(lat_file_direction direction) {
+  return direction == LAT_TO_FILE ? "write" : "read";
+}
+
+/* Clear errno before the call: Open MPI's code is the same for every cause. */
+static lat_status io_status(const lat_file *file, const char *verb, int code) {
+  if (code == MPI_SUCCESS) return LAT_OK;
+  if (errno) return LAT_FAIL_ON_PATH(verb, file->path);
+  char text[MPI_MAX_ERROR_STRING] = "";
+  int length = 0;
+  MPI_Error_string(code, text, &length);
+  return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": %s", verb, file->path, text);
+}
+
+static lat_status check_open(const char *path, lat_file_mode mode, lat_file **file) {
+  LAT_REQUIRE_SET(file);
+  *file = NULL;
+  LAT_REQUIRE_SET(path);
+  LAT_REQUIRE(path[0], "path is empty");
+  LAT_REQUIRE(strlen(path) < PATH_MAX, "path is longer than %d bytes", PATH_MAX - 1);
+  LAT_REQUIRE(mode >= LAT_FILE_READ && mode <= LAT_FILE_UPDATE, "mode is %d, which is no mode",
+              (int)mode);
+  return LAT_OK;
+}
+
+/* The boss's part: the absolute name of what all ranks open, whatever their working folders. */
+static lat_status choose_name(lat_file *file, char name[PATH_MAX]) {
+  if (file->mode == LAT_FILE_READ)
+    return realpath(file->path, name) ? LAT_OK : LAT_FAIL_ON_PATH("read", file->path);
+  LAT_TRY(lat_draft_start(&file->draft, file->path, file->mode == LAT_FILE_UPDATE));
+  memcpy(name, file->draft.temporary, PATH_MAX);
+  return LAT_OK;
+}
+
+static lat_status open_handle(lat_file *file, const char *name) {
+  bool reads = file->mode == LAT_FILE_READ;
+  const char *verb = reads ? "read" : "write";
+  struct stat about;
+  /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
+  file->descriptor = open(name, (reads ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK);
+  if (file->descriptor < 0 || fstat(file->descriptor, &about) != 0)
+    return LAT_FAIL_ON_PATH(verb, file->path);
+  if (!S_ISREG(about.st_mode))
+    return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": it is not a regular file", verb, file->path);
+  file->size = about.st_size;
+
+  /* MPI never sees the user's path: it takes a colon for a driver's prefix, and Open MPI copies
+   * names into short buffers and makes files beside them. */
+  char alias[32];
+  snprintf(alias, sizeof alias, "/proc/self/fd/%d", file->descriptor);
+  errno = 0;
+  LAT_TRY(io_status(file, verb,
+                    MPI_File_open(MPI_COMM_SELF, alias, reads ? MPI_MODE_RDONLY : MPI_MODE_RDWR,
+                                  MPI_INFO_NULL, &file->handle)));
+  return LAT_MPI(MPI_File_set_errhandler(file->handle, MPI_ERRORS_RETURN));
+}
+
+static lat_status open_everywhere(lat_file *file) {
+  lat_grid *grid = file->grid;
+  MPI_Comm comm = lat_control(grid);
+  LAT_TRY(lat_same_value(comm, "mode", file->mode));
+  LAT_TRY(lat_same_value(comm, "path (its digest)", lat_digest(0, file->path, strlen(file->path))));
+  char name[PATH_MAX] = "";
+  lat_status status = lat_grid_is_boss(grid) ? choose_name(file, name) : LAT_OK;
+  LAT_TRY(lat_grid_agree(grid, status));
+  LAT_TRY(lat_broadcast(grid, name, sizeof name, LAT_BOSS));
+  LAT_TRY(lat_grid_agree(grid, open_handle(file, name)));
+  return lat_same_value(comm, "the file's size", file->size);
+}
+
+static void release(lat_file *file) {
+  if (file->handle != MPI_FILE_NULL) MPI_File_close(&file->handle);
+  if (file->descriptor >= 0) close(file->descriptor);
+  lat_draft_discard(&file->draft);
+  file->grid->children--;
+  free(file);
+}
+
+lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode, lat_file **file) {
+  LAT_REQUIRE_SET(grid);
+  LAT_TRY(lat_grid_agree(grid, check_open(path, mode, file)));
+  lat_file *made = malloc(sizeof *made);
+  lat_status status = lat_grid_agree(grid, made ? LAT_OK : LAT_OUT_OF_MEMORY("a file"));
+  if (!made) return status;
+  *made = (lat_file){.grid = grid, .mode = mode, .handle = MPI_FILE_NULL, .descriptor = -1};
+  memcpy(made->path, path, strlen(path) + 1);
+  grid->children++;
+  if (status == LAT_OK) status = open_everywhere(made);
+  if (status == LAT_OK)
+    *file = made;
+  else
+    release(made);
+  return status;
+}
+
+static lat_status check_writable(const lat_file *file) {
+  if (file->mode != LAT_FILE_READ) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE, "\"%s\" is open for reading only", file->path);
+}
+
+static lat_status flush(lat_file *file) {
+  if (file->spoiled)
+    return LAT_FAIL(LAT_ERR_IO, "\"%s\" is left as it was, since a write failed", file->path);
+  errno = 0;
+  LAT_TRY(io_status(file, "write", MPI_File_sync(file->handle)));
+  return io_status(file, "write", MPI_File_close(&file->handle));
+}
+
+/* No rank returns before the folder is as the call leaves it. */
+static lat_status close_together(lat_file **file, lat_status status) {
+  lat_grid *grid = (*file)->grid;
+  release(*file);
+  *file = NULL;
+  return lat_grid_agree(grid, status);
+}
+
+lat_status lat_file_commit(lat_file **file) {
+  LAT_REQUIRE(file && *file, "file is NULL");
+  lat_file *written = *file;
+  LAT_TRY(check_writable(written));
+  lat_status status = lat_grid_agree(written->grid, flush(written));
+  if (status == LAT_OK && lat_grid_is_boss(written->grid))
+    status = lat_draft_publish(&written->draft, written->descriptor);
+  return close_together(file, status);
+}
+
+lat_status lat_file_close(lat_file **file) {
+  return file && *file ? close_together(file, LAT_OK) : LAT_OK;
+}
+
+int64_t lat_file_size(const lat_file *file) { return file->size; }
+
+lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_file_direction direction,
+                                 int64_t offset, uint64_t bytes) {
+  LAT_TRY(lat_grid_agree(file->grid, status));
+  LAT_TRY(lat_same_value(lat_control(file->grid), "offset", offset));
+  LAT_TRY(lat_same_value(lat_control(file->grid), "bytes", (int64_t)bytes));
+  LAT_REQUIRE(offset >= 0, "offset is %" PRId64 ", but must not be negative", offset);
+  if (bytes > (uint64_t)(INT64_MAX - offset))
+    return LAT_FAIL(LAT_ERR_LIMIT, "the data would end past 2^63 bytes into \"%s\"", file->path);
+  if (direction == LAT_TO_FILE) return check_writable(file);
+  if (offset + (int64_t)bytes <= file->size) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_IO,
+                  "\"%s\" is too short: it has %" PRId64 " bytes, but %" PRId64 " are needed",
+                  file->path, file->size, offset + (int64_t)bytes);
+}
+
+lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,
+                         size_t bytes) {
+  /* A short count is no error to MPI. The next call tells its cause. */
+  for (size_t done = 0, moved = 0; done < bytes; done += moved) {
+    int count = (int)lat_min_size(bytes - done, MOST_BYTES_PER_CALL);
+    MPI_Offset at = offset + (int64_t)done;
+    MPI_Status result;
+    errno = 0;
+    int code = direction == LAT_TO_FILE
+                   ? MPI_File_write_at(file->handle, at, data + done, count, MPI_BYTE, &result)
+                   : MPI_File_read_at(file->handle, at, data + done, count, MPI_BYTE, &result);
+    LAT_TRY(io_status(file, verb_of(direction), code));
+    moved = lat_status_bytes(&result);
+    if (moved > 0 && moved <= (size_t)count) continue;
+    if (errno || direction == LAT_TO_FILE) return io_status(file, verb_of(direction), MPI_ERR_IO);
+    return LAT_FAIL(LAT_ERR_IO, "\"%s\" is too short: it has shrunk since it was opened",
+                    file->path);
+  }
+  return LAT_OK;
+}
+
+lat_status lat_file_end_access(lat_file *file, lat_status status, lat_file_direction direction,
+                               int64_t offset, uint64_t bytes) {
+  if (direction == LAT_FROM_FILE) return status;
+  if (status != LAT_OK)
+    file->spoiled = true;
+  else if (bytes && offset + (int64_t)bytes > file->size)
+    file->size = offset + (int64_t)bytes;
+  return status;
+}
+
+static lat_status move_on_boss(lat_file *file, lat_file_direction direction, int64_t offset,
+                               char *data, size_t bytes) {
+  LAT_REQUIRE_SET(file);
+  bool boss = lat_grid_is_boss(file->grid);
+  bool lacks_data = !data && bytes && (boss || direction == LAT_FROM_FILE);
+  lat_status status = lacks_data ? LAT_FAIL(LAT_ERR_ARGUMENT, "data is NULL") : LAT_OK;
+  status = lat_file_begin_access(file, status, direction, offset, bytes);
+  if (status == LAT_OK)
+    status = lat_grid_agree(file->grid,
+                            boss ? lat_file_move(file, direction, offset, data, bytes) : LAT_OK);
+  return lat_file_end_access(file, status, direction, offset, bytes);
+}
+
+lat_status lat_file_read_bytes(lat_file *file, int64_t offset, void *data, size_t bytes) {
+  LAT_TRY(move_on_boss(file, LAT_FROM_FILE, offset, data, bytes));
+  return lat_broadcast(file->grid, data, bytes, LAT_BOSS);
+}
+
+lat_status lat_file_write_bytes(lat_file *file, int64_t offset, const void *data, size_t bytes) {
+  return move_on_boss(file, LAT_TO_FILE, offset, (char *)data, bytes);
+}

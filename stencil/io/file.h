@@ -1,0 +1,36 @@
+/* The inside of a file. Each rank has a handle of its own and moves contiguous runs only: Open
+ * MPI reports a failure only by a short count, and its collective read not even by that. */
+#ifndef LAT_FILE_H
+#define LAT_FILE_H
+
+#include "lattice/core/error.h"
+#include "stencil/io/draft.h"
+
+#include <latcomm/file.h>
+
+struct lat_file {
+  lat_grid *grid;
+  lat_file_mode mode;
+  MPI_File handle;
+  int descriptor;
+  int64_t size;
+  bool spoiled;        /* a write failed */
+  lat_draft draft;     /* the boss's */
+  char path[PATH_MAX]; /* as given, for messages */
+};
+
+typedef enum { LAT_FROM_FILE, LAT_TO_FILE } lat_file_direction;
+
+/** Collective: `status` and the range are the same on all ranks, and the file allows the access. */
+lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_file_direction direction,
+                                 int64_t offset, uint64_t bytes);
+
+/** Local. Moves all the bytes or fails. */
+lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,
+                         size_t bytes);
+
+/** Records the outcome, on which the ranks agree, of an access, and returns it. */
+lat_status lat_file_end_access(lat_file *file, lat_status status, lat_file_direction direction,
+                               int64_t offset, uint64_t bytes);
+
+#endif

@@ -1,0 +1,369 @@
+/* Fields in files. The oracle walks the global lattice and reads the file with stdio. */
+#include "tests/support/harness.h"
+
+#include <dirent.h>
+#include <endian.h>
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { OFFSET = 13, UNTOUCHED = 0xa5 };
+
+static char folder[PATH_MAX];
+
+static void enter_new_folder(void) {
+  snprintf(folder, sizeof folder, "%s/latcomm-test-XXXXXX", P_tmpdir);
+  if (world_rank == 0) cr_assert(mkdtemp(folder));
+  MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
+  cr_assert(chdir(folder) == 0);
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
+  (void)about, (void)kind, (void)place;
+  return remove(path);
+}
+
+static void remove_folder(void) {
+  cr_assert(chdir("/") == 0);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (world_rank == 0) cr_assert(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0);
+}
+
+static int files_in_folder(void) {
+  int count = -2;
+  DIR *entries = opendir(".");
+  while (entries && readdir(entries)) count++;
+  if (entries) closedir(entries);
+  MPI_Barrier(MPI_COMM_WORLD);
+  return count;
+}
+
+static void save_text(lat_grid *grid, const char *path, const char *text) {
+  lat_file *file = NULL;
+  OK(lat_file_open(grid, path, LAT_FILE_REPLACE, &file));
+  OK(lat_file_write_bytes(file, 0, world_rank == 0 ? text : NULL, strlen(text)));
+  OK(lat_file_commit(&file));
+  cr_assert_null(file);
+}
+
+static void expect_text(const char *path, const char *text) {
+  char found[64] = "";
+  FILE *stream = fopen(path, "re");
+  cr_assert(stream && fread(found, 1, sizeof found - 1, stream) == strlen(text));
+  fclose(stream);
+  cr_assert_str_eq(found, text);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* What a file holds, apart from how ranks and arrays hold it. */
+typedef struct {
+  lat_grid_desc grid;
+  lat_field_desc field;
+  lat_byte_order order;
+} contents;
+
+typedef struct {
+  lat_grid *grid;
+  lat_domain *domain;
+  lat_field *field;
+  unsigned char *array;
+  size_t bytes;
+} holder;
+
+/* Gaps, and the axes and the components in any order. */
+static void choose_array(holder *held, lat_field_desc *desc, uint64_t *seed) {
+  int ndims = lat_grid_ndims(held->grid), first = (int)random_below(seed, (uint64_t)ndims);
+  int64_t elements = (desc->planar ? 1 : desc->components) + (random_below(seed, 3) == 0);
+  for (int i = 0; i < ndims; i++) {
+    int axis = (first + i) % ndims;
+    desc->stride[axis] = elements;
+    elements *= lat_domain_count(held->domain, axis) + desc->ghost_low[axis] + 2;
+  }
+  if (desc->planar) {
+    desc->component_stride = elements;
+    elements *= desc->components;
+  }
+  held->bytes = (size_t)elements * lat_type_size(desc->type);
+  desc->data = held->array = malloc(held->bytes);
+  memset(held->array, UNTOUCHED, held->bytes);
+}
+
+static holder hold_at_random(contents what, uint64_t *seed) {
+  holder held = {0};
+  lat_domain_desc domain = {0};
+  int64_t counts[LAT_MAX_DIMS][8] = {{0}};
+  for (int axis = 0; axis < what.grid.ndims; axis++) what.grid.ranks[axis] = 1;
+  for (int left = world_size, factor = 2; left > 1;)
+    if (left % factor) {
+      factor++;
+    } else {
+      what.grid.ranks[random_below(seed, (uint64_t)what.grid.ndims)] *= factor;
+      left /= factor;
+    }
+  for (int axis = 0; axis < what.grid.ndims; axis++) {
+    int64_t left = domain.extent[axis] = what.grid.extent[axis];
+    for (int i = 1; i < what.grid.ranks[axis]; i++)
+      left -= counts[axis][i] = (int64_t)random_below(seed, (uint64_t)left + 1);
+    counts[axis][0] = left;
+    domain.counts[axis] = random_below(seed, 2) ? counts[axis] : NULL;
+    what.field.ghost_low[axis] = (int)random_below(seed, 2);
+    what.grid.extent[axis] = 0;
+  }
+  what.field.planar = random_below(seed, 2);
+  OK(lat_grid_create(MPI_COMM_WORLD, &what.grid, &held.grid));
+  OK(lat_domain_create(held.grid, &domain, &held.domain));
+  choose_array(&held, &what.field, seed);
+  OK(lat_field_create(held.domain, &what.field, &held.field));
+  return held;
+}
+
+static void let_go(holder *held) {
+  OK(lat_field_destroy(&held->field));
+  OK(lat_domain_destroy(&held->domain));
+  OK(lat_grid_destroy(&held->grid));
+  free(held->array);
+}
+
+static bool next_site(const lat_field *field, int ndims, int64_t site[]) {
+  for (int axis = 0; axis < ndims; site[axis++] = 0)
+    if (++site[axis] < lat_field_extent(field, axis)) return true;
+  return false;
+}
+
+/* Copies the owned sites from an image of the file's data, and gives the image's length. */
+static size_t fill_from_image(const holder *held, const contents *what,
+                              const unsigned char *image) {
+  lat_field_desc desc = lat_field_describe(held->field);
+  size_t element = lat_type_size(desc.type), used = 0;
+  size_t word = element / (desc.type == LAT_COMPLEX_F64 || desc.type == LAT_COMPLEX_F32 ? 2 : 1);
+  bool swapped = what->order == (htobe16(1) == 1 ? LAT_LITTLE_ENDIAN : LAT_BIG_ENDIAN);
+  int64_t site[LAT_MAX_DIMS] = {0};
+  do {
+    int64_t sum = 0, index = 0;
+    bool owned = true;
+    for (int axis = 0; axis < what->grid.ndims; axis++) {
+      int64_t local = site[axis] - lat_domain_start(held->domain, axis);
+      owned = owned && local >= 0 && local < lat_field_count(held->field, axis);
+      index += (axis == 0 && desc.parity ? local / 2 : local) * desc.stride[axis];
+      sum += site[axis];
+    }
+    if (desc.parity == (sum % 2 ? LAT_EVEN : LAT_ODD)) continue;
+    for (int c = 0; c < desc.components; c++, used += element) {
+      int64_t at = (index + c * lat_field_component_stride(held->field)) * (int64_t)element;
+      unsigned char *origin = lat_field_origin(held->field);
+      for (size_t byte = 0; owned && byte < element; byte++)
+        origin[at + (int64_t)byte] = image[used + (swapped ? byte ^ (word - 1) : byte)];
+    }
+  } while (next_site(held->field, what->grid.ndims, site));
+  return used;
+}
+
+static void expect_image(const char *path, size_t bytes, uint64_t seed) {
+  char *found = malloc(bytes + 1);
+  FILE *stream = fopen(path, "re");
+  CHECK(stream && fseek(stream, OFFSET, SEEK_SET) == 0, "cannot open the file");
+  CHECK(fread(found, 1, bytes + 1, stream) == bytes, "wrong length");
+  CHECK(has_pattern(found, bytes, seed), "wrong contents");
+  fclose(stream);
+  free(found);
+}
+
+/* Writes from one random layout, and reads into another through a file of the first's grid. */
+static void check_round_trip(contents what, uint64_t *seed) {
+  holder writer = hold_at_random(what, seed), reader = hold_at_random(what, seed);
+  size_t bytes = (size_t)lat_field_file_bytes(writer.field);
+  unsigned char *image = malloc(bytes + 1), *got = malloc(reader.bytes);
+  fill_pattern(image, bytes, *seed);
+  CHECK(fill_from_image(&writer, &what, image) == bytes, "wrong lat_field_file_bytes");
+
+  lat_file *file = NULL;
+  OK(lat_file_open(writer.grid, "field", LAT_FILE_REPLACE, &file));
+  OK(lat_file_write_bytes(file, 0, (char[OFFSET]){0}, OFFSET));
+  OK(lat_field_write(writer.field, file, OFFSET, what.order));
+  CHECK(lat_file_size(file) == OFFSET + (int64_t)bytes, "wrong size");
+  OK(lat_file_commit(&file));
+  expect_image("field", bytes, *seed);
+
+  OK(lat_file_open(writer.grid, "field", LAT_FILE_READ, &file));
+  OK(lat_field_read(reader.field, file, OFFSET, what.order));
+  OK(lat_file_close(&file));
+  memcpy(got, reader.array, reader.bytes);
+  memset(reader.array, UNTOUCHED, reader.bytes);
+  fill_from_image(&reader, &what, image);
+  CHECK(!memcmp(got, reader.array, reader.bytes), "the array differs after a read");
+  free(image);
+  free(got);
+  let_go(&reader);
+  let_go(&writer);
+}
+
+MPI_TEST_ONCE(file, random_layouts_share_one_format, "1 2 6") {
+  enter_new_folder();
+  uint64_t seed = (uint64_t)world_size;
+  for (int trial = 0; trial < (world_size > 2 ? 16 : 60); trial++) {
+    contents what = {.grid.ndims = 1 + (int)random_below(&seed, 4)};
+    what.order = (lat_byte_order)random_below(&seed, 3);
+    what.field.type = (lat_type)(1 + random_below(&seed, LAT_BYTE));
+    what.field.components = 1 + (int)random_below(&seed, 3);
+    what.field.parity = (lat_parity)(random_below(&seed, 2) ? 0 : 1 + random_below(&seed, 2));
+    for (int axis = 0; axis < what.grid.ndims; axis++) {
+      what.grid.extent[axis] = 1 + (int64_t)random_below(&seed, 7);
+      what.grid.periodic[axis] = !what.field.parity && random_below(&seed, 2);
+      what.field.staggered[axis] = !what.field.parity && random_below(&seed, 2);
+    }
+    check_round_trip(what, &seed);
+  }
+  remove_folder();
+}
+
+MPI_TEST_ONCE(file, fields_of_many_chunks, "2 6") {
+  enter_new_folder();
+  static const int64_t extents[][3] = {{1500, 1, 1}, {21, 75, 2}, {7, 5, 51}, {2, 1, 1}};
+  uint64_t seed = (uint64_t)world_size;
+  for (int trial = 0; trial < 8; trial++) {
+    const int64_t *extent = extents[trial / 2];
+    check_round_trip((contents){{3, .extent = {extent[0], extent[1], extent[2]}},
+                                {LAT_F64, extent[0] == 2 ? 140000 : 250,
+                                 .parity = trial % 2 ? LAT_ODD : LAT_BOTH_PARITIES},
+                                LAT_BIG_ENDIAN},
+                     &seed);
+  }
+  remove_folder();
+}
+
+static holder hold_square(void) {
+  uint64_t seed = 1;
+  return hold_at_random((contents){{2, .extent = {600, 600}}, {LAT_F64, .components = 1}, 0},
+                        &seed);
+}
+
+MPI_TEST_ONCE(file, offsets_past_4_gib, "2") {
+  enter_new_folder();
+  holder held = hold_square();
+  lat_file *file = NULL;
+  int64_t far = (int64_t)5 << 30;
+  unsigned char last = 0;
+  OK(lat_file_open(held.grid, "sparse", LAT_FILE_REPLACE, &file));
+  OK(lat_field_write(held.field, file, far, LAT_NATIVE_ENDIAN));
+  OK(lat_file_read_bytes(file, far + lat_field_file_bytes(held.field) - 1, &last, 1));
+  cr_assert_eq(last, UNTOUCHED);
+  FAILS(lat_field_write(held.field, file, INT64_MAX, 0), LAT_ERR_LIMIT, "2^63");
+  OK(lat_file_close(&file));
+  let_go(&held);
+  remove_folder();
+}
+
+MPI_TEST_ONCE(file, short_files_fail_on_every_rank, "3") {
+  enter_new_folder();
+  holder held = hold_square();
+  lat_file *file = NULL;
+  char bytes[8];
+  OK(lat_file_open(held.grid, "field", LAT_FILE_REPLACE, &file));
+  OK(lat_field_write(held.field, file, 0, LAT_NATIVE_ENDIAN));
+  OK(lat_file_commit(&file));
+  OK(lat_file_open(held.grid, "field", LAT_FILE_READ, &file));
+  memset(held.array, 0, held.bytes);
+  FAILS(lat_field_read(held.field, file, 1, 0), LAT_ERR_IO, "2880000 bytes, but 2880001");
+  cr_assert_null(memchr(held.array, UNTOUCHED, held.bytes));
+  FAILS(lat_file_read_bytes(file, 2879999, bytes, 2), LAT_ERR_IO, "too short");
+  if (world_rank == 0) cr_assert(truncate("field", 2879999) == 0);
+  FAILS(lat_field_read(held.field, file, 0, 0), LAT_ERR_IO, "shrunk");
+  OK(lat_file_close(&file));
+  let_go(&held);
+  remove_folder();
+}
+
+MPI_TEST_ONCE(file, failed_save_leaves_the_old_file, "3") {
+  enter_new_folder();
+  holder held = hold_square();
+  lat_file *file = NULL;
+  save_text(held.grid, "saved", "old");
+  OK(lat_file_open(held.grid, "saved", LAT_FILE_UPDATE, &file));
+  OK(lat_field_write(held.field, file, 0, LAT_NATIVE_ENDIAN));
+  expect_text("saved", "old"); /* as a kill would leave it */
+  OK(lat_file_close(&file));
+  expect_text("saved", "old");
+
+  OK(lat_file_open(held.grid, "saved", LAT_FILE_REPLACE, &file));
+  struct rlimit usual;
+  cr_assert(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+  signal(SIGXFSZ, SIG_IGN);
+  cr_assert(setrlimit(RLIMIT_FSIZE, &(struct rlimit){2879999, usual.rlim_max}) == 0);
+  FAILS(lat_field_write(held.field, file, 0, 0), LAT_ERR_IO, "\"saved\": File too large");
+  cr_assert(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+  FAILS(lat_file_commit(&file), LAT_ERR_IO, "left as it was");
+  cr_assert_null(file);
+  expect_text("saved", "old");
+  cr_assert_eq(files_in_folder(), 1);
+  let_go(&held);
+  remove_folder();
+}
+
+MPI_TEST(file, paths_links_and_permissions, "3") {
+  enter_new_folder();
+  lat_grid *grid = ring_grid();
+  lat_file *file = NULL;
+  char longest[NAME_MAX + 1] = "", text[8] = "";
+  memset(longest, 'n', NAME_MAX);
+  save_text(grid, longest, "long");
+  expect_text(longest, "long");
+
+  const char *name = "nfs:run 12:30 %s";
+  if (world_rank == 0) cr_assert(!mkdir("sub", 0700) && !symlink("../nfs:run 12:30 %s", "sub/l"));
+  mode_t usual = umask(027);
+  save_text(grid, "sub/l", "first");
+  umask(usual);
+  struct stat about;
+  cr_assert(stat(name, &about) == 0 && (about.st_mode & ALLPERMS) == 0640);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (world_rank == 0) cr_assert(chmod(name, 0604) == 0);
+
+  OK(lat_file_open(grid, "sub/l", LAT_FILE_UPDATE, &file));
+  OK(lat_file_write_bytes(file, 1, "ro", 2));
+  cr_assert(chdir("sub") == 0);
+  OK(lat_file_commit(&file));
+  cr_assert(chdir("..") == 0);
+  cr_assert(lstat("sub/l", &about) == 0 && S_ISLNK(about.st_mode));
+  cr_assert(stat(name, &about) == 0 && (about.st_mode & ALLPERMS) == 0604);
+  OK(lat_file_open(grid, name, LAT_FILE_READ, &file));
+  OK(lat_file_read_bytes(file, 0, text, (size_t)lat_file_size(file)));
+  cr_assert_str_eq(text, "frost");
+  OK(lat_file_close(&file));
+  cr_assert_eq(files_in_folder(), 3);
+  OK(lat_grid_destroy(&grid));
+  remove_folder();
+}
+
+MPI_TEST_ONCE(file, misuse_is_refused_on_every_rank, "2") {
+  enter_new_folder();
+  lat_grid *grid = ring_grid();
+  lat_file *file = NULL;
+  char byte = 0;
+  if (world_rank == 0) cr_assert(!mkfifo("pipe", 0600) && !symlink("loop", "loop"));
+  for (lat_file_mode mode = LAT_FILE_READ; mode <= LAT_FILE_UPDATE; mode++) {
+    FAILS(lat_file_open(grid, "no/such", mode, &file), LAT_ERR_IO, "\"no/such\": No such file");
+    FAILS(lat_file_open(grid, ".", mode, &file), LAT_ERR_IO, "not a regular file");
+    FAILS(lat_file_open(grid, "pipe", mode, &file), LAT_ERR_IO, "not a regular file");
+    FAILS(lat_file_open(grid, "loop", mode, &file), LAT_ERR_IO, "symbolic links");
+    FAILS(lat_file_open(grid, world_rank ? "a" : "b", mode, &file), LAT_ERR_MISMATCH, "path");
+  }
+  FAILS(lat_file_open(grid, world_rank ? NULL : "a", 0, &file), LAT_ERR_ARGUMENT, "path is NULL");
+  save_text(grid, "a", "text");
+  OK(lat_file_open(grid, "a", LAT_FILE_READ, &file));
+  FAILS(lat_file_read_bytes(file, world_rank, &byte, 1), LAT_ERR_MISMATCH, "offset");
+  FAILS(lat_file_read_bytes(file, -1, &byte, 1), LAT_ERR_ARGUMENT, "negative");
+  FAILS(lat_field_read(NULL, file, 0, 0), LAT_ERR_ARGUMENT, "field is NULL");
+  FAILS(lat_file_write_bytes(file, 0, &byte, 1), LAT_ERR_STATE, "reading only");
+  FAILS(lat_file_commit(&file), LAT_ERR_STATE, "reading only");
+  FAILS(lat_grid_destroy(&grid), LAT_ERR_STATE, "");
+  OK(lat_file_close(&file));
+  OK(lat_file_close(&file));
+  OK(lat_grid_destroy(&grid));
+  remove_folder();
+}
