@@ -142,16 +142,23 @@ static int slowest_route_first(const void *left, const void *right) {
   return (a->spec.peer > b->spec.peer) - (a->spec.peer < b->spec.peer);
 }
 
+static lat_status send_outgoing(const builder *b, lat_parcels *received) {
+  lat_parcels parcels = {0};
+  lat_status status = lat_sparse_exchange(b->plan->grid, b->outgoing, b->outgoing_count, &parcels);
+  *received = parcels;
+  return status;
+}
+
 static lat_status build(builder *b) {
   lat_plan *plan = b->plan;
   lat_grid *grid = plan->grid;
   LAT_TRY(lat_grid_agree(grid, address_requests(b)));
-  LAT_TRY(lat_sparse_exchange(grid, b->outgoing, b->outgoing_count, &b->requests));
+  LAT_TRY(send_outgoing(b, &b->requests));
   LAT_TRY(lat_grid_agree(grid, compile(b)));
   LAT_TRY(lat_links_create(
       grid, &(lat_links_desc){.links = b->specs, .link_count = plan->message_count}, &plan->links));
   LAT_TRY(lat_grid_agree(grid, address_layouts(b)));
-  LAT_TRY(lat_sparse_exchange(grid, b->outgoing, b->outgoing_count, &b->layouts));
+  LAT_TRY(send_outgoing(b, &b->layouts));
   LAT_TRY(lat_grid_agree(grid, compile_pulls(b)));
   qsort(plan->messages, (size_t)plan->message_count, sizeof *plan->messages, slowest_route_first);
   return LAT_OK;

@@ -39,8 +39,7 @@ static lat_status describe_field(const lat_halo_desc *desc, int i, lat_halo *hal
   return lat_add_halo(&d->moves, &field->sites, i, desc->shape, &d->parts[i]);
 }
 
-static lat_status start(const lat_halo_desc *desc, lat_halo **halo, lat_halo **made, draft *d) {
-  LAT_REQUIRE_SET(halo);
+static lat_status start(const lat_halo_desc *desc, lat_halo **made, draft *d) {
   LAT_REQUIRE((unsigned)desc->shape <= LAT_STAR, "shape is %d, which is no lat_shape",
               (int)desc->shape);
   LAT_TRY(lat_check_threads(desc->threads));
@@ -83,7 +82,8 @@ lat_status lat_halo_create(const lat_halo_desc *desc, lat_halo **halo) {
   LAT_REQUIRE(grid, "desc gives no fields: set fields, and field_count to at least 1");
   lat_halo *made = NULL;
   draft d = {0};
-  lat_status status = lat_grid_agree(grid, start(desc, halo, &made, &d));
+  lat_status status = lat_grid_agree(grid, halo ? start(desc, &made, &d)
+                                                : LAT_FAIL(LAT_ERR_ARGUMENT, "halo is NULL"));
   if (status == LAT_OK) status = compare(desc, &d);
   if (status == LAT_OK)
     status = lat_plan_make(&(lat_plan_desc){grid, desc->field_count, d.arrays, d.arrays, &d.moves,

@@ -30,13 +30,13 @@ typedef struct {
 typedef struct {
   lat_field *field;
   lat_field_desc desc;
-  int ndims;
   bool periodic[LAT_MAX_DIMS];
   int64_t start[LAT_MAX_DIMS], held[LAT_MAX_DIMS], owned[LAT_MAX_DIMS], extent[LAT_MAX_DIMS];
   element *elements;
   size_t element_count;
   char *memory; /* guard bytes included */
   size_t memory_bytes;
+  int ndims;
   bool from_lat_alloc;
 } sample;
 
