@@ -1,0 +1,3 @@
+find_package(ZLIB REQUIRED)
+latcomm_add_program(latqcd)
+target_link_libraries(latqcd PRIVATE ZLIB::ZLIB)
