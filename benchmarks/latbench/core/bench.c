@@ -6,7 +6,7 @@ enum { KEY_SECONDS = 0x100, KEY_ONLY, KEY_CSV, KEY_METHODS, MOST_SECONDS = 60 };
 
 static const struct argp_option options[] = {
     {"seconds", KEY_SECONDS, "S", 0, "Time each row for about S seconds (0.15)", 0},
-    {"only", KEY_ONLY, "TEXT", 0, "Run the rows whose names hold TEXT; repeat it to narrow", 0},
+    {"only", KEY_ONLY, "WORDS", 0, "Run the rows whose names hold WORDS; repeat it to narrow", 0},
     {"methods", KEY_METHODS, NULL, 0, "Show every method, not just the best peer", 0},
     {"csv", KEY_CSV, NULL, 0, "Print CSV, with a line for each method", 0},
     {0}};
@@ -42,9 +42,19 @@ void bench_open(bench *run) {
   run->out.oversubscribed = run->host.oversubscribed;
 }
 
+/* Whole words, so that 8^3 does not pick 128^3. */
+static bool holds_words(const char *name, const char *words) {
+  size_t length = strlen(words);
+  for (const char *at = name; *at; at++)
+    if ((at == name || at[-1] == ' ') && !strncmp(at, words, length) &&
+        (at[length] == ' ' || !at[length]))
+      return true;
+  return false;
+}
+
 bool bench_wants(const bench *run, const workload *work) {
   for (int i = 0; i < run->filter_count; i++)
-    if (!strstr(work->name, run->filters[i])) return false;
+    if (!holds_words(work->name, run->filters[i])) return false;
   return true;
 }
 
@@ -56,6 +66,6 @@ void bench_measure(bench *run, workload *work) {
 
 void bench_close(bench *run, int worst) {
   machine_close(&run->host);
-  if (!run->out.count) cli_fail("no row's name holds every text given with --only");
+  if (!run->out.count) cli_fail("no row's name holds all the whole words given with --only");
   report_finish(&run->out, worst);
 }

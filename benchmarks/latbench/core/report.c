@@ -31,12 +31,18 @@ static cell nanoseconds(double seconds) {
   return out;
 }
 
+static cell factor(double ratio) {
+  cell out;
+  snprintf(out.text, sizeof out.text, ratio < 0.1 ? "%.2gx" : "%.2fx", ratio);
+  return out;
+}
+
 static cell speed_up(const timing *times) {
   cell out;
   const method_time *peer = &times->methods[times->best_peer];
   const char *marks[2][2] = {{"", "<"}, {">", "?"}};
-  snprintf(out.text, sizeof out.text, "%s%s%.2fx", peer->unsteady ? "~" : "",
-           marks[times->methods[times->library].bound][peer->bound], peer->ratio);
+  snprintf(out.text, sizeof out.text, "%s%s%.20s", peer->unsteady ? "~" : "",
+           marks[times->methods[times->library].bound][peer->bound], factor(peer->ratio).text);
   return out;
 }
 
@@ -117,8 +123,8 @@ static void print_worst_rows(const report *out, int worst) {
   qsort(memcpy(sorted, out->entries, count * sizeof *sorted), count, sizeof *sorted, worst_first);
   cli_print("\nThe worst rows, and the commands that repeat them:\n");
   for (int i = 0; i < worst && i < out->count; i++)
-    cli_print("%6.2fx  flag %4s  latbench %s\n", sorted[i].ratio, nanoseconds(sorted[i].flag).text,
-              sorted[i].command);
+    cli_print("%7s  flag %4s  latbench %s\n", factor(sorted[i].ratio).text,
+              nanoseconds(sorted[i].flag).text, sorted[i].command);
   free(sorted);
 }
 
@@ -134,8 +140,9 @@ static int print_group_summary(const report_entry *first, int most) {
     most_flag = fmax(most_flag, entry->flag);
     if (entry->ratio < worst->ratio) worst = entry;
   }
-  cli_print("%-14s %4d %14.2fx %4s..%-4s %6.2fx  %s\n", first->group, count, exp(log_sum / count),
-            nanoseconds(least_flag).text, nanoseconds(most_flag).text, worst->ratio, worst->name);
+  cli_print("%-14s %4d %15s %4s..%-4s %7s  %s\n", first->group, count,
+            factor(exp(log_sum / count)).text, nanoseconds(least_flag).text,
+            nanoseconds(most_flag).text, factor(worst->ratio).text, worst->name);
   return count;
 }
 

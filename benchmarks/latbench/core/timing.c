@@ -11,6 +11,10 @@ enum { MAX_LAPS = 5 };
 /* Rounds must be short beside the time for which the cores stay where they are. */
 static const double longest_turn = 2e-3;
 
+/* Caches take many passes to forget one set of large arrays and settle on the next. Until they
+ * have, the touching alone looks slower than it is, and too much would be taken off. */
+enum { WARM_PASSES = 5, WARM_TURNS = 4, NEW_DATA_FACTOR = 4 };
+
 /* A difference below this share of the touching is not told apart from none. */
 static const double resolution = 0.03;
 
@@ -22,12 +26,14 @@ typedef struct {
   const payload *data;
   const method *method;
   long iterations; /* in a lap */
+  long warm_up;    /* iterations before the first lap */
   int laps;
   double seconds[MAX_ROUNDS];
 } timer;
 
 typedef struct {
   timer timers[MAX_TIMERS]; /* the methods first, in their order */
+  timer *order[MAX_TIMERS]; /* those with the same data side by side */
   int timer_count, rounds;
   const timer *touching[MAX_METHODS]; /* NULL: nothing to take off */
   double flag[MAX_ROUNDS];
@@ -70,9 +76,9 @@ static void iterate(const timer *timed, long iterations) {
   }
 }
 
-static double take_turn(const timer *timed) {
+static double take_turn(const timer *timed, bool new_data) {
   double laps[MAX_LAPS];
-  iterate(timed, 1 + timed->iterations / 4); /* the caches hold the last method's data */
+  iterate(timed, timed->warm_up * (new_data ? NEW_DATA_FACTOR : 1));
   MPI_Barrier(MPI_COMM_WORLD);
   double start = MPI_Wtime();
   for (int lap = 0; lap < timed->laps; lap++) {
@@ -88,14 +94,17 @@ static double take_turn(const timer *timed) {
 static void fit_turn(timer *timed, double turn, int most_laps) {
   double each = 0, lap = turn / most_laps;
   timed->laps = 1;
+  timed->warm_up = 1;
   for (timed->iterations = 1;; timed->iterations *= 4) {
-    each = take_turn(timed);
+    each = take_turn(timed, false);
     if (each * (double)timed->iterations * 4 < lap) continue;
-    each = fmin(each, take_turn(timed)); /* one interruption must not shorten every turn */
+    each = fmin(each, take_turn(timed, false)); /* one interruption must not shorten every turn */
     if (each * (double)timed->iterations * 4 >= lap) break;
   }
   timed->iterations = (long)fmax(1, lap / each);
   timed->laps = (int)fmax(1, fmin(most_laps, turn / each));
+  timed->warm_up = (long)fmax(1, fmin(WARM_PASSES, WARM_TURNS * turn / each));
+  timed->warm_up += timed->iterations / 8;
 }
 
 static void list_timers(stopwatch *watch, const workload *work) {
@@ -112,18 +121,30 @@ static void list_timers(stopwatch *watch, const workload *work) {
   }
 }
 
+static void order_timers(stopwatch *watch) {
+  bool placed[MAX_TIMERS] = {0};
+  for (int first = 0, count = 0; first < watch->timer_count; first++)
+    for (int t = first; t < watch->timer_count; t++) {
+      if (placed[t] || watch->timers[t].data != watch->timers[first].data) continue;
+      placed[t] = true;
+      watch->order[count++] = &watch->timers[t];
+    }
+}
+
 static void run_rounds(stopwatch *watch, machine *host, double seconds) {
   double turn = fmin(longest_turn, seconds / (USUAL_ROUNDS * watch->timer_count));
   int most_laps = host->oversubscribed ? 1 : MAX_LAPS; /* there, interruptions are the cost */
   for (int t = 0; t < watch->timer_count; t++) fit_turn(&watch->timers[t], turn, most_laps);
+  const payload *cached = NULL;
   double start = MPI_Wtime();
   do {
     int round = watch->rounds++;
     watch->flag[round] = slowest(machine_flag_time(host));
     for (int t = 0; t < watch->timer_count; t++) {
       /* Back and forth, so that no method always follows the same one. */
-      timer *timed = &watch->timers[round % 2 ? watch->timer_count - 1 - t : t];
-      timed->seconds[round] = take_turn(timed);
+      timer *timed = watch->order[round % 2 ? watch->timer_count - 1 - t : t];
+      timed->seconds[round] = take_turn(timed, timed->data != cached);
+      cached = timed->data;
     }
   } while (watch->rounds < MIN_ROUNDS ||
            (watch->rounds < MAX_ROUNDS && slowest(MPI_Wtime() - start) < seconds));
@@ -174,6 +195,7 @@ timing time_workload(const workload *work, machine *host, double seconds) {
 
   stopwatch *watch = allocate(1, sizeof *watch);
   list_timers(watch, work);
+  order_timers(watch);
   run_rounds(watch, host, seconds);
   verify(work, &work->methods[result.library], 1); /* it may have changed its route since */
 

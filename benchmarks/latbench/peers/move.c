@@ -40,6 +40,12 @@ move move_between(const region *to, const region *from, move_op op) {
   return loop;
 }
 
+/* Volatile, since GCC 12 drops both conversions where it vectorises them two at a time. */
+INLINE double rounded(double value) {
+  volatile float narrow = (float)value;
+  return narrow;
+}
+
 INLINE uint64_t move_run(move_op op, size_t run, void *restrict to, const void *restrict from) {
   double *out = to;
   const double *in = from;
@@ -48,7 +54,7 @@ INLINE uint64_t move_run(move_op op, size_t run, void *restrict to, const void *
   case MOVE_COPY:    memcpy(out, in, run * sizeof(double)); break;
   case MOVE_NEGATE:  for (size_t i = 0; i < run; i++) out[i] = -in[i]; break;
   case MOVE_ADD:     for (size_t i = 0; i < run; i++) out[i] += in[i]; break;
-  case MOVE_ROUND:   for (size_t i = 0; i < run; i++) out[i] = (float)in[i]; break;
+  case MOVE_ROUND:   for (size_t i = 0; i < run; i++) out[i] = rounded(in[i]); break;
   case MOVE_NARROW:  for (size_t i = 0; i < run; i++) ((float *)to)[i] = (float)in[i]; break;
   case MOVE_WIDEN:   for (size_t i = 0; i < run; i++) out[i] = ((const float *)from)[i]; break;
   case MOVE_REWRITE: for (size_t i = 0; i < run; i++) out[i] = 1.0; break;
