@@ -1,0 +1,20 @@
+/* Aids to debugging a parallel program. */
+#ifndef LATCOMM_DEBUG_H
+#define LATCOMM_DEBUG_H
+
+#include <latcomm/grid.h>
+#include <stdio.h>
+
+/** Collective. Gives each rank an empty, line-buffered file of its own, for it to fclose:
+ *  `folder`/RANK.txt, or past 1000 ranks `folder`/THOUSANDS/RANK.txt. Makes the folders. */
+LAT_API LAT_CHECKED lat_status lat_debug_open(lat_grid *grid, const char *folder, FILE **file);
+
+/** Seconds on this node's steady clock. Needs no MPI. */
+LAT_API double lat_time(void);
+
+/** Local; call it once MPI is running. A fatal signal then prints the world rank and a backtrace to
+ *  stderr, and goes on to the handler that was there before. A stack overflow is caught in the
+ *  calling thread only. Link with -rdynamic to see the program's function names. */
+LAT_API LAT_CHECKED lat_status lat_install_crash_handler(void);
+
+#endif
