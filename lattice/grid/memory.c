@@ -94,7 +94,7 @@ void lat_memory_hold(lat_grid *grid, const void *address, int change) {
 static lat_status find_unused(const lat_grid *grid, const void *memory, lat_allocation **found) {
   LAT_TRY(find_allocation(grid, memory, found));
   if ((*found)->holders > 0)
-    return LAT_FAIL(LAT_ERR_STATE, "the memory is the data of a live field");
+    return LAT_FAIL(LAT_ERR_STATE, "the memory is the data of a live field or window");
   if (lat_requests_use(grid, memory, (*found)->bytes))
     return LAT_FAIL(LAT_ERR_STATE, "the memory is a buffer of a request in flight");
   return LAT_OK;

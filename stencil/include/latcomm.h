@@ -4,6 +4,7 @@
 
 #include <latcomm/base.h>
 #include <latcomm/collective.h>
+#include <latcomm/debug.h>
 #include <latcomm/domain.h>
 #include <latcomm/exact.h>
 #include <latcomm/exchange.h>
@@ -19,6 +20,7 @@
 #include <latcomm/phase.h>
 #include <latcomm/request.h>
 #include <latcomm/transfer.h>
+#include <latcomm/window.h>
 #include <latcomm/world.h>
 
 #endif

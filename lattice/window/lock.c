@@ -1,0 +1,148 @@
+/* Locks and flushes. */
+#include "lattice/core/list.h"
+#include "lattice/window/window.h"
+
+static int *find_lock(const lat_window *window, int rank) {
+  for (size_t i = window->locked.count; i--;)
+    if (window->locked.items[i] == rank) return &window->locked.items[i];
+  return NULL;
+}
+
+static bool holds_any_lock(const lat_window *window) {
+  return window->all_locked || window->locked.count;
+}
+
+static lat_status check_target(const lat_window *window, int rank) {
+  LAT_REQUIRE_SET(window);
+  return rank == LAT_ALL_RANKS ? LAT_OK : lat_check_rank(window->grid, "rank", rank);
+}
+
+lat_status lat_check_locked(const lat_window *window, int rank) {
+  if (rank == LAT_ALL_RANKS)
+    return holds_any_lock(window) ? LAT_OK : LAT_FAIL(LAT_ERR_STATE, "no rank is locked");
+  if (window->all_locked || find_lock(window, rank)) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE, "rank %d is not locked", rank);
+}
+
+/* MPI may put off taking a lock until it is used. A rank without elements has nothing to guard. */
+static lat_status await_lock(lat_window *window, int rank) {
+  uint64_t count = window->least_count;
+  if (!count) LAT_TRY(lat_window_count_of(window, rank, &count));
+  char first = 0;
+  if (count) LAT_TRY(LAT_MPI(MPI_Get(&first, 1, MPI_BYTE, rank, 0, 1, MPI_BYTE, window->elements)));
+  return LAT_MPI(MPI_Win_flush(rank, window->elements));
+}
+
+static bool can_view(const lat_window *window, int rank) {
+  return window->is_shared ? lat_grid_on_my_node(window->grid, rank) : rank == window->grid->rank;
+}
+
+static lat_status lock_one(lat_window *window, int rank, lat_lock lock) {
+  int mpi_lock = lock == LAT_LOCK_EXCLUSIVE ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED;
+  LAT_TRY(LAT_MPI(MPI_Win_lock(mpi_lock, rank, 0, window->elements)));
+  lat_status status = await_lock(window, rank);
+  if (status != LAT_OK) MPI_Win_unlock(rank, window->elements);
+  return status;
+}
+
+static lat_status unlock_below(lat_window *window, int end) {
+  lat_status status = LAT_OK;
+  for (int rank = 0; rank < end; rank++)
+    status = lat_first_failure(status, LAT_MPI(MPI_Win_unlock(rank, window->elements)));
+  return status;
+}
+
+static lat_status lock_all_exclusively(lat_window *window) {
+  for (int rank = 0; rank < window->grid->size; rank++) {
+    lat_status status = lock_one(window, rank, LAT_LOCK_EXCLUSIVE);
+    if (status == LAT_OK) continue;
+    unlock_below(window, rank);
+    return status;
+  }
+  return LAT_OK;
+}
+
+static lat_status lock_all_shared(lat_window *window) {
+  const lat_node *node = &window->grid->node;
+  LAT_TRY(LAT_MPI(MPI_Win_lock_all(0, window->elements)));
+  lat_status status = LAT_OK;
+  for (int i = 0; i < node->size && status == LAT_OK; i++)
+    if (can_view(window, node->members[i])) status = await_lock(window, node->members[i]);
+  if (status != LAT_OK) MPI_Win_unlock_all(window->elements);
+  return status;
+}
+
+/* Other windows' memory is ordered by MPI's own calls. */
+static lat_status order_views(const lat_window *window) {
+  return window->is_shared ? LAT_MPI(MPI_Win_sync(window->elements)) : LAT_OK;
+}
+
+static lat_status lock_in_mpi(lat_window *window, int rank, lat_lock lock) {
+  if (lat_window_is_alone(window)) return LAT_OK;
+  if (rank != LAT_ALL_RANKS)
+    LAT_TRY(lock_one(window, rank, lock));
+  else
+    LAT_TRY(lock == LAT_LOCK_EXCLUSIVE ? lock_all_exclusively(window) : lock_all_shared(window));
+  return order_views(window);
+}
+
+lat_status lat_window_lock(lat_window *window, int rank, lat_lock lock) {
+  LAT_TRY(check_target(window, rank));
+  LAT_REQUIRE((unsigned)lock <= LAT_LOCK_EXCLUSIVE, "lock is %d, which is no lat_lock", (int)lock);
+  if (rank == LAT_ALL_RANKS ? holds_any_lock(window)
+                            : window->all_locked || find_lock(window, rank))
+    return LAT_FAIL(LAT_ERR_STATE, "a rank to be locked is already locked");
+  if (rank == LAT_ALL_RANKS) {
+    LAT_TRY(lock_in_mpi(window, rank, lock));
+    window->all_locked = true;
+    window->lock_of_all = lock;
+    return LAT_OK;
+  }
+  LAT_TRY(LAT_APPEND(&window->locked, &rank));
+  lat_status status = lock_in_mpi(window, rank, lock);
+  if (status != LAT_OK) window->locked.count--;
+  return status;
+}
+
+lat_status lat_window_unlock(lat_window *window, int rank) {
+  LAT_TRY(check_target(window, rank));
+  int *entry = find_lock(window, rank);
+  if (entry)
+    *entry = window->locked.items[--window->locked.count];
+  else if (rank == LAT_ALL_RANKS && window->all_locked)
+    window->all_locked = false;
+  else
+    return LAT_FAIL(LAT_ERR_STATE, "no lat_window_lock with this `rank` is in force");
+  if (lat_window_is_alone(window)) return LAT_OK;
+
+  LAT_TRY(order_views(window));
+  if (entry) return LAT_MPI(MPI_Win_unlock(rank, window->elements));
+  if (window->lock_of_all == LAT_LOCK_EXCLUSIVE) return unlock_below(window, window->grid->size);
+  return LAT_MPI(MPI_Win_unlock_all(window->elements));
+}
+
+static lat_status flush(lat_window *window, int rank, int (*one)(int, MPI_Win),
+                        int (*all)(MPI_Win)) {
+  LAT_TRY(check_target(window, rank));
+  LAT_TRY(lat_check_locked(window, rank));
+  if (lat_window_is_alone(window)) return LAT_OK;
+  return lat_mpi_status(rank == LAT_ALL_RANKS ? all(window->elements) : one(rank, window->elements),
+                        "MPI_Win_flush");
+}
+
+lat_status lat_window_flush(lat_window *window, int rank) {
+  return flush(window, rank, MPI_Win_flush, MPI_Win_flush_all);
+}
+
+lat_status lat_window_flush_local(lat_window *window, int rank) {
+  return flush(window, rank, MPI_Win_flush_local, MPI_Win_flush_local_all);
+}
+
+lat_status lat_window_sync(lat_window *window) {
+  LAT_REQUIRE_SET(window);
+  LAT_TRY(lat_check_locked(window, LAT_ALL_RANKS));
+  if (lat_window_is_alone(window)) return LAT_OK;
+  /* A loop that polls a view must let in the very access that it waits for. */
+  lat_grid_progress(window->grid);
+  return LAT_MPI(MPI_Win_sync(window->elements));
+}

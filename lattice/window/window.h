@@ -1,0 +1,57 @@
+/* The inside of a window. A grid of one rank has no MPI windows, which some MPIs cannot make. */
+#ifndef LAT_WINDOW_H
+#define LAT_WINDOW_H
+
+#include "lattice/grid/grid.h"
+
+#include <latcomm/window.h>
+
+#define LAT_KNOWN_COUNTS 64
+
+/** What a rank tells the others of its node. */
+typedef struct {
+  uint64_t count;
+  lat_ref ref;
+} lat_window_part;
+
+struct lat_window {
+  lat_grid *grid;
+  lat_window_desc desc; /* with the element size and the data filled in */
+  bool owns_data, is_shared;
+  MPI_Win elements;
+  /* Exposes `own.count`. Its exclusive lock also serves operators that MPI cannot be trusted with.
+   */
+  MPI_Win directory;
+  lat_window_part own, *node_parts;
+
+  uint64_t least_count, greatest_count;
+  struct {
+    int rank;
+    uint64_t count;
+  } known_counts[LAT_KNOWN_COUNTS]; /* asked for, rather than kept in a table as long as the job */
+
+  bool all_locked;
+  lat_lock lock_of_all;
+  struct {
+    int *items;
+    size_t count;
+  } locked;
+};
+
+static inline bool lat_window_is_alone(const lat_window *window) { return window->grid->size == 1; }
+
+/** Collective. Waits until no other grid on the same nodes is making a window. Whatever it returns,
+ *  end the turn. */
+lat_status lat_window_take_turn(const lat_grid *grid, int *turn);
+void lat_window_end_turn(int turn);
+
+/** LAT_ERR_STATE unless this rank holds a lock of `rank`. */
+lat_status lat_check_locked(const lat_window *window, int rank);
+
+/** The elements that a rank exposes. May ask it. */
+lat_status lat_window_count_of(lat_window *window, int rank, uint64_t *count);
+
+/** Returns holding the lock of a rank's directory entry, with the entry. */
+lat_status lat_directory_lock(lat_window *window, int rank, int mpi_lock, uint64_t *count);
+
+#endif
