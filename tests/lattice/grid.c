@@ -1,5 +1,6 @@
 #include "tests/support/harness.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -230,6 +231,33 @@ Test(world, helpers_end_the_mpi_that_they_began, .description = "2") {
   cr_assert(value == 6 && lat_world_size() == 2);
   OK(lat_finalize());
   FAILS(lat_init(NULL, NULL), LAT_ERR_STATE, "finalized");
+}
+
+/* Gives NULL if every sum was right. */
+static void *sum_repeatedly(void *grid) {
+  for (int turn = 0; turn < 300; turn++) {
+    int value = turn;
+    if (lat_sum_one(grid, &value) != LAT_OK || value != 2 * turn) return grid;
+    if (lat_scan(grid, &value, 1, LAT_I32, LAT_SUM) != LAT_OK ||
+        value != 2 * turn * (lat_grid_rank(grid) + 1))
+      return grid;
+  }
+  return NULL;
+}
+
+Test(grid, two_threads_use_a_grid_and_its_copy_at_once, .description = "2") {
+  OK(lat_init_thread(NULL, NULL, MPI_THREAD_MULTIPLE));
+  lat_grid *grid = ring_grid(), *copy = NULL;
+  OK(lat_grid_dup(grid, &copy));
+  pthread_t thread;
+  void *failed = NULL;
+  cr_assert_eq(pthread_create(&thread, NULL, sum_repeatedly, copy), 0);
+  cr_assert_null(sum_repeatedly(grid));
+  pthread_join(thread, &failed);
+  cr_assert_null(failed);
+  OK(lat_grid_destroy(&copy));
+  OK(lat_grid_destroy(&grid));
+  OK(lat_finalize());
 }
 
 MPI_TEST_ONCE(world, helpers_leave_the_users_mpi_running, "1") {
