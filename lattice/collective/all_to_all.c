@@ -4,6 +4,7 @@
 #include "lattice/collective/bundle.h"
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "shm/memory/copy.h"
 
 #include <latcomm/collective.h>
 #include <string.h>
@@ -31,8 +32,8 @@ static void exchange_on_board(lat_team *team, const char *in, char *out, size_t 
     char *outbox = lat_board_outbox(board, others * piece, &waiter);
     for (int member = 0; member < board->size; member++)
       if (member != board->me)
-        memcpy(outbox + place_in_slot(board->me, member, piece),
-               in + (size_t)team->members[member] * block + done, piece);
+        lat_copy_over(outbox + place_in_slot(board->me, member, piece),
+                      in + (size_t)team->members[member] * block + done, piece);
     lat_board_publish(board);
     memcpy(out + own + done, in + own + done, piece);
     for (int step = 1; step < board->size; step++) {

@@ -1,6 +1,7 @@
 /* Broadcast: to the root's own node, among the leaders, then within the other nodes. */
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "shm/memory/copy.h"
 
 #include <latcomm/collective.h>
 #include <string.h>
@@ -19,7 +20,7 @@ void lat_node_broadcast(lat_team *team, void *data, size_t bytes, int root_membe
     size_t piece = lat_min_size(most, bytes - done);
     lat_board_advance(board);
     if (board->me == root_member && piece) {
-      memcpy(lat_board_outbox(board, piece, &waiter), (char *)data + done, piece);
+      lat_copy_over(lat_board_outbox(board, piece, &waiter), (char *)data + done, piece);
       team->grid->traffic.shared_bytes += piece;
     }
     lat_board_publish(board);

@@ -3,6 +3,7 @@
 #include "lattice/collective/team.h"
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "shm/memory/copy.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ typedef struct {
 static char *publish(reduction *r, const void *values, size_t bytes) {
   lat_board_advance(r->board);
   char *outbox = lat_board_outbox(r->board, bytes, &r->waiter);
-  if (bytes) memcpy(outbox, values, bytes);
+  if (bytes) lat_copy_over(outbox, values, bytes);
   lat_board_publish(r->board);
   return outbox;
 }

@@ -5,7 +5,7 @@
 #include <latcomm/grid.h>
 #include <latcomm/request.h>
 
-#define LAT_REQUEST_BYTES 256
+#define LAT_REQUEST_BYTES 320
 
 struct lat_request {
   /** Does what can be done without waiting. True once complete, with `status` and `info` set. */

@@ -63,6 +63,7 @@ static bool advance(lat_request *request) {
   if (exchange->receiving == LAT_RECV_IN_MPI) note(exchange, advance_mpi_receive(exchange));
   if (exchange->sending == LAT_SEND_IN_MPI) note(exchange, advance_mpi_send(exchange));
   if (exchange->sending == LAT_SEND_OFFERED) note(exchange, lat_advance_offer(exchange));
+  if (exchange->receiving == LAT_RECV_ACCEPTED) lat_advance_accepted(exchange);
   return exchange->sending == LAT_SEND_DONE && exchange->receiving == LAT_RECV_DONE &&
          exchange->early_recv == MPI_REQUEST_NULL;
 }

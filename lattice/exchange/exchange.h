@@ -7,7 +7,12 @@
 
 /** What each half is waiting for. */
 typedef enum { LAT_SEND_DONE, LAT_SEND_IN_MPI, LAT_SEND_OFFERED } lat_send_stage;
-typedef enum { LAT_RECV_DONE, LAT_RECV_IN_MPI, LAT_RECV_UNMATCHED } lat_recv_stage;
+typedef enum {
+  LAT_RECV_DONE,
+  LAT_RECV_IN_MPI,
+  LAT_RECV_UNMATCHED,
+  LAT_RECV_ACCEPTED
+} lat_recv_stage;
 
 struct lat_exchange {
   lat_request request;
@@ -24,6 +29,12 @@ struct lat_exchange {
   lat_ticket offer;
   double withdraw_at; /* 0 until the offer is first found unclaimed */
 
+  struct {
+    lat_signal *signal;
+    lat_ticket_note note;
+    double take_at;
+  } accepted; /* the peer's offer */
+
   lat_mailbox *inbox;
   lat_exchange *next_waiting;
 };
@@ -37,6 +48,8 @@ struct lat_parked {
 
 lat_status lat_mailbox_send(lat_mailbox *box, lat_exchange *exchange);
 lat_status lat_advance_offer(lat_exchange *exchange);
+
+void lat_advance_accepted(lat_exchange *exchange);
 
 lat_status lat_mailbox_expect(lat_mailbox *box, lat_exchange *exchange);
 

@@ -26,19 +26,54 @@ static lat_status fetch_by_mpi(lat_exchange *exchange, size_t bytes, int tag, MP
   return LAT_OK;
 }
 
+/* Asks the sender to copy, which it can if our buffer is shared. */
+static bool accept_offer(lat_exchange *exchange, lat_signal *signal, lat_ticket_note note) {
+  lat_ref here = lat_arena_ref(&exchange->request.grid->arena, exchange->recv, exchange->bytes);
+  *lat_ticket_reply(signal) = here;
+  if (!here ||
+      !lat_handover_claim(signal, note.serial, LAT_HANDOVER_OFFERED, LAT_HANDOVER_ACCEPTED))
+    return false;
+  exchange->receiving = LAT_RECV_ACCEPTED;
+  exchange->accepted.signal = signal;
+  exchange->accepted.note = note;
+  exchange->accepted.take_at = 0;
+  return true;
+}
+
+static void copy_from_sender(lat_exchange *exchange, lat_ref payload) {
+  memcpy(exchange->recv, lat_arena_at(&exchange->request.grid->arena, payload), exchange->bytes);
+}
+
+void lat_advance_accepted(lat_exchange *exchange) {
+  lat_signal *signal = exchange->accepted.signal;
+  lat_ticket_note note = exchange->accepted.note;
+  lat_handover state = lat_handover_get(signal, note.serial);
+  if (state != LAT_HANDOVER_DELIVERED) {
+    if (state != LAT_HANDOVER_ACCEPTED ||
+        !lat_grace_is_over(&exchange->accepted.take_at, lat_receivers_grace(exchange->bytes)) ||
+        !lat_handover_claim(signal, note.serial, state, LAT_HANDOVER_TAKING))
+      return;
+    copy_from_sender(exchange, note.payload);
+  }
+  lat_handover_set(signal, note.serial, LAT_HANDOVER_TAKEN);
+  exchange->receiving = LAT_RECV_DONE;
+}
+
 static lat_status fetch_by_ticket(lat_exchange *exchange, const lat_record *record,
                                   const void *body) {
-  lat_grid *grid = exchange->request.grid;
   lat_ticket_note note;
   memcpy(&note, body, sizeof note);
   lat_signal *signal = lat_pool_signal(exchange->inbox->peer_pool, record->ticket);
+  bool offered = record->place == LAT_PAYLOAD_OFFERED, fits = record->bytes == exchange->bytes;
+  if (offered && fits && accept_offer(exchange, signal, note)) return LAT_OK;
+
   lat_status status = LAT_OK;
-  if (record->place == LAT_PAYLOAD_OFFERED &&
-      !lat_handover_claim(signal, note.serial, LAT_HANDOVER_TAKING))
+  if (offered &&
+      !lat_handover_claim(signal, note.serial, LAT_HANDOVER_OFFERED, LAT_HANDOVER_TAKING))
     status = fetch_by_mpi(exchange, record->bytes, LAT_TAG_WITHDRAWN + record->ticket,
-                          lat_control(grid));
-  else if (record->bytes == exchange->bytes)
-    memcpy(exchange->recv, lat_arena_at(&grid->arena, note.payload), exchange->bytes);
+                          lat_control(exchange->request.grid));
+  else if (fits)
+    copy_from_sender(exchange, note.payload);
   lat_handover_set(signal, note.serial, LAT_HANDOVER_TAKEN);
   return status;
 }

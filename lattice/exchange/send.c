@@ -2,11 +2,12 @@
 #include "lattice/core/bulk.h"
 #include "lattice/exchange/exchange.h"
 #include "lattice/grid/grid.h"
+#include "shm/memory/copy.h"
 
 #include <string.h>
 
 /* An offer costs a few cache-line crossings and saves a copy. */
-#define LEAST_OFFERED_BYTES ((size_t)16 << 10)
+#define LEAST_OFFERED_BYTES ((size_t)128 << 10)
 
 /* Long enough that withdrawing, which copies to fresh memory, adds little to the wait. */
 static double patience(size_t bytes) { return 200e-6 + (double)bytes * 2e-9; }
@@ -20,6 +21,11 @@ static bool issue_ticket(lat_grid *grid, size_t bytes, lat_record *record, lat_t
 static bool try_offer(lat_exchange *exchange, lat_record *record, lat_ticket_note *note) {
   lat_grid *grid = exchange->request.grid;
   if (exchange->bytes < LEAST_OFFERED_BYTES) return false;
+  /* The peer's receive buffer is likely to be of the same kind as ours, and must be shared for us
+   * to copy into it. */
+  if (exchange->source != MPI_PROC_NULL &&
+      !lat_arena_ref(&grid->arena, exchange->recv, exchange->bytes))
+    return false;
   note->payload = lat_arena_ref(&grid->arena, exchange->send, exchange->bytes);
   if (!note->payload || !issue_ticket(grid, 0, record, &exchange->offer)) return false;
   note->serial = exchange->offer.serial;
@@ -33,7 +39,7 @@ static bool try_pool(lat_exchange *exchange, lat_record *record, lat_ticket_note
   lat_grid *grid = exchange->request.grid;
   lat_ticket ticket;
   if (!exchange->bytes || !issue_ticket(grid, exchange->bytes, record, &ticket)) return false;
-  memcpy(ticket.payload, exchange->send, exchange->bytes);
+  lat_copy_over(ticket.payload, exchange->send, exchange->bytes);
   *note = (lat_ticket_note){lat_arena_ref(&grid->arena, ticket.payload, 1), ticket.serial};
   grid->traffic.shared_bytes += exchange->bytes;
   return true;
@@ -96,19 +102,21 @@ lat_status lat_advance_offer(lat_exchange *exchange) {
   lat_grid *grid = exchange->request.grid;
   const lat_ticket *offer = &exchange->offer;
   lat_handover state = lat_handover_get(offer->signal, offer->serial);
-  if (state == LAT_HANDOVER_TAKING) return LAT_OK;
-  if (state == LAT_HANDOVER_OFFERED) {
-    double now = lat_now();
-    if (exchange->withdraw_at == 0) exchange->withdraw_at = now + patience(exchange->bytes);
-    if (now < exchange->withdraw_at ||
-        !lat_handover_claim(offer->signal, offer->serial, LAT_HANDOVER_WITHDRAWN))
-      return LAT_OK;
+  bool claims = state == LAT_HANDOVER_ACCEPTED ||
+                (state == LAT_HANDOVER_OFFERED &&
+                 lat_grace_is_over(&exchange->withdraw_at, patience(exchange->bytes)));
+  if (claims ? !lat_handover_claim(offer->signal, offer->serial, state, LAT_HANDOVER_WITHDRAWN)
+             : state != LAT_HANDOVER_TAKEN)
+    return LAT_OK;
+  if (state == LAT_HANDOVER_ACCEPTED) {
+    lat_copy_over(lat_arena_at(&grid->arena, *lat_ticket_reply(offer->signal)), exchange->send,
+                  exchange->bytes);
+    lat_handover_set(offer->signal, offer->serial, LAT_HANDOVER_DELIVERED);
   }
   exchange->sending = LAT_SEND_DONE;
   lat_pool_let_go(&grid->mailroom.pool, offer);
-  if (state == LAT_HANDOVER_TAKEN) {
-    grid->traffic.shared_bytes += exchange->bytes;
-    grid->traffic.direct_bytes += exchange->bytes;
+  if (state != LAT_HANDOVER_OFFERED) {
+    lat_count_direct(grid, exchange->bytes);
     return LAT_OK;
   }
   grid->traffic.mpi_bytes += exchange->bytes;

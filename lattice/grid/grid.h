@@ -89,6 +89,11 @@ lat_status lat_same_object(const lat_grid *grid, const char *name, int64_t seria
 
 lat_status lat_check_axis(const lat_grid *grid, int axis);
 
+static inline void lat_count_direct(lat_grid *grid, size_t bytes) {
+  grid->traffic.shared_bytes += bytes;
+  grid->traffic.direct_bytes += bytes;
+}
+
 /** Lets MPI advance whatever it has pending. */
 void lat_grid_progress(void *grid);
 

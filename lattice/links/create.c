@@ -77,15 +77,15 @@ static size_t lay_out(lat_links *links, bool shared, char *memory) {
   size_t used = 0;
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     if ((end->route == LAT_ROUTE_SHARED) != shared) continue;
-    size_t first = lat_slot_size(end->spec.send_bytes), second = first;
-    if (end->route == LAT_ROUTE_MPI) second = lat_slot_size(end->spec.recv_bytes);
-    if (end->route == LAT_ROUTE_NONE) second = 0;
+    size_t first = lat_slot_size(end->spec.send_bytes),
+           second = lat_slot_size(end->spec.recv_bytes);
+    if (end->route != LAT_ROUTE_MPI) {
+      if (second > first) first = second;
+      second = 0;
+    }
     if (memory) {
-      bool in_turn = end->route == LAT_ROUTE_SHARED || end->route == LAT_ROUTE_SELF;
       end->out[0] = end->out[1] = (lat_slot *)(memory + used);
-      if (in_turn) end->out[1] = (lat_slot *)(memory + used + first);
-      if (end->route == LAT_ROUTE_MPI)
-        end->in[0] = end->in[1] = (lat_slot *)(memory + used + first);
+      end->in[0] = end->in[1] = (lat_slot *)(memory + used + (second ? first : 0));
     }
     used += first + second;
   }
@@ -153,10 +153,9 @@ static lat_status join(lat_links *links, int index, const greeting *theirs) {
                     theirs->spec.send_bytes);
   end->mpi_send_tag = theirs->mpi_recv_tag;
   if (end->route == LAT_ROUTE_MPI) return LAT_OK;
-  char *first = end->route == LAT_ROUTE_SELF ? (char *)links->ends[theirs->index].out[0]
-                                             : lat_arena_at(&links->grid->arena, theirs->out);
-  end->in[0] = (lat_slot *)first;
-  end->in[1] = (lat_slot *)(first + lat_slot_size(end->spec.recv_bytes));
+  end->in[0] = end->out[1] = end->route == LAT_ROUTE_SELF
+                                 ? links->ends[theirs->index].out[0]
+                                 : (lat_slot *)lat_arena_at(&links->grid->arena, theirs->out);
   return LAT_OK;
 }
 

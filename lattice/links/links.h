@@ -1,10 +1,10 @@
 /* The inside of links, and the steps of a round, on which the public calls and the plans both
  * stand.
  *
- * A link to a node peer, or to this rank, has two slots each way, used in turn. Both ends post in
- * every round, even with no bytes. Seeing the peer's post of round n shows that it has begun round
- * n, and so is done with the slot of round n - 1: a post never waits, and nothing is acknowledged.
- */
+ * The ends of a link on one node own a slot each, and trade them after every round: each writes its
+ * next message over the one that it has just read. So a post never waits, nothing is acknowledged,
+ * and every cache line crosses between the cores once a round instead of twice. For that, both ends
+ * post in every round, even with no bytes. */
 #ifndef LAT_LINKS_H
 #define LAT_LINKS_H
 
@@ -19,7 +19,7 @@ typedef enum { LAT_ROUTE_NONE, LAT_ROUTE_SELF, LAT_ROUTE_SHARED, LAT_ROUTE_MPI }
 typedef struct {
   lat_link spec; /* its sizes are the most that a round may carry */
   lat_route route;
-  lat_slot *out[2], *in[2]; /* by the round's parity; one private slot each way for MPI */
+  lat_slot *out[2], *in[2]; /* by the round's parity */
   int mpi_send_tag, mpi_recv_tag;
   MPI_Request mpi_send, mpi_recv;
   bool posted, arrived, given; /* in this round, through the public calls */
@@ -78,48 +78,44 @@ static inline lat_status lat_link_send(lat_links *links, lat_link_end *end, lat_
   return LAT_OK;
 }
 
-typedef enum {
-  LAT_ARRIVAL_NONE,
-  LAT_ARRIVAL_DATA,
-  LAT_ARRIVAL_OFFER /* now ours: the inbox says where to copy from; then call lat_link_taken */
-} lat_arrival;
-
-static inline lat_status lat_link_poll(lat_links *links, lat_link_end *end, lat_arrival *arrival) {
-  *arrival = LAT_ARRIVAL_NONE;
-  if (end->route == LAT_ROUTE_MPI) {
-    bool done = false;
-    LAT_TRY(lat_link_mpi_test(&end->mpi_recv, &done));
-    if (done) *arrival = LAT_ARRIVAL_DATA;
+/** How far the peer's message of this round has come: READY once it is in the inbox. */
+static inline lat_status lat_link_poll(lat_links *links, lat_link_end *end, lat_handover *state) {
+  if (end->route != LAT_ROUTE_MPI) {
+    *state = lat_handover_get(lat_link_in_signal(links, end), links->round);
     return LAT_OK;
   }
-  lat_signal *signal = lat_link_in_signal(links, end);
-  lat_handover state = lat_handover_get(signal, links->round);
-  if (state == LAT_HANDOVER_READY) *arrival = LAT_ARRIVAL_DATA;
-  if (state == LAT_HANDOVER_OFFERED &&
-      lat_handover_claim(signal, links->round, LAT_HANDOVER_TAKING))
-    *arrival = LAT_ARRIVAL_OFFER;
-  return LAT_OK;
+  bool done = false;
+  lat_status status = lat_link_mpi_test(&end->mpi_recv, &done);
+  *state = done ? LAT_HANDOVER_READY : LAT_HANDOVER_NONE;
+  return status;
 }
 
-/* Offers, on the shared route only: the outbox holds a note of where the data lies. */
+/* Offers, on the shared route only. The callers tell each other, in their messages, where their
+ * arrays are. */
 
 static inline void lat_link_offer(lat_links *links, lat_link_end *end) {
   lat_handover_set(lat_link_out_signal(links, end), links->round, LAT_HANDOVER_OFFERED);
 }
 
-static inline void lat_link_taken(lat_links *links, lat_link_end *end) {
-  lat_handover_set(lat_link_in_signal(links, end), links->round, LAT_HANDOVER_TAKEN);
+static inline bool lat_link_peer_has_begun(const lat_links *links, const lat_link_end *end) {
+  return lat_handover_get(lat_link_in_signal(links, end), links->round) != LAT_HANDOVER_NONE;
 }
 
 typedef enum {
   LAT_OFFER_OPEN,
   LAT_OFFER_TAKEN,
-  LAT_OFFER_WITHDRAWN /* pack the data and call lat_link_send after all */
+  LAT_OFFER_OURS /* the peer has begun: call lat_link_delivered or lat_link_send */
 } lat_offer_fate;
 
-/** Withdraws the offer if it stays unclaimed for about as long as packing would take. `*deadline`
- *  keeps that time between calls: start it at 0. */
-lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t bytes,
-                                     double *deadline);
+lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t bytes);
+void lat_link_delivered(lat_links *links, lat_link_end *end, size_t bytes);
+
+/** Claims the peer's offer if it has stood for some time, which `*deadline` keeps between calls:
+ *  start it at 0. If so, copy and call lat_link_taken. */
+bool lat_link_take_offer(lat_links *links, lat_link_end *end, size_t bytes, double *deadline);
+
+static inline void lat_link_taken(lat_links *links, lat_link_end *end) {
+  lat_handover_set(lat_link_in_signal(links, end), links->round, LAT_HANDOVER_TAKEN);
+}
 
 #endif

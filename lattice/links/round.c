@@ -51,9 +51,9 @@ lat_status lat_links_post(lat_links *links, int link) {
 
 static lat_status poll_end(lat_links *links, lat_link_end *end) {
   if (end->arrived) return LAT_OK;
-  lat_arrival arrival = LAT_ARRIVAL_NONE;
-  LAT_TRY(lat_link_poll(links, end, &arrival));
-  end->arrived = arrival == LAT_ARRIVAL_DATA;
+  lat_handover state = LAT_HANDOVER_NONE;
+  LAT_TRY(lat_link_poll(links, end, &state));
+  end->arrived = state == LAT_HANDOVER_READY;
   return LAT_OK;
 }
 

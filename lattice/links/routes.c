@@ -32,19 +32,27 @@ lat_status lat_link_mpi_test(MPI_Request *request, bool *done) {
   return LAT_OK;
 }
 
-lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t bytes,
-                                     double *deadline) {
+lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t bytes) {
+  if (!lat_link_peer_has_begun(links, end)) return LAT_OFFER_OPEN;
   lat_signal *signal = lat_link_out_signal(links, end);
   lat_handover state = lat_handover_get(signal, links->round);
-  if (state == LAT_HANDOVER_TAKEN) {
-    links->grid->traffic.shared_bytes += bytes;
-    links->grid->traffic.direct_bytes += bytes;
+  /* NONE: the peer has taken it, and has already filled this slot for the next round. */
+  if (state == LAT_HANDOVER_TAKEN || state == LAT_HANDOVER_NONE) {
+    lat_count_direct(links->grid, bytes);
     return LAT_OFFER_TAKEN;
   }
-  if (state != LAT_HANDOVER_OFFERED) return LAT_OFFER_OPEN;
-  double now = lat_now();
-  if (*deadline == 0) *deadline = now + 2e-6 + (double)bytes * 1e-10;
-  bool withdrawn =
-      now >= *deadline && lat_handover_claim(signal, links->round, LAT_HANDOVER_WITHDRAWN);
-  return withdrawn ? LAT_OFFER_WITHDRAWN : LAT_OFFER_OPEN;
+  bool ours = state == LAT_HANDOVER_OFFERED &&
+              lat_handover_claim(signal, links->round, state, LAT_HANDOVER_WITHDRAWN);
+  return ours ? LAT_OFFER_OURS : LAT_OFFER_OPEN;
+}
+
+void lat_link_delivered(lat_links *links, lat_link_end *end, size_t bytes) {
+  lat_handover_set(lat_link_out_signal(links, end), links->round, LAT_HANDOVER_DELIVERED);
+  lat_count_direct(links->grid, bytes);
+}
+
+bool lat_link_take_offer(lat_links *links, lat_link_end *end, size_t bytes, double *deadline) {
+  return lat_grace_is_over(deadline, lat_receivers_grace(bytes)) &&
+         lat_handover_claim(lat_link_in_signal(links, end), links->round, LAT_HANDOVER_OFFERED,
+                            LAT_HANDOVER_TAKING);
 }

@@ -1,23 +1,32 @@
 /* The life of one message on a signal. The sender either has the data READY in shared memory, or
- * OFFERS it where it lies. An offer goes to whoever claims it first: the receiver, to copy it, or
- * the sender, to withdraw it and send a copy after all. So neither depends on the other to finish.
+ * OFFERS it where it lies. An offer goes to whichever end claims it first, so neither depends on
+ * the other to finish. The sender should be the one to copy: a core that reads another's array
+ * takes its cache lines away, and winning them back costs the owner more than the copy.
  *
- *     OFFERED -> TAKING -> TAKEN            the receiver
- *     OFFERED -> WITHDRAWN -> READY         the sender
+ *     OFFERED -> WITHDRAWN -> DELIVERED     the sender copies into the receiver's array
+ *     OFFERED -> WITHDRAWN -> READY         the sender cannot reach that, and sends a copy
+ *     OFFERED -> TAKING -> TAKEN            the receiver, tired of waiting, copies
  *
- * Each use of a signal has its own serial number, from 1, so that old states are never mistaken. */
+ * Where the sender has yet to learn the receiver's array, ACCEPTED says that it now can, and is
+ * claimed like OFFERED. Each use of a signal has its own serial number, from 1, so that old states
+ * are never mistaken. */
 #ifndef LAT_SHM_HANDOVER_H
 #define LAT_SHM_HANDOVER_H
 
 #include "shm/sync/signal.h"
+#include "shm/sync/wait.h"
+
+#include <stddef.h>
 
 typedef enum {
   LAT_HANDOVER_NONE,
   LAT_HANDOVER_READY,
   LAT_HANDOVER_OFFERED,
+  LAT_HANDOVER_ACCEPTED,
+  LAT_HANDOVER_WITHDRAWN,
+  LAT_HANDOVER_DELIVERED,
   LAT_HANDOVER_TAKING,
-  LAT_HANDOVER_TAKEN,
-  LAT_HANDOVER_WITHDRAWN
+  LAT_HANDOVER_TAKEN
 } lat_handover;
 
 #define LAT_HANDOVER_BITS 3
@@ -35,10 +44,20 @@ static inline lat_handover lat_handover_get(lat_signal *signal, uint64_t serial)
   return state >> LAT_HANDOVER_BITS ? LAT_HANDOVER_NONE : (lat_handover)state;
 }
 
-/** Moves an offer to TAKING or WITHDRAWN, unless the other end came first. */
-static inline bool lat_handover_claim(lat_signal *signal, uint64_t serial, lat_handover state) {
-  return lat_signal_swap(signal, lat_handover_word(serial, LAT_HANDOVER_OFFERED),
-                         lat_handover_word(serial, state));
+/** False if the other end came first. */
+static inline bool lat_handover_claim(lat_signal *signal, uint64_t serial, lat_handover from,
+                                      lat_handover to) {
+  return lat_signal_swap(signal, lat_handover_word(serial, from), lat_handover_word(serial, to));
 }
+
+/** Whether `seconds` have passed since the first call with `*deadline` at 0. */
+static inline bool lat_grace_is_over(double *deadline, double seconds) {
+  double now = lat_now();
+  if (*deadline == 0) *deadline = now + seconds;
+  return now >= *deadline;
+}
+
+/** How long a receiver leaves the copy to the sender: about what taking it would cost. */
+static inline double lat_receivers_grace(size_t bytes) { return 5e-6 + (double)bytes * 1e-10; }
 
 #endif

@@ -44,4 +44,7 @@ static inline lat_signal *lat_pool_signal(char *pool_memory, int ticket) {
   return (lat_signal *)(pool_memory + (size_t)ticket * LAT_LINE_PAIR);
 }
 
+/** Where the receiver of an offer says, before ACCEPTED, where it wants the data. */
+static inline uint64_t *lat_ticket_reply(lat_signal *signal) { return (uint64_t *)(signal + 1); }
+
 #endif

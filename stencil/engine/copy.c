@@ -53,20 +53,9 @@ static void fuse_loops(lat_copy *copy, const int64_t count[], const lat_view *to
       *(last = &copy->loops[copy->depth++]) = sorted[i];
   }
   copy->run = (size_t)run.count * to->size;
-  copy->bytes = lat_view_bytes(count, to);
+  copy->bytes = copy->run;
+  for (int i = 0; i < copy->depth; i++) copy->bytes *= (size_t)copy->loops[i].count;
   for (int i = copy->depth; i < 2; i++) copy->loops[i] = (lat_loop){1, 0, 0};
-}
-
-size_t lat_view_bytes(const int64_t count[], const lat_view *view) {
-  size_t bytes = view->size;
-  for (int axis = 0; axis < LAT_MOVE_AXES; axis++) bytes *= (size_t)count[axis];
-  return bytes;
-}
-
-size_t lat_view_run(const int64_t count[], const lat_view *view) {
-  lat_copy copy = {0};
-  fuse_loops(&copy, count, view, view);
-  return copy.run;
 }
 
 /* The loop that walks the source most finely, if the copy is a transposition; else 0. */

@@ -69,10 +69,6 @@ typedef struct {
 lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_view *to,
                         const lat_view *from, lat_action action, lat_type type, lat_affine rule);
 
-/** The bytes of a box, and how many of them are contiguous at a time. */
-size_t lat_view_bytes(const int64_t count[], const lat_view *view);
-size_t lat_view_run(const int64_t count[], const lat_view *view);
-
 /** Picks the kernels, once the list is whole. */
 void lat_copies_finish(lat_copies *copies);
 

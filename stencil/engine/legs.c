@@ -3,10 +3,10 @@
 #include <complex.h>
 #include <stdlib.h>
 
-/* Reading the peer's own arrays saves a copy, but costs a few more cache-line crossings; and where
- * runs are short, it takes lines that the peer is working on. */
-#define LEAST_OFFERED_BYTES ((size_t)32 << 10)
-#define LEAST_OFFERED_RUN ((size_t)512)
+/* Writing into the peer's arrays saves a copy, but costs a few more cache-line crossings, and pays
+ * only for runs long enough to replace whole lines without fetching them. */
+#define LEAST_DIRECT_BYTES ((size_t)128 << 10)
+#define LEAST_DIRECT_RUN ((size_t)4096)
 
 /* Where MPI, which packs as it sends, beats packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
@@ -38,8 +38,7 @@ static lat_status add(lat_copies *copies, const lat_plan_desc *desc, const lat_m
 
 /* The receiver applies the rule, and after any rounding, so that all routes give the same bits. */
 static lat_status add_arrival(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
-                              lat_view from) {
-  lat_view to = to_view(desc, move);
+                              lat_view to, lat_view from) {
   bool unchanged = lat_is_unchanged(move->rule);
   if (!move->as_float)
     return add(copies, desc, move, to, from, unchanged ? LAT_ACTION_COPY : LAT_ACTION_AFFINE);
@@ -60,7 +59,8 @@ static lat_view on_wire(const lat_plan_desc *desc, const lat_move *move, bool as
 static lat_status compile_needed(const lat_plan_desc *desc, const lat_move *move,
                                  lat_message *message) {
   lat_leg *in = &message->in[LAT_FORWARD], *back = &message->out[LAT_REVERSE];
-  LAT_TRY(add_arrival(&in->copies, desc, move, on_wire(desc, move, move->as_float, in)));
+  LAT_TRY(add_arrival(&in->copies, desc, move, to_view(desc, move),
+                      on_wire(desc, move, move->as_float, in)));
   if (!reverses(desc, move)) return LAT_OK;
   return add(&back->copies, desc, move, on_wire(desc, move, false, back), to_view(desc, move),
              LAT_ACTION_COPY);
@@ -87,60 +87,60 @@ lat_status lat_compile_message(const lat_plan_desc *desc, const lat_dealings *de
     lat_copies_finish(&message->in[direction].copies);
     lat_copies_finish(&message->out[direction].copies);
   }
+  if (message->in[LAT_FORWARD].bytes >= LEAST_DIRECT_BYTES ||
+      message->out[LAT_FORWARD].bytes >= LEAST_DIRECT_BYTES)
+    message->note_bytes = lat_round_up(2 * (size_t)desc->field_count * sizeof(lat_ref), LAT_LINE);
   return LAT_OK;
 }
 
-/* Whether the wire holds just what one side's arrays do, in long enough runs on average. */
-static bool lies_ready(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
-                       size_t wire_bytes, size_t least_run) {
-  size_t bytes = 0, runs = 0;
-  for (size_t i = 0; i < moves->count; i++) {
-    const lat_move *move = &moves->items[i];
-    if (move->as_float || (to_side && !lat_is_unchanged(move->rule))) return false;
-    lat_view view = to_side ? to_view(desc, move) : from_view(desc, move);
-    bytes += lat_view_bytes(move->count, &view);
-    runs += lat_view_bytes(move->count, &view) / lat_view_run(move->count, &view);
-  }
-  return !desc->in_place && bytes == wire_bytes && bytes >= runs * least_run;
-}
-
-/* A datatype must follow the wire's order, which is the receiver's. */
-static bool packs_in_long_runs(const lat_leg *leg) {
+/* Whether the copies only move bytes, in runs of at least this length on average. */
+static bool are_plain(const lat_copies *copies, size_t least_bytes, size_t least_run,
+                      size_t *bytes) {
   size_t runs = 0;
-  for (size_t i = 0; i < leg->copies.count; i++)
-    runs += leg->copies.items[i].bytes / leg->copies.items[i].run;
-  return leg->bytes >= runs * LEAST_TYPED_RUN;
+  *bytes = 0;
+  for (size_t i = 0; i < copies->count; i++) {
+    if (copies->items[i].action != LAT_ACTION_COPY) return false;
+    *bytes += copies->items[i].bytes;
+    runs += copies->items[i].bytes / copies->items[i].run;
+  }
+  return *bytes >= least_bytes && *bytes >= runs * least_run;
 }
 
 static lat_status compile_datatype(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
                                    lat_leg *leg) {
-  if (leg->bytes < LEAST_TYPED_BYTES || leg->bytes > INT_MAX || desc->threads > 1 ||
-      !packs_in_long_runs(leg) || !lies_ready(desc, moves, to_side, leg->bytes, 0))
+  size_t bytes = 0;
+  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
+  if (desc->in_place || desc->threads > 1 || leg->bytes > INT_MAX ||
+      !are_plain(&leg->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN, &bytes) || bytes != leg->bytes)
     return LAT_OK;
   return lat_make_datatype(moves, to_side ? desc->to : desc->from, to_side, &leg->type);
 }
 
-lat_status lat_compile_route(const lat_plan_desc *desc, const lat_dealings *dealings,
-                             lat_message *message) {
-  lat_leg *out = &message->out[LAT_FORWARD];
-  message->may_offer = message->end->route == LAT_ROUTE_SHARED &&
-                       out->bytes >= LEAST_OFFERED_BYTES &&
-                       out->bytes >= (size_t)desc->field_count * sizeof(lat_ref) &&
-                       lies_ready(desc, &dealings->asked, false, out->bytes, LEAST_OFFERED_RUN);
-  if (message->end->route != LAT_ROUTE_MPI) return LAT_OK;
-  LAT_TRY(compile_datatype(desc, &dealings->asked, false, out));
+lat_status lat_compile_datatypes(const lat_plan_desc *desc, const lat_dealings *dealings,
+                                 lat_message *message) {
+  LAT_TRY(compile_datatype(desc, &dealings->asked, false, &message->out[LAT_FORWARD]));
   return compile_datatype(desc, &dealings->needed, true, &message->in[LAT_FORWARD]);
 }
 
-lat_status lat_compile_pull(const lat_plan_desc *desc, const lat_moves *needed,
-                            const lat_strides theirs[], lat_copies *copies) {
-  for (size_t i = 0; i < needed->count; i++) {
-    const lat_move *move = &needed->items[i];
-    LAT_TRY(add_arrival(copies, desc, move,
-                        lat_array_view(&theirs[move->field], move->field, &move->from)));
+static lat_status compile_direct(const lat_plan_desc *desc, const lat_moves *moves,
+                                 const lat_strides *theirs, bool pushes, lat_copies *copies) {
+  for (size_t i = 0; i < moves->count; i++) {
+    const lat_move *move = &moves->items[i];
+    lat_view far =
+        lat_array_view(&theirs[move->field], move->field, pushes ? &move->to : &move->from);
+    LAT_TRY(add_arrival(copies, desc, move, pushes ? far : to_view(desc, move),
+                        pushes ? from_view(desc, move) : far));
   }
   lat_copies_finish(copies);
   return LAT_OK;
+}
+
+lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
+                              const lat_strides theirs[], lat_message *message) {
+  LAT_TRY(compile_direct(desc, &dealings->asked, theirs + desc->field_count, true, &message->push));
+  size_t bytes = 0;
+  message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, LEAST_DIRECT_RUN, &bytes);
+  return compile_direct(desc, &dealings->needed, theirs, false, &message->pull);
 }
 
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves,
@@ -151,7 +151,7 @@ lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves,
     if (move->source == LAT_FROM_CONSTANT)
       LAT_TRY(add(&local[LAT_FORWARD], desc, move, to, in_place(to), LAT_ACTION_FILL));
     else
-      LAT_TRY(add_arrival(&local[LAT_FORWARD], desc, move, from_view(desc, move)));
+      LAT_TRY(add_arrival(&local[LAT_FORWARD], desc, move, to, from_view(desc, move)));
     if (reverses(desc, move))
       LAT_TRY(
           add(&local[LAT_REVERSE], desc, move, from_view(desc, move), to, LAT_ACTION_ACCUMULATE));
@@ -176,5 +176,6 @@ void lat_message_release(lat_message *message) {
     release_leg(&message->out[direction]);
     release_leg(&message->in[direction]);
   }
+  free(message->push.items);
   free(message->pull.items);
 }

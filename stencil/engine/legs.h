@@ -14,13 +14,14 @@ typedef struct {
 lat_status lat_compile_message(const lat_plan_desc *desc, const lat_dealings *dealings,
                                lat_message *message);
 
-/** What depends on the route, once the message has its link: offers and MPI datatypes. */
-lat_status lat_compile_route(const lat_plan_desc *desc, const lat_dealings *dealings,
-                             lat_message *message);
+/** Once the message has its link to another node. */
+lat_status lat_compile_datatypes(const lat_plan_desc *desc, const lat_dealings *dealings,
+                                 lat_message *message);
 
-/** For a peer that may offer its arrays, which lie as `theirs` says. */
-lat_status lat_compile_pull(const lat_plan_desc *desc, const lat_moves *needed,
-                            const lat_strides theirs[], lat_copies *copies);
+/** Once it has a link on this node, to a peer whose arrays lie as `theirs` says: the strides of its
+ *  `from` arrays, then of its `to` arrays. */
+lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
+                              const lat_strides theirs[], lat_message *message);
 
 /** Moves that stay on this rank, and need no message. */
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves,

@@ -1,11 +1,12 @@
 /* Kernels that copy bytes. A run of a size known at compile time is a few vector moves, where
  * memcpy would spend longer deciding what to do. */
 #include "lattice/core/simd.h"
+#include "shm/memory/copy.h"
 #include "stencil/engine/copy.h"
 
 #include <string.h>
 
-enum { LONGEST_LOOPED = 2048 };
+enum { LONGEST_LOOPED = 4095 };
 
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
@@ -26,7 +27,7 @@ typedef enum {
 
 LAT_INLINE void move_run(char *to, const char *from, size_t run, size_t unit, method how) {
   if (how == LIBRARY) {
-    memcpy(to, from, run);
+    lat_copy_over(to, from, run);
     return;
   }
   move_fixed(to, from, unit);

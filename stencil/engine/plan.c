@@ -15,7 +15,7 @@ typedef struct {
   lat_parcels requests, layouts;
   lat_dealings *dealings; /* by message */
   lat_link *specs;
-  lat_strides *strides; /* of the `from` arrays */
+  lat_strides *strides; /* of the `from` arrays, then of the `to` arrays */
 } builder;
 
 /* The receiver's fastest axis goes first, so that unpacking reads and writes in order. */
@@ -85,17 +85,17 @@ static lat_status compile(builder *b) {
   size_t most = b->outgoing_count + b->requests.count + 1, fields = (size_t)plan->field_count;
   b->dealings = calloc(most, sizeof *b->dealings);
   b->specs = calloc(most, sizeof *b->specs);
-  b->strides = calloc(fields, sizeof *b->strides);
+  b->strides = calloc(2 * fields, sizeof *b->strides);
   plan->messages = calloc(most, sizeof *plan->messages);
   plan->to = calloc(3 * fields, sizeof *plan->to);
-  plan->shared_from = calloc(fields, sizeof *plan->shared_from);
-  if (!b->dealings || !b->specs || !b->strides || !plan->messages || !plan->to ||
-      !plan->shared_from)
+  plan->note = calloc(2 * fields, sizeof *plan->note);
+  if (!b->dealings || !b->specs || !b->strides || !plan->messages || !plan->to || !plan->note)
     return LAT_OUT_OF_MEMORY("a plan");
   plan->from = plan->to + fields;
-  plan->peer_from = plan->from + fields;
+  plan->peer_arrays = plan->from + fields;
   for (int field = 0; field < plan->field_count; field++) {
     b->strides[field] = b->desc->from[field].strides;
+    b->strides[plan->field_count + field] = b->desc->to[field].strides;
     lat_plan_bind(plan, field, &b->desc->to[field], &b->desc->from[field]);
   }
   lat_plan_rebound(plan, true);
@@ -104,13 +104,13 @@ static lat_status compile(builder *b) {
   for (int i = 0; i < plan->message_count; i++) {
     lat_message *message = &plan->messages[i];
     LAT_TRY(lat_compile_message(b->desc, &b->dealings[i], message));
-    b->specs[i] =
-        (lat_link){b->dealings[i].peer, larger_leg(message->out), larger_leg(message->in), 0, 0};
+    b->specs[i] = (lat_link){b->dealings[i].peer, message->note_bytes + larger_leg(message->out),
+                             message->note_bytes + larger_leg(message->in), 0, 0};
   }
   return lat_compile_local(b->desc, &b->local, plan->local);
 }
 
-/* Peers that may be offered this rank's arrays are told how those lie. */
+/* Peers that may copy to or from this rank's arrays are told how those lie. */
 static lat_status address_layouts(builder *b) {
   free(b->outgoing);
   b->outgoing = calloc((size_t)b->plan->message_count + 1, sizeof *b->outgoing);
@@ -119,19 +119,21 @@ static lat_status address_layouts(builder *b) {
   for (int i = 0; i < b->plan->message_count; i++) {
     lat_message *message = &b->plan->messages[i];
     message->end = &b->plan->links->ends[i];
-    LAT_TRY(lat_compile_route(b->desc, &b->dealings[i], message));
-    if (message->may_offer)
+    if (message->end->route != LAT_ROUTE_SHARED) message->note_bytes = 0;
+    if (message->end->route == LAT_ROUTE_MPI)
+      LAT_TRY(lat_compile_datatypes(b->desc, &b->dealings[i], message));
+    if (message->note_bytes)
       b->outgoing[b->outgoing_count++] = (lat_parcel){
-          b->dealings[i].peer, (size_t)b->plan->field_count * sizeof *b->strides, b->strides};
+          b->dealings[i].peer, 2 * (size_t)b->plan->field_count * sizeof *b->strides, b->strides};
   }
   return LAT_OK;
 }
 
-static lat_status compile_pulls(builder *b) {
+static lat_status compile_direct_copies(builder *b) {
   for (size_t got = 0, i = 0; got < b->layouts.count; got++) {
     while (b->dealings[i].peer != b->layouts.items[got].rank) i++;
-    LAT_TRY(lat_compile_pull(b->desc, &b->dealings[i].needed, b->layouts.items[got].data,
-                             &b->plan->messages[i].pull));
+    LAT_TRY(lat_compile_direct(b->desc, &b->dealings[i], b->layouts.items[got].data,
+                               &b->plan->messages[i]));
   }
   return LAT_OK;
 }
@@ -159,7 +161,7 @@ static lat_status build(builder *b) {
       grid, &(lat_links_desc){.links = b->specs, .link_count = plan->message_count}, &plan->links));
   LAT_TRY(lat_grid_agree(grid, address_layouts(b)));
   LAT_TRY(send_outgoing(b, &b->layouts));
-  LAT_TRY(lat_grid_agree(grid, compile_pulls(b)));
+  LAT_TRY(lat_grid_agree(grid, compile_direct_copies(b)));
   qsort(plan->messages, (size_t)plan->message_count, sizeof *plan->messages, slowest_route_first);
   return LAT_OK;
 }
@@ -171,12 +173,14 @@ static void release(lat_plan *plan) {
   free(plan->local[LAT_FORWARD].items);
   free(plan->local[LAT_REVERSE].items);
   free(plan->to);
-  free(plan->shared_from);
+  free(plan->note);
 }
 
 lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan) {
-  *plan = (lat_plan){
-      .grid = desc->grid, .field_count = desc->field_count, .options.threads = desc->threads};
+  *plan = (lat_plan){.grid = desc->grid,
+                     .field_count = desc->field_count,
+                     .in_place = desc->in_place,
+                     .options.threads = desc->threads};
   builder b = {.desc = desc, .plan = plan};
   lat_status status = build(&b);
   free(b.outgoing);

@@ -10,7 +10,7 @@
 typedef struct {
   lat_strides strides;
   char *origin;
-  lat_ref shared_origin; /* 0 unless the whole array is in the arena of the field's grid */
+  lat_ref shared_origin; /* 0 unless the whole array is in the arena of the plan's grid */
 } lat_array;
 
 typedef struct {
@@ -37,12 +37,15 @@ typedef enum { LAT_SENT, LAT_SENDING, LAT_OFFERED } lat_sending;
 typedef struct {
   lat_link_end *end;
   lat_leg out[2], in[2]; /* by direction */
-  bool may_offer;
-  lat_copies pull; /* in place of `in`, from the peer's arrays when it offers them */
+  /* Direct copies, in place of the forward legs. A message that may be one, or whose answer may,
+   * has a note before its payload of where its sender's arrays are. */
+  bool may_push;
+  lat_copies push, pull;
+  size_t note_bytes;
 
   lat_sending sending;
   bool receiving, unpacks;
-  double offer_deadline;
+  double take_at;
 } lat_message;
 
 typedef struct {
@@ -53,14 +56,14 @@ typedef struct {
   lat_copies local[2];   /* by direction */
 
   /* The arrays of this round, by field. */
-  char **to, **from, **peer_from;
-  lat_ref *shared_from;
-  bool all_shared, own_arrays;
+  char **to, **from, **peer_arrays;
+  lat_ref *note; /* those of `from`, then those of `to`; a first entry of 0 if any is private */
+  bool own_arrays, in_place;
 
   bool in_flight;
   lat_direction direction;
   lat_copy_options options;
-  int receiving, sending; /* messages not yet done */
+  int receiving, sending, offering; /* messages not yet done */
 } lat_plan;
 
 /** Collective, and fails together. Reorders the moves. */

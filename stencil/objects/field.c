@@ -68,6 +68,13 @@ static lat_status compare(const lat_field *field) {
   return lat_same_arguments(lat_control(field->domain->grid), &arguments);
 }
 
+lat_array lat_field_array(const lat_field *field, const lat_grid *grid) {
+  lat_array array = field->array;
+  lat_ref shared = lat_arena_ref(&grid->arena, field->lowest, field->bytes);
+  array.shared_origin = shared ? shared + (lat_ref)(array.origin - field->lowest) : 0;
+  return array;
+}
+
 /* Every rank takes part in the allocation, since any other may need one. */
 static lat_status find_memory(lat_field *field, offsets at) {
   lat_grid *grid = field->domain->grid;
@@ -79,8 +86,7 @@ static lat_status find_memory(lat_field *field, offsets at) {
 
   field->lowest = (char *)field->desc.data + at.lowest;
   field->array.origin = (char *)field->desc.data + at.origin;
-  lat_ref shared = lat_arena_ref(&grid->arena, field->lowest, field->bytes);
-  field->array.shared_origin = shared ? shared + (lat_ref)(at.origin - at.lowest) : 0;
+  field->array = lat_field_array(field, grid);
   lat_memory_hold(grid, field->lowest, 1);
   return LAT_OK;
 }

@@ -28,6 +28,9 @@ struct lat_field {
  *  the offsets from `data` to the origin and to the lowest address. Local. */
 lat_status lat_field_lay_out(lat_field *field, ptrdiff_t *origin, ptrdiff_t *lowest);
 
+/** The field's array, for a plan on `grid`. */
+lat_array lat_field_array(const lat_field *field, const lat_grid *grid);
+
 /** Checks a part against its field, and fills in its depths, with 0 for none. Local. */
 lat_status lat_part_resolve(const lat_field *field, lat_part *part);
 

@@ -65,9 +65,10 @@ static lat_status compare(lat_grid *grid, const lat_transfer_desc *desc) {
 static lat_status make_plan(lat_grid *grid, const lat_transfer_desc *desc, lat_moves *moves,
                             lat_plan *plan) {
   const lat_field *from = desc->from, *to = desc->to;
+  lat_array target = lat_field_array(to, grid);
   bool in_place = lat_ranges_overlap(from->lowest, from->bytes, to->lowest, to->bytes);
-  return lat_plan_make(&(lat_plan_desc){grid, 1, &to->array, &from->array, moves,
-                                        .in_place = in_place, .threads = desc->threads},
+  return lat_plan_make(&(lat_plan_desc){grid, 1, &target, &from->array, moves, .in_place = in_place,
+                                        .threads = desc->threads},
                        plan);
 }
 

@@ -13,18 +13,20 @@ enum { SIZE_COUNT = sizeof sizes / sizeof *sizes };
 typedef struct {
   lat_grid *grid;
   int left, right;
-  char *private, *shared, *recv;
+  char *private, *shared, *recv, *shared_recv;
 } ring;
 
 static ring open_ring(void) {
   ring r = {.grid = ring_grid(), .private = malloc(MOST_BYTES), .recv = malloc(MOST_BYTES + 1)};
   OK(lat_shifted_ranks(r.grid, 0, 1, &r.left, &r.right));
   OK(lat_alloc(r.grid, MOST_BYTES, (void **)&r.shared));
+  OK(lat_alloc(r.grid, MOST_BYTES + 1, (void **)&r.shared_recv));
   return r;
 }
 
 static void close_ring(ring *r) {
   OK(lat_free(r->grid, r->shared));
+  OK(lat_free(r->grid, r->shared_recv));
   free(r->private);
   free(r->recv);
   OK(lat_grid_destroy(&r->grid));
@@ -32,15 +34,16 @@ static void close_ring(ring *r) {
 
 MPI_TEST(exchange, every_size_from_private_and_shared_memory, ALL_RANK_COUNTS) {
   ring r = open_ring();
-  for (int turn = 0; turn < 3 * SIZE_COUNT; turn++) {
-    size_t bytes = sizes[turn / 3];
-    char *send = turn % 3 == 0 || (turn % 3 == 1 && world_rank % 2) ? r.shared : r.private;
+  for (int turn = 0; turn < 5 * SIZE_COUNT; turn++) {
+    size_t bytes = sizes[turn / 5];
+    int kinds = turn % 5 < 4 ? turn % 5 : 3 * (world_rank % 2);
+    char *send = kinds & 1 ? r.shared : r.private, *recv = kinds & 2 ? r.shared_recv : r.recv;
     fill_pattern(send, bytes, world_rank + 100 * turn);
-    r.recv[bytes] = 'x';
-    OK(lat_send_to_recv_from(r.grid, send, r.right, r.recv, r.left, bytes, 7));
+    recv[bytes] = 'x';
+    OK(lat_send_to_recv_from(r.grid, send, r.right, recv, r.left, bytes, 7));
     memset(send, 0, bytes);
-    CHECK(has_pattern(r.recv, bytes, r.left + 100 * turn), "%zu bytes, turn %d", bytes, turn);
-    CHECK(r.recv[bytes] == 'x', "overrun at %zu bytes", bytes);
+    CHECK(has_pattern(recv, bytes, r.left + 100 * turn), "%zu bytes, turn %d", bytes, turn);
+    CHECK(recv[bytes] == 'x', "overrun at %zu bytes", bytes);
   }
   close_ring(&r);
 }
@@ -96,16 +99,16 @@ MPI_TEST(exchange, either_end_finishes_while_the_other_blocks_in_mpi, "2") {
   ring r = open_ring();
   for (int turn = 0; turn < 4 * SIZE_COUNT; turn++) {
     size_t bytes = sizes[turn / 4];
-    char *send = turn % 2 ? r.shared : r.private;
+    char *send = turn % 2 ? r.shared : r.private, *recv = turn % 2 ? r.shared_recv : r.recv;
     bool first = world_rank == turn / 2 % 2;
     lat_request *request = NULL;
     fill_pattern(send, bytes, world_rank + turn);
-    OK(lat_send_to_recv_from_begin(r.grid, send, r.right, r.recv, r.left, bytes, 0, &request));
+    OK(lat_send_to_recv_from_begin(r.grid, send, r.right, recv, r.left, bytes, 0, &request));
     if (!first) MPI_Recv(NULL, 0, MPI_BYTE, r.left, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     OK(lat_send_to_recv_from_complete(&request, 1));
     memset(send, 0, bytes);
     if (first) MPI_Send(NULL, 0, MPI_BYTE, r.right, 0, MPI_COMM_WORLD);
-    CHECK(has_pattern(r.recv, bytes, r.left + turn), "%zu bytes, turn %d", bytes, turn);
+    CHECK(has_pattern(recv, bytes, r.left + turn), "%zu bytes, turn %d", bytes, turn);
   }
   close_ring(&r);
 }
@@ -149,12 +152,13 @@ MPI_TEST(exchange, stamped_messages_survive_random_stalls, "2 3 8") {
   ring r = open_ring();
   uint64_t together = 1, alone = world_rank;
   for (int turn = 0; turn < 3000; turn++) {
-    size_t bytes = sizes[random_below(&together, 8)];
-    char *send = random_below(&alone, 2) ? r.shared : r.private;
+    size_t bytes = sizes[turn % 20 ? random_below(&together, 8) : 8];
+    char *send = random_below(&alone, 4) ? r.shared : r.private;
+    char *recv = random_below(&alone, 4) ? r.shared_recv : r.recv;
     fill_pattern(send, bytes, turn + world_rank);
     random_stall(&alone);
-    OK(lat_send_to_recv_from(r.grid, send, r.right, r.recv, r.left, bytes, turn % 3));
-    CHECK(has_pattern(r.recv, bytes, turn + r.left), "turn %d", turn);
+    OK(lat_send_to_recv_from(r.grid, send, r.right, recv, r.left, bytes, turn % 3));
+    CHECK(has_pattern(recv, bytes, turn + r.left), "turn %d", turn);
   }
   close_ring(&r);
 }

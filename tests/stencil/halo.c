@@ -117,22 +117,14 @@ MPI_TEST(halo, offsets_send_only_what_they_reach, "2") {
 }
 
 MPI_TEST(halo, each_route_is_really_taken, "2 4") {
-  lattice l = periodic_cube(1, 1, 0, (lat_domain_desc){.extent = {128, 128, 8}});
+  lattice l = periodic_cube(1, 1, 0, (lat_domain_desc){.extent = {1024, 32, 8}});
   for (array_kind kind = LIBRARY_ARRAY; kind <= USER_DENSE; kind++) {
     sample s = open_sample(&l, with_ghosts(doubles, 3, 1), kind, 0);
     lat_halo *halo = open_halo(&s, LAT_STAR, &(lat_part){.depth_high[2] = LAT_NO_DEPTH});
     lat_traffic before = lat_grid_traffic(l.grid);
-    OK(lat_halo_begin(halo));
-    /* Testing takes what has been offered, before anyone waits long enough to withdraw. */
-    for (int rank = 0; rank < world_size; rank++) {
-      MPI_Barrier(MPI_COMM_WORLD);
-      bool done = false;
-      if (rank == world_rank) OK(lat_halo_test(halo, &done));
-    }
-    MPI_Barrier(MPI_COMM_WORLD);
-    OK(lat_halo_complete(halo));
+    OK(lat_halo_exchange(halo));
     lat_traffic after = lat_grid_traffic(l.grid);
-    uint64_t face = sizeof(double) * 128 * 128;
+    uint64_t face = sizeof(double) * 1024 * 32;
     bool shares =
         route != ROUTE_MPI_ONLY && lat_grid_on_my_node(l.grid, (world_rank + 1) % world_size);
     cr_assert_eq(after.shared_bytes - before.shared_bytes, shares ? face : 0);
@@ -146,7 +138,7 @@ MPI_TEST(halo, each_route_is_really_taken, "2 4") {
 }
 
 MPI_TEST(halo, either_end_finishes_while_the_other_blocks_in_mpi, "2") {
-  lattice l = periodic_cube(1, 1, 2, (lat_domain_desc){.extent = {100, 100, 4}});
+  lattice l = periodic_cube(1, 1, 2, (lat_domain_desc){.extent = {2000, 10, 4}});
   for (int turn = 0; turn < 4; turn++) {
     sample s =
         open_sample(&l, with_ghosts(doubles, 3, 1), turn / 2 ? USER_DENSE : LIBRARY_ARRAY, 0);
@@ -168,7 +160,7 @@ MPI_TEST(halo, either_end_finishes_while_the_other_blocks_in_mpi, "2") {
 MPI_TEST(halo, plans_in_flight_complete_in_any_order, "2 3 4") {
   enum { PLANS = 4 };
   lattice l = open_lattice((lat_grid_desc){2, {1}, .periodic = {true, true}},
-                           (lat_domain_desc){.extent = {2500, 4}});
+                           (lat_domain_desc){.extent = {9000, 4}});
   sample samples[PLANS];
   lat_halo *halos[PLANS];
   for (int i = 0; i < PLANS; i++) {
@@ -195,9 +187,9 @@ MPI_TEST(halo, plans_in_flight_complete_in_any_order, "2 3 4") {
 }
 
 MPI_TEST(halo, begin_with_takes_shared_and_private_arrays_in_any_mix, "1 2") {
-  lattice l = periodic_cube(1, 1, 0, (lat_domain_desc){.extent = {70, 70, 4}});
+  lattice l = periodic_cube(1, 1, 0, (lat_domain_desc){.extent = {2000, 10, 4}});
   lat_field_desc desc = with_ghosts(doubles, 3, 1);
-  desc.stride[0] = 1, desc.stride[1] = 72, desc.stride[2] = INT64_C(72) * 72;
+  desc.stride[0] = 1, desc.stride[1] = 2002, desc.stride[2] = INT64_C(2002) * 12;
   sample samples[] = {open_sample(&l, desc, LIBRARY_ARRAY, 0), open_sample(&l, desc, USER_DENSE, 0),
                       open_sample(&l, desc, LIBRARY_ARRAY, 0)};
   lat_halo *halo = open_halo(&samples[0], LAT_BOX, NULL);

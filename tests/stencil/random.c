@@ -38,9 +38,11 @@ static space random_space(bool large) {
                       : one_in(12) ? 5 + pick(4)
                                    : 1 + pick(4),
              .checkerboard = one_in(3)};
+  bool long_rows = large && s.ndims > 1 && !one_in(3);
   for (int a = 0; a < s.ndims; a++) {
     s.periodic[a] = one_in(2);
     s.extent[a] = large ? longest_large[s.ndims] - pick(10) : 1 + pick(longest[s.ndims]);
+    if (long_rows) s.extent[a] = a ? (s.ndims == 2 ? 24 : 5) + pick(3) : 2000 + pick(9);
     if (s.checkerboard && s.periodic[a]) s.extent[a] += s.extent[a] % 2;
   }
   return s;

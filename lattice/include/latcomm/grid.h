@@ -86,7 +86,7 @@ LAT_API bool lat_grid_on_my_node(const lat_grid *grid, int rank);
  *  all-to-alls since the grid was made. */
 typedef struct {
   uint64_t shared_bytes; /* through shared memory */
-  uint64_t direct_bytes; /* the part of shared_bytes that the peer copied from where it lay */
+  uint64_t direct_bytes; /* the part of shared_bytes that went from array to array in one copy */
   uint64_t mpi_bytes;
 } lat_traffic;
 LAT_API lat_traffic lat_grid_traffic(const lat_grid *grid);
