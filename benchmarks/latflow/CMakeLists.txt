@@ -1,0 +1,11 @@
+find_library(LATCOMM_FFTW_LIBRARY fftw3)
+find_path(LATCOMM_FFTW_INCLUDE_DIR fftw3.h)
+if(NOT LATCOMM_FFTW_LIBRARY OR NOT LATCOMM_FFTW_INCLUDE_DIR)
+  message(STATUS "FFTW was not found, so latflow is not built")
+  return()
+endif()
+
+latcomm_add_program(latflow)
+target_include_directories(latflow PRIVATE ${LATCOMM_FFTW_INCLUDE_DIR})
+target_link_libraries(latflow PRIVATE ${LATCOMM_FFTW_LIBRARY})
+target_compile_options(latflow PRIVATE -fopenmp-simd -ffp-contract=off)

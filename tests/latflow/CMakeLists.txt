@@ -1,0 +1,12 @@
+if(NOT TARGET latflow)
+  return()
+endif()
+
+set(checks vortex layouts restart bad_checkpoints bad_runs vtk timing)
+if(LATCOMM_DATA_DIR)
+  list(APPEND checks ghia plots)
+endif()
+foreach(check IN LISTS checks)
+  latcomm_add_test(latflow/${check} ${CMAKE_CURRENT_SOURCE_DIR}/check ${check}
+    $<TARGET_FILE:latflow> ${MPIEXEC_EXECUTABLE} ${LATCOMM_DATA_DIR})
+endforeach()
