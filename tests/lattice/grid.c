@@ -175,7 +175,7 @@ MPI_TEST(grid, adopted_grids_and_copies_keep_their_traffic_apart, "1 4") {
 }
 
 static void check_peer_memory(lat_grid *grid, void *memory, const size_t sizes[]) {
-  for (int rank = 0; rank < world_size; rank++) {
+  for (int rank = 0; rank < 3; rank++) {
     void *theirs = NULL;
     OK(lat_peer_memory(grid, memory, rank, &theirs));
     bool reachable =

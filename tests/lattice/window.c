@@ -203,6 +203,25 @@ MPI_TEST_ONCE(window, misuse_is_reported, "1 2") {
   OK(lat_grid_destroy(&grid));
 }
 
+/* Only the end of the window is ever touched. */
+MPI_TEST_ONCE(window, long_accesses_reach_past_2_gib, "1 2") {
+  const size_t offset = (size_t)1 << 31, bytes = ((size_t)64 << 20) + 5;
+  lat_grid *grid = ring_grid();
+  char *exposed = calloc(offset + bytes, 1), *data = malloc(bytes);
+  lat_window *window = make_window(
+      grid, (lat_window_desc){.type = LAT_BYTE, .count = offset + bytes, .data = exposed});
+  int peer = world_size - 1 - world_rank;
+  fill_pattern(data, bytes, (uint64_t)peer);
+  OK(lat_window_lock(window, peer, LAT_LOCK_EXCLUSIVE));
+  OK(lat_window_put(window, data, bytes, peer, offset));
+  OK(lat_window_unlock(window, peer));
+  OK(lat_window_destroy(&window));
+  cr_assert(has_pattern(exposed + offset, bytes, (uint64_t)world_rank));
+  free(exposed);
+  free(data);
+  OK(lat_grid_destroy(&grid));
+}
+
 MPI_TEST_ONCE(window, halves_make_windows_at_the_same_time, "4") {
   lat_grid *grid = ring_grid(), *half = NULL;
   OK(lat_grid_split(grid, (int[]){2}, &half, NULL));
