@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64 };
-
 lattice lattice_create(const int64_t extent[AXES], const int64_t ranks[AXES]) {
   lattice space = {0};
   lat_grid_desc grid = {.ndims = AXES};

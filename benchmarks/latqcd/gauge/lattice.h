@@ -6,6 +6,8 @@
 
 #include <latcomm.h>
 
+enum { CACHE_LINE = 64 };
+
 /** Coordinates, from the block's first site unless said otherwise. */
 typedef struct {
   int64_t x[AXES];

@@ -5,7 +5,17 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static size_t whole_lines(size_t bytes) { return (bytes + 63) / 64 * 64; }
+/* A face was last in the peer's cache. Prefetching moves its lines together, not one by one. */
+enum { PREFETCH_BYTES = 4096 };
+#ifdef __x86_64__
+#define PREFETCHES_TO_WRITE __attribute__((target("prfchw")))
+#else
+#define PREFETCHES_TO_WRITE
+#endif
+
+static size_t whole_lines(size_t bytes) {
+  return (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+}
 
 wilson_comm comm_create(const lattice *space, const lat_link *faces, int face_count) {
   wilson_comm comm = {.grid = space->grid, .face_count = face_count};
@@ -19,29 +29,37 @@ wilson_comm comm_create(const lattice *space, const lat_link *faces, int face_co
   cli_check(lat_links_create(space->grid, &links, &comm.links));
   char *next = comm.buffers = lattice_allocate(space, (int64_t)bytes, 1);
   for (int face = 0; face < face_count; face++) {
-    size_t room = whole_lines(faces[face].send_bytes);
-    comm.faces[face] = faces[face];
+    const lat_link *link = &faces[face];
+    size_t room = whole_lines(link->send_bytes);
+    int doubles = (int)(link->send_bytes / sizeof(double));
+    comm.bytes[face] = link->send_bytes;
     comm.outbox[face] = next;
     comm.inbox[face] = next + room;
     next += 2 * room;
+    MPI_Send_init(comm.outbox[face], doubles, MPI_DOUBLE, link->peer, link->send_tag,
+                  lat_grid_comm(space->grid), &comm.sends[face]);
+    MPI_Recv_init(comm.inbox[face], doubles, MPI_DOUBLE, link->peer, link->recv_tag,
+                  lat_grid_comm(space->grid), &comm.receives[face]);
   }
   return comm;
 }
 
 void comm_destroy(wilson_comm *comm) {
   cli_check(lat_links_destroy(&comm->links));
+  for (int face = 0; face < comm->face_count; face++) {
+    MPI_Request_free(&comm->sends[face]);
+    MPI_Request_free(&comm->receives[face]);
+  }
   free(comm->buffers);
 }
 
-static int doubles_in(const lat_link *face) { return (int)(face->send_bytes / sizeof(double)); }
-
-void comm_begin(wilson_comm *comm) {
+PREFETCHES_TO_WRITE void comm_begin(wilson_comm *comm) {
   if (comm->method == COMM_LATCOMM) LAT_CHECK(lat_links_begin(comm->links));
-  if (comm->method != COMM_MPI) return;
+  if (comm->method == COMM_MPI) MPI_Startall(comm->face_count, comm->receives);
   for (int face = 0; face < comm->face_count; face++) {
-    const lat_link *link = &comm->faces[face];
-    MPI_Irecv(comm->inbox[face], doubles_in(link), MPI_DOUBLE, link->peer, link->recv_tag,
-              lat_grid_comm(comm->grid), &comm->receives[face]);
+    char *outbox = comm_outbox(comm, face);
+    for (size_t at = 0; at < comm->bytes[face] && at < PREFETCH_BYTES; at += CACHE_LINE)
+      __builtin_prefetch(outbox + at, 1);
   }
 }
 
@@ -51,16 +69,17 @@ void *comm_outbox(const wilson_comm *comm, int face) {
 }
 
 void comm_post(wilson_comm *comm, int face) {
-  const lat_link *link = &comm->faces[face];
   if (comm->method == COMM_LATCOMM) LAT_CHECK(lat_links_post(comm->links, face));
-  if (comm->method == COMM_MPI)
-    MPI_Isend(comm->outbox[face], doubles_in(link), MPI_DOUBLE, link->peer, link->send_tag,
-              lat_grid_comm(comm->grid), &comm->sends[face]);
+  if (comm->method == COMM_MPI) MPI_Start(&comm->sends[face]);
 }
 
 const void *comm_wait(wilson_comm *comm, int face) {
   const void *data = comm->inbox[face];
-  if (comm->method == COMM_LATCOMM) LAT_CHECK(lat_links_wait(comm->links, face, &data));
+  if (comm->method == COMM_LATCOMM) {
+    LAT_CHECK(lat_links_wait(comm->links, face, &data));
+    for (size_t at = 0; at < comm->bytes[face] && at < PREFETCH_BYTES; at += CACHE_LINE)
+      __builtin_prefetch((const char *)data + at);
+  }
   if (comm->method == COMM_MPI) MPI_Wait(&comm->receives[face], MPI_STATUS_IGNORE);
   return data;
 }

@@ -18,7 +18,7 @@ typedef struct {
   comm_method method; /* all ranks may change it together, between exchanges */
   lat_grid *grid;
   int face_count;
-  lat_link faces[MAX_FACES];
+  size_t bytes[MAX_FACES];
   lat_links *links;
   char *buffers, *outbox[MAX_FACES], *inbox[MAX_FACES]; /* the rest is for plain MPI */
   MPI_Request sends[MAX_FACES], receives[MAX_FACES];
