@@ -9,6 +9,7 @@
 #define LAT_LINKS_H
 
 #include "lattice/grid/grid.h"
+#include "shm/memory/copy.h"
 #include "shm/sync/handover.h"
 #include "shm/sync/slot.h"
 
@@ -82,6 +83,8 @@ static inline lat_status lat_link_send(lat_links *links, lat_link_end *end, lat_
 static inline lat_status lat_link_poll(lat_links *links, lat_link_end *end, lat_handover *state) {
   if (end->route != LAT_ROUTE_MPI) {
     *state = lat_handover_get(lat_link_in_signal(links, end), links->round);
+    if (*state == LAT_HANDOVER_READY && end->route == LAT_ROUTE_SHARED)
+      lat_prefetch_arrival(lat_link_inbox(links, end), end->spec.recv_bytes);
     return LAT_OK;
   }
   bool done = false;

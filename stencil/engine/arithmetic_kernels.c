@@ -30,7 +30,9 @@
 
 DEFINE(narrow, float, double, 1, , t[k] = (float)f[k])
 DEFINE(widen, double, float, 1, , t[k] = f[k])
-DEFINE(round_to_float, double, double, 1, , t[k] = (float)f[k])
+/* Volatile, since GCC 12 can drop the two conversions when it vectorises them. */
+DEFINE(round_to_float, double, double, 1, volatile float rounded = 0,
+       (rounded = (float)f[k], t[k] = rounded))
 
 /* Adding -0 changes nothing, where adding 0 would turn -0 into 0. */
 static double addend(double offset) { return offset == 0 ? -0.0 : offset; }

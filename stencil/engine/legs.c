@@ -1,12 +1,14 @@
 #include "stencil/engine/legs.h"
 
+#include "shm/memory/copy.h"
+
 #include <complex.h>
 #include <stdlib.h>
 
 /* Writing into the peer's arrays saves a copy, but costs a few more cache-line crossings, and pays
  * only for runs long enough to replace whole lines without fetching them. */
-#define LEAST_DIRECT_BYTES ((size_t)128 << 10)
-#define LEAST_DIRECT_RUN ((size_t)4096)
+#define LEAST_DIRECT_BYTES ((size_t)64 << 10)
+#define LEAST_DIRECT_RUN LAT_LEAST_STRING_COPY
 
 /* Where MPI, which packs as it sends, beats packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LONGEST_LOOPED = 4095 };
+enum { RUNS_AHEAD = 3 };
 
 typedef char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
@@ -45,6 +45,11 @@ LAT_INLINE void sweep(const lat_copy *copy, char *to, const char *from, size_t u
     char *target = to;
     const char *source = from;
     for (int64_t i = inner.count; i; i--, target += inner.to, source += inner.from) {
+      if (how == LIBRARY && i > RUNS_AHEAD) {
+        /* A run's first and last lines are written only in part, so they have to be fetched. */
+        lat_prefetch_to_write(target + RUNS_AHEAD * inner.to);
+        lat_prefetch_to_write(target + RUNS_AHEAD * inner.to + run - 1);
+      }
       move_run(target, source, run, unit, how);
       if (twinned) move_run(target + to_twin, source + from_twin, run, unit, how);
     }
@@ -70,7 +75,7 @@ DEFINE(LIBRARY, 0)
 
 lat_kernel *lat_plain_kernel(const lat_copy *copy) {
   static lat_kernel *const by_unit[][2] = {EVERY_UNIT(ENTRY)};
-  if (copy->run > LONGEST_LOOPED) return copy_LIBRARY_0;
+  if (copy->run >= LAT_LEAST_STRING_COPY) return copy_LIBRARY_0;
   if (copy->run >= 128) return copy_LOOPED_64;
   int log = 63 - __builtin_clzll(copy->run);
   return by_unit[log][copy->run > (size_t)1 << log];
