@@ -8,3 +8,6 @@ foreach(example IN LISTS examples)
   latcomm_add_test(examples/${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
     ${MPIEXEC_PREFLAGS} $<TARGET_FILE:example_${name}>)
 endforeach()
+
+latcomm_add_test(examples/quotes_match_their_files
+  ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/quotes.cmake)

@@ -1,0 +1,52 @@
+# Fails if a page's quote of a file is not in that file. A quote is a fenced block after a line
+#     <!-- quote: docs/examples/halo.c -->
+# Indentation does not count, and a line "..." stands for lines that are left out.
+# Usage: cmake -DROOT=FOLDER -P quotes.cmake
+cmake_minimum_required(VERSION 3.21)
+
+# Cuts `text` at the first `mark`, and leaves what follows the mark in it. `before` is unset if
+# there is no mark. Not lists, since code is full of semicolons and brackets.
+function(cut text mark before)
+  string(FIND "${${text}}" "${mark}" at)
+  if(at EQUAL -1)
+    unset(${before} PARENT_SCOPE)
+    return()
+  endif()
+  string(LENGTH "${mark}" length)
+  math(EXPR after "${at} + ${length}")
+  string(SUBSTRING "${${text}}" 0 ${at} head)
+  string(SUBSTRING "${${text}}" ${after} -1 tail)
+  set(${before} "${head}" PARENT_SCOPE)
+  set(${text} "${tail}" PARENT_SCOPE)
+endfunction()
+
+function(check_quote page path quote)
+  file(READ "${ROOT}/${path}" source)
+  string(REGEX REPLACE "\n +" "\n" source "\n${source}")
+  string(REGEX REPLACE "\n +" "\n" quote "\n${quote}\n...\n")
+  while(NOT quote STREQUAL "\n")
+    cut(quote "\n...\n" piece)
+    cut(source "${piece}\n" skipped)
+    if(NOT DEFINED skipped)
+      message(FATAL_ERROR "${page} quotes lines that ${path} does not have:${piece}")
+    endif()
+    string(PREPEND quote "\n")
+    string(PREPEND source "\n")
+  endwhile()
+endfunction()
+
+set(count 0)
+file(GLOB pages RELATIVE "${ROOT}" "${ROOT}/*.md" "${ROOT}/docs/*.md")
+foreach(page IN LISTS pages)
+  file(READ "${ROOT}/${page}" rest)
+  cut(rest "<!-- quote: " prose)
+  while(DEFINED prose)
+    cut(rest " -->\n```" path)
+    cut(rest "\n" language)
+    cut(rest "\n```" quote)
+    check_quote("${page}" "${path}" "${quote}")
+    math(EXPR count "${count} + 1")
+    cut(rest "<!-- quote: " prose)
+  endwhile()
+endforeach()
+message(STATUS "${count} quotes match their files")
