@@ -7,6 +7,7 @@ include(GNUInstallDirs)
 option(LATCOMM_BUILD_PROGRAMS "Build the benchmarks and applications" ${PROJECT_IS_TOP_LEVEL})
 option(LATCOMM_BUILD_TESTS "Build the tests (needs Criterion)" OFF)
 option(LATCOMM_OPENMP "Let plans use OpenMP threads, if the compiler has OpenMP" ON)
+option(LATCOMM_OTF2 "Write traces with OTF2, if it is installed" ON)
 option(LATCOMM_NUMA "Place shared memory with libnuma, if it is installed" ON)
 set(LATCOMM_DATA_DIR "" CACHE PATH "Folder of reference files; the tests that read them need it")
 

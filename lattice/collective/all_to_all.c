@@ -4,6 +4,7 @@
 #include "lattice/collective/bundle.h"
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 #include "shm/memory/copy.h"
 
 #include <latcomm/collective.h>
@@ -18,7 +19,7 @@ static size_t place_in_slot(int writer, int reader, size_t piece) {
 
 static void exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
   lat_board *board = &team->board;
-  lat_waiter waiter = {.pace = &team->grid->pace};
+  lat_waiter waiter = lat_team_waiter(team);
   size_t others = (size_t)board->size - 1, own = (size_t)team->rank * block;
   if (!others) {
     memcpy(out + own, in + own, block);
@@ -82,10 +83,12 @@ static lat_status exchange_by_mpi(lat_team *team, const void *in, void *out, siz
 }
 
 lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, size_t block_bytes) {
+  LAT_CALL(grid);
   lat_team *team = NULL;
   size_t bytes = 0;
   LAT_TRY(lat_find_team(grid, axis, &team));
   LAT_TRY(lat_multiply_sizes((size_t)team->size, block_bytes, "block_bytes", &bytes));
+  LAT_GUARD(grid, "an all-to-all", {"block_bytes", "axis"}, {(int64_t)block_bytes, axis});
   if (!bytes) return LAT_OK;
   LAT_REQUIRE(in && out, "in or out is NULL");
   LAT_REQUIRE(!lat_ranges_overlap(in, bytes, out, bytes), "in and out overlap");

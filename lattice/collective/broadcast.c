@@ -1,6 +1,7 @@
 /* Broadcast: to the root's own node, among the leaders, then within the other nodes. */
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 #include "shm/memory/copy.h"
 
 #include <latcomm/collective.h>
@@ -14,7 +15,7 @@ static size_t piece_bytes(size_t bytes) {
 
 void lat_node_broadcast(lat_team *team, void *data, size_t bytes, int root_member) {
   lat_board *board = &team->board;
-  lat_waiter waiter = {.pace = &team->grid->pace};
+  lat_waiter waiter = lat_team_waiter(team);
   size_t done = 0, most = piece_bytes(bytes);
   do {
     size_t piece = lat_min_size(most, bytes - done);
@@ -57,10 +58,12 @@ static lat_status broadcast_among_leaders(lat_team *team, void *data, size_t byt
 }
 
 lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root) {
+  LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   LAT_TRY(lat_check_rank(grid, "root", root));
   LAT_REQUIRE(data || !bytes, "data is NULL");
   LAT_TRY(lat_multiply_sizes(1, bytes, "bytes", &bytes));
+  LAT_GUARD(grid, "a broadcast", {"bytes", "root"}, {(int64_t)bytes, root});
   if (!bytes || grid->size == 1) return LAT_OK;
 
   lat_team *team = &grid->everyone;

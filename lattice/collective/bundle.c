@@ -103,7 +103,7 @@ static void deal_out(lat_team *team, const char *received, char *out, size_t blo
 lat_status lat_exchange_bundles(lat_team *team, const char *in, char *out, size_t block_bytes) {
   LAT_TRY(prepare(team, block_bytes));
   lat_board *board = &team->board;
-  lat_waiter waiter = {.pace = &team->grid->pace};
+  lat_waiter waiter = lat_team_waiter(team);
   size_t bytes = (size_t)team->size * block_bytes;
   if (board->size > 1) {
     lat_board_advance(board);

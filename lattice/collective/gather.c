@@ -1,6 +1,7 @@
 /* Gathers. Receivers first move their own part into place, so that `in` may lie anywhere. */
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
 #include <latcomm/gather.h>
@@ -139,21 +140,25 @@ static lat_status run(gather g, size_t counts[]) {
 
 lat_status lat_gather(lat_grid *grid, const void *in, size_t count, lat_type type, void *out,
                       int root) {
+  LAT_CALL(grid);
   return run((gather){grid, in, count, type, out, .root = root}, NULL);
 }
 
 lat_status lat_allgather(lat_grid *grid, const void *in, size_t count, lat_type type, void *out) {
+  LAT_CALL(grid);
   return run((gather){grid, in, count, type, out, .to_all = true}, NULL);
 }
 
 lat_status lat_gatherv(lat_grid *grid, const void *in, size_t count, lat_type type, void *out,
                        size_t capacity, size_t counts[], int root) {
+  LAT_CALL(grid);
   return run((gather){grid, in, count, type, out, root, .varies = true, .capacity = capacity},
              counts);
 }
 
 lat_status lat_allgatherv(lat_grid *grid, const void *in, size_t count, lat_type type, void *out,
                           size_t capacity, size_t counts[]) {
+  LAT_CALL(grid);
   return run(
       (gather){grid, in, count, type, out, .to_all = true, .varies = true, .capacity = capacity},
       counts);

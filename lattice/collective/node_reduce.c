@@ -85,7 +85,7 @@ static void reduce_in_shares(reduction *r, char *values, size_t count) {
 
 void lat_node_reduce(lat_team *team, void *values, size_t count, size_t size,
                      const lat_combiner *combiner) {
-  reduction r = {&team->board, {.pace = &team->grid->pace}, combiner, size};
+  reduction r = {&team->board, lat_team_waiter(team), combiner, size};
   team->grid->traffic.shared_bytes += count * size;
   int members = team->board.size;
   if (count * size <= SHORT_BYTES) {

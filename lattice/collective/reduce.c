@@ -1,13 +1,16 @@
 /* Barriers and reductions: within each node, among the nodes' leaders, and back. */
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
 
 static bool shares(const lat_team *team) { return team->board.size > 1; }
 
 lat_status lat_barrier(lat_grid *grid) {
+  LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
+  LAT_GUARD(grid, .kind = "a barrier");
   lat_team *team = &grid->everyone;
   if (shares(team)) lat_node_reduce(team, NULL, 0, 1, NULL);
   if (!lat_team_spans_nodes(team)) return LAT_OK;
@@ -17,6 +20,7 @@ lat_status lat_barrier(lat_grid *grid) {
 }
 
 lat_status lat_node_barrier(lat_grid *grid) {
+  LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   if (!shares(&grid->everyone)) return LAT_MPI(MPI_Barrier(grid->node.comm));
   lat_node_reduce(&grid->everyone, NULL, 0, 1, NULL);
@@ -48,10 +52,12 @@ static lat_status reduce_among_leaders(lat_team *team, char *values, size_t coun
 
 lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
                                lat_op op) {
+  LAT_CALL(grid);
   const lat_combiner *combiner = NULL;
   lat_team *team = NULL;
   LAT_TRY(lat_check_reduction(grid, values, count, type, op, &combiner));
   LAT_TRY(lat_find_team(grid, axis, &team));
+  LAT_GUARD(grid, "a reduction", {"count", "type", "op", "axis"}, {(int64_t)count, type, op, axis});
   if (!count) return LAT_OK;
   size_t size = lat_type_size(type);
   if (team->size == 1) lat_reduce_alone(values, count, op, combiner);
@@ -65,13 +71,16 @@ lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t co
 }
 
 lat_status lat_allreduce(lat_grid *grid, void *values, size_t count, lat_type type, lat_op op) {
+  LAT_CALL(grid);
   return lat_allreduce_along(grid, LAT_ALL_AXES, values, count, type, op);
 }
 
 lat_status lat_global_sum(lat_grid *grid, void *values, size_t count, lat_type type) {
+  LAT_CALL(grid);
   return lat_allreduce_along(grid, LAT_ALL_AXES, values, count, type, LAT_SUM);
 }
 
 lat_status lat_global_xor(lat_grid *grid, void *values, size_t count, lat_type type) {
+  LAT_CALL(grid);
   return lat_allreduce_along(grid, LAT_ALL_AXES, values, count, type, LAT_XOR);
 }

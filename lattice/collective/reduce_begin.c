@@ -3,6 +3,7 @@
 #include "lattice/core/bulk.h"
 #include "lattice/core/request.h"
 #include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
 #include <string.h>
@@ -22,6 +23,7 @@ static bool advance_on_board(lat_request *request) {
   pending_sum *sum = (pending_sum *)request;
   lat_pending_sums *sums = &request->grid->pending_sums;
   for (; sum->members_read < sums->board.size; sum->members_read++) {
+    request->awaited = sum->members_read;
     if (!lat_board_has(&sums->board, sum->members_read, sum->round)) return false;
     const char *theirs =
         lat_slot_payload(lat_board_slot(&sums->board, sum->members_read, sum->round), sum->bytes);
@@ -71,10 +73,13 @@ static lat_status begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
 
 lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_type type, lat_op op,
                                lat_request **request) {
+  LAT_CALL(grid);
   LAT_REQUIRE_SET(request);
   *request = NULL;
   const lat_combiner *combiner = NULL;
   LAT_TRY(lat_check_reduction(grid, values, count, type, op, &combiner));
+  if (grid->observer.checking)
+    LAT_GUARD(grid, "lat_allreduce_begin", {"count", "type", "op"}, {(int64_t)count, type, op});
   LAT_TRY(lat_request_new(grid, advance_on_board, request));
   pending_sum *sum = (pending_sum *)*request;
   sum->request.buffers[0] = sum->values = values;

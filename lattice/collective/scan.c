@@ -1,5 +1,6 @@
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 
 #include <latcomm/gather.h>
 
@@ -26,9 +27,11 @@ static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type
 }
 
 lat_status lat_scan(lat_grid *grid, void *values, size_t count, lat_type type, lat_op op) {
+  LAT_CALL(grid);
   return scan(grid, values, count, type, op, true);
 }
 
 lat_status lat_exscan(lat_grid *grid, void *values, size_t count, lat_type type, lat_op op) {
+  LAT_CALL(grid);
   return scan(grid, values, count, type, op, false);
 }

@@ -63,6 +63,8 @@ static lat_status find_leaders(lat_team *team) {
 
 static lat_status open_team(lat_grid *grid, int axis, lat_team *team) {
   *team = (lat_team){.grid = grid,
+                     .pace = &grid->pace,
+                     .axis = axis,
                      .rank = team_rank_of(grid, axis, grid->rank),
                      .size = axis == LAT_ALL_AXES ? grid->size : grid->desc.ranks[axis],
                      .comm = MPI_COMM_NULL,
@@ -105,6 +107,15 @@ void lat_teams_close(lat_grid *grid) {
   close_team(&grid->everyone);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) close_team(&grid->lines[axis]);
   free(grid->pending_sums.board.regions);
+}
+
+void lat_describe_member(const lat_waiter *waiter, char *text, size_t size) {
+  const lat_team *team = waiter->subject;
+  int rank = team->members[waiter->member], source = 0;
+  if (team->axis != LAT_ALL_AXES &&
+      lat_shifted_ranks(team->grid, team->axis, rank - team->rank, &source, &rank) != LAT_OK)
+    return;
+  snprintf(text, size, "rank %d", rank);
 }
 
 lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team) {

@@ -14,7 +14,8 @@
 
 typedef struct {
   lat_grid *grid; /* NULL until the team is opened */
-  int rank, size;
+  lat_pace *pace;
+  int axis, rank, size;
   MPI_Comm comm;
   lat_board board; /* of size 1, without regions, for a rank that shares with nobody */
   int *members;    /* the team ranks on the board, ascending */
@@ -48,6 +49,13 @@ lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team);
 
 static inline bool lat_team_spans_nodes(const lat_team *team) { return team->leader_count > 1; }
 static inline bool lat_team_leads(const lat_team *team) { return team->board.me == 0; }
+
+void lat_describe_member(const lat_waiter *waiter, char *text, size_t size);
+
+/** For waits on the team's board. */
+static inline lat_waiter lat_team_waiter(const lat_team *team) {
+  return (lat_waiter){.pace = team->pace, .describe = lat_describe_member, .subject = team};
+}
 
 /* Among the members of the board, which has more than one. */
 

@@ -1,4 +1,5 @@
 #include "lattice/core/request.h"
+#include "lattice/observe/call.h"
 
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
@@ -61,7 +62,24 @@ static bool is_done(lat_request *request) {
   return !request || request->done;
 }
 
+static void describe(const lat_waiter *waiter, char *text, size_t size) {
+  const lat_request *request = waiter->subject;
+  char direction[LAT_MAX_DIMS + 1], tag[24] = "";
+  if (request->awaited < 0) return;
+  lat_direction_of(request->grid, request->awaited, direction);
+  if (request->awaited_tag >= 0) snprintf(tag, sizeof tag, "tag %d, ", request->awaited_tag);
+  snprintf(text, size, "rank %d (%sdirection %s)", request->awaited, tag, direction);
+}
+
+static lat_grid *grid_of(lat_request *const *requests, size_t count) {
+  for (size_t i = 0; requests && i < count; i++)
+    if (requests[i]) return requests[i]->grid;
+  return NULL;
+}
+
 static void relax_for(const lat_request *request, lat_waiter *waiter) {
+  waiter->describe = describe;
+  waiter->subject = request;
   waiter->pace = &request->grid->pace;
   lat_grid_relax(waiter, request->polls_mpi);
 }
@@ -118,6 +136,7 @@ static lat_status retire_at(lat_request **requests, size_t index, lat_message_in
 }
 
 lat_status lat_wait_all(lat_request **requests, size_t count, lat_message_info infos[]) {
+  LAT_CALL(grid_of(requests, count));
   LAT_REQUIRE(requests || !count, "requests is NULL");
   lat_waiter waiter = {0};
   size_t first = 0;
@@ -129,11 +148,13 @@ lat_status lat_wait_all(lat_request **requests, size_t count, lat_message_info i
 }
 
 lat_status lat_wait(lat_request **request, lat_message_info *info) {
+  LAT_CALL(grid_of(request, 1));
   return lat_wait_all(request, 1, info);
 }
 
 lat_status lat_wait_any(lat_request **requests, size_t count, size_t *index,
                         lat_message_info *info) {
+  LAT_CALL(grid_of(requests, count));
   LAT_REQUIRE(requests || !count, "requests is NULL");
   LAT_REQUIRE_SET(index);
   lat_waiter waiter = {0};
@@ -144,6 +165,7 @@ lat_status lat_wait_any(lat_request **requests, size_t count, size_t *index,
 
 lat_status lat_test_all(lat_request **requests, size_t count, bool *done,
                         lat_message_info infos[]) {
+  LAT_CALL(grid_of(requests, count));
   LAT_REQUIRE(requests || !count, "requests is NULL");
   LAT_REQUIRE_SET(done);
   lat_request *unfinished = advance_all(requests, count);
@@ -154,11 +176,13 @@ lat_status lat_test_all(lat_request **requests, size_t count, bool *done,
 }
 
 lat_status lat_test(lat_request **request, bool *done, lat_message_info *info) {
+  LAT_CALL(grid_of(request, 1));
   return lat_test_all(request, 1, done, info);
 }
 
 lat_status lat_test_any(lat_request **requests, size_t count, bool *done, size_t *index,
                         lat_message_info *info) {
+  LAT_CALL(grid_of(requests, count));
   LAT_REQUIRE(requests || !count, "requests is NULL");
   LAT_REQUIRE_SET(done);
   LAT_REQUIRE_SET(index);
@@ -171,6 +195,7 @@ lat_status lat_test_any(lat_request **requests, size_t count, bool *done, size_t
 
 lat_status lat_test_some(lat_request **requests, size_t count, size_t *completed, size_t indices[],
                          lat_message_info infos[]) {
+  LAT_CALL(grid_of(requests, count));
   LAT_REQUIRE((requests && indices) || !count, "requests or indices is NULL");
   LAT_REQUIRE_SET(completed);
   lat_request *unfinished = advance_all(requests, count);

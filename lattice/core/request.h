@@ -5,7 +5,7 @@
 #include <latcomm/grid.h>
 #include <latcomm/request.h>
 
-#define LAT_REQUEST_BYTES 320
+#define LAT_REQUEST_BYTES 384
 
 struct lat_request {
   /** Does what can be done without waiting. True once complete, with `status` and `info` set. */
@@ -15,12 +15,17 @@ struct lat_request {
   bool done;
   bool polls_mpi; /* `advance` drives MPI's progress */
   lat_status status;
+  int awaited, awaited_tag; /* for a stall report; negative if not known */
   lat_message_info info;
 };
 
 static inline void lat_request_init(lat_request *request, lat_grid *grid,
                                     bool (*advance)(lat_request *)) {
-  *request = (lat_request){.advance = advance, .grid = grid, .info.source = MPI_PROC_NULL};
+  *request = (lat_request){.advance = advance,
+                           .grid = grid,
+                           .awaited = -1,
+                           .awaited_tag = -1,
+                           .info.source = MPI_PROC_NULL};
 }
 
 /** LAT_REQUEST_BYTES, of which the lat_request is initialised. The grid recycles them. */

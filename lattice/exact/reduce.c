@@ -1,6 +1,7 @@
 /* Exact sums over ranks. Carried digits are below 2^32, so those of 2^31 ranks still fit a word. */
 #include "lattice/core/bulk.h"
 #include "lattice/exact/digits.h"
+#include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
 
@@ -26,6 +27,7 @@ static lat_status reduce_batch(lat_grid *grid, const lat_accumulator *accumulato
 
 lat_status lat_accumulators_reduce(lat_grid *grid, const lat_accumulator accumulators[],
                                    size_t count, double sums[]) {
+  LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   for (size_t done = 0; done < count; done += BATCH)
     LAT_TRY(reduce_batch(grid, accumulators ? accumulators + done : NULL,
@@ -34,6 +36,7 @@ lat_status lat_accumulators_reduce(lat_grid *grid, const lat_accumulator accumul
 }
 
 lat_status lat_exact_sum(lat_grid *grid, const double *terms, size_t count, double *sum) {
+  LAT_CALL(grid);
   lat_accumulator accumulator = {0};
   lat_accumulate(&accumulator, terms, count);
   return lat_accumulators_reduce(grid, &accumulator, 1, sum);

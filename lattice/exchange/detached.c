@@ -80,6 +80,7 @@ lat_status lat_mailroom_drain(lat_grid *grid) {
     if (all_sent) continue;
     LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_SPILL]));
     LAT_TRY(discard_unreceived(grid, lat_control(grid)));
+    if (grid->observer.checking) LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_CHECKSUMS]));
     if (barrier != MPI_REQUEST_NULL)
       LAT_TRY(LAT_MPI(MPI_Test(&barrier, &all_sent, MPI_STATUS_IGNORE)));
     else if (!room->detached)

@@ -1,5 +1,6 @@
 /* lat_send_to_recv_from: starts each half by mailbox or by MPI, and sees both to their end. */
 #include "lattice/exchange/exchange.h"
+#include "lattice/observe/call.h"
 
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
@@ -47,6 +48,10 @@ static lat_status advance_early_receive(lat_exchange *exchange) {
   return exchange->request.status == LAT_OK ? lat_mpi_status(code, "MPI_Test") : LAT_OK;
 }
 
+static bool is_watched(const lat_grid *grid) {
+  return grid->observer.checking || grid->observer.trace;
+}
+
 static bool advance(lat_request *request) {
   lat_exchange *exchange = (lat_exchange *)request;
   if (exchange->receiving == LAT_RECV_UNMATCHED) {
@@ -64,8 +69,10 @@ static bool advance(lat_request *request) {
   if (exchange->sending == LAT_SEND_IN_MPI) note(exchange, advance_mpi_send(exchange));
   if (exchange->sending == LAT_SEND_OFFERED) note(exchange, lat_advance_offer(exchange));
   if (exchange->receiving == LAT_RECV_ACCEPTED) lat_advance_accepted(exchange);
-  return exchange->sending == LAT_SEND_DONE && exchange->receiving == LAT_RECV_DONE &&
-         exchange->early_recv == MPI_REQUEST_NULL;
+  bool received = exchange->receiving == LAT_RECV_DONE && exchange->early_recv == MPI_REQUEST_NULL;
+  request->awaited = received ? exchange->dest : exchange->source;
+  return received && exchange->sending == LAT_SEND_DONE &&
+         (!is_watched(request->grid) || lat_exchange_watch_end(exchange));
 }
 
 static lat_mailbox *mailbox_for(lat_grid *grid, int peer) {
@@ -120,16 +127,18 @@ static void start(lat_exchange *exchange, const void *send, int dest, void *recv
   exchange->bytes = bytes;
   exchange->dest = dest;
   exchange->source = source;
-  exchange->tag = tag;
+  exchange->request.awaited_tag = exchange->tag = tag;
   exchange->sending = LAT_SEND_DONE;
   exchange->receiving = LAT_RECV_DONE;
   exchange->early_recv = MPI_REQUEST_NULL;
+  if (is_watched(exchange->request.grid)) note(exchange, lat_exchange_watch_start(exchange));
   note(exchange, start_receive(exchange));
   note(exchange, start_send(exchange));
 }
 
 lat_status lat_send_to_recv_from(lat_grid *grid, const void *send, int dest, void *recv, int source,
                                  size_t bytes, int tag) {
+  LAT_CALL(grid);
   LAT_TRY(check(grid, send, dest, recv, source, bytes, tag));
   lat_exchange exchange;
   lat_request_init(&exchange.request, grid, advance);
@@ -146,6 +155,7 @@ lat_status lat_send_to_recv_from(lat_grid *grid, const void *send, int dest, voi
 
 lat_status lat_send_to_recv_from_begin(lat_grid *grid, const void *send, int dest, void *recv,
                                        int source, size_t bytes, int tag, lat_request **request) {
+  LAT_CALL(grid);
   LAT_REQUIRE_SET(request);
   *request = NULL;
   LAT_TRY(check(grid, send, dest, recv, source, bytes, tag));
@@ -155,5 +165,6 @@ lat_status lat_send_to_recv_from_begin(lat_grid *grid, const void *send, int des
 }
 
 lat_status lat_send_to_recv_from_complete(lat_request **requests, size_t count) {
+  LAT_CALL(requests && count && *requests ? (*requests)->grid : NULL);
   return lat_wait_all(requests, count, NULL);
 }

@@ -35,6 +35,9 @@ struct lat_exchange {
     double take_at;
   } accepted; /* the peer's offer */
 
+  int64_t sent_digest, their_digest; /* in the checking mode */
+  MPI_Request digest_recv;
+
   lat_mailbox *inbox;
   lat_exchange *next_waiting;
 };
@@ -61,6 +64,11 @@ lat_status lat_mailbox_accept(lat_mailbox *box, const lat_record *record, const 
 
 /** Withdraws a receive that has no record yet. */
 void lat_mailbox_abandon(lat_exchange *exchange);
+
+lat_status lat_exchange_watch_start(lat_exchange *exchange);
+
+/** Once both halves are done. False while there is more to wait for. */
+bool lat_exchange_watch_end(lat_exchange *exchange);
 
 lat_status lat_size_mismatch(const lat_exchange *exchange, const char *sent);
 

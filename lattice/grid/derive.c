@@ -11,7 +11,7 @@ static lat_status divide(lat_grid *grid, const lat_grid_desc *desc, int part, in
   return status;
 }
 
-static lat_status check_request(const lat_grid *grid, const void *axes, const char *name,
+static lat_status check_request(lat_grid *grid, const void *axes, const char *name,
                                 lat_grid **made) {
   if (made) *made = NULL;
   LAT_REQUIRE_SET(grid);

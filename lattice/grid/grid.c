@@ -33,6 +33,7 @@ static lat_grid *new_grid(const lat_grid_desc *desc) {
 void lat_grid_release(lat_grid **handle) {
   lat_grid *grid = *handle;
   *handle = NULL;
+  lat_observer_close(grid);
   lat_mailroom_close(grid);
   lat_teams_close(grid);
   lat_arena_close(&grid->arena);
@@ -51,7 +52,7 @@ static lat_status make_communicators(lat_grid *grid, MPI_Comm ordered) {
   LAT_TRY(lat_agree(ordered, LAT_MPI(MPI_Cart_create(ordered, grid->desc.ndims, grid->desc.ranks,
                                                      periodic, false, &grid->user_comm))));
   lat_status status = LAT_OK;
-  for (int use = 0; use < LAT_COMM_COUNT; use++)
+  for (int use = 0; use < (grid->desc.check == LAT_ON ? LAT_COMM_COUNT : LAT_COMM_CHECKSUMS); use++)
     status = lat_first_failure(status, LAT_MPI(MPI_Comm_dup(grid->user_comm, &grid->comms[use])));
   LAT_TRY(lat_agree(ordered, status));
 
@@ -78,7 +79,7 @@ static lat_status join_node(lat_grid *grid, int name) {
                                                    MPI_INT, grid->node.comm))));
   int leads = grid->node.rank == 0;
   LAT_TRY(LAT_MPI(MPI_Allreduce(&leads, &grid->node_count, 1, MPI_INT, MPI_SUM, control)));
-  lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_SHM_ON);
+  lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_ON);
   return LAT_OK;
 }
 
@@ -86,7 +87,8 @@ static lat_status fill(lat_grid *grid, MPI_Comm ordered, int node) {
   LAT_TRY(make_communicators(grid, ordered));
   LAT_TRY(join_node(grid, node));
   LAT_TRY(lat_teams_open(grid));
-  return lat_mailroom_open(grid);
+  LAT_TRY(lat_mailroom_open(grid));
+  return lat_observer_open(grid);
 }
 
 /* The user's communicator treats errors as the one that it came from does. */

@@ -6,6 +6,7 @@
 #include "lattice/core/error.h"
 #include "lattice/core/types.h"
 #include "lattice/exchange/mailroom.h"
+#include "lattice/observe/trace.h"
 #include "lattice/sparse/sparse.h"
 #include "shm/memory/arena.h"
 #include "shm/sync/wait.h"
@@ -18,7 +19,8 @@ typedef enum {
   LAT_COMM_EXCHANGE, /* the user's tags */
   LAT_COMM_SPILL,    /* the user's tags, for payloads that found no room in shared memory */
   LAT_COMM_LINKS,
-  LAT_COMM_MESSAGES, /* the user's tags and wildcards; scans and gathers */
+  LAT_COMM_MESSAGES,  /* the user's tags and wildcards; scans and gathers */
+  LAT_COMM_CHECKSUMS, /* only in the checking mode */
   LAT_COMM_COUNT
 } lat_comm_use;
 
@@ -40,6 +42,7 @@ struct lat_grid {
   int coords[LAT_MAX_DIMS];
   MPI_Comm user_comm, comms[LAT_COMM_COUNT];
   lat_pace pace;
+  lat_observer observer;
   lat_traffic traffic;
   lat_mpi_ops mpi_ops;
 
@@ -64,7 +67,11 @@ struct lat_grid {
 static inline MPI_Comm lat_control(const lat_grid *grid) { return grid->comms[LAT_COMM_CONTROL]; }
 
 /** lat_agree over the grid. */
-static inline lat_status lat_grid_agree(const lat_grid *grid, lat_status status) {
+static inline lat_status lat_grid_agree(lat_grid *grid, lat_status status) {
+  if (grid->observer.guards_collectives) {
+    lat_status met = lat_meet(grid, &(lat_signature){.kind = "a create, a destroy or the like"});
+    if (met != LAT_OK) return met;
+  }
   return lat_agree(lat_control(grid), status);
 }
 

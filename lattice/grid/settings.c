@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 /* An empty variable counts as unset, as it does for shells. */
@@ -13,13 +15,28 @@ static const char *setting(const char *name) {
   return text && *text ? text : NULL;
 }
 
-static lat_status resolve_shm(lat_shm_mode *shm) {
-  LAT_REQUIRE((unsigned)*shm <= LAT_SHM_OFF, "shm is %d, which is no lat_shm_mode", (int)*shm);
-  if (*shm != LAT_SHM_DEFAULT) return LAT_OK;
-  const char *text = setting("LATCOMM_SHM");
-  *shm = text && strcasecmp(text, "off") == 0 ? LAT_SHM_OFF : LAT_SHM_ON;
-  LAT_REQUIRE(!text || *shm == LAT_SHM_OFF || strcasecmp(text, "on") == 0,
-              "LATCOMM_SHM is \"%s\", but must be on or off", text);
+static lat_status resolve_switch(const char *member, const char *variable, lat_switch usual,
+                                 lat_switch *value) {
+  LAT_REQUIRE((unsigned)*value <= LAT_OFF, "%s is %d, which is no lat_switch", member, (int)*value);
+  const char *text = setting(variable);
+  if (*value != LAT_DEFAULT) return LAT_OK;
+  *value = usual;
+  if (!text) return LAT_OK;
+  bool on = strcasecmp(text, "on") == 0 || strcmp(text, "1") == 0;
+  LAT_REQUIRE(on || strcasecmp(text, "off") == 0 || strcmp(text, "0") == 0,
+              "%s is \"%s\", but must be on or off", variable, text);
+  *value = on ? LAT_ON : LAT_OFF;
+  return LAT_OK;
+}
+
+static lat_status resolve_stall(double *seconds) {
+  LAT_REQUIRE(*seconds >= 0, "stall_seconds is %g, but must not be negative", *seconds);
+  const char *text = setting("LATCOMM_STALL");
+  if (*seconds > 0 || !text) return LAT_OK;
+  char *end = "";
+  *seconds = strcasecmp(text, "off") == 0 ? INFINITY : strtod(text, &end);
+  LAT_REQUIRE(!*end && *seconds > 0,
+              "LATCOMM_STALL is \"%s\", but must be a number of seconds above 0, or off", text);
   return LAT_OK;
 }
 
@@ -63,7 +80,13 @@ lat_status lat_resolve_geometry(const lat_grid_desc *given, lat_grid_desc *desc)
 
 lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc) {
   LAT_TRY(lat_resolve_geometry(given, desc));
-  LAT_TRY(resolve_shm(&desc->shm));
+  LAT_TRY(resolve_switch("shm", "LATCOMM_SHM", LAT_ON, &desc->shm));
+  LAT_TRY(resolve_switch("tune", "LATCOMM_TUNE", LAT_ON, &desc->tune));
+  LAT_TRY(resolve_switch("check", "LATCOMM_CHECK", LAT_OFF, &desc->check));
+  LAT_TRY(resolve_switch("report", "LATCOMM_REPORT", LAT_OFF, &desc->report));
+  LAT_TRY(resolve_switch("stats", "LATCOMM_STATS", desc->report, &desc->stats));
+  LAT_TRY(resolve_stall(&desc->stall_seconds));
+  if (!desc->trace_folder) desc->trace_folder = setting("LATCOMM_TRACE");
   return resolve_node_size(&desc->node_size);
 }
 
@@ -73,6 +96,14 @@ lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc) {
   lat_add_argument(&arguments, "reorder", -1, desc->reorder);
   lat_add_argument(&arguments, "shm (LATCOMM_SHM)", -1, desc->shm);
   lat_add_argument(&arguments, "node_size (LATCOMM_NODE_SIZE)", -1, desc->node_size);
+  lat_add_argument(&arguments, "tune (LATCOMM_TUNE)", -1, desc->tune);
+  lat_add_argument(&arguments, "check (LATCOMM_CHECK)", -1, desc->check);
+  lat_add_argument(&arguments, "stats (LATCOMM_STATS)", -1, desc->stats);
+  lat_add_argument(&arguments, "report (LATCOMM_REPORT)", -1, desc->report);
+  lat_add_argument(&arguments, "whether stall_seconds (LATCOMM_STALL) is set", -1,
+                   lat_stall_is_set(desc));
+  lat_add_argument(&arguments, "whether trace_folder (LATCOMM_TRACE) is set", -1,
+                   desc->trace_folder != NULL);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
     lat_add_argument(&arguments, "ranks", axis, desc->ranks[axis]);
     lat_add_argument(&arguments, "periodic", axis, desc->periodic[axis]);

@@ -41,7 +41,8 @@ static lat_status check_link(const lat_grid *grid, const lat_link *link, size_t 
   return lat_multiply_sizes(1, *total + link->send_bytes + link->recv_bytes, "the total", total);
 }
 
-static lat_status start(lat_grid *grid, const lat_links_desc *desc, lat_links **made) {
+static lat_status start(lat_grid *grid, const lat_links_desc *desc, const char *kind,
+                        lat_links **made) {
   LAT_REQUIRE_SET(desc);
   LAT_REQUIRE(desc->link_count >= 0, "link_count is %d, but must not be negative",
               desc->link_count);
@@ -63,7 +64,9 @@ static lat_status start(lat_grid *grid, const lat_links_desc *desc, lat_links **
                                     .mpi_send = MPI_REQUEST_NULL,
                                     .mpi_recv = MPI_REQUEST_NULL};
   grid->children++;
-  return LAT_OK;
+  links->watched = grid->observer.checking || grid->observer.trace || grid->desc.stats == LAT_ON;
+  links->tally = lat_tally_new(grid, links->count, desc->name, kind, grid->objects_made + 1);
+  return links->tally ? LAT_OK : LAT_OUT_OF_MEMORY("links");
 }
 
 static lat_route route_to(const lat_grid *grid, int peer, bool may_share) {
@@ -226,11 +229,27 @@ static lat_status connect_links(lat_links *links) {
   return status;
 }
 
+static void label_stats(lat_links *links) {
+  for (int i = 0; i <= links->count; i++) {
+    lat_peer_stats *stats = &links->tally->peers[i];
+    stats->peer = i < links->count ? links->ends[i].spec.peer : links->grid->rank;
+    stats->route = i < links->count ? links->ends[i].route : LAT_ROUTE_SELF;
+    stats->on_node = lat_grid_on_my_node(links->grid, stats->peer);
+    lat_direction_of(links->grid, stats->peer, stats->direction);
+    if (i < links->count) links->ends[i].stats = stats;
+  }
+}
+
 lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_links **links) {
+  return lat_links_make(grid, desc, "links", links);
+}
+
+lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
+                          lat_links **links) {
   if (links) *links = NULL;
   LAT_REQUIRE_SET(grid);
   lat_links *made = NULL;
-  lat_status status = lat_grid_agree(grid, links ? start(grid, desc, &made)
+  lat_status status = lat_grid_agree(grid, links ? start(grid, desc, kind, &made)
                                                  : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"));
   if (status == LAT_OK) status = lat_same_value(lat_control(grid), "policy", desc->policy);
   if (status == LAT_OK) status = connect_links(made);
@@ -239,6 +258,7 @@ lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_link
     return status;
   }
   made->serial = ++grid->objects_made;
+  label_stats(made);
   *links = made;
   return LAT_OK;
 }
@@ -250,6 +270,7 @@ void lat_links_release(lat_links *links) {
     if (tag >= 0) grid->link_tags[tag / 64] &= ~(UINT64_C(1) << tag % 64);
   }
   if (links->shared_memory) lat_arena_free(&grid->arena, links->shared_memory);
+  if (links->tally) lat_tally_drop(grid, links->tally, links->serial != 0);
   free(links->private_memory);
   free(links);
   grid->children--;

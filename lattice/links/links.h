@@ -15,15 +15,16 @@
 
 #include <latcomm/links.h>
 
-typedef enum { LAT_ROUTE_NONE, LAT_ROUTE_SELF, LAT_ROUTE_SHARED, LAT_ROUTE_MPI } lat_route;
-
 typedef struct {
   lat_link spec; /* its sizes are the most that a round may carry */
   lat_route route;
   lat_slot *out[2], *in[2]; /* by the round's parity */
   int mpi_send_tag, mpi_recv_tag;
   MPI_Request mpi_send, mpi_recv;
+  bool announced;
   bool posted, arrived, given; /* in this round, through the public calls */
+  lat_peer_stats *stats;
+  int64_t sent_digest;
 } lat_link_end;
 
 struct lat_links {
@@ -32,10 +33,54 @@ struct lat_links {
   int64_t serial;
   uint64_t round;
   bool in_flight;
+  bool watched;     /* checked, timed or traced */
+  bool reversed;    /* this round of a plan */
+  lat_status fault; /* what the checking mode has found in this round */
+  double mark;      /* up to when time has been counted */
+  lat_tally *tally;
   void *shared_memory, *private_memory;
   int count;
   lat_link_end ends[];
 };
+
+/** lat_links_create. `kind` goes into the name of links that are given none. */
+lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
+                          lat_links **links);
+
+/** Each ends a stretch of time; the first four are also what a trace shows. */
+typedef enum {
+  LAT_LINK_EXPECTED,
+  LAT_LINK_PACKED,
+  LAT_LINK_ARRIVED,
+  LAT_LINK_LEFT,
+  LAT_LINK_COPIED, /* a part of the message, outwards; with no link, a plan's local copies */
+  LAT_LINK_WAITED,
+  LAT_LINK_UNPACKED,
+  LAT_LINK_RESUMED /* after time that was the user's */
+} lat_link_event;
+
+void lat_link_watch(lat_links *links, lat_link_end *end, lat_link_event event, size_t bytes);
+
+static inline void lat_link_note(lat_links *links, lat_link_end *end, lat_link_event event,
+                                 size_t bytes) {
+  if (__builtin_expect(links->watched, 0)) lat_link_watch(links, end, event, bytes);
+}
+
+void lat_describe_link(const lat_links *links, const lat_link_end *end, char *text, size_t size);
+
+/* For the checking mode. */
+
+/** Records the round's first fault, with the link named between the two texts. */
+void lat_link_fault(lat_links *links, const lat_link_end *end, const char *before,
+                    const char *after);
+bool lat_link_sent_this(const lat_links *links, const lat_link_end *end, const char *payload,
+                        size_t bytes);
+
+static inline void lat_links_start_round(lat_links *links) {
+  links->round++;
+  links->in_flight = true;
+  links->fault = LAT_OK;
+}
 
 /** Collective, once all ranks have agreed that no round is in flight. */
 void lat_links_release(lat_links *links);
@@ -69,13 +114,25 @@ lat_status lat_link_mpi_send(lat_links *links, lat_link_end *end, lat_cargo carg
 lat_status lat_link_mpi_test(MPI_Request *request, bool *done);
 
 static inline lat_status lat_link_expect(lat_links *links, lat_link_end *end, lat_cargo cargo) {
+  end->stats->rounds++;
+  end->announced = false;
+  lat_link_note(links, end, LAT_LINK_EXPECTED, cargo.bytes);
   return end->route == LAT_ROUTE_MPI ? lat_link_mpi_expect(links, end, cargo) : LAT_OK;
 }
 
+/** Counts the round's message once, however it comes to be sent. */
+static inline void lat_link_announce(lat_links *links, lat_link_end *end, size_t bytes) {
+  lat_link_note(links, end, end->announced ? LAT_LINK_COPIED : LAT_LINK_PACKED, bytes);
+  if (!end->announced) end->stats->sent_bytes += bytes;
+  end->announced = true;
+}
+
 static inline lat_status lat_link_send(lat_links *links, lat_link_end *end, lat_cargo cargo) {
+  lat_link_announce(links, end, cargo.bytes);
   if (end->route == LAT_ROUTE_MPI) return lat_link_mpi_send(links, end, cargo);
   lat_handover_set(lat_link_out_signal(links, end), links->round, LAT_HANDOVER_READY);
   if (end->route == LAT_ROUTE_SHARED) links->grid->traffic.shared_bytes += cargo.bytes;
+  lat_link_note(links, end, LAT_LINK_LEFT, cargo.bytes);
   return LAT_OK;
 }
 
@@ -96,12 +153,23 @@ static inline lat_status lat_link_poll(lat_links *links, lat_link_end *end, lat_
 /* Offers, on the shared route only. The callers tell each other, in their messages, where their
  * arrays are. */
 
-static inline void lat_link_offer(lat_links *links, lat_link_end *end) {
+static inline void lat_link_offer(lat_links *links, lat_link_end *end, size_t bytes) {
+  lat_link_announce(links, end, bytes);
   lat_handover_set(lat_link_out_signal(links, end), links->round, LAT_HANDOVER_OFFERED);
 }
 
-static inline bool lat_link_peer_has_begun(const lat_links *links, const lat_link_end *end) {
-  return lat_handover_get(lat_link_in_signal(links, end), links->round) != LAT_HANDOVER_NONE;
+static inline void lat_link_propose_stream(lat_links *links, lat_link_end *end, size_t bytes) {
+  lat_link_announce(links, end, bytes);
+  lat_handover_set(lat_link_out_signal(links, end), links->round, LAT_HANDOVER_STREAMING);
+}
+
+static inline void lat_link_streamed(lat_links *links, size_t bytes) {
+  links->grid->traffic.shared_bytes += bytes;
+}
+
+/** LAT_HANDOVER_NONE until the peer has begun. */
+static inline lat_handover lat_link_peer_state(const lat_links *links, const lat_link_end *end) {
+  return lat_handover_get(lat_link_in_signal(links, end), links->round);
 }
 
 typedef enum {

@@ -1,6 +1,7 @@
 /* A round of links, as users drive it. */
 #include "lattice/core/bulk.h"
 #include "lattice/links/links.h"
+#include "lattice/observe/call.h"
 
 static lat_status check_in_flight(const lat_links *links) {
   LAT_REQUIRE_SET(links);
@@ -17,10 +18,11 @@ static lat_status find_end(lat_links *links, int link, lat_link_end **end) {
 }
 
 lat_status lat_links_begin(lat_links *links) {
+  LAT_CALL(links ? links->grid : NULL);
   LAT_REQUIRE_SET(links);
   if (links->in_flight) return LAT_FAIL(LAT_ERR_STATE, "the links are already in flight");
-  links->round++;
-  links->in_flight = true;
+  lat_links_start_round(links);
+  lat_link_note(links, NULL, LAT_LINK_RESUMED, 0);
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     end->posted = false;
     end->arrived = end->given = end->route == LAT_ROUTE_NONE;
@@ -35,12 +37,28 @@ void *lat_links_send_buffer(const lat_links *links, int link) {
   return lat_link_outbox(links, &links->ends[link]);
 }
 
+static void describe(const lat_waiter *waiter, char *text, size_t size) {
+  const lat_links *links = waiter->subject;
+  lat_describe_link(links, &links->ends[waiter->member], text, size);
+}
+
+static lat_waiter waiter_for(lat_links *links, const lat_link_end *end) {
+  return (lat_waiter){.pace = &links->grid->pace,
+                      .describe = describe,
+                      .subject = links,
+                      .member = (int)(end - links->ends)};
+}
+
 static lat_status wait_until_sent(lat_links *links, lat_link_end *end) {
   if (end->mpi_send == MPI_REQUEST_NULL) return LAT_OK;
-  return lat_wait_for_mpi(&end->mpi_send, 1, &(lat_waiter){.pace = &links->grid->pace});
+  lat_waiter waiter = waiter_for(links, end);
+  LAT_TRY(lat_wait_for_mpi(&end->mpi_send, 1, &waiter));
+  lat_link_note(links, end, LAT_LINK_LEFT, end->spec.send_bytes);
+  return LAT_OK;
 }
 
 lat_status lat_links_post(lat_links *links, int link) {
+  LAT_CALL(links ? links->grid : NULL);
   lat_link_end *end = NULL;
   LAT_TRY(find_end(links, link, &end));
   if (end->posted) return LAT_FAIL(LAT_ERR_STATE, "link %d is already posted in this round", link);
@@ -54,6 +72,7 @@ static lat_status poll_end(lat_links *links, lat_link_end *end) {
   lat_handover state = LAT_HANDOVER_NONE;
   LAT_TRY(lat_link_poll(links, end, &state));
   end->arrived = state == LAT_HANDOVER_READY;
+  if (end->arrived) lat_link_note(links, end, LAT_LINK_ARRIVED, end->spec.recv_bytes);
   return LAT_OK;
 }
 
@@ -63,7 +82,8 @@ static lat_status never_arrives(const lat_links *links, const lat_link_end *end)
 }
 
 static lat_status wait_until_arrived(lat_links *links, lat_link_end *end) {
-  for (lat_waiter waiter = {.pace = &links->grid->pace};;) {
+  lat_link_note(links, NULL, LAT_LINK_RESUMED, 0);
+  for (lat_waiter waiter = waiter_for(links, end);;) {
     LAT_TRY(poll_end(links, end));
     if (end->arrived) return LAT_OK;
     if (end->route == LAT_ROUTE_SELF) return never_arrives(links, end);
@@ -77,6 +97,7 @@ static const void *give(const lat_links *links, lat_link_end *end) {
 }
 
 lat_status lat_links_wait(lat_links *links, int link, const void **data) {
+  LAT_CALL(links ? links->grid : NULL);
   lat_link_end *end = NULL;
   LAT_TRY(find_end(links, link, &end));
   LAT_REQUIRE_SET(data);
@@ -86,11 +107,13 @@ lat_status lat_links_wait(lat_links *links, int link, const void **data) {
 }
 
 lat_status lat_links_wait_any(lat_links *links, int *link, const void **data) {
+  LAT_CALL(links ? links->grid : NULL);
   LAT_TRY(check_in_flight(links));
   LAT_REQUIRE(link && data, "link or data is NULL");
   *link = -1;
   *data = NULL;
-  for (lat_waiter waiter = {.pace = &links->grid->pace};;) {
+  lat_link_note(links, NULL, LAT_LINK_RESUMED, 0);
+  for (lat_waiter waiter = waiter_for(links, links->ends);;) {
     const lat_link_end *awaited = NULL; /* from another rank, if any is */
     for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
       if (end->given) continue;
@@ -104,11 +127,13 @@ lat_status lat_links_wait_any(lat_links *links, int *link, const void **data) {
     }
     if (!awaited) return LAT_OK;
     if (awaited->route == LAT_ROUTE_SELF) return never_arrives(links, awaited);
+    waiter.member = (int)(awaited - links->ends);
     lat_grid_relax(&waiter, awaited->route == LAT_ROUTE_MPI);
   }
 }
 
 lat_status lat_links_complete(lat_links *links) {
+  LAT_CALL(links ? links->grid : NULL);
   LAT_TRY(check_in_flight(links));
   for (int link = 0; link < links->count; link++)
     if (!links->ends[link].posted && links->ends[link].route != LAT_ROUTE_NONE)
@@ -118,7 +143,12 @@ lat_status lat_links_complete(lat_links *links) {
     LAT_TRY(wait_until_sent(links, end));
   }
   links->in_flight = false;
-  return LAT_OK;
+  return links->fault;
+}
+
+const lat_peer_stats *lat_links_stats(const lat_links *links, int *count) {
+  *count = links->tally->count;
+  return links->tally->peers;
 }
 
 size_t lat_links_off_node_bytes(const lat_links *links) {

@@ -1,6 +1,7 @@
 #include "lattice/core/bulk.h"
 #include "lattice/core/request.h"
 #include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 
 #include <latcomm/message.h>
 
@@ -36,9 +37,16 @@ static lat_status describe(const MPI_Status *status, size_t size, lat_message_in
                   status->MPI_SOURCE, status->MPI_TAG, bytes, size);
 }
 
+static void trace(const lat_request *request, lat_trace_event event, int peer, int tag,
+                  size_t bytes) {
+  lat_trace *log = request->grid->observer.trace;
+  if (log) lat_trace_message(log, event, LAT_TRACE_MESSAGES, request, peer, tag, bytes);
+}
+
 static bool advance_send(lat_request *request) {
   int done = 0;
   request->status = LAT_MPI(MPI_Test(&((message *)request)->mpi, &done, MPI_STATUS_IGNORE));
+  if (done) trace(request, LAT_TRACE_SENT, request->awaited, request->awaited_tag, 0);
   return done || request->status != LAT_OK;
 }
 
@@ -58,11 +66,15 @@ static bool advance_receive(lat_request *request) {
     request->status = code == MPI_SUCCESS ? describe(&status, m->size, &request->info)
                                           : lat_mpi_status(code, "MPI_Test");
   }
+  trace(request, LAT_TRACE_RECEIVED, request->info.source, request->info.tag,
+        request->info.count * m->size);
   return true;
 }
 
 /* False if there is nothing to move. */
-static bool prepare(lat_request *request, const void *data, int peer) {
+static bool prepare(lat_request *request, const void *data, int peer, int tag) {
+  request->awaited = peer;
+  request->awaited_tag = tag;
   request->buffers[0] = data;
   request->polls_mpi = true;
   request->done = peer == MPI_PROC_NULL;
@@ -76,7 +88,8 @@ static lat_status start_send(message *m, const void *data, size_t count, lat_typ
   LAT_TRY(check_buffer(data, count, type, dest, &bytes));
   LAT_TRY(lat_check_peer(grid, "dest", dest));
   LAT_TRY(lat_check_tag(tag));
-  if (!prepare(&m->request, data, dest)) return LAT_OK;
+  if (!prepare(&m->request, data, dest, tag)) return LAT_OK;
+  trace(&m->request, LAT_TRACE_SEND, dest, tag, bytes);
   LAT_TRY(lat_isend_guarded(data, bytes, &m->last, dest, tag, comm_of(grid), &m->mpi));
   grid->unreceived_messages++;
   return LAT_OK;
@@ -87,7 +100,8 @@ static lat_status start_receive(message *m, void *data, size_t capacity, lat_typ
   size_t bytes = 0;
   LAT_TRY(check_buffer(data, capacity, type, source, &bytes));
   LAT_TRY(check_pattern(m->request.grid, source, tag));
-  if (!prepare(&m->request, data, source)) return LAT_OK;
+  if (!prepare(&m->request, data, source, tag)) return LAT_OK;
+  trace(&m->request, LAT_TRACE_EXPECT, source, tag, bytes);
   m->capacity = capacity;
   m->size = lat_type_size(type);
   return lat_irecv_bytes(data, bytes, source, tag, comm_of(m->request.grid), &m->mpi);
@@ -103,6 +117,7 @@ static lat_status new_request(lat_grid *grid, bool (*advance)(lat_request *),
 
 lat_status lat_send_begin(lat_grid *grid, const void *data, size_t count, lat_type type, int dest,
                           int tag, lat_request **request) {
+  LAT_CALL(grid);
   LAT_TRY(new_request(grid, advance_send, request));
   lat_status status = start_send((message *)*request, data, count, type, dest, tag);
   if (status != LAT_OK) lat_request_free(request);
@@ -111,6 +126,7 @@ lat_status lat_send_begin(lat_grid *grid, const void *data, size_t count, lat_ty
 
 lat_status lat_recv_begin(lat_grid *grid, void *data, size_t capacity, lat_type type, int source,
                           int tag, lat_request **request) {
+  LAT_CALL(grid);
   LAT_TRY(new_request(grid, advance_receive, request));
   lat_status status = start_receive((message *)*request, data, capacity, type, source, tag);
   if (status != LAT_OK) lat_request_free(request);
@@ -119,6 +135,7 @@ lat_status lat_recv_begin(lat_grid *grid, void *data, size_t capacity, lat_type 
 
 lat_status lat_send(lat_grid *grid, const void *data, size_t count, lat_type type, int dest,
                     int tag) {
+  LAT_CALL(grid);
   lat_request *request = NULL;
   LAT_TRY(lat_send_begin(grid, data, count, type, dest, tag, &request));
   return lat_wait(&request, NULL);
@@ -126,6 +143,7 @@ lat_status lat_send(lat_grid *grid, const void *data, size_t count, lat_type typ
 
 lat_status lat_recv(lat_grid *grid, void *data, size_t capacity, lat_type type, int source, int tag,
                     lat_message_info *info) {
+  LAT_CALL(grid);
   lat_request *request = NULL;
   LAT_TRY(lat_recv_begin(grid, data, capacity, type, source, tag, &request));
   return lat_wait(&request, info);
@@ -144,6 +162,7 @@ lat_status lat_try_probe(lat_grid *grid, lat_type type, int source, int tag, boo
 }
 
 lat_status lat_probe(lat_grid *grid, lat_type type, int source, int tag, lat_message_info *info) {
+  LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   for (lat_waiter waiter = {.pace = &grid->pace};; lat_relax_after_progress(&waiter)) {
     bool found = false;

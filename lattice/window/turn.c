@@ -32,7 +32,7 @@ static lat_status lock_every_node(const lat_grid *grid, int folder) {
   return LAT_FAIL(LAT_ERR_MPI, "another grid on these nodes is stuck in making a window");
 }
 
-lat_status lat_window_take_turn(const lat_grid *grid, int *turn) {
+lat_status lat_window_take_turn(lat_grid *grid, int *turn) {
   *turn = -1;
   if (!TAKES_TURNS || grid->size == lat_world_size()) return LAT_OK;
   lat_node real_node;

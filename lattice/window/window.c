@@ -51,7 +51,7 @@ static lat_status share_parts(lat_window *window) {
 }
 
 /* A window that only some ranks have made is abandoned, since freeing it would wait for all. */
-static lat_status expose(const lat_grid *grid, void *data, size_t bytes, MPI_Win *exposed) {
+static lat_status expose(lat_grid *grid, void *data, size_t bytes, MPI_Win *exposed) {
   MPI_Win made = MPI_WIN_NULL;
   lat_status status =
       LAT_MPI(MPI_Win_create(data, (MPI_Aint)bytes, 1, MPI_INFO_NULL, lat_control(grid), &made));

@@ -42,7 +42,7 @@ static inline bool lat_window_is_alone(const lat_window *window) { return window
 
 /** Collective. Waits until no other grid on the same nodes is making a window. Whatever it returns,
  *  end the turn. */
-lat_status lat_window_take_turn(const lat_grid *grid, int *turn);
+lat_status lat_window_take_turn(lat_grid *grid, int *turn);
 void lat_window_end_turn(int turn);
 
 /** LAT_ERR_STATE unless this rank holds a lock of `rank`. */

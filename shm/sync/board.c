@@ -6,7 +6,7 @@ void lat_board_prove(lat_board *board, uint64_t round, lat_waiter *waiter) {
   for (int member = 0; member < board->size; member++) {
     if (member == board->me || (proven > round && lat_board_has(board, member, proven))) continue;
     proven = round;
-    while (!lat_board_has(board, member, round)) lat_relax(waiter);
+    lat_board_await(board, member, round, waiter);
   }
   board->proven = proven;
 }

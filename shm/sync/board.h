@@ -30,6 +30,12 @@ static inline bool lat_board_has(const lat_board *board, int member, uint64_t ro
   return lat_signal_get(&lat_board_slot(board, member, round)->signal) >= round;
 }
 
+static inline void lat_board_await(const lat_board *board, int member, uint64_t round,
+                                   lat_waiter *waiter) {
+  waiter->member = member;
+  while (!lat_board_has(board, member, round)) lat_relax(waiter);
+}
+
 void lat_board_prove(lat_board *board, uint64_t round, lat_waiter *waiter);
 
 /** Starts the next round. */
@@ -49,7 +55,7 @@ static inline void lat_board_publish(lat_board *board) {
 /** Waits for a member's payload of this round. */
 static inline const char *lat_board_inbox(const lat_board *board, int member, size_t bytes,
                                           lat_waiter *waiter) {
-  while (!lat_board_has(board, member, board->round)) lat_relax(waiter);
+  lat_board_await(board, member, board->round, waiter);
   return lat_slot_payload(lat_board_slot(board, member, board->round), bytes);
 }
 

@@ -8,7 +8,8 @@
  *     OFFERED -> TAKING -> TAKEN            the receiver, tired of waiting, copies
  *
  * Where the sender has yet to learn the receiver's array, ACCEPTED says that it now can, and is
- * claimed like OFFERED. Each use of a signal has its own serial number, from 1, so that old states
+ * claimed like OFFERED. STREAMING proposes to trade pieces, and becomes READY unless the other end
+ * proposes it too. Each use of a signal has its own serial number, from 1, so that old states
  * are never mistaken. */
 #ifndef LAT_SHM_HANDOVER_H
 #define LAT_SHM_HANDOVER_H
@@ -26,10 +27,11 @@ typedef enum {
   LAT_HANDOVER_WITHDRAWN,
   LAT_HANDOVER_DELIVERED,
   LAT_HANDOVER_TAKING,
-  LAT_HANDOVER_TAKEN
+  LAT_HANDOVER_TAKEN,
+  LAT_HANDOVER_STREAMING
 } lat_handover;
 
-#define LAT_HANDOVER_BITS 3
+#define LAT_HANDOVER_BITS 4
 
 static inline uint64_t lat_handover_word(uint64_t serial, lat_handover state) {
   return serial << LAT_HANDOVER_BITS | state;

@@ -10,6 +10,7 @@
 
 typedef struct {
   lat_signal signal;
+  int64_t digest; /* of the payload, in the checking mode */
 } lat_slot;
 
 static inline size_t lat_slot_size(size_t capacity) {

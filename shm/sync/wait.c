@@ -1,10 +1,11 @@
 #include "shm/sync/wait.h"
 
+#include <math.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <time.h>
 
-enum { SPINS_ON_OWN_CORE = 512, YIELDS_PER_COUNT = 32 };
+enum { SPINS_ON_OWN_CORE = 512, YIELDS_PER_COUNT = 32, TURNS_PER_LOOK = 64 };
 
 static long count_switches(void) {
   struct rusage usage = {0};
@@ -13,7 +14,10 @@ static long count_switches(void) {
 }
 
 void lat_pace_init(lat_pace *pace, void (*progress)(void *), void *context) {
-  *pace = (lat_pace){progress, context, SPINS_ON_OWN_CORE, 0, count_switches()};
+  *pace = (lat_pace){.progress = progress,
+                     .context = context,
+                     .spins = SPINS_ON_OWN_CORE,
+                     .switches = count_switches()};
 }
 
 static void yield(lat_pace *pace) {
@@ -24,8 +28,18 @@ static void yield(lat_pace *pace) {
   pace->switches = switches;
 }
 
+static void look_at_clock(lat_waiter *waiter) {
+  const lat_pace *pace = waiter->pace;
+  double now = lat_now();
+  if (waiter->since == 0) waiter->since = now;
+  if (now - waiter->since < pace->stall_seconds) return;
+  pace->stalled(pace->context, waiter, now - waiter->since);
+  waiter->since = INFINITY;
+}
+
 void lat_relax_slowly(lat_waiter *waiter, bool progressed) {
   lat_pace *pace = waiter->pace;
+  if (waiter->turns % TURNS_PER_LOOK == 0 && pace->stalled) look_at_clock(waiter);
   /* One or the other in a turn: an MPI that knows that it is oversubscribed yields as it polls. */
   bool mostly_yield = pace->spins == 0 && !progressed;
   if ((waiter->turns % 8 == 0) != mostly_yield)

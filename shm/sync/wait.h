@@ -4,21 +4,31 @@
 #define LAT_SHM_WAIT_H
 
 #include <stdbool.h>
+#include <stddef.h>
+
+typedef struct lat_waiter lat_waiter;
 
 /** What the waits of one thread have in common, and have learnt. */
 typedef struct {
   void (*progress)(void *context);
+  void (*stalled)(void *context, const lat_waiter *waiter, double seconds); /* may be NULL */
   void *context;
+  double stall_seconds;
   unsigned spins; /* 0 while the core is shared */
   unsigned yields;
   long switches; /* away from this thread, when last counted */
 } lat_pace;
 
 /** One wait. Start it as {.pace = pace}. */
-typedef struct {
+struct lat_waiter {
   lat_pace *pace;
   unsigned long turns;
-} lat_waiter;
+  double since; /* 0 until the wait has lasted a little; infinite once it has been reported */
+  /* Optional: puts into words what is awaited, from the two members below. */
+  void (*describe)(const lat_waiter *waiter, char *text, size_t size);
+  const void *subject;
+  int member;
+};
 
 void lat_pace_init(lat_pace *pace, void (*progress)(void *), void *context);
 void lat_relax_slowly(lat_waiter *waiter, bool progressed);

@@ -23,6 +23,9 @@ lat_status lat_compile_datatypes(const lat_plan_desc *desc, const lat_dealings *
 lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
                               const lat_strides theirs[], lat_message *message);
 
+lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dealings,
+                              lat_message *message);
+
 /** Moves that stay on this rank, and need no message. */
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves,
                              lat_copies local[2]);

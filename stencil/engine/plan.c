@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { NO_MESSAGE = -1 }; /* as a move's peer */
+
 /* What is needed only while the plan is made. */
 typedef struct {
   const lat_plan_desc *desc;
@@ -43,14 +45,20 @@ static lat_status address_requests(builder *b) {
   lat_moves *moves = b->desc->moves;
   b->outgoing = calloc(moves->count + 1, sizeof *b->outgoing);
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
-  for (size_t i = 0; i < moves->count; i++)
-    choose_wire_order(&moves->items[i], &b->desc->to[moves->items[i].field].strides);
+  /* A checked plan sends itself messages too, so that it behaves on one rank as it would on many.
+   */
+  bool mails_itself = b->desc->in_place || b->desc->grid->observer.checking;
+  for (lat_move *move = moves->items; move < moves->items + moves->count; move++) {
+    choose_wire_order(move, &b->desc->to[move->field].strides);
+    if (move->source == LAT_FROM_CONSTANT || (move->peer == b->desc->grid->rank && !mails_itself))
+      move->peer = NO_MESSAGE;
+  }
   if (moves->count) qsort(moves->items, moves->count, sizeof *moves->items, by_peer);
 
   for (size_t first = 0, end = 0; first < moves->count; first = end) {
     int peer = moves->items[first].peer;
     while (end < moves->count && moves->items[end].peer == peer) end++;
-    if (peer == b->desc->grid->rank && !b->desc->in_place)
+    if (peer == NO_MESSAGE)
       b->local = (lat_moves){&moves->items[first], end - first};
     else
       b->outgoing[b->outgoing_count++] =
@@ -80,6 +88,14 @@ static size_t larger_leg(const lat_leg legs[2]) {
   return legs[0].bytes > legs[1].bytes ? legs[0].bytes : legs[1].bytes;
 }
 
+static lat_status make_scratch(const builder *b) {
+  size_t most = 1;
+  for (int i = 0; i < b->plan->message_count; i++)
+    if (b->specs[i].send_bytes > most) most = b->specs[i].send_bytes;
+  b->plan->scratch = calloc(most, 1);
+  return b->plan->scratch ? LAT_OK : LAT_OUT_OF_MEMORY("a plan");
+}
+
 static lat_status compile(builder *b) {
   lat_plan *plan = b->plan;
   size_t most = b->outgoing_count + b->requests.count + 1, fields = (size_t)plan->field_count;
@@ -107,7 +123,11 @@ static lat_status compile(builder *b) {
     b->specs[i] = (lat_link){b->dealings[i].peer, message->note_bytes + larger_leg(message->out),
                              message->note_bytes + larger_leg(message->in), 0, 0};
   }
-  return lat_compile_local(b->desc, &b->local, plan->local);
+  LAT_TRY(lat_compile_local(b->desc, &b->local, plan->local));
+  for (int direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++)
+    for (size_t i = 0; i < plan->local[direction].count; i++)
+      plan->local_bytes[direction] += plan->local[direction].items[i].bytes;
+  return plan->grid->observer.checking ? make_scratch(b) : LAT_OK;
 }
 
 /* Peers that may copy to or from this rank's arrays are told how those lie. */
@@ -129,9 +149,10 @@ static lat_status address_layouts(builder *b) {
   return LAT_OK;
 }
 
-static lat_status compile_direct_copies(builder *b) {
+static lat_status compile_shared_routes(builder *b) {
   for (size_t got = 0, i = 0; got < b->layouts.count; got++) {
     while (b->dealings[i].peer != b->layouts.items[got].rank) i++;
+    LAT_TRY(lat_compile_stream(b->desc, &b->dealings[i], &b->plan->messages[i]));
     LAT_TRY(lat_compile_direct(b->desc, &b->dealings[i], b->layouts.items[got].data,
                                &b->plan->messages[i]));
   }
@@ -140,6 +161,8 @@ static lat_status compile_direct_copies(builder *b) {
 
 static int slowest_route_first(const void *left, const void *right) {
   const lat_link_end *a = ((const lat_message *)left)->end, *b = ((const lat_message *)right)->end;
+  if (a->route != b->route && (a->route == LAT_ROUTE_SELF || b->route == LAT_ROUTE_SELF))
+    return a->route == LAT_ROUTE_SELF ? -1 : 1; /* where local copies come in a sum */
   if (a->route != b->route) return a->route > b->route ? -1 : 1;
   return (a->spec.peer > b->spec.peer) - (a->spec.peer < b->spec.peer);
 }
@@ -157,11 +180,13 @@ static lat_status build(builder *b) {
   LAT_TRY(lat_grid_agree(grid, address_requests(b)));
   LAT_TRY(send_outgoing(b, &b->requests));
   LAT_TRY(lat_grid_agree(grid, compile(b)));
-  LAT_TRY(lat_links_create(
-      grid, &(lat_links_desc){.links = b->specs, .link_count = plan->message_count}, &plan->links));
+  lat_links_desc links = {
+      .links = b->specs, .link_count = plan->message_count, .name = b->desc->name};
+  LAT_TRY(lat_links_make(grid, &links, plan->kind, &plan->links));
+  plan->links->tally->count++; /* the local copies */
   LAT_TRY(lat_grid_agree(grid, address_layouts(b)));
   LAT_TRY(send_outgoing(b, &b->layouts));
-  LAT_TRY(lat_grid_agree(grid, compile_direct_copies(b)));
+  LAT_TRY(lat_grid_agree(grid, compile_shared_routes(b)));
   qsort(plan->messages, (size_t)plan->message_count, sizeof *plan->messages, slowest_route_first);
   return LAT_OK;
 }
@@ -174,12 +199,14 @@ static void release(lat_plan *plan) {
   free(plan->local[LAT_REVERSE].items);
   free(plan->to);
   free(plan->note);
+  free(plan->scratch);
 }
 
 lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan) {
   *plan = (lat_plan){.grid = desc->grid,
                      .field_count = desc->field_count,
                      .in_place = desc->in_place,
+                     .kind = desc->kind,
                      .options.threads = desc->threads};
   builder b = {.desc = desc, .plan = plan};
   lat_status status = build(&b);
@@ -193,9 +220,9 @@ lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan) {
   return status;
 }
 
-lat_status lat_plan_destroy(lat_plan *plan, const char *name) {
-  LAT_TRY(lat_grid_agree(plan->grid, lat_plan_check_idle(plan, name)));
-  LAT_TRY(lat_same_object(plan->grid, name, plan->links->serial));
+lat_status lat_plan_destroy(lat_plan *plan) {
+  LAT_TRY(lat_grid_agree(plan->grid, lat_plan_check_idle(plan)));
+  LAT_TRY(lat_same_object(plan->grid, plan->kind, plan->links->serial));
   release(plan);
   return LAT_OK;
 }

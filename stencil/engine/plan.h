@@ -21,6 +21,7 @@ typedef struct {
   bool reversible;
   bool in_place; /* on this rank, what is written may be what is still to be read */
   int threads;
+  const char *kind, *name; /* "halo" or the like; and the user's, or NULL */
 } lat_plan_desc;
 
 typedef enum { LAT_FORWARD, LAT_REVERSE } lat_direction;
@@ -32,45 +33,65 @@ typedef struct {
   MPI_Datatype type; /* lets MPI do them instead, on the plan's own arrays; or MPI_DATATYPE_NULL */
 } lat_leg;
 
-typedef enum { LAT_SENT, LAT_SENDING, LAT_OFFERED } lat_sending;
+typedef enum { LAT_SENT, LAT_SENDING, LAT_OFFERED, LAT_PROPOSED, LAT_STREAMING } lat_sending;
+
+/** Seconds that the two ways of sending have been seen to take. */
+typedef struct {
+  double pack, pack_this_round, push;
+} lat_trial;
+
+/** A stretch of the forward legs. */
+typedef struct {
+  lat_copies out, in;
+} lat_stream_piece;
 
 typedef struct {
   lat_link_end *end;
   lat_leg out[2], in[2]; /* by direction */
-  /* Direct copies, in place of the forward legs. A message that may be one, or whose answer may,
-   * has a note before its payload of where its sender's arrays are. */
-  bool may_push;
-  lat_copies push, pull;
-  size_t note_bytes;
-
   lat_sending sending;
   bool receiving, unpacks;
+
+  /* A large message on a node has other ways to go forward. Its payload then follows a note: where
+   * its sender's arrays are, and a line for the signal of a stream. */
+  size_t note_bytes;
+  bool may_push;
+  lat_copies push, pull;
+  lat_trial trial;
   double take_at;
+  struct {
+    lat_stream_piece *items;
+    size_t count; /* odd, so that the last piece leaves the slots as a whole message does; or 0 */
+  } pieces;
+  size_t piece;
+
+  lat_copies poison; /* of what is to arrive, in the checking mode */
 } lat_message;
 
 typedef struct {
   lat_grid *grid;
   lat_links *links;
   int field_count, message_count;
-  lat_message *messages; /* those that go by MPI come first; then by peer */
+  lat_message *messages; /* to this rank, then by MPI, then by shared memory; each by peer */
   lat_copies local[2];   /* by direction */
+  size_t local_bytes[2];
 
   /* The arrays of this round, by field. */
   char **to, **from, **peer_arrays;
   lat_ref *note; /* those of `from`, then those of `to`; a first entry of 0 if any is private */
   bool own_arrays, in_place;
 
-  bool in_flight;
+  const char *kind;
+  char *scratch; /* for the largest message, in the checking mode */
   lat_direction direction;
   lat_copy_options options;
-  int receiving, sending, offering; /* messages not yet done */
+  int receiving, sending, negotiating; /* messages not yet done */
 } lat_plan;
 
 /** Collective, and fails together. Reorders the moves. */
 lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan);
 
-/** Collective, and refused together if the plan, called `name` in the message, is in flight. */
-lat_status lat_plan_destroy(lat_plan *plan, const char *name);
+/** Collective, and refused together if the plan is in flight. */
+lat_status lat_plan_destroy(lat_plan *plan);
 
 /** Sets the arrays of one field for the rounds to come. */
 void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_array *from);
@@ -78,11 +99,12 @@ void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_arr
 /** After binding other arrays than the plan was made for, or those again. */
 void lat_plan_rebound(lat_plan *plan, bool own_arrays);
 
-lat_status lat_plan_check_idle(const lat_plan *plan, const char *name);
+lat_status lat_plan_check_idle(const lat_plan *plan);
 
-/** The plan must be idle. `op` is for the reverse direction. */
-lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op);
-lat_status lat_plan_test(lat_plan *plan, const char *name, bool *done);
-lat_status lat_plan_complete(lat_plan *plan, const char *name);
+/** The plan must be idle. `op` is for the reverse direction. `stays` promises that
+ *  lat_plan_complete follows at once. */
+lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool stays);
+lat_status lat_plan_test(lat_plan *plan, bool *done);
+lat_status lat_plan_complete(lat_plan *plan);
 
 #endif

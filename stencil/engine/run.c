@@ -1,5 +1,5 @@
 /* Running a plan. Nothing here allocates. */
-#include "stencil/engine/plan.h"
+#include "stencil/engine/steps.h"
 
 #include <string.h>
 
@@ -19,16 +19,14 @@ void lat_plan_rebound(lat_plan *plan, bool own_arrays) {
   }
 }
 
-lat_status lat_plan_check_idle(const lat_plan *plan, const char *name) {
-  if (plan->in_flight)
-    return LAT_FAIL(LAT_ERR_STATE, "the %s is in flight: complete it first", name);
-  return LAT_OK;
+lat_status lat_plan_check_idle(const lat_plan *plan) {
+  if (!plan->links->in_flight) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE, "the %s is in flight: complete it first", plan->kind);
 }
 
-static lat_status check_in_flight(const lat_plan *plan, const char *name) {
-  if (!plan->in_flight)
-    return LAT_FAIL(LAT_ERR_STATE, "the %s is not in flight: begin it first", name);
-  return LAT_OK;
+static lat_status check_in_flight(const lat_plan *plan) {
+  if (plan->links->in_flight) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE, "the %s is not in flight: begin it first", plan->kind);
 }
 
 static char *const *sources(const lat_plan *plan) {
@@ -43,60 +41,50 @@ static lat_cargo cargo_of(const lat_plan *plan, const lat_leg *leg) {
   return (lat_cargo){leg->bytes, plan->own_arrays ? leg->type : MPI_DATATYPE_NULL};
 }
 
-static lat_status send(lat_plan *plan, lat_message *message) {
+lat_status lat_message_send(lat_plan *plan, lat_message *message) {
   const lat_leg *leg = &message->out[plan->direction];
   lat_cargo cargo = cargo_of(plan, leg);
   char *outbox = lat_link_outbox(plan->links, message->end) + message->note_bytes;
-  if (cargo.type == MPI_DATATYPE_NULL)
+  if (plan->scratch) memset(outbox, 0, leg->bytes); /* the gaps between fields count in checksums */
+  if (message->note_bytes && plan->direction == LAT_FORWARD)
+    lat_direct_time_packing(plan, message, &leg->copies, outbox);
+  else if (cargo.type == MPI_DATATYPE_NULL)
     lat_run_copies(&leg->copies, &outbox, sources(plan), plan->options);
   message->sending = message->end->route == LAT_ROUTE_MPI ? LAT_SENDING : LAT_SENT;
   plan->sending += message->sending == LAT_SENDING;
   return lat_link_send(plan->links, message->end, cargo);
 }
 
-/* Points `peer_arrays` at the `from` (0) or the `to` (1) half of the peer's note, if it is shared.
- */
-static bool find_peer_arrays(lat_plan *plan, const lat_message *message, ptrdiff_t half) {
-  const lat_ref *refs =
-      (const lat_ref *)lat_link_inbox(plan->links, message->end) + half * plan->field_count;
-  for (int field = 0; refs[0] && field < plan->field_count; field++)
-    plan->peer_arrays[field] = lat_arena_at(&plan->grid->arena, refs[field]);
-  return refs[0] != 0;
-}
-
-static lat_status advance_offer(lat_plan *plan, lat_message *message) {
-  size_t bytes = message->out[LAT_FORWARD].bytes;
-  lat_offer_fate fate = lat_link_follow_offer(plan->links, message->end, bytes);
-  if (fate == LAT_OFFER_OPEN) return LAT_OK;
-  message->sending = LAT_SENT;
-  plan->offering--;
-  if (fate == LAT_OFFER_TAKEN) return LAT_OK;
-  if (!find_peer_arrays(plan, message, 1)) return send(plan, message);
-  lat_run_copies(&message->push, plan->peer_arrays, plan->from, plan->options);
-  lat_link_delivered(plan->links, message->end, bytes);
+static lat_status start_sending(lat_plan *plan, lat_message *message, bool stays) {
+  if (!message->note_bytes || plan->direction != LAT_FORWARD)
+    return lat_message_send(plan, message);
+  if (lat_direct_start(plan, message)) return LAT_OK;
+  if (!stays || !message->pieces.count) return lat_message_send(plan, message);
+  lat_stream_start(plan, message);
   return LAT_OK;
 }
 
-static lat_status advance_offers(lat_plan *plan) {
-  for (int i = 0; plan->offering && i < plan->message_count; i++)
-    if (plan->messages[i].sending == LAT_OFFERED) LAT_TRY(advance_offer(plan, &plan->messages[i]));
+static lat_status negotiate(lat_plan *plan) {
+  for (int i = 0; plan->negotiating && i < plan->message_count; i++) {
+    lat_message *message = &plan->messages[i];
+    if (message->sending == LAT_OFFERED) LAT_TRY(lat_direct_advance(plan, message));
+    if (message->sending >= LAT_PROPOSED) LAT_TRY(lat_stream_advance(plan, message));
+  }
   return LAT_OK;
 }
 
-static lat_status start_sending(lat_plan *plan, lat_message *message) {
-  if (!message->note_bytes || plan->direction != LAT_FORWARD) return send(plan, message);
-  memcpy(lat_link_outbox(plan->links, message->end), plan->note,
-         2 * (size_t)plan->field_count * sizeof(lat_ref));
-  if (!message->may_push || !plan->note[0]) return send(plan, message);
-  lat_link_offer(plan->links, message->end);
-  message->sending = LAT_OFFERED;
-  plan->offering++;
-  return LAT_OK;
+static void copy_locally(lat_plan *plan) {
+  lat_peer_stats *stats = &plan->links->tally->peers[plan->message_count];
+  lat_run_copies(&plan->local[plan->direction], targets(plan), sources(plan), plan->options);
+  stats->rounds++;
+  stats->sent_bytes += plan->local_bytes[plan->direction];
+  lat_link_note(plan->links, NULL, LAT_LINK_COPIED, 0);
 }
 
-lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op) {
-  plan->links->round++;
-  plan->in_flight = true;
+lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool stays) {
+  lat_links_start_round(plan->links);
+  lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
+  plan->links->reversed = direction == LAT_REVERSE;
   plan->direction = direction;
   plan->options.op = op;
   plan->receiving = plan->message_count;
@@ -105,35 +93,29 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op) {
     lat_cargo cargo = cargo_of(plan, &message->in[direction]);
     message->receiving = true;
     message->unpacks = cargo.type == MPI_DATATYPE_NULL;
-    message->take_at = 0;
     LAT_TRY(lat_link_expect(plan->links, message->end, cargo));
   }
   for (lat_message *message = plan->messages; message < end; message++)
-    LAT_TRY(start_sending(plan, message));
-  lat_run_copies(&plan->local[direction], targets(plan), sources(plan), plan->options);
-  return advance_offers(plan); /* to peers that began first, and may be waiting */
-}
-
-static bool take_offer(lat_plan *plan, lat_message *message) {
-  if (!lat_link_take_offer(plan->links, message->end, message->in[LAT_FORWARD].bytes,
-                           &message->take_at))
-    return false;
-  find_peer_arrays(plan, message, 0);
-  lat_run_copies(&message->pull, plan->to, plan->peer_arrays, plan->options);
-  lat_link_taken(plan->links, message->end);
-  return true;
+    LAT_TRY(start_sending(plan, message, stays));
+  if (plan->local[direction].count) copy_locally(plan);
+  for (lat_message *message = plan->messages;
+       plan->scratch && direction == LAT_FORWARD && message < end; message++)
+    lat_run_copies(&message->poison, plan->to, plan->from, plan->options);
+  return negotiate(plan); /* with peers that began first, and may be waiting */
 }
 
 static lat_status advance_receive(lat_plan *plan, lat_message *message) {
+  const lat_leg *leg = &message->in[plan->direction];
   lat_handover state = LAT_HANDOVER_NONE;
   LAT_TRY(lat_link_poll(plan->links, message->end, &state));
-  if (state == LAT_HANDOVER_READY) {
-    char *inbox = lat_link_inbox(plan->links, message->end) + message->note_bytes;
-    if (message->unpacks)
-      lat_run_copies(&message->in[plan->direction].copies, targets(plan), &inbox, plan->options);
-  } else if (state != LAT_HANDOVER_DELIVERED &&
-             !(state == LAT_HANDOVER_OFFERED && take_offer(plan, message))) {
+  if (state != LAT_HANDOVER_READY && state != LAT_HANDOVER_DELIVERED &&
+      !(state == LAT_HANDOVER_OFFERED && lat_direct_take(plan, message)))
     return LAT_OK;
+  lat_link_note(plan->links, message->end, LAT_LINK_ARRIVED, leg->bytes);
+  if (state == LAT_HANDOVER_READY && message->unpacks) {
+    char *inbox = lat_link_inbox(plan->links, message->end) + message->note_bytes;
+    lat_run_copies(&leg->copies, targets(plan), &inbox, plan->options);
+    lat_link_note(plan->links, message->end, LAT_LINK_UNPACKED, 0);
   }
   message->receiving = false;
   plan->receiving--;
@@ -143,19 +125,21 @@ static lat_status advance_receive(lat_plan *plan, lat_message *message) {
 static lat_status advance_send(lat_plan *plan, lat_message *message) {
   bool done = false;
   LAT_TRY(lat_link_mpi_test(&message->end->mpi_send, &done));
-  if (done) message->sending = LAT_SENT;
-  plan->sending -= done;
+  if (!done) return LAT_OK;
+  message->sending = LAT_SENT;
+  plan->sending--;
+  lat_link_note(plan->links, message->end, LAT_LINK_LEFT, message->out[plan->direction].bytes);
   return LAT_OK;
 }
 
 static bool is_done(const lat_plan *plan) {
-  return !(plan->receiving | plan->sending | plan->offering);
+  return !(plan->receiving | plan->sending | plan->negotiating);
 }
 
 static lat_status advance(lat_plan *plan, bool *polled_mpi) {
   lat_message *const end = plan->messages + plan->message_count;
   *polled_mpi = false;
-  LAT_TRY(advance_offers(plan));
+  LAT_TRY(negotiate(plan));
   for (lat_message *message = plan->messages; plan->receiving && message < end; message++) {
     if (!message->receiving) continue;
     LAT_TRY(advance_receive(plan, message));
@@ -172,23 +156,51 @@ static lat_status advance(lat_plan *plan, bool *polled_mpi) {
   return LAT_OK;
 }
 
-lat_status lat_plan_test(lat_plan *plan, const char *name, bool *done) {
+lat_status lat_plan_test(lat_plan *plan, bool *done) {
   bool polled_mpi = false;
-  LAT_TRY(check_in_flight(plan, name));
+  LAT_TRY(check_in_flight(plan));
+  lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
   LAT_TRY(advance(plan, &polled_mpi));
   *done = is_done(plan);
   if (!*done && !polled_mpi) lat_grid_progress(plan->grid);
   return LAT_OK;
 }
 
-lat_status lat_plan_complete(lat_plan *plan, const char *name) {
-  LAT_TRY(check_in_flight(plan, name));
-  for (lat_waiter waiter = {.pace = &plan->grid->pace};;) {
+/* Packs again what was sent, to see that it is still the same. */
+static void check_sources(lat_plan *plan) {
+  for (lat_message *message = plan->messages; message < plan->messages + plan->message_count;
+       message++) {
+    const lat_leg *leg = &message->out[plan->direction];
+    memset(plan->scratch, 0, leg->bytes);
+    lat_run_copies(&leg->copies, &plan->scratch, sources(plan), plan->options);
+    if (!lat_link_sent_this(plan->links, message->end, plan->scratch, leg->bytes))
+      lat_link_fault(plan->links, message->end, "a site that is sent to", "was changed in flight");
+  }
+}
+
+static void describe(const lat_waiter *waiter, char *text, size_t size) {
+  const lat_plan *plan = waiter->subject;
+  size_t used = 0;
+  for (const lat_message *message = plan->messages; message < plan->messages + plan->message_count;
+       message++) {
+    if (!message->receiving && message->sending == LAT_SENT) continue;
+    if (used) used += (size_t)snprintf(text + used, size - used, " and ");
+    lat_describe_link(plan->links, message->end, text + used, size - used);
+    used = strlen(text);
+    if (size - used < 128) break;
+  }
+}
+
+lat_status lat_plan_complete(lat_plan *plan) {
+  LAT_TRY(check_in_flight(plan));
+  if (plan->scratch) check_sources(plan);
+  lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
+  for (lat_waiter waiter = {.pace = &plan->grid->pace, .describe = describe, .subject = plan};;) {
     bool polled_mpi = false;
     LAT_TRY(advance(plan, &polled_mpi));
     if (is_done(plan)) break;
     lat_grid_relax(&waiter, polled_mpi);
   }
-  plan->in_flight = false;
-  return LAT_OK;
+  plan->links->in_flight = false;
+  return plan->links->fault;
 }

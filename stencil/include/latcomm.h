@@ -19,6 +19,7 @@
 #include <latcomm/message.h>
 #include <latcomm/phase.h>
 #include <latcomm/request.h>
+#include <latcomm/stats.h>
 #include <latcomm/transfer.h>
 #include <latcomm/window.h>
 #include <latcomm/world.h>

@@ -1,10 +1,9 @@
+#include "lattice/observe/call.h"
 #include "stencil/objects/objects.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char name[] = "halo";
 
 struct lat_halo {
   lat_plan plan;
@@ -87,7 +86,8 @@ lat_status lat_halo_create(const lat_halo_desc *desc, lat_halo **halo) {
   if (status == LAT_OK) status = compare(desc, &d);
   if (status == LAT_OK)
     status = lat_plan_make(&(lat_plan_desc){grid, desc->field_count, d.arrays, d.arrays, &d.moves,
-                                            .reversible = true, .threads = desc->threads},
+                                            .reversible = true, .threads = desc->threads,
+                                            .kind = "halo", .name = desc->name},
                            &made->plan);
   free(d.parts);
   free(d.arrays);
@@ -104,7 +104,7 @@ lat_status lat_halo_create(const lat_halo_desc *desc, lat_halo **halo) {
 
 lat_status lat_halo_destroy(lat_halo **halo) {
   if (!halo || !*halo) return LAT_OK;
-  LAT_TRY(lat_plan_destroy(&(*halo)->plan, name));
+  LAT_TRY(lat_plan_destroy(&(*halo)->plan));
   count_uses((*halo)->fields, (*halo)->plan.field_count, -1);
   free((*halo)->overlaps);
   free(*halo);
@@ -114,7 +114,7 @@ lat_status lat_halo_destroy(lat_halo **halo) {
 
 static lat_status check_idle(const lat_halo *halo) {
   LAT_REQUIRE_SET(halo);
-  return lat_plan_check_idle(&halo->plan, name);
+  return lat_plan_check_idle(&halo->plan);
 }
 
 static void bind(lat_halo *halo, lat_field *const *fields) {
@@ -126,14 +126,16 @@ static void bind(lat_halo *halo, lat_field *const *fields) {
   lat_plan_rebound(&halo->plan, own);
 }
 
-static lat_status begin_on_own_fields(lat_halo *halo, lat_direction direction, lat_op op) {
+static lat_status begin_on_own_fields(lat_halo *halo, lat_direction direction, lat_op op,
+                                      bool stays) {
   if (!halo->plan.own_arrays) bind(halo, halo->fields);
-  return lat_plan_begin(&halo->plan, direction, op);
+  return lat_plan_begin(&halo->plan, direction, op, stays);
 }
 
 lat_status lat_halo_begin(lat_halo *halo) {
+  LAT_CALL(halo ? halo->plan.grid : NULL);
   LAT_TRY(check_idle(halo));
-  return begin_on_own_fields(halo, LAT_FORWARD, LAT_SUM);
+  return begin_on_own_fields(halo, LAT_FORWARD, LAT_SUM, false);
 }
 
 /* The member in which two fields differ, `data` apart, or NULL. */
@@ -157,6 +159,7 @@ static const char *difference(const lat_field *field, const lat_field *planned) 
 }
 
 lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
+  LAT_CALL(halo ? halo->plan.grid : NULL);
   LAT_TRY(check_idle(halo));
   LAT_REQUIRE_SET(fields);
   int count = halo->plan.field_count;
@@ -172,37 +175,44 @@ lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
     memcpy(halo->bound, fields, (size_t)count * sizeof(lat_field *));
     count_uses(fields, count, 1);
   }
-  return lat_plan_begin(&halo->plan, LAT_FORWARD, LAT_SUM);
+  return lat_plan_begin(&halo->plan, LAT_FORWARD, LAT_SUM, false);
 }
 
 lat_status lat_halo_reverse_begin(lat_halo *halo, lat_op op) {
+  LAT_CALL(halo ? halo->plan.grid : NULL);
   LAT_TRY(check_idle(halo));
   const lat_combiner *combiner = NULL;
   LAT_REQUIRE(op != LAT_LOGICAL_AND && op != LAT_LOGICAL_OR,
               "op is a logical one, which a halo does not take");
   for (int i = 0; i < halo->plan.field_count; i++)
     LAT_TRY(lat_find_combiner(halo->fields[i]->desc.type, op, &combiner));
-  return begin_on_own_fields(halo, LAT_REVERSE, op);
+  return begin_on_own_fields(halo, LAT_REVERSE, op, false);
 }
 
 lat_status lat_halo_test(lat_halo *halo, bool *done) {
+  LAT_CALL(halo ? halo->plan.grid : NULL);
   LAT_REQUIRE(halo && done, "halo or done is NULL");
-  return lat_plan_test(&halo->plan, name, done);
+  return lat_plan_test(&halo->plan, done);
 }
 
 lat_status lat_halo_complete(lat_halo *halo) {
+  LAT_CALL(halo ? halo->plan.grid : NULL);
   LAT_REQUIRE_SET(halo);
-  LAT_TRY(lat_plan_complete(&halo->plan, name));
-  if (!halo->plan.own_arrays) count_uses(halo->bound, halo->plan.field_count, -1);
-  return LAT_OK;
+  bool borrowed = halo->plan.links->in_flight && !halo->plan.own_arrays;
+  lat_status status = lat_plan_complete(&halo->plan);
+  if (borrowed && !halo->plan.links->in_flight) count_uses(halo->bound, halo->plan.field_count, -1);
+  return status;
 }
 
 lat_status lat_halo_exchange(lat_halo *halo) {
-  LAT_TRY(lat_halo_begin(halo));
+  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_TRY(check_idle(halo));
+  LAT_TRY(begin_on_own_fields(halo, LAT_FORWARD, LAT_SUM, true));
   return lat_halo_complete(halo);
 }
 
 lat_status lat_halo_reverse(lat_halo *halo, lat_op op) {
+  LAT_CALL(halo ? halo->plan.grid : NULL);
   LAT_TRY(lat_halo_reverse_begin(halo, op));
   return lat_halo_complete(halo);
 }
@@ -213,4 +223,8 @@ lat_status lat_halo_overlap(const lat_halo *halo, int field, lat_overlap *overla
               field, halo->plan.field_count);
   *overlap = halo->overlaps[field];
   return LAT_OK;
+}
+
+const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count) {
+  return lat_links_stats(halo->plan.links, count);
 }

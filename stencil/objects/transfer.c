@@ -1,11 +1,10 @@
 #include "lattice/core/bulk.h"
+#include "lattice/observe/call.h"
 #include "stencil/objects/objects.h"
 
 #include <inttypes.h>
 #include <latcomm/transfer.h>
 #include <stdlib.h>
-
-static const char name[] = "transfer";
 
 struct lat_transfer {
   lat_plan plan;
@@ -68,7 +67,8 @@ static lat_status make_plan(lat_grid *grid, const lat_transfer_desc *desc, lat_m
   lat_array target = lat_field_array(to, grid);
   bool in_place = lat_ranges_overlap(from->lowest, from->bytes, to->lowest, to->bytes);
   return lat_plan_make(&(lat_plan_desc){grid, 1, &target, &from->array, moves, .in_place = in_place,
-                                        .threads = desc->threads},
+                                        .threads = desc->threads, .kind = "transfer",
+                                        .name = desc->name},
                        plan);
 }
 
@@ -94,7 +94,7 @@ lat_status lat_transfer_create(const lat_transfer_desc *desc, lat_transfer **tra
 
 lat_status lat_transfer_destroy(lat_transfer **transfer) {
   if (!transfer || !*transfer) return LAT_OK;
-  LAT_TRY(lat_plan_destroy(&(*transfer)->plan, name));
+  LAT_TRY(lat_plan_destroy(&(*transfer)->plan));
   (*transfer)->from->plans--;
   (*transfer)->to->plans--;
   free(*transfer);
@@ -102,18 +102,29 @@ lat_status lat_transfer_destroy(lat_transfer **transfer) {
   return LAT_OK;
 }
 
-lat_status lat_transfer_begin(lat_transfer *transfer) {
+static lat_status begin(lat_transfer *transfer, bool stays) {
   LAT_REQUIRE_SET(transfer);
-  LAT_TRY(lat_plan_check_idle(&transfer->plan, name));
-  return lat_plan_begin(&transfer->plan, LAT_FORWARD, LAT_SUM);
+  LAT_TRY(lat_plan_check_idle(&transfer->plan));
+  return lat_plan_begin(&transfer->plan, LAT_FORWARD, LAT_SUM, stays);
+}
+
+lat_status lat_transfer_begin(lat_transfer *transfer) {
+  LAT_CALL(transfer ? transfer->plan.grid : NULL);
+  return begin(transfer, false);
 }
 
 lat_status lat_transfer_complete(lat_transfer *transfer) {
+  LAT_CALL(transfer ? transfer->plan.grid : NULL);
   LAT_REQUIRE_SET(transfer);
-  return lat_plan_complete(&transfer->plan, name);
+  return lat_plan_complete(&transfer->plan);
 }
 
 lat_status lat_transfer_run(lat_transfer *transfer) {
-  LAT_TRY(lat_transfer_begin(transfer));
+  LAT_CALL(transfer ? transfer->plan.grid : NULL);
+  LAT_TRY(begin(transfer, true));
   return lat_transfer_complete(transfer);
+}
+
+const lat_peer_stats *lat_transfer_stats(const lat_transfer *transfer, int *count) {
+  return lat_links_stats(transfer->plan.links, count);
 }

@@ -97,8 +97,8 @@ MPI_TEST_ONCE(grid, bad_or_differing_descriptions_fail_on_every_rank, "3") {
   setenv("LATCOMM_SHM", "maybe", true);
   check_refused((lat_grid_desc){.ndims = 1}, LAT_ERR_ARGUMENT, "LATCOMM_SHM is \"maybe\"");
   setenv("LATCOMM_NODE_SIZE", "2x", true);
-  check_refused((lat_grid_desc){.ndims = 1, .shm = LAT_SHM_ON}, LAT_ERR_ARGUMENT, "\"2x\"");
-  grid = make_grid((lat_grid_desc){.ndims = 1, .shm = LAT_SHM_OFF, .node_size = 2});
+  check_refused((lat_grid_desc){.ndims = 1, .shm = LAT_ON}, LAT_ERR_ARGUMENT, "\"2x\"");
+  grid = make_grid((lat_grid_desc){.ndims = 1, .shm = LAT_OFF, .node_size = 2});
   cr_assert(lat_grid_node_count(grid) == 2 && lat_grid_on_my_node(grid, 2) == (world_rank == 2));
   OK(lat_grid_destroy(&grid));
 }

@@ -15,7 +15,7 @@ static lat_links *link_neighbours(lat_grid *grid, lat_link_policy policy, int pe
     specs[d] = (lat_link){peers[d], bytes_from(world_rank, d),
                           peers[d] < 0 ? 0 : bytes_from(peers[d], !d), d, !d};
   lat_links *links = NULL;
-  OK(lat_links_create(grid, &(lat_links_desc){specs, 2, policy}, &links));
+  OK(lat_links_create(grid, &(lat_links_desc){specs, 2, .policy = policy}, &links));
   return links;
 }
 

@@ -12,7 +12,9 @@ static lattice periodic_line(int64_t extent) {
 
 static lattice periodic_cube(int x_ranks, int y_ranks, int z_ranks, lat_domain_desc domain) {
   return open_lattice(
-      (lat_grid_desc){3, {x_ranks, y_ranks, z_ranks}, .periodic = {true, true, true}}, domain);
+      (lat_grid_desc){
+          3, {x_ranks, y_ranks, z_ranks}, .periodic = {true, true, true}, .tune = LAT_OFF},
+      domain);
 }
 
 static void check_width(lattice l, int width, lat_shape shape) {
@@ -151,6 +153,30 @@ MPI_TEST(halo, either_end_finishes_while_the_other_blocks_in_mpi, "2") {
     check_halo(&s, LAT_BOX, NULL, turn);
     stamp_sample(&s, NULL, 9);
     if (first) MPI_Send(NULL, 0, MPI_BYTE, 1 - world_rank, 0, MPI_COMM_WORLD);
+    OK(lat_halo_destroy(&halo));
+    close_sample(&s);
+  }
+  close_lattice(&l);
+}
+
+/* Through the trials, and past them; streams, direct copies and whole messages meet each other. */
+MPI_TEST(halo, large_messages_by_blocking_and_split_calls_in_any_mix, "2 3") {
+  lattice l = open_lattice((lat_grid_desc){2, {1}, .periodic = {false, true}},
+                           (lat_domain_desc){.extent = {23000, 2LL * world_size}});
+  lat_field_desc desc = {LAT_COMPLEX_F64, .ghost_low = {0, 2}, .ghost_high = {0, 1}};
+  const lat_part part = {.edge_high[1] = {LAT_EDGE_PHASE, 0, 1}};
+  uint64_t state = world_rank;
+  for (int kinds = 0; kinds < 3; kinds++) {
+    bool shared = kinds == 2 ? world_rank == 0 : kinds;
+    sample s = open_sample(&l, desc, shared ? LIBRARY_ARRAY : USER_DENSE, 0);
+    lat_halo *halo = open_halo(&s, LAT_BOX, &part);
+    for (int stamp = 0; stamp < 7; stamp++) {
+      stamp_sample(&s, &part, stamp);
+      bool blocks = random_below(&state, 4);
+      OK(blocks ? lat_halo_exchange(halo) : lat_halo_begin(halo));
+      if (!blocks) OK(lat_halo_complete(halo));
+      check_halo(&s, LAT_BOX, &part, stamp);
+    }
     OK(lat_halo_destroy(&halo));
     close_sample(&s);
   }

@@ -49,7 +49,8 @@ static space random_space(bool large) {
 }
 
 static lattice random_lattice(const space *s) {
-  lat_grid_desc grid = {.ndims = s->ndims};
+  lat_grid_desc grid = {.ndims = s->ndims, .tune = one_in(3) ? LAT_ON : LAT_OFF};
+  if (one_in(5)) grid.check = LAT_ON;
   lat_domain_desc domain = {0};
   int64_t counts[LAT_MAX_DIMS][MOST_RANKS] = {0};
   for (int a = 0; a < s->ndims; a++) grid.ranks[a] = 1;
@@ -184,6 +185,12 @@ static void try_halo(bool large) {
     for (int f = 0; f < desc.field_count; f++) stamp_sample(&samples[f], &parts[f], stamp);
     for (int f = 0; f < desc.field_count && stamp == 1; f++)
       write_in_flight(&samples[f], &overlaps[f], stamp, true);
+    if (stamp == 0 && world_rank != 2) {
+      OK(lat_halo_exchange(halo));
+      for (int f = 0; f < desc.field_count; f++)
+        check_halo(&samples[f], desc.shape, &parts[f], stamp);
+      continue;
+    }
     OK(lat_halo_begin(halo));
     for (bool done = stamp != 2; !done; sched_yield()) OK(lat_halo_test(halo, &done));
     OK(lat_halo_complete(halo));

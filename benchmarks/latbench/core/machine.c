@@ -45,7 +45,7 @@ void machine_open(machine *host) {
   *host = (machine){0};
   survey_nodes(host);
   /* The real nodes, whatever the environment asks of the grids that are timed. */
-  lat_grid_desc desc = {.ndims = 1, .shm = LAT_SHM_ON, .node_size = world_size()};
+  lat_grid_desc desc = {.ndims = 1, .shm = LAT_ON, .node_size = world_size()};
   host->grid = workload_grid(&host->resources, &desc);
   host->my_flag = workload_lat_alloc(&host->resources, host->grid, FLAG_BYTES);
   host->peer_flag = at_partner(host, (const void *)host->my_flag);

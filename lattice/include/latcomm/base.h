@@ -35,7 +35,8 @@ typedef enum {
   LAT_ERR_MEMORY = 4,
   LAT_ERR_MPI = 5,
   LAT_ERR_LIMIT = 6, /* past a documented limit */
-  LAT_ERR_IO = 7
+  LAT_ERR_IO = 7,
+  LAT_ERR_CHECK = 8 /* the checking mode found corrupt data; the call has run to its end */
 } lat_status;
 
 /* 0 is no type: a forgotten type is an error, not an overrun. LAT_BYTE is unsigned. */

@@ -9,11 +9,7 @@ typedef struct lat_grid lat_grid;
 /** The rank that speaks for a grid. */
 #define LAT_BOSS 0
 
-typedef enum {
-  LAT_SHM_DEFAULT = 0, /* as LATCOMM_SHM says; on if it is unset */
-  LAT_SHM_ON = 1,
-  LAT_SHM_OFF = 2 /* everything between ranks goes through MPI */
-} lat_shm_mode;
+typedef enum { LAT_DEFAULT = 0, LAT_ON = 1, LAT_OFF = 2 } lat_switch;
 
 typedef struct {
   int ndims;
@@ -22,8 +18,15 @@ typedef struct {
   int64_t extent[LAT_MAX_DIMS]; /* optional: the global lattice, to guide the choice */
   bool reorder;                 /* give each node a compact block of the grid; rank 0 stays 0 */
   int multiple[LAT_MAX_DIMS];   /* with extent: equal local extents, multiples of this; 0: any */
-  lat_shm_mode shm;
-  int node_size; /* treat this many consecutive ranks of a node as a node; 0: LATCOMM_NODE_SIZE */
+  /* Each of these, left at zero, is as the environment variable beside it says. */
+  lat_switch shm;           /* LATCOMM_SHM; off: everything between ranks goes through MPI */
+  int node_size;            /* LATCOMM_NODE_SIZE: treat so many consecutive ranks as a node */
+  lat_switch tune;          /* LATCOMM_TUNE; off: plans do not time their ways of copying */
+  lat_switch check;         /* LATCOMM_CHECK; on: look for corrupt data and unmatched calls */
+  lat_switch stats;         /* LATCOMM_STATS; on: time plans and links */
+  lat_switch report;        /* LATCOMM_REPORT; on: that, and lat_grid_report to stderr at the end */
+  double stall_seconds;     /* LATCOMM_STALL: report a wait this long; INFINITY: never */
+  const char *trace_folder; /* LATCOMM_TRACE: write an OTF2 trace there */
 } lat_grid_desc;
 
 /** Makes a grid of all ranks of `comm`, on private duplicates of it. Collective over `comm`.

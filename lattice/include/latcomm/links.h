@@ -10,7 +10,7 @@
 #ifndef LATCOMM_LINKS_H
 #define LATCOMM_LINKS_H
 
-#include <latcomm/grid.h>
+#include <latcomm/stats.h>
 
 typedef struct lat_links lat_links;
 
@@ -31,6 +31,7 @@ typedef struct {
   const lat_link *links; /* these two differ between ranks */
   int link_count;
   lat_link_policy policy;
+  const char *name; /* optional, for reports */
 } lat_links_desc;
 
 /** Collective. A link without a matching one at its peer is an error on every rank. */
@@ -61,5 +62,9 @@ LAT_API LAT_CHECKED lat_status lat_links_complete(lat_links *links);
 
 /** The bytes that one round sends from this rank to other nodes. Local. */
 LAT_API size_t lat_links_off_node_bytes(const lat_links *links);
+
+/** Local. An entry for each link, kept up to date for as long as the links live. Packing is the
+ *  time from the begin, or the last post, to a post. */
+LAT_API const lat_peer_stats *lat_links_stats(const lat_links *links, int *count);
 
 #endif

@@ -7,6 +7,7 @@
 #define LATCOMM_HALO_H
 
 #include <latcomm/field.h>
+#include <latcomm/stats.h>
 
 typedef struct lat_halo lat_halo;
 
@@ -64,6 +65,7 @@ typedef struct {
   lat_shape shape;
   const lat_part *parts; /* one for each field; NULL: the whole of each */
   int threads;           /* OpenMP threads for large copies, if built with OpenMP; 0: 1 */
+  const char *name;      /* optional, for reports */
 } lat_halo_desc;
 
 /** Collective. The fields must outlive the plan. */
@@ -107,5 +109,9 @@ typedef struct {
 /** Local. `field` counts in the plan's list. Axes past the grid's last have a count of 1. */
 LAT_API LAT_CHECKED lat_status lat_halo_overlap(const lat_halo *halo, int field,
                                                 lat_overlap *overlap);
+
+/** Local. An entry for each peer, then one for the copies within this rank, kept up to date for as
+ *  long as the halo lives. */
+LAT_API const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count);
 
 #endif

@@ -3,6 +3,7 @@
 #define LATCOMM_TRANSFER_H
 
 #include <latcomm/field.h>
+#include <latcomm/stats.h>
 
 typedef struct lat_transfer lat_transfer;
 
@@ -12,7 +13,8 @@ typedef struct lat_transfer lat_transfer;
 typedef struct {
   lat_field *from, *to;
   int64_t shift[LAT_MAX_DIMS];
-  int threads; /* OpenMP threads for large copies, if built with OpenMP; 0: 1 */
+  int threads;      /* OpenMP threads for large copies, if built with OpenMP; 0: 1 */
+  const char *name; /* optional, for reports */
 } lat_transfer_desc;
 
 /** Collective. The fields must outlive the transfer. */
@@ -27,5 +29,9 @@ LAT_API LAT_CHECKED lat_status lat_transfer_complete(lat_transfer *transfer);
 
 /** Begin and complete. */
 LAT_API LAT_CHECKED lat_status lat_transfer_run(lat_transfer *transfer);
+
+/** Local. An entry for each peer, then one for the copies within this rank, kept up to date for as
+ *  long as the transfer lives. */
+LAT_API const lat_peer_stats *lat_transfer_stats(const lat_transfer *transfer, int *count);
 
 #endif

@@ -1,0 +1,33 @@
+/* Where the bytes and the time of plans and links go. */
+#ifndef LATCOMM_STATS_H
+#define LATCOMM_STATS_H
+
+#include <latcomm/grid.h>
+#include <stdio.h>
+
+typedef enum {
+  LAT_ROUTE_NONE = 0, /* to MPI_PROC_NULL */
+  LAT_ROUTE_SELF = 1,
+  LAT_ROUTE_SHARED = 2,
+  LAT_ROUTE_MPI = 3
+} lat_route;
+
+/** This rank's totals for one link, or for a plan's message to one peer. */
+typedef struct {
+  int peer;
+  lat_route route;
+  /* Where the peer lies, a character for each axis: '-' below, '+' above, '*' as far one way as the
+   * other, '0' level. */
+  char direction[LAT_MAX_DIMS + 1];
+  bool on_node;
+  uint64_t rounds, sent_bytes;
+  uint64_t direct_bytes; /* the part of sent_bytes that went from array to array in one copy */
+  double pack_seconds, wait_seconds, unpack_seconds; /* 0 unless the grid has `stats` on */
+} lat_peer_stats;
+
+/** Collective. The boss writes a table to `stream`, which the others ignore: for each plan and
+ *  direction, the least, mean and most over ranks. It covers live plans and links and, if the grid
+ *  has `stats` on, the first 256 destroyed ones. */
+LAT_API LAT_CHECKED lat_status lat_grid_report(lat_grid *grid, FILE *stream);
+
+#endif

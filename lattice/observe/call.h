@@ -1,0 +1,36 @@
+/* What a public function says about itself, on its first lines. */
+#ifndef LAT_CALL_H
+#define LAT_CALL_H
+
+#include "lattice/grid/grid.h"
+
+static inline lat_grid *lat_enter(lat_grid *grid, const char *name) {
+  if (!grid || grid->observer.call) return NULL;
+  grid->observer.call = name;
+  if (__builtin_expect(grid->observer.trace != NULL, 0))
+    lat_trace_call(grid->observer.trace, name, true);
+  return grid;
+}
+
+static inline void lat_leave(lat_grid **entered) {
+  if (!*entered) return;
+  lat_observer *observer = &(*entered)->observer;
+  if (__builtin_expect(observer->trace != NULL, 0))
+    lat_trace_call(observer->trace, observer->call, false);
+  observer->call = NULL;
+}
+
+/** Names the calling function in stall reports and traces until it returns, unless another public
+ *  function called it. `grid` may be NULL. */
+#define LAT_CALL(grid)                                                                             \
+  __attribute__((cleanup(lat_leave), unused)) lat_grid *entered_ = lat_enter(grid, __func__)
+
+/** Returns from a collective call whose ranks, under the checking mode, prove to disagree. The
+ *  arguments are those of a lat_signature. */
+#define LAT_GUARD(grid, ...)                                                                       \
+  do {                                                                                             \
+    if (__builtin_expect((grid)->observer.guards_collectives, 0))                                  \
+      LAT_TRY(lat_meet(grid, &(lat_signature){__VA_ARGS__}));                                      \
+  } while (0)
+
+#endif

@@ -1,0 +1,66 @@
+/* Watching a grid at work: stall reports, the checking mode, statistics and traces. With all of
+ * them off, a call pays for two stores and a branch. */
+#ifndef LAT_OBSERVE_H
+#define LAT_OBSERVE_H
+
+#include "lattice/core/error.h"
+#include "shm/sync/wait.h"
+
+#include <latcomm/stats.h>
+#include <math.h>
+
+#define LAT_NAME_BYTES 48
+
+/** The statistics of one set of links. It may outlive them, for the report. */
+typedef struct lat_tally {
+  struct lat_tally *next;
+  char name[LAT_NAME_BYTES];
+  int count;
+  lat_peer_stats peers[]; /* one for each link, then one for a plan's local copies */
+} lat_tally;
+
+typedef struct lat_trace lat_trace;
+
+typedef struct {
+  const char *call; /* the public function that is running, if it says */
+  bool checking;
+  bool
+      guards_collectives; /* meets the others politely before each, since MPI would wait silently */
+  lat_trace *trace;
+  lat_tally *tallies; /* newest first */
+  int kept_tallies;   /* of links that are gone */
+  bool hooked;
+  int hook; /* MPI's key for the attribute that ends the report and the trace */
+  char *trace_folder;
+} lat_observer;
+
+static inline bool lat_stall_is_set(const lat_grid_desc *desc) {
+  return desc->stall_seconds > 0 && isfinite(desc->stall_seconds);
+}
+
+/** Collective, and fails together. Close it even then. */
+lat_status lat_observer_open(lat_grid *grid);
+void lat_observer_close(lat_grid *grid);
+
+/** For lat_pace: prints who waits for whom. */
+void lat_report_stall(void *grid, const lat_waiter *waiter, double seconds);
+
+void lat_direction_of(const lat_grid *grid, int peer, char direction[LAT_MAX_DIMS + 1]);
+
+/** `name` may be NULL; `kind` and `serial` then make one. NULL if there is no memory. */
+lat_tally *lat_tally_new(lat_grid *grid, int count, const char *name, const char *kind,
+                         int64_t serial);
+
+/** Frees it, unless it `was_used` and the report should have it. */
+void lat_tally_drop(lat_grid *grid, lat_tally *tally, bool was_used);
+
+/** What all ranks must agree on in a collective call. */
+typedef struct {
+  const char *kind;
+  const char *names[4];
+  int64_t values[4];
+} lat_signature;
+
+lat_status lat_meet(lat_grid *grid, const lat_signature *signature);
+
+#endif

@@ -1,0 +1,97 @@
+/* Starting and ending the watch on a grid, and the two things that it prints or refuses. */
+#include "lattice/core/bulk.h"
+#include "lattice/grid/grid.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define USUAL_STALL_SECONDS 300
+
+/* MPI calls this when the grid is destroyed or, failing that, as MPI_Finalize begins. */
+static int end_run(MPI_Comm self, int key, void *value, void *extra) {
+  (void)self, (void)key, (void)extra;
+  lat_grid *grid = value;
+  grid->observer.hooked = false;
+  lat_status status = grid->desc.report == LAT_ON ? lat_grid_report(grid, stderr) : LAT_OK;
+  status = lat_first_failure(status, lat_trace_close(grid));
+  if (status != LAT_OK && grid->rank == LAT_BOSS)
+    fprintf(stderr, "latcomm: %s\n", lat_last_error());
+  return MPI_SUCCESS;
+}
+
+static lat_status hook_the_end(lat_grid *grid) {
+  lat_observer *observer = &grid->observer;
+  LAT_TRY(LAT_MPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_run, &observer->hook, NULL)));
+  observer->hooked = true;
+  return LAT_MPI(MPI_Comm_set_attr(MPI_COMM_SELF, observer->hook, grid));
+}
+
+lat_status lat_observer_open(lat_grid *grid) {
+  lat_observer *observer = &grid->observer;
+  const lat_grid_desc *desc = &grid->desc;
+  observer->checking = desc->check == LAT_ON;
+  observer->guards_collectives = observer->checking || lat_stall_is_set(desc);
+  grid->pace.stall_seconds = desc->stall_seconds > 0 ? desc->stall_seconds : USUAL_STALL_SECONDS;
+  grid->pace.stalled = lat_report_stall;
+  if (desc->trace_folder) {
+    grid->desc.trace_folder = observer->trace_folder = strdup(desc->trace_folder);
+    LAT_TRY(lat_grid_agree(grid, observer->trace_folder ? LAT_OK : LAT_OUT_OF_MEMORY("a path")));
+    LAT_TRY(lat_trace_open(grid));
+  }
+  return observer->trace || desc->report == LAT_ON ? hook_the_end(grid) : LAT_OK;
+}
+
+void lat_observer_close(lat_grid *grid) {
+  lat_observer *observer = &grid->observer;
+  if (observer->hooked) {
+    MPI_Comm_delete_attr(MPI_COMM_SELF, observer->hook);
+    MPI_Comm_free_keyval(&observer->hook);
+  }
+  while (observer->tallies) lat_tally_drop(grid, observer->tallies, false);
+  free(observer->trace_folder);
+}
+
+void lat_report_stall(void *grid, const lat_waiter *waiter, double seconds) {
+  const lat_grid *g = grid;
+  char awaited[512] = "the other ranks";
+  if (waiter->describe) waiter->describe(waiter, awaited, sizeof awaited);
+  fprintf(stderr, "latcomm: rank %d has waited %.3g s in %s for %s; still waiting\n", g->rank,
+          seconds, g->observer.call ? g->observer.call : "a collective call", awaited);
+}
+
+void lat_direction_of(const lat_grid *grid, int peer, char direction[LAT_MAX_DIMS + 1]) {
+  int coords[LAT_MAX_DIMS];
+  memset(direction, 0, LAT_MAX_DIMS + 1);
+  if (peer == MPI_PROC_NULL || lat_grid_coords_of(grid, peer, coords) != LAT_OK) return;
+  for (int axis = 0; axis < grid->desc.ndims; axis++) {
+    int up = coords[axis] - grid->coords[axis], ranks = grid->desc.ranks[axis];
+    bool periodic = grid->desc.periodic[axis];
+    if (periodic && abs(up) > ranks - abs(up)) up = -up;
+    direction[axis] = "0*+-"[!up                                                               ? 0
+                             : periodic && abs(coords[axis] - grid->coords[axis]) * 2 == ranks ? 1
+                             : up > 0                                                          ? 2
+                                                                                               : 3];
+  }
+}
+
+lat_status lat_meet(lat_grid *grid, const lat_signature *signature) {
+  enum { COUNT = 5 };
+  int64_t least[COUNT][2] = {{lat_digest(0, signature->kind, strlen(signature->kind))}};
+  for (int i = 1; i < COUNT; i++) least[i][0] = signature->values[i - 1];
+  for (int i = 0; i < COUNT; i++) least[i][1] = ~least[i][0];
+  MPI_Request request = MPI_REQUEST_NULL;
+  LAT_TRY(LAT_MPI(MPI_Iallreduce(MPI_IN_PLACE, least, 2 * COUNT, MPI_INT64_T, MPI_MIN,
+                                 lat_control(grid), &request)));
+  LAT_TRY(lat_wait_for_mpi(&request, 1, &(lat_waiter){.pace = &grid->pace}));
+
+  if (least[0][0] != ~least[0][1])
+    return LAT_FAIL(LAT_ERR_MISMATCH, "ranks are in different collective calls: rank %d is in %s",
+                    grid->rank, signature->kind);
+  for (int i = 1; i < COUNT; i++)
+    if (least[i][0] != ~least[i][1])
+      return LAT_FAIL(LAT_ERR_MISMATCH,
+                      "ranks disagree on %s in %s: some give %" PRId64 ", some %" PRId64,
+                      signature->names[i - 1], signature->kind, least[i][0], ~least[i][1]);
+  return LAT_OK;
+}

@@ -1,0 +1,145 @@
+/* Keeping statistics, and summing them up over the ranks. */
+#include "lattice/grid/grid.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_KEPT = 256 };
+
+lat_tally *lat_tally_new(lat_grid *grid, int count, const char *name, const char *kind,
+                         int64_t serial) {
+  lat_tally *tally = calloc(1, sizeof *tally + ((size_t)count + 1) * sizeof *tally->peers);
+  if (!tally) return NULL;
+  if (name)
+    snprintf(tally->name, sizeof tally->name, "%s", name);
+  else
+    snprintf(tally->name, sizeof tally->name, "%s %" PRId64, kind, serial);
+  for (char *c = tally->name; *c; c++)
+    if (iscntrl((unsigned char)*c)) *c = '?';
+  tally->count = count;
+  tally->next = grid->observer.tallies;
+  return grid->observer.tallies = tally;
+}
+
+void lat_tally_drop(lat_grid *grid, lat_tally *tally, bool was_used) {
+  lat_observer *observer = &grid->observer;
+  if (was_used && grid->desc.stats == LAT_ON && observer->kept_tallies < MOST_KEPT) {
+    observer->kept_tallies++;
+    return;
+  }
+  lat_tally **link = &observer->tallies;
+  while (*link != tally) link = &(*link)->next;
+  *link = tally->next;
+  free(tally);
+}
+
+/* A row of the table is a direction and a route, coded as a number that sorts them. */
+static const char signs[] = "0-+*";
+
+static int row_of(const lat_peer_stats *peer) {
+  int row = 0;
+  for (int axis = LAT_MAX_DIMS - 1; axis >= 0; axis--)
+    row =
+        4 * row + (peer->direction[axis] ? (int)(strchr(signs, peer->direction[axis]) - signs) : 0);
+  return 4 * row + (int)peer->route;
+}
+
+static bool is_listed(const lat_peer_stats *peer) {
+  return peer->route != LAT_ROUTE_NONE && peer->rounds;
+}
+
+enum { ROUNDS, ON_NODE, OFF_NODE, DIRECT, PACK, WAIT, UNPACK, RANKS, FIGURES };
+
+typedef struct {
+  double least[FIGURES], total[FIGURES], most[FIGURES];
+} spread;
+
+static lat_status sum_up(const lat_grid *grid, const lat_tally *tally, int row, spread *s) {
+  double mine[FIGURES] = {0};
+  for (const lat_peer_stats *peer = tally->peers; peer < tally->peers + tally->count; peer++) {
+    if (!is_listed(peer) || row_of(peer) != row) continue;
+    mine[ROUNDS] = (double)peer->rounds;
+    mine[peer->on_node ? ON_NODE : OFF_NODE] += (double)peer->sent_bytes;
+    mine[DIRECT] += (double)peer->direct_bytes;
+    mine[PACK] += peer->pack_seconds;
+    mine[WAIT] += peer->wait_seconds;
+    mine[UNPACK] += peer->unpack_seconds;
+    mine[RANKS] = 1;
+  }
+  MPI_Comm comm = lat_control(grid);
+  LAT_TRY(LAT_MPI(MPI_Reduce(mine, s->total, FIGURES, MPI_DOUBLE, MPI_SUM, LAT_BOSS, comm)));
+  LAT_TRY(LAT_MPI(MPI_Reduce(mine, s->most, FIGURES, MPI_DOUBLE, MPI_MAX, LAT_BOSS, comm)));
+  for (int i = 0; i < RANKS && mine[RANKS] == 0; i++) mine[i] = INFINITY;
+  return LAT_MPI(MPI_Reduce(mine, s->least, FIGURES, MPI_DOUBLE, MPI_MIN, LAT_BOSS, comm));
+}
+
+static void print_row(FILE *stream, int ndims, int row, const spread *s) {
+  static const char *const routes[] = {"", "self", "shared", "MPI"};
+  static const char *const lines[] = {"least", "mean", "most"};
+  char direction[LAT_MAX_DIMS + 1] = "";
+  for (int axis = 0, rest = row / 4; axis < ndims; axis++, rest /= 4)
+    direction[axis] = signs[rest % 4];
+  for (int line = 0; line < 3; line++) {
+    if (line == 0)
+      fprintf(stream, "  %-9s %-6s %6.0f", direction, routes[row % 4], s->total[RANKS]);
+    else
+      fprintf(stream, "%25s", "");
+    fprintf(stream, " %-5s", lines[line]);
+    for (int i = 0; i < RANKS; i++) {
+      double value = line == 0   ? s->least[i]
+                     : line == 1 ? s->total[i] / s->total[RANKS]
+                                 : s->most[i];
+      fprintf(stream, i < PACK ? " %12.0f" : " %10.6f", value);
+    }
+    fputc('\n', stream);
+  }
+}
+
+static lat_status report_tally(const lat_grid *grid, const lat_tally *tally, FILE *stream) {
+  for (int row = -1, rows = 0;; rows++) {
+    int next = INT_MAX;
+    for (const lat_peer_stats *peer = tally->peers; peer < tally->peers + tally->count; peer++)
+      if (is_listed(peer) && row_of(peer) > row && row_of(peer) < next) next = row_of(peer);
+    LAT_TRY(LAT_MPI(MPI_Allreduce(&next, &row, 1, MPI_INT, MPI_MIN, lat_control(grid))));
+    if (row == INT_MAX) return LAT_OK;
+    spread s;
+    LAT_TRY(sum_up(grid, tally, row, &s));
+    if (stream && !rows) fprintf(stream, "%s\n", tally->name);
+    if (stream) print_row(stream, grid->desc.ndims, row, &s);
+  }
+}
+
+static lat_tally *reversed(lat_tally *list) {
+  lat_tally *result = NULL;
+  while (list) {
+    lat_tally *first = list;
+    list = first->next;
+    first->next = result;
+    result = first;
+  }
+  return result;
+}
+
+lat_status lat_grid_report(lat_grid *grid, FILE *stream) {
+  LAT_REQUIRE_SET(grid);
+  if (grid->rank != LAT_BOSS) stream = NULL;
+  LAT_TRY(lat_grid_agree(grid, grid->rank == LAT_BOSS && !stream
+                                   ? LAT_FAIL(LAT_ERR_ARGUMENT, "stream is NULL")
+                                   : LAT_OK));
+  if (stream)
+    fprintf(stream,
+            "latcomm: totals of each rank, on a grid of %d ranks and %d nodes\n"
+            "  %-9s %-6s %6s %5s %12s %12s %12s %12s %10s %10s %10s\n",
+            grid->size, grid->node_count, "direction", "route", "ranks", "", "rounds", "B on node",
+            "B off node", "B direct", "pack s", "wait s", "unpack s");
+  lat_tally *oldest = reversed(grid->observer.tallies);
+  lat_status status = LAT_OK;
+  for (const lat_tally *tally = oldest; tally && status == LAT_OK; tally = tally->next)
+    status = report_tally(grid, tally, stream);
+  grid->observer.tallies = reversed(oldest);
+  if (stream) fflush(stream);
+  return status;
+}

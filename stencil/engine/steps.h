@@ -1,0 +1,28 @@
+/* The ways in which a running plan moves one message, beyond packing it whole. */
+#ifndef LAT_STEPS_H
+#define LAT_STEPS_H
+
+#include "stencil/engine/plan.h"
+
+/** Packs the message whole, and posts it. */
+lat_status lat_message_send(lat_plan *plan, lat_message *message);
+
+/* direct.c: one copy, from array to array. */
+
+/** Tells the peer where this rank's arrays are. True if it also made an offer. */
+bool lat_direct_start(lat_plan *plan, lat_message *message);
+lat_status lat_direct_advance(lat_plan *plan, lat_message *message);
+
+/** Copies what the peer offers, once it has had its time to do so itself. */
+bool lat_direct_take(lat_plan *plan, lat_message *message);
+
+/** Runs packing copies, timing them if this round is a trial. */
+void lat_direct_time_packing(const lat_plan *plan, lat_message *message, const lat_copies *copies,
+                             char *outbox);
+
+/* stream.c: two copies, in pieces that stay in cache. */
+
+void lat_stream_start(lat_plan *plan, lat_message *message);
+lat_status lat_stream_advance(lat_plan *plan, lat_message *message);
+
+#endif
