@@ -59,10 +59,7 @@ static lat_status start(lat_grid *grid, const lat_links_desc *desc, const char *
   if (!links) return LAT_OUT_OF_MEMORY("links");
   *links = (lat_links){.grid = grid, .policy = desc->policy, .count = desc->link_count};
   for (int i = 0; i < links->count; i++)
-    links->ends[i] = (lat_link_end){.spec = desc->links[i],
-                                    .mpi_recv_tag = -1,
-                                    .mpi_send = MPI_REQUEST_NULL,
-                                    .mpi_recv = MPI_REQUEST_NULL};
+    links->ends[i] = (lat_link_end){.spec = desc->links[i], .mpi_recv_tag = -1};
   grid->children++;
   links->watched = grid->observer.checking || grid->observer.trace || grid->desc.stats == LAT_ON;
   links->tally = lat_tally_new(grid, links->count, desc->name, kind, grid->objects_made + 1);

@@ -15,12 +15,18 @@
 
 #include <latcomm/links.h>
 
+/** The MPI messages that carry one of a link's: nearly always one. */
+typedef struct {
+  int count; /* not yet seen to be done */
+  MPI_Request requests[3];
+} lat_fragments;
+
 typedef struct {
   lat_link spec; /* its sizes are the most that a round may carry */
   lat_route route;
   lat_slot *out[2], *in[2]; /* by the round's parity */
   int mpi_send_tag, mpi_recv_tag;
-  MPI_Request mpi_send, mpi_recv;
+  lat_fragments mpi_send, mpi_recv;
   bool announced;
   bool posted, arrived, given; /* in this round, through the public calls */
   lat_peer_stats *stats;
@@ -111,7 +117,10 @@ static inline lat_cargo lat_packed(size_t bytes) { return (lat_cargo){bytes, MPI
 
 lat_status lat_link_mpi_expect(lat_links *links, lat_link_end *end, lat_cargo cargo);
 lat_status lat_link_mpi_send(lat_links *links, lat_link_end *end, lat_cargo cargo);
-lat_status lat_link_mpi_test(MPI_Request *request, bool *done);
+lat_status lat_link_mpi_test(lat_fragments *fragments, bool *done);
+
+/** Whether a message of this size goes in fragments, and so has to be packed. */
+bool lat_link_fragments(const lat_link_end *end, size_t bytes);
 
 static inline lat_status lat_link_expect(lat_links *links, lat_link_end *end, lat_cargo cargo) {
   end->stats->rounds++;

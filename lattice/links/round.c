@@ -50,9 +50,10 @@ static lat_waiter waiter_for(lat_links *links, const lat_link_end *end) {
 }
 
 static lat_status wait_until_sent(lat_links *links, lat_link_end *end) {
-  if (end->mpi_send == MPI_REQUEST_NULL) return LAT_OK;
+  if (!end->mpi_send.count) return LAT_OK;
   lat_waiter waiter = waiter_for(links, end);
-  LAT_TRY(lat_wait_for_mpi(&end->mpi_send, 1, &waiter));
+  LAT_TRY(lat_wait_for_mpi(end->mpi_send.requests, end->mpi_send.count, &waiter));
+  end->mpi_send.count = 0;
   lat_link_note(links, end, LAT_LINK_LEFT, end->spec.send_bytes);
   return LAT_OK;
 }

@@ -2,47 +2,70 @@
 #include "lattice/core/bulk.h"
 #include "lattice/links/links.h"
 
-/* Plain sends, not persistent ones: Open MPI sends small messages inline only for these. */
+/* Within a node, Open MPI's cost jumps threefold as a message passes 256 bytes, and again at 4 KiB.
+ * Just past either, two or three smaller ones are quicker. */
+static size_t fragment_bytes(const lat_link_end *end, size_t bytes) {
+#ifdef OPEN_MPI
+  const size_t inline_bytes = 256, eager_bytes = 4032;
+  if (end->stats->on_node && bytes <= 2 * inline_bytes) return inline_bytes;
+  if (end->stats->on_node && bytes <= 3 * eager_bytes) return eager_bytes;
+#endif
+  (void)end;
+  return bytes;
+}
 
-/* In the checking mode a message starts at the slot's digest. */
-static size_t bytes_with_digest(const lat_slot *slot, const char *payload, size_t bytes) {
-  return (size_t)(payload - (const char *)&slot->digest) + bytes;
+bool lat_link_fragments(const lat_link_end *end, size_t bytes) {
+  return fragment_bytes(end, bytes) < bytes;
+}
+
+/* Plain sends, not persistent ones: Open MPI sends small messages inline only for these. */
+static lat_status post(lat_links *links, lat_link_end *end, bool sends, char *data, lat_cargo cargo,
+                       size_t most) {
+  MPI_Comm comm = links->grid->comms[LAT_COMM_LINKS];
+  lat_fragments *fragments = sends ? &end->mpi_send : &end->mpi_recv;
+  int peer = end->spec.peer, tag = sends ? end->mpi_send_tag : end->mpi_recv_tag;
+  fragments->count = 0;
+  for (size_t done = 0; done < cargo.bytes; done += most) {
+    MPI_Request *request = &fragments->requests[fragments->count];
+    size_t bytes = lat_min_size(most, cargo.bytes - done);
+    if (cargo.type != MPI_DATATYPE_NULL)
+      LAT_TRY(sends ? LAT_MPI(MPI_Isend(MPI_BOTTOM, 1, cargo.type, peer, tag, comm, request))
+                    : LAT_MPI(MPI_Irecv(MPI_BOTTOM, 1, cargo.type, peer, tag, comm, request)));
+    else
+      LAT_TRY(sends ? lat_isend_bytes(data + done, bytes, peer, tag, comm, request)
+                    : lat_irecv_bytes(data + done, bytes, peer, tag, comm, request));
+    fragments->count++;
+  }
+  return LAT_OK;
+}
+
+/* In the checking mode a message starts at the slot's digest, and is received whatever its size. */
+static lat_status post_checked(lat_links *links, lat_link_end *end, bool sends, lat_slot *slot,
+                               const char *last) {
+  size_t bytes = (size_t)(last - (char *)&slot->digest);
+  return post(links, end, sends, (char *)&slot->digest, lat_packed(bytes), bytes);
 }
 
 lat_status lat_link_mpi_expect(lat_links *links, lat_link_end *end, lat_cargo cargo) {
-  MPI_Comm comm = links->grid->comms[LAT_COMM_LINKS];
+  char *inbox = lat_link_inbox(links, end);
   if (links->grid->observer.checking)
-    return lat_irecv_bytes(
-        &end->in[0]->digest,
-        bytes_with_digest(end->in[0], lat_link_inbox(links, end), end->spec.recv_bytes),
-        end->spec.peer, end->mpi_recv_tag, comm, &end->mpi_recv);
-  if (!cargo.bytes) return LAT_OK;
-  if (cargo.type != MPI_DATATYPE_NULL)
-    return LAT_MPI(MPI_Irecv(MPI_BOTTOM, 1, cargo.type, end->spec.peer, end->mpi_recv_tag, comm,
-                             &end->mpi_recv));
-  return lat_irecv_bytes(lat_link_inbox(links, end), cargo.bytes, end->spec.peer, end->mpi_recv_tag,
-                         comm, &end->mpi_recv);
+    return post_checked(links, end, false, end->in[0], inbox + end->spec.recv_bytes);
+  return post(links, end, false, inbox, cargo, fragment_bytes(end, cargo.bytes));
 }
 
 lat_status lat_link_mpi_send(lat_links *links, lat_link_end *end, lat_cargo cargo) {
-  MPI_Comm comm = links->grid->comms[LAT_COMM_LINKS];
+  char *outbox = lat_link_outbox(links, end);
   links->grid->traffic.mpi_bytes += cargo.bytes;
   if (links->grid->observer.checking)
-    return lat_isend_bytes(&end->out[0]->digest,
-                           bytes_with_digest(end->out[0], lat_link_outbox(links, end), cargo.bytes),
-                           end->spec.peer, end->mpi_send_tag, comm, &end->mpi_send);
-  if (!cargo.bytes) return LAT_OK;
-  if (cargo.type != MPI_DATATYPE_NULL)
-    return LAT_MPI(MPI_Isend(MPI_BOTTOM, 1, cargo.type, end->spec.peer, end->mpi_send_tag, comm,
-                             &end->mpi_send));
-  return lat_isend_bytes(lat_link_outbox(links, end), cargo.bytes, end->spec.peer,
-                         end->mpi_send_tag, comm, &end->mpi_send);
+    return post_checked(links, end, true, end->out[0], outbox + cargo.bytes);
+  return post(links, end, true, outbox, cargo, fragment_bytes(end, cargo.bytes));
 }
 
-lat_status lat_link_mpi_test(MPI_Request *request, bool *done) {
-  int flag = 1;
-  if (*request != MPI_REQUEST_NULL) LAT_TRY(LAT_MPI(MPI_Test(request, &flag, MPI_STATUS_IGNORE)));
-  *done = flag;
+lat_status lat_link_mpi_test(lat_fragments *fragments, bool *done) {
+  for (int flag = 1; flag && fragments->count; fragments->count -= flag)
+    LAT_TRY(
+        LAT_MPI(MPI_Test(&fragments->requests[fragments->count - 1], &flag, MPI_STATUS_IGNORE)));
+  *done = fragments->count == 0;
   return LAT_OK;
 }
 

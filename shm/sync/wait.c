@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { SPINS_ON_OWN_CORE = 512, YIELDS_PER_COUNT = 32, TURNS_PER_LOOK = 64 };
+enum { SPINS_ON_OWN_CORE = 512, TURNS_PER_COUNT = 32, TURNS_PER_LOOK = 64 };
 
 static long count_switches(void) {
   struct rusage usage = {0};
@@ -20,11 +20,10 @@ void lat_pace_init(lat_pace *pace, void (*progress)(void *), void *context) {
                      .switches = count_switches()};
 }
 
-static void yield(lat_pace *pace) {
-  sched_yield();
-  if (++pace->yields % YIELDS_PER_COUNT) return;
+/* Switches are counted, not yields: MPI may be the one that yields. */
+static void adapt(lat_pace *pace) {
   long switches = count_switches();
-  pace->spins = switches - pace->switches >= YIELDS_PER_COUNT / 4 ? 0 : SPINS_ON_OWN_CORE;
+  pace->spins = switches - pace->switches >= 3 ? 0 : SPINS_ON_OWN_CORE;
   pace->switches = switches;
 }
 
@@ -40,10 +39,11 @@ static void look_at_clock(lat_waiter *waiter) {
 void lat_relax_slowly(lat_waiter *waiter, bool progressed) {
   lat_pace *pace = waiter->pace;
   if (waiter->turns % TURNS_PER_LOOK == 0 && pace->stalled) look_at_clock(waiter);
+  if (++pace->slow_turns % TURNS_PER_COUNT == 0) adapt(pace);
   /* One or the other in a turn: an MPI that knows that it is oversubscribed yields as it polls. */
   bool mostly_yield = pace->spins == 0 && !progressed;
   if ((waiter->turns % 8 == 0) != mostly_yield)
-    yield(pace);
+    sched_yield();
   else if (!progressed)
     pace->progress(pace->context);
 }

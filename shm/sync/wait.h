@@ -1,5 +1,5 @@
 /* The polite wait: spin briefly, then drive progress, then yield. Call lat_relax after each poll
- * that finds nothing. How long to spin follows from whether yields find other work on the core. */
+ * that finds nothing. How long to spin follows from whether other work takes turns on the core. */
 #ifndef LAT_SHM_WAIT_H
 #define LAT_SHM_WAIT_H
 
@@ -15,7 +15,7 @@ typedef struct {
   void *context;
   double stall_seconds;
   unsigned spins; /* 0 while the core is shared */
-  unsigned yields;
+  unsigned slow_turns;
   long switches; /* away from this thread, when last counted */
 } lat_pace;
 

@@ -6,25 +6,36 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and statements
 
-/* A kernel that does `statement` for each `t[k]` and `f[k]` of every run, `group` at a time. */
+/* A kernel that does `statement` for each `t[k]` and `f[k]` of every run, `group` at a time. Short
+ * runs get loops of a known length, since a vector loop would spend their time setting out. */
 #define DEFINE(name, To, From, group, set_up, statement)                                           \
-  LAT_CLONED static void name(const lat_copy *copy, char *to, const char *from, lat_op op) {       \
-    (void)op;                                                                                      \
+  LAT_INLINE void sweep_##name(const lat_copy *copy, char *to, const char *from, size_t count) {   \
     const lat_loop inner = copy->loops[0], outer = copy->loops[1];                                 \
-    const size_t count = copy->run / sizeof(To);                                                   \
+    const ptrdiff_t to_twin = copy->to_twin, from_twin = copy->from_twin;                          \
     set_up;                                                                                        \
     for (int64_t j = 0; j < outer.count; j++) {                                                    \
       for (int64_t i = 0; i < inner.count; i++) {                                                  \
         To *t = (To *)(to + j * outer.to + i * inner.to);                                          \
         const From *f = (const From *)(from + j * outer.from + i * inner.from);                    \
+        for (size_t k = 0; k < count; k += (group)) statement;                                     \
+        if (!to_twin) continue;                                                                    \
+        t = (To *)((char *)t + to_twin);                                                           \
+        f = (const From *)((const char *)f + from_twin);                                           \
         (void)f;                                                                                   \
-        if (count == (group)) {                                                                    \
-          const size_t k = 0;                                                                      \
-          statement;                                                                               \
-        } else {                                                                                   \
-          for (size_t k = 0; k < count; k += (group)) statement;                                   \
-        }                                                                                          \
+        for (size_t k = 0; k < count; k += (group)) statement;                                     \
       }                                                                                            \
+    }                                                                                              \
+  }                                                                                                \
+  LAT_CLONED static void long_##name(const lat_copy *copy, char *to, const char *from) {           \
+    sweep_##name(copy, to, from, copy->run / sizeof(To));                                          \
+  }                                                                                                \
+  static void name(const lat_copy *copy, char *to, const char *from, lat_op op) {                  \
+    (void)op;                                                                                      \
+    switch (copy->run / sizeof(To) / (group)) {                                                    \
+    case 1: sweep_##name(copy, to, from, (size_t)1 * (group)); break;                              \
+    case 2: sweep_##name(copy, to, from, (size_t)2 * (group)); break;                              \
+    case 3: sweep_##name(copy, to, from, (size_t)3 * (group)); break;                              \
+    default: long_##name(copy, to, from);                                                          \
     }                                                                                              \
   }
 

@@ -104,14 +104,17 @@ lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_vie
 }
 
 static bool are_twins(const lat_copy *a, const lat_copy *b) {
-  return b->action == LAT_ACTION_COPY && b->bytes && a->run == b->run && a->depth == b->depth &&
+  return a->action == b->action && a->type == b->type && a->rule.scale == b->rule.scale &&
+         a->rule.offset == b->rule.offset && b->bytes && a->run == b->run && a->depth == b->depth &&
          a->to_base == b->to_base && a->from_base == b->from_base && a->to_offset != b->to_offset &&
          memcmp(a->loops, b->loops, (size_t)a->depth * sizeof(lat_loop)) == 0;
 }
 
 /* The twin is left with no bytes. */
 static void adopt_twin(lat_copy *copy, lat_copy *end) {
-  if (copy->action != LAT_ACTION_COPY || copy->run > SHORT_RUN) return;
+  /* Sums, and rules that follow a copy, must keep their places in the list. */
+  bool keeps_place = copy->action == LAT_ACTION_ACCUMULATE || copy->from_base == LAT_IN_PLACE;
+  if (keeps_place || copy->run > SHORT_RUN) return;
   for (lat_copy *other = copy + 1; other < end && other <= copy + TWIN_SEARCH; other++) {
     if (!are_twins(copy, other)) continue;
     copy->to_twin = other->to_offset - copy->to_offset;

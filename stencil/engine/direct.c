@@ -1,50 +1,27 @@
-/* Direct copies, and the trials that decide whether they pay. Between cores that share a cache they
+/* Direct copies, where trials show them to pay. Between cores that share a cache they
  * are twice as fast as staging, and between others they can be three times slower. */
 #include "stencil/engine/steps.h"
 
-#include <math.h>
 #include <string.h>
 
-/* Both ends try the same way in the same rounds, since staging is fast only if both do it. The
- * trials come again because ranks that are not bound, and virtual cores, move. */
-enum { STAGED_TRIALS = 3, DIRECT_TRIALS = 2, TRIAL_PERIOD = 256 };
-
-/* Staging is this copy and then another by the receiver, which also has to fetch the lines. */
+/* Staging is packing and then another copy by the receiver, which also has to fetch the lines. */
 #define BREAK_EVEN 2.2
 
-typedef enum { TRIES_STAGING, TRIES_DIRECT, DECIDED } phase;
-
-static phase phase_of(const lat_plan *plan) {
-  uint64_t turn = (plan->links->round - 1) % TRIAL_PERIOD;
-  if (plan->grid->desc.tune == LAT_OFF || turn >= STAGED_TRIALS + DIRECT_TRIALS) return DECIDED;
-  return turn < STAGED_TRIALS ? TRIES_STAGING : TRIES_DIRECT;
-}
-
-static bool prefers_direct(const lat_plan *plan, lat_trial *trial) {
-  if (phase_of(plan) == TRIES_STAGING) {
-    bool first = (plan->links->round - 1) % TRIAL_PERIOD == 0;
-    trial->pack = first ? INFINITY : fmin(trial->pack, trial->pack_this_round);
-    trial->pack_this_round = 0;
-    trial->push = INFINITY;
-    return false;
-  }
-  return phase_of(plan) == TRIES_DIRECT ||
-         trial->push <= BREAK_EVEN * fmin(trial->pack, trial->pack_this_round);
-}
-
-void lat_direct_time_packing(const lat_plan *plan, lat_message *message, const lat_copies *copies,
+void lat_direct_time_packing(lat_plan *plan, lat_message *message, const lat_copies *copies,
                              char *outbox) {
-  bool timed = message->may_push && phase_of(plan) == TRIES_STAGING;
-  double start = timed ? lat_now() : 0;
+  double start = lat_trial_clock(&message->trial, LAT_WAY_PACKED);
   lat_run_copies(copies, &outbox, plan->from, plan->options);
-  if (timed) message->trial.pack_this_round += lat_now() - start;
+  lat_trial_count(&message->trial, start);
 }
 
 bool lat_direct_start(lat_plan *plan, lat_message *message) {
   memcpy(lat_link_outbox(plan->links, message->end), plan->note,
          2 * (size_t)plan->field_count * sizeof(lat_ref));
   message->take_at = 0;
-  if (!message->may_push || !prefers_direct(plan, &message->trial) || !plan->note[0]) return false;
+  if (!message->may_push ||
+      lat_trial_choose(&message->trial, plan->links, BREAK_EVEN) == LAT_WAY_PACKED ||
+      !plan->note[0])
+    return false;
   lat_link_offer(plan->links, message->end, message->out[LAT_FORWARD].bytes);
   message->sending = LAT_OFFERED;
   plan->negotiating++;
@@ -62,14 +39,12 @@ static bool find_peer_arrays(lat_plan *plan, const lat_message *message, ptrdiff
 }
 
 static void push(lat_plan *plan, lat_message *message) {
-  bool timed = phase_of(plan) == TRIES_DIRECT;
-  double start = timed ? lat_now() : 0;
+  double start = lat_trial_clock(&message->trial, LAT_WAY_IN_PLACE);
   lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
   lat_run_copies(&message->push, plan->peer_arrays, plan->from, plan->options);
   lat_link_delivered(plan->links, message->end, message->out[LAT_FORWARD].bytes);
   lat_link_note(plan->links, message->end, LAT_LINK_COPIED, 0);
-  /* The last trial counts, not the best: the first finds the lines where staging left them. */
-  if (timed) message->trial.push = lat_now() - start;
+  lat_trial_count(&message->trial, start);
 }
 
 lat_status lat_direct_advance(lat_plan *plan, lat_message *message) {

@@ -17,7 +17,7 @@
 #define LEAST_STREAMED_BYTES (4 * PIECE_BYTES)
 #define LEAST_STREAMED_RUN ((size_t)128)
 
-/* Where MPI, which packs as it sends, beats packing first. */
+/* Where MPI, which packs as it sends, may beat packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
 #define LEAST_TYPED_RUN ((size_t)128)
 
@@ -131,12 +131,12 @@ static bool are_plain(const lat_copies *copies, size_t least_bytes, size_t least
   return *bytes >= least_bytes && *bytes >= runs * least_run;
 }
 
-static lat_status compile_datatype(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
-                                   lat_leg *leg) {
+static lat_status compile_datatype(const lat_plan_desc *desc, const lat_link_end *end,
+                                   const lat_moves *moves, bool to_side, lat_leg *leg) {
   size_t bytes = 0;
   /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
-  if (desc->in_place || desc->threads > 1 || desc->grid->observer.checking ||
-      leg->bytes > INT_MAX ||
+  if (lat_link_fragments(end, leg->bytes) || desc->in_place || desc->threads > 1 ||
+      desc->grid->observer.checking || leg->bytes > INT_MAX ||
       !are_plain(&leg->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN, &bytes) || bytes != leg->bytes)
     return LAT_OK;
   return lat_make_datatype(moves, to_side ? desc->to : desc->from, to_side, &leg->type);
@@ -144,8 +144,9 @@ static lat_status compile_datatype(const lat_plan_desc *desc, const lat_moves *m
 
 lat_status lat_compile_datatypes(const lat_plan_desc *desc, const lat_dealings *dealings,
                                  lat_message *message) {
-  LAT_TRY(compile_datatype(desc, &dealings->asked, false, &message->out[LAT_FORWARD]));
-  return compile_datatype(desc, &dealings->needed, true, &message->in[LAT_FORWARD]);
+  LAT_TRY(
+      compile_datatype(desc, message->end, &dealings->asked, false, &message->out[LAT_FORWARD]));
+  return compile_datatype(desc, message->end, &dealings->needed, true, &message->in[LAT_FORWARD]);
 }
 
 static lat_status compile_direct(const lat_plan_desc *desc, const lat_moves *moves,

@@ -142,6 +142,8 @@ static lat_status address_layouts(builder *b) {
     if (message->end->route != LAT_ROUTE_SHARED) message->note_bytes = 0;
     if (message->end->route == LAT_ROUTE_MPI)
       LAT_TRY(lat_compile_datatypes(b->desc, &b->dealings[i], message));
+    b->plan->has_types |= message->out[LAT_FORWARD].type != MPI_DATATYPE_NULL ||
+                          message->in[LAT_FORWARD].type != MPI_DATATYPE_NULL;
     if (message->note_bytes)
       b->outgoing[b->outgoing_count++] = (lat_parcel){
           b->dealings[i].peer, 2 * (size_t)b->plan->field_count * sizeof *b->strides, b->strides};

@@ -5,6 +5,7 @@
 
 #include "lattice/links/links.h"
 #include "stencil/engine/copy.h"
+#include "stencil/engine/trial.h"
 
 /** A field as the engine sees it. */
 typedef struct {
@@ -35,11 +36,6 @@ typedef struct {
 
 typedef enum { LAT_SENT, LAT_SENDING, LAT_OFFERED, LAT_PROPOSED, LAT_STREAMING } lat_sending;
 
-/** Seconds that the two ways of sending have been seen to take. */
-typedef struct {
-  double pack, pack_this_round, push;
-} lat_trial;
-
 /** A stretch of the forward legs. */
 typedef struct {
   lat_copies out, in;
@@ -56,7 +52,7 @@ typedef struct {
   size_t note_bytes;
   bool may_push;
   lat_copies push, pull;
-  lat_trial trial;
+  lat_trial trial; /* of packing against pushing */
   double take_at;
   struct {
     lat_stream_piece *items;
@@ -79,6 +75,9 @@ typedef struct {
   char **to, **from, **peer_arrays;
   lat_ref *note; /* those of `from`, then those of `to`; a first entry of 0 if any is private */
   bool own_arrays, in_place;
+
+  bool has_types, uses_types; /* MPI datatypes: on any message, and in this round */
+  lat_trial trial;            /* of packing against them */
 
   const char *kind;
   char *scratch; /* for the largest message, in the checking mode */

@@ -38,7 +38,7 @@ static char *const *targets(const lat_plan *plan) {
 }
 
 static lat_cargo cargo_of(const lat_plan *plan, const lat_leg *leg) {
-  return (lat_cargo){leg->bytes, plan->own_arrays ? leg->type : MPI_DATATYPE_NULL};
+  return (lat_cargo){leg->bytes, plan->uses_types ? leg->type : MPI_DATATYPE_NULL};
 }
 
 lat_status lat_message_send(lat_plan *plan, lat_message *message) {
@@ -81,6 +81,11 @@ static void copy_locally(lat_plan *plan) {
   lat_link_note(plan->links, NULL, LAT_LINK_COPIED, 0);
 }
 
+static double trial_clock(const lat_plan *plan) {
+  if (plan->direction != LAT_FORWARD) return 0;
+  return lat_trial_clock(&plan->trial, plan->uses_types ? LAT_WAY_IN_PLACE : LAT_WAY_PACKED);
+}
+
 lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool stays) {
   lat_links_start_round(plan->links);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
@@ -88,6 +93,11 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->direction = direction;
   plan->options.op = op;
   plan->receiving = plan->message_count;
+  bool has_choice = plan->has_types && direction == LAT_FORWARD;
+  plan->uses_types = has_choice &&
+                     lat_trial_choose(&plan->trial, plan->links, 1) == LAT_WAY_IN_PLACE &&
+                     plan->own_arrays;
+  double start = trial_clock(plan);
   lat_message *const end = plan->messages + plan->message_count;
   for (lat_message *message = plan->messages; message < end; message++) {
     lat_cargo cargo = cargo_of(plan, &message->in[direction]);
@@ -101,6 +111,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   for (lat_message *message = plan->messages;
        plan->scratch && direction == LAT_FORWARD && message < end; message++)
     lat_run_copies(&message->poison, plan->to, plan->from, plan->options);
+  lat_trial_count(&plan->trial, start);
   return negotiate(plan); /* with peers that began first, and may be waiting */
 }
 
@@ -195,12 +206,14 @@ lat_status lat_plan_complete(lat_plan *plan) {
   LAT_TRY(check_in_flight(plan));
   if (plan->scratch) check_sources(plan);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
+  double start = trial_clock(plan);
   for (lat_waiter waiter = {.pace = &plan->grid->pace, .describe = describe, .subject = plan};;) {
     bool polled_mpi = false;
     LAT_TRY(advance(plan, &polled_mpi));
     if (is_done(plan)) break;
     lat_grid_relax(&waiter, polled_mpi);
   }
+  lat_trial_count(&plan->trial, start);
   plan->links->in_flight = false;
   return plan->links->fault;
 }

@@ -17,7 +17,7 @@ lat_status lat_direct_advance(lat_plan *plan, lat_message *message);
 bool lat_direct_take(lat_plan *plan, lat_message *message);
 
 /** Runs packing copies, timing them if this round is a trial. */
-void lat_direct_time_packing(const lat_plan *plan, lat_message *message, const lat_copies *copies,
+void lat_direct_time_packing(lat_plan *plan, lat_message *message, const lat_copies *copies,
                              char *outbox);
 
 /* stream.c: two copies, in pieces that stay in cache. */
