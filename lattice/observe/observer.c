@@ -60,19 +60,20 @@ void lat_report_stall(void *grid, const lat_waiter *waiter, double seconds) {
           seconds, g->observer.call ? g->observer.call : "a collective call", awaited);
 }
 
+static char side_of(int up, int ranks, bool periodic) {
+  if (up == 0) return '0';
+  if (periodic && abs(up) == ranks - abs(up)) return '*';
+  bool nearer_round_the_back = periodic && abs(up) > ranks - abs(up);
+  return (up > 0) != nearer_round_the_back ? '+' : '-';
+}
+
 void lat_direction_of(const lat_grid *grid, int peer, char direction[LAT_MAX_DIMS + 1]) {
   int coords[LAT_MAX_DIMS];
   memset(direction, 0, LAT_MAX_DIMS + 1);
   if (peer == MPI_PROC_NULL || lat_grid_coords_of(grid, peer, coords) != LAT_OK) return;
-  for (int axis = 0; axis < grid->desc.ndims; axis++) {
-    int up = coords[axis] - grid->coords[axis], ranks = grid->desc.ranks[axis];
-    bool periodic = grid->desc.periodic[axis];
-    if (periodic && abs(up) > ranks - abs(up)) up = -up;
-    direction[axis] = "0*+-"[!up                                                               ? 0
-                             : periodic && abs(coords[axis] - grid->coords[axis]) * 2 == ranks ? 1
-                             : up > 0                                                          ? 2
-                                                                                               : 3];
-  }
+  for (int axis = 0; axis < grid->desc.ndims; axis++)
+    direction[axis] = side_of(coords[axis] - grid->coords[axis], grid->desc.ranks[axis],
+                              grid->desc.periodic[axis]);
 }
 
 lat_status lat_meet(lat_grid *grid, const lat_signature *signature) {

@@ -10,6 +10,28 @@ typedef struct {
   lat_moves needed, asked;
 } lat_dealings;
 
+static inline lat_view lat_to_view(const lat_plan_desc *desc, const lat_move *move) {
+  return lat_array_view(&desc->to[move->field].strides, move->field, &move->to);
+}
+
+static inline lat_view lat_from_view(const lat_plan_desc *desc, const lat_move *move) {
+  return lat_array_view(&desc->from[move->field].strides, move->field, &move->from);
+}
+
+static inline lat_type lat_move_type(const lat_plan_desc *desc, const lat_move *move) {
+  return desc->to[move->field].strides.type;
+}
+
+lat_status lat_add_move(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
+                        lat_view to, lat_view from, lat_action action);
+
+/** The last copy of a move, into the array: with its rule, and any change of precision. */
+lat_status lat_add_arrival(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
+                           lat_view to, lat_view from);
+
+/** What the message needs before its payload, should its link be on this node. */
+size_t lat_note_bytes(const lat_plan_desc *desc, const lat_message *message);
+
 /** Fills in the message's copies and sizes. */
 lat_status lat_compile_message(const lat_plan_desc *desc, const lat_dealings *dealings,
                                lat_message *message);
