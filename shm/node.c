@@ -21,7 +21,7 @@ static int list_members(MPI_Comm parent, lat_node *node) {
 int lat_node_discover(MPI_Comm parent, int limit, lat_node *node) {
   *node = (lat_node){.comm = MPI_COMM_NULL};
   int code = MPI_Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->comm);
-  if (node->comm == MPI_COMM_NULL) return code;
+  if (!lat_all(parent, !code)) return code;
   MPI_Comm_rank(node->comm, &node->rank);
   MPI_Comm_size(node->comm, &node->size);
 
@@ -34,7 +34,7 @@ int lat_node_discover(MPI_Comm parent, int limit, lat_node *node) {
     MPI_Comm_rank(node->comm, &node->rank);
     MPI_Comm_size(node->comm, &node->size);
   }
-  return code ? code : list_members(parent, node);
+  return list_members(parent, node);
 }
 
 void lat_node_release(lat_node *node) {

@@ -40,6 +40,7 @@ static inline lat_status lat_first_failure(lat_status first, lat_status second) 
   return first != LAT_OK ? first : second;
 }
 
+lat_status lat_check_mpi_running(void);
 lat_status lat_spread_failure(MPI_Comm comm, lat_status status);
 
 /** Collective. If any rank passes a failure, all return the lowest such rank's, with its message.
@@ -47,6 +48,9 @@ lat_status lat_spread_failure(MPI_Comm comm, lat_status status);
 static inline lat_status lat_agree(MPI_Comm comm, lat_status status) {
   return lat_first_failure(lat_spread_failure(comm, status), status);
 }
+
+/** The status of an MPI call, agreed over `comm`: a collective can fail on some ranks only. */
+#define LAT_MPI_TOGETHER(comm, call) lat_agree(comm, lat_mpi_status(call, #call))
 
 /** An argument that all ranks must give alike. */
 typedef struct {

@@ -78,7 +78,8 @@ static lat_status join_node(lat_grid *grid, int name) {
   LAT_TRY(lat_agree(control, LAT_MPI(MPI_Allgather(&grid->rank, 1, MPI_INT, grid->node.members, 1,
                                                    MPI_INT, grid->node.comm))));
   int leads = grid->node.rank == 0;
-  LAT_TRY(LAT_MPI(MPI_Allreduce(&leads, &grid->node_count, 1, MPI_INT, MPI_SUM, control)));
+  LAT_TRY(LAT_MPI_TOGETHER(control,
+                           MPI_Allreduce(&leads, &grid->node_count, 1, MPI_INT, MPI_SUM, control)));
   lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_ON);
   return LAT_OK;
 }
@@ -127,10 +128,12 @@ lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **
   if (grid) *grid = NULL;
   LAT_TRY(lat_check_communicator(comm));
   MPI_Comm private = MPI_COMM_NULL;
-  LAT_TRY(LAT_MPI(MPI_Comm_dup(comm, &private)));
-  MPI_Comm_set_errhandler(private, MPI_ERRORS_RETURN);
-  lat_status status = create(private, comm, desc, grid);
-  MPI_Comm_free(&private);
+  lat_status status = LAT_MPI_TOGETHER(comm, MPI_Comm_dup(comm, &private));
+  if (status == LAT_OK) {
+    MPI_Comm_set_errhandler(private, MPI_ERRORS_RETURN);
+    status = create(private, comm, desc, grid);
+  }
+  if (private != MPI_COMM_NULL) MPI_Comm_free(&private);
   return status;
 }
 
@@ -148,7 +151,8 @@ static lat_status check_idle(const lat_grid *grid) {
 /* MPI might hand a message that is left over to whichever communicator it makes next. */
 static lat_status check_messages_received(const lat_grid *grid) {
   int64_t left = grid->unreceived_messages;
-  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_INT64_T, MPI_SUM, lat_control(grid))));
+  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_INT64_T,
+                                                            MPI_SUM, lat_control(grid))));
   if (!left) return LAT_OK;
   return LAT_FAIL(LAT_ERR_STATE, "%" PRId64 " messages were sent but not received", left);
 }

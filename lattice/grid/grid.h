@@ -115,7 +115,6 @@ static inline void lat_grid_relax(lat_waiter *waiter, bool polled_mpi) {
 lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc);
 lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc);
 
-lat_status lat_check_mpi_running(void);
 lat_status lat_check_communicator(MPI_Comm comm);
 
 /** Where a rank goes when grids are made of a communicator. */

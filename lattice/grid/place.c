@@ -17,15 +17,16 @@ static lat_status take_census(MPI_Comm comm, const lat_node *node, census *nodes
   bool scattered = node->members[node->size - 1] - node->members[0] >= node->size;
   int most[3] = {node->size, -node->size, scattered}, leads = node->rank == 0;
   int led = leads * node->size;
-  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT, MPI_MAX, comm)));
-  LAT_TRY(LAT_MPI(MPI_Allreduce(&leads, &nodes->node_count, 1, MPI_INT, MPI_SUM, comm)));
+  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT, MPI_MAX, comm)));
+  LAT_TRY(
+      LAT_MPI_TOGETHER(comm, MPI_Allreduce(&leads, &nodes->node_count, 1, MPI_INT, MPI_SUM, comm)));
   nodes->node_size = most[0] == -most[1] ? most[0] : 0;
   nodes->consecutive = !most[2];
   nodes->first_step = node->members[0];
   if (nodes->consecutive) return LAT_OK;
-  LAT_TRY(LAT_MPI(MPI_Scan(&led, &nodes->first_step, 1, MPI_INT, MPI_SUM, comm)));
+  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Scan(&led, &nodes->first_step, 1, MPI_INT, MPI_SUM, comm)));
   nodes->first_step -= led;
-  return LAT_MPI(MPI_Bcast(&nodes->first_step, 1, MPI_INT, 0, node->comm));
+  return LAT_MPI_TOGETHER(comm, MPI_Bcast(&nodes->first_step, 1, MPI_INT, 0, node->comm));
 }
 
 /* The area of the faces that `rank` shares with `other`, for a block of volume 1. */
@@ -54,9 +55,9 @@ static lat_status reorder(MPI_Comm comm, const lat_grid_desc *desc, const lat_no
   }
   /* One rank decides: MPI does not promise that all get the same rounding. */
   double totals[2] = {0, 0};
-  LAT_TRY(LAT_MPI(MPI_Reduce(inside, totals, 2, MPI_DOUBLE, MPI_SUM, 0, comm)));
+  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Reduce(inside, totals, 2, MPI_DOUBLE, MPI_SUM, 0, comm)));
   int gains = totals[1] > totals[0] * (1 + 1e-9);
-  LAT_TRY(LAT_MPI(MPI_Bcast(&gains, 1, MPI_INT, 0, comm)));
+  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Bcast(&gains, 1, MPI_INT, 0, comm)));
   if (gains) *rank = moved;
   return LAT_OK;
 }
@@ -67,7 +68,7 @@ static lat_status place_on(MPI_Comm comm, const lat_node *node, lat_grid_desc *d
   MPI_Comm_size(comm, &size);
   *place = (lat_place){.rank = node->members[node->rank], .node = node->members[0]};
   census nodes;
-  LAT_TRY(lat_agree(comm, take_census(comm, node, &nodes)));
+  LAT_TRY(take_census(comm, node, &nodes));
 
   lat_layout layout;
   int node_size = desc->reorder || nodes.consecutive ? nodes.node_size : 0;
@@ -77,7 +78,7 @@ static lat_status place_on(MPI_Comm comm, const lat_node *node, lat_grid_desc *d
 
   if (!node_size) layout.node_block[0] = 0;
   lat_path path = lat_plan_path(desc, layout.node_block, nodes.node_count);
-  return lat_agree(comm, reorder(comm, desc, node, &path, nodes.first_step, &place->rank));
+  return reorder(comm, desc, node, &path, nodes.first_step, &place->rank);
 }
 
 lat_status lat_find_place(MPI_Comm comm, lat_grid_desc *desc, lat_place *place) {

@@ -23,7 +23,8 @@ static lat_status lock_every_node(const lat_grid *grid, int folder) {
   unsigned seed = (unsigned)lat_world_rank();
   for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
     int taken = folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
-    LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &taken, 1, MPI_INT, MPI_MAX, lat_control(grid))));
+    LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &taken, 1, MPI_INT,
+                                                              MPI_MAX, lat_control(grid))));
     if (!taken) return LAT_OK;
     if (folder < 0) continue;
     flock(folder, LOCK_UN);

@@ -43,7 +43,8 @@ static lat_status share_parts(lat_window *window) {
       (lat_window_part){window->desc.count, lat_arena_ref(&grid->arena, window->desc.data, 1)};
   window->is_shared = window->desc.shared && (window->own.ref || grid->node.size == 1);
   int64_t most[2] = {(int64_t)window->own.count, -(int64_t)window->own.count};
-  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T, MPI_MAX, lat_control(grid))));
+  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T,
+                                                            MPI_MAX, lat_control(grid))));
   window->greatest_count = (uint64_t)most[0];
   window->least_count = (uint64_t)-most[1];
   return LAT_MPI(MPI_Allgather(&window->own, 2, MPI_UINT64_T, window->node_parts, 2, MPI_UINT64_T,

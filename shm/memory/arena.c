@@ -68,26 +68,35 @@ static lat_segment_result grow(lat_arena *arena, size_t needed) {
 static void close_empty_segments(lat_arena *arena) {
   unsigned char used[LAT_MAX_SEGMENTS] = {0};
   for (int i = 0; i < arena->segment_count; i++) used[i] = arena->segments[i].heap.count > 0;
-  MPI_Allreduce(MPI_IN_PLACE, used, arena->segment_count, MPI_BYTE, MPI_BOR, arena->node->comm);
+  int code =
+      MPI_Allreduce(MPI_IN_PLACE, used, arena->segment_count, MPI_BYTE, MPI_BOR, arena->node->comm);
+  if (!lat_node_all(arena->node, !code)) return;
   for (int i = 0; i < arena->segment_count; i++)
     if (!used[i] && arena->segments[i].base) lat_segment_close(&arena->segments[i]);
   while (arena->segment_count && !arena->segments[arena->segment_count - 1].base)
     arena->segment_count--;
 }
 
-void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
-  if (!arena->usable) return NULL;
+static lat_segment_result reserve(lat_arena *arena, size_t bytes, char **memory) {
   bool sane = bytes <= MOST_BYTES;
   size_t rounded = lat_round_up(bytes ? bytes : 1, LAT_LINE_PAIR);
-  char *memory = sane ? take(arena, rounded) : NULL;
+  *memory = sane ? take(arena, rounded) : NULL;
+  if (lat_node_all(arena->node, *memory)) return LAT_SEGMENT_OK;
+  if (!lat_node_all(arena->node, sane)) return LAT_SEGMENT_NO_SPACE;
 
-  lat_segment_result result = LAT_SEGMENT_OK;
-  if (!lat_node_all(arena->node, memory)) {
-    result =
-        lat_node_all(arena->node, sane) ? grow(arena, memory ? 0 : rounded) : LAT_SEGMENT_NO_SPACE;
-    if (!memory && result == LAT_SEGMENT_OK) memory = take(arena, rounded);
-  }
-  bool ready = result == LAT_SEGMENT_OK && memory && lat_pages_commit(memory, committed);
+  lat_segment_result result = grow(arena, *memory ? 0 : rounded);
+  if (!*memory && result == LAT_SEGMENT_OK) *memory = take(arena, rounded);
+  return result;
+}
+
+void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
+  if (!arena->usable) return NULL;
+  char *memory = NULL;
+  lat_segment_result result = reserve(arena, bytes, &memory);
+  /* The room that there was when the segment was made may have gone since. */
+  bool ready = result == LAT_SEGMENT_OK &&
+               lat_backing_has_room(arena->node, &arena->backing, committed) && memory &&
+               lat_pages_commit(memory, committed);
   if (ready) memset(memory, 0, committed);
   if (lat_node_all(arena->node, ready)) return memory;
 

@@ -12,43 +12,6 @@
 
 size_t lat_page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-#ifdef LAT_HAVE_NUMA
-#include <limits.h>
-#include <numa.h>
-#include <numaif.h>
-#include <sched.h>
-
-enum { MAX_NUMA_NODES = 1024, WORD_BITS = sizeof(unsigned long) * CHAR_BIT };
-
-/* The one NUMA node that this thread can run on, or -1. */
-static int home_node(void) {
-  cpu_set_t allowed;
-  if (numa_available() < 0 || sched_getaffinity(0, sizeof allowed, &allowed)) return -1;
-  int home = -1;
-  for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
-    int node = numa_node_of_cpu(cpu);
-    if (node < 0 || (home >= 0 && node != home)) return -1;
-    home = node;
-  }
-  return home;
-}
-
-void lat_pages_place(void *start, size_t bytes) {
-  int node = home_node();
-  if (node < 0 || node >= MAX_NUMA_NODES) return;
-  unsigned long mask[MAX_NUMA_NODES / WORD_BITS] = {0};
-  mask[node / WORD_BITS] = 1UL << (node % WORD_BITS);
-  /* Not libnuma's wrappers: they bind strictly, and print when the call is forbidden. */
-  mbind(start, bytes, MPOL_PREFERRED, mask, MAX_NUMA_NODES + 1, 0);
-}
-#else
-void lat_pages_place(void *start, size_t bytes) {
-  (void)start;
-  (void)bytes;
-}
-#endif
-
 bool lat_pages_commit(void *start, size_t bytes) {
   size_t page = lat_page_size();
   char *first = lat_align_down(start, page), *end = lat_align_up((char *)start + bytes, page);

@@ -2,6 +2,7 @@
 
 #include "shm/memory/align.h"
 #include "shm/memory/pages.h"
+#include "shm/memory/placement.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,18 +12,17 @@
 /* MPI's own segments are sparse files in the same place, and fault if we leave them no room. */
 #define MPI_RESERVE_PER_RANK (16.0 * 1024 * 1024)
 
-bool lat_node_all(const lat_node *node, bool mine) {
-  int all = mine;
-  MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, node->comm);
-  return all && mine;
-}
-
-/* Asked first because Open MPI hangs, rather than fails, on a window that does not fit. */
 static bool has_room(const lat_node *node, const lat_backing *backing, size_t bytes) {
   struct statvfs space;
   if (statvfs(backing->folder, &space) || space.f_blocks == 0) return true;
   return (double)space.f_bavail * (double)space.f_frsize >
          1.06 * (double)bytes + MPI_RESERVE_PER_RANK * node->size;
+}
+
+bool lat_backing_has_room(const lat_node *node, const lat_backing *backing, size_t bytes) {
+  uint64_t total = bytes;
+  bool summed = !MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
+  return lat_node_all(node, summed && (!total || has_room(node, backing, total)));
 }
 
 lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
@@ -31,6 +31,7 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
   uint64_t mine = lat_round_up(part_bytes, page), end = 0, total = 0;
   bool summed = !MPI_Scan(&mine, &end, 1, MPI_UINT64_T, MPI_SUM, node->comm);
   summed &= !MPI_Allreduce(&mine, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
+  /* Asked first because Open MPI hangs, rather than fails, on a window that does not fit. */
   if (!lat_node_all(node, summed && has_room(node, backing, total))) return LAT_SEGMENT_NO_SPACE;
 
   /* All on rank 0, with a page to align in: the one form that every MPI gets right. */
