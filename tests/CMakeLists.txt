@@ -9,10 +9,14 @@ set(test_environment
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo)
 set(test_seconds 180)
 
-add_library(test_harness OBJECT support/harness.c)
+add_library(test_harness OBJECT support/harness.c support/leaks.c)
 latcomm_set_dialect(test_harness)
 target_link_libraries(test_harness PUBLIC latcomm_objects PkgConfig::CRITERION)
 target_compile_options(test_harness PUBLIC -Wno-missing-prototypes) # Criterion's macros
+
+add_library(test_workout STATIC support/workout.c)
+latcomm_set_dialect(test_workout)
+target_link_libraries(test_workout PRIVATE test_harness)
 
 # A Criterion program from all C files of a folder. ctest asks it for its tests.
 function(latcomm_add_suite folder)

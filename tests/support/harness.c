@@ -10,11 +10,14 @@
 
 int world_rank, world_size;
 test_route route;
+int thread_level = MPI_THREAD_SINGLE;
 
 static const char *const route_names[] = {"shared memory", "MPI only", "split nodes"};
 
 void run_under_mpi(void (*body)(void), bool every_route) {
-  MPI_Init(NULL, NULL);
+  int provided = 0;
+  MPI_Init_thread(NULL, NULL, thread_level, &provided);
+  cr_assert_geq(provided, thread_level);
   MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
   MPI_Comm_size(MPI_COMM_WORLD, &world_size);
   for (route = ROUTE_SHARED; route <= (every_route ? ROUTE_SPLIT_NODE : ROUTE_SHARED); route++) {
@@ -24,6 +27,7 @@ void run_under_mpi(void (*body)(void), bool every_route) {
     body();
     MPI_Barrier(MPI_COMM_WORLD);
   }
+  cr_assert_not(finds_leaks());
   MPI_Finalize();
 }
 

@@ -11,6 +11,9 @@ typedef enum { ROUTE_SHARED, ROUTE_MPI_ONLY, ROUTE_SPLIT_NODE } test_route;
 extern int world_rank, world_size;
 extern test_route route;
 
+/** What run_under_mpi asks of MPI. */
+extern int thread_level;
+
 void run_under_mpi(void (*body)(void), bool every_route);
 
 #define DEFINE_MPI_TEST(suite, name, ranks, every_route)                                           \
@@ -26,6 +29,9 @@ void run_under_mpi(void (*body)(void), bool every_route);
 #define MPI_TEST_ONCE(suite, name, ranks) DEFINE_MPI_TEST(suite, name, ranks, false)
 
 #define ALL_RANK_COUNTS "1 2 3 4 8"
+
+/** Prints what has leaked so far. Always false without AddressSanitizer. */
+bool finds_leaks(void);
 
 void assert_status(lat_status got, lat_status expected, const char *words, const char *file,
                    int line);

@@ -1,0 +1,7 @@
+# The library's calls to the C library and to libnuma go through shim.c, as do those to MPI.
+latcomm_add_suite(${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_faults PRIVATE test_workout)
+foreach(function malloc calloc realloc reallocarray posix_memalign free mbind numa_available
+                 lat_spread_failure lat_all)
+  target_link_options(test_faults PRIVATE LINKER:--wrap=${function})
+endforeach()

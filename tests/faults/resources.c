@@ -1,0 +1,144 @@
+/* What the library asks of MPI, of malloc and of the kernel. */
+#include "tests/faults/shim.h"
+#include "tests/support/workout.h"
+
+#include <stdio.h>
+#include <string.h>
+
+MPI_TEST(resources, tags_stay_small_however_long_the_run, "2") {
+  lat_grid *grid = torus_grid(0);
+  const drill_kind kinds[] = {DRILL_HALO, DRILL_LINKS, DRILL_EXCHANGE};
+  for (int i = 0; i < 3; i++) {
+    drill d = open_drill(grid, kinds[i], 2, true, 1);
+    run_drill(&d, 35000);
+    close_drill(&d);
+  }
+  cr_assert_gt(shim.sends, route == ROUTE_MPI_ONLY ? 100000 : 0);
+  cr_assert_lt(shim.greatest_tag, 100);
+  OK(lat_grid_destroy(&grid));
+}
+
+MPI_TEST(resources, windows_are_made_only_for_sharing, "2") {
+  shim.windows_made = 0;
+  lat_grid *grid = torus_grid(0);
+  work_out(grid, (size_t)1 << 17);
+  OK(lat_grid_destroy(&grid));
+  cr_assert_eq(shim.windows_made == 0, route == ROUTE_MPI_ONLY);
+}
+
+MPI_TEST(resources, six_fields_take_one_message_for_each_peer, "2") {
+  enum { FIELDS = 6 };
+  lat_grid *grid = NULL;
+  lat_grid_desc desc = {.ndims = 3, .ranks = {1, 1, 2}, .periodic = {true, true, true}};
+  OK(lat_grid_create(MPI_COMM_WORLD, &desc, &grid));
+  lat_domain *domain = NULL;
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {16, 16, 32}}, &domain));
+  lat_field *fields[FIELDS];
+  lat_field_desc field = {.type = LAT_F64, .ghost_low = {1, 1, 1}, .ghost_high = {1, 1, 1}};
+  for (int i = 0; i < FIELDS; i++) OK(lat_field_create(domain, &field, &fields[i]));
+  lat_halo *halo = NULL;
+  OK(lat_halo_create(&(lat_halo_desc){.fields = fields, .field_count = FIELDS}, &halo));
+
+  shim.sends = 0;
+  OK(lat_halo_exchange(halo));
+  cr_assert_eq(shim.sends, route == ROUTE_MPI_ONLY);
+
+  OK(lat_halo_destroy(&halo));
+  for (int i = 0; i < FIELDS; i++) OK(lat_field_destroy(&fields[i]));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
+}
+
+MPI_TEST(resources, rounds_of_plans_and_links_allocate_nothing, "1 4") {
+  lat_grid *grid = torus_grid(0);
+  for (drill_kind kind = DRILL_HALO; kind <= DRILL_LINKS; kind++) {
+    for (int variant = 0; variant < 4; variant++) {
+      drill d = open_drill(grid, kind, variant / 2 ? 20000 : 2, variant % 2, 0);
+      long before = shim.allocations;
+      for (int round = 0; round < 10; round++) {
+        bool done = false;
+        begin_drill(&d);
+        if (d.halo) OK(lat_halo_test(d.halo, &done));
+        finish_drill(&d);
+      }
+      CHECK(shim.allocations == before, "drill %d allocates", kind);
+      close_drill(&d);
+    }
+  }
+  cr_assert_gt(shim.allocations, 0);
+  OK(lat_grid_destroy(&grid));
+}
+
+/* Of the mappings that are shared with other processes. */
+typedef struct {
+  long count, kibibytes, resident_kibibytes;
+} mappings;
+
+static mappings find_mappings(void) {
+  FILE *file = fopen("/proc/self/smaps", "re");
+  cr_assert_not_null(file);
+  mappings found = {0};
+  bool ours = false;
+  for (char line[1024]; fgets(line, sizeof line, file);) {
+    if (strstr(line, " r") && strchr(line, '-') && !strstr(line, "VmFlags")) {
+      ours = strstr(line, " rw-s ") && !strstr(line, "vader") && !strstr(line, "sm_segment");
+      found.count += ours;
+    }
+    if (ours && strncmp(line, "Size:", 5) == 0) found.kibibytes += strtol(line + 5, NULL, 10);
+    if (ours && strncmp(line, "Rss:", 4) == 0)
+      found.resident_kibibytes += strtol(line + 4, NULL, 10);
+  }
+  fclose(file);
+  return found;
+}
+
+static void make_and_destroy(lat_grid *grid, uint64_t *state) {
+  lat_grid *copy = NULL;
+  OK(lat_grid_dup(grid, &copy));
+  drill drills[DRILL_KINDS];
+  for (drill_kind kind = 0; kind < DRILL_KINDS; kind++) {
+    size_t words = 2 + random_below(state, (uint64_t)1 << random_below(state, 17));
+    drills[kind] = open_drill(random_below(state, 2) ? grid : copy, kind, words, true, 1);
+  }
+  for (uint64_t i = 0, first = random_below(state, DRILL_KINDS); i < DRILL_KINDS; i++) {
+    run_drill(&drills[(first + i) % DRILL_KINDS], 1);
+    close_drill(&drills[(first + i) % DRILL_KINDS]);
+  }
+  OK(lat_grid_destroy(&copy));
+}
+
+MPI_TEST(resources, creating_and_destroying_leaves_nothing_behind, "2") {
+  lat_grid *grid = torus_grid(0);
+  work_out(grid, 100); /* the grid keeps its requests, and its pool's records */
+  holdings before = shim.held;
+  mappings mapped = find_mappings();
+  uint64_t state = 1;
+  for (int round = 0; round < 200; round++) make_and_destroy(grid, &state);
+
+  mappings after = find_mappings();
+  cr_assert(after.count == mapped.count && after.kibibytes == mapped.kibibytes);
+  cr_assert(shim.held.communicators == before.communicators && shim.held.windows == before.windows);
+  cr_assert_leq(shim.held.blocks, before.blocks + 2, "more than the copies of spilled messages");
+  cr_assert_lt(shim.greatest_tag, 100);
+  OK(lat_grid_destroy(&grid));
+  cr_assert_arr_eq(&shim.held, &(holdings){0}, sizeof shim.held);
+}
+
+MPI_TEST_ONCE(resources, the_arena_reuses_what_was_freed_and_gives_its_pages_back, "2") {
+  enum { BYTES = 32 << 20 };
+  lat_grid *grid = torus_grid(0);
+  void *large = NULL, *anchor = NULL, *again = NULL;
+  OK(lat_alloc(grid, BYTES, &large));
+  OK(lat_alloc(grid, 4 << 20, &anchor)); /* fits only beside it, and keeps the segment alive */
+  long resident = find_mappings().resident_kibibytes, windows = shim.windows_made;
+  memset(large, 1, BYTES);
+  OK(lat_free(grid, large));
+  cr_assert_geq(resident - find_mappings().resident_kibibytes, BYTES / 1024 - 128);
+
+  OK(lat_alloc(grid, BYTES, &again));
+  cr_assert(again == large && shim.windows_made == windows);
+  cr_assert_null(memchr(again, 1, BYTES));
+  OK(lat_free(grid, again));
+  OK(lat_free(grid, anchor));
+  OK(lat_grid_destroy(&grid));
+}

@@ -1,0 +1,32 @@
+/* Stands between the library and what it calls, to count the calls and to make one fail.
+ *
+ * A local call that is made to fail does nothing. A collective one takes part, so that the other
+ * ranks succeed, and then spoils its result and reports failure. Only the calls by which ranks
+ * agree on a failure are spared: no protocol can tell the others that its last message was lost. */
+#ifndef TEST_SHIM_H
+#define TEST_SHIM_H
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/** Made and not yet freed. */
+typedef struct {
+  long blocks, communicators, windows, datatypes, groups;
+} holdings;
+
+typedef struct {
+  holdings held;
+  long allocations, windows_made, sends;
+  int greatest_tag;
+  MPI_Win newest_window; /* of MPI_Win_create */
+
+  long countdown;     /* the call that brings this to 0 fails */
+  const char *failed; /* its name */
+
+  bool no_libnuma, forbid_mbind;
+  long mbinds;
+} shim_state;
+
+extern shim_state shim;
+
+#endif

@@ -1,0 +1,110 @@
+/* What the script `run` launches, each in the surroundings that it makes for it. */
+#include "tests/support/workout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define MIB ((size_t)1 << 20)
+
+static bool is_shared(lat_grid *grid, void *memory) {
+  void *theirs = NULL;
+  OK(lat_peer_memory(grid, memory, (world_rank + 1) % world_size, &theirs));
+  return theirs;
+}
+
+static lat_grid *exercised_grid(void) {
+  lat_grid *grid = torus_grid(0);
+  work_out(grid, 2);
+  work_out(grid, 20000);
+  return grid;
+}
+
+MPI_TEST_ONCE(jobs, shares_memory, "") {
+  lat_grid *grid = exercised_grid();
+  cr_assert_gt(lat_grid_traffic(grid).shared_bytes, 0);
+  OK(lat_grid_destroy(&grid));
+}
+
+MPI_TEST_ONCE(jobs, shares_nothing, "") {
+  for (int again = 0; again < 2; again++) {
+    lat_grid *grid = exercised_grid();
+    cr_assert_eq(lat_grid_traffic(grid).shared_bytes, 0);
+    OK(lat_grid_destroy(&grid));
+  }
+}
+
+MPI_TEST_ONCE(jobs, outgrows_shared_memory, "") {
+  lat_grid *grid = exercised_grid();
+  void *memory = NULL;
+  OK(lat_alloc(grid, 64 * MIB, &memory));
+  cr_assert_not(is_shared(grid, memory));
+  OK(lat_free(grid, memory));
+
+  drill d = open_drill(grid, DRILL_HALO, 2 * MIB, true, 0);
+  run_drill(&d, 2);
+  cr_assert_geq(lat_grid_traffic(grid).mpi_bytes, 64 * MIB);
+  close_drill(&d);
+
+  OK(lat_alloc(grid, MIB, &memory));
+  cr_assert(is_shared(grid, memory), "what fits is still shared");
+  OK(lat_free(grid, memory));
+  OK(lat_grid_destroy(&grid));
+}
+
+static size_t free_bytes(void) {
+  struct statvfs space;
+  cr_assert_eq(statvfs("/dev/shm", &space), 0);
+  return space.f_bavail * space.f_frsize;
+}
+
+/* Every grid's segments have spare room, which each could back without making a new window. */
+MPI_TEST_ONCE(jobs, leaves_mpi_its_room, "") {
+  enum { GRIDS = 8, PIECES = 16 };
+  lat_grid *grids[GRIDS];
+  void *pieces[GRIDS][PIECES];
+  for (int i = 0; i < GRIDS; i++) grids[i] = torus_grid(0);
+  for (int piece = 0; piece < PIECES; piece++)
+    for (int i = 0; i < GRIDS; i++) OK(lat_alloc(grids[i], MIB / 4, &pieces[i][piece]));
+  cr_assert_geq(free_bytes(), 30 * MIB);
+  for (int i = 0; i < GRIDS; i++) {
+    work_out(grids[i], 20000);
+    for (int piece = 0; piece < PIECES; piece++) OK(lat_free(grids[i], pieces[i][piece]));
+  }
+  for (int i = 0; i < GRIDS; i++) OK(lat_grid_destroy(&grids[i]));
+}
+
+/* The space comes back when the file is closed. */
+static int fill_disk(void) {
+  cr_assert_leq(free_bytes(), 256 * MIB, "/dev/shm is not the small one of this test");
+  int file = open("/dev/shm", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+  static char zeros[1 << 16];
+  while (write(file, zeros, sizeof zeros) > 0) continue;
+  cr_assert_eq(errno, ENOSPC);
+  return file;
+}
+
+MPI_TEST_ONCE(jobs, survives_a_full_disk, "") {
+  lat_grid *grid = exercised_grid();
+  drill older[DRILL_KINDS]; /* the exchange needs pages of the pool that are not backed yet */
+  for (drill_kind kind = 0; kind < DRILL_KINDS; kind++)
+    older[kind] = open_drill(grid, kind, 200000, kind != DRILL_EXCHANGE, 1);
+  int filler = world_rank == 0 ? fill_disk() : -1;
+  MPI_Barrier(MPI_COMM_WORLD);
+
+  for (drill_kind kind = 0; kind < DRILL_KINDS; kind++) run_drill(&older[kind], 3);
+  work_out(grid, 20000);
+  lat_grid *later = exercised_grid();
+  cr_assert_eq(lat_grid_traffic(later).shared_bytes, 0);
+  OK(lat_grid_destroy(&later));
+
+  if (filler >= 0) close(filler);
+  void *memory = NULL;
+  OK(lat_alloc(grid, 8 * MIB, &memory));
+  cr_assert(is_shared(grid, memory), "sharing resumes once there is room");
+  OK(lat_free(grid, memory));
+  for (drill_kind kind = 0; kind < DRILL_KINDS; kind++) close_drill(&older[kind]);
+  OK(lat_grid_destroy(&grid));
+}

@@ -1,0 +1,23 @@
+/* Criterion ignores how a test's process ends, so the check at exit would fail nothing. */
+#include "tests/support/harness.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+
+/* With stacks of two frames, a suppression sees only who called malloc: never latcomm behind MPI.
+ */
+const char *__asan_default_options(void) {
+  return "malloc_context_size=2:leak_check_at_exit=0:print_suppressions=0:"
+         "allocator_may_return_null=1";
+}
+
+const char *__lsan_default_suppressions(void) {
+  return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libpmix.so\n"
+         "leak:libhwloc.so\nleak:libevent\nleak:/mca_\n";
+}
+
+bool finds_leaks(void) { return __lsan_do_recoverable_leak_check(); }
+#else
+bool finds_leaks(void) { return false; }
+#endif
