@@ -1,0 +1,5 @@
+file(GLOB models CONFIGURE_DEPENDS *.pml)
+foreach(model IN LISTS models)
+  cmake_path(GET model STEM name)
+  latcomm_add_test(models/${name} ${CMAKE_CURRENT_SOURCE_DIR}/check ${model})
+endforeach()

@@ -1,0 +1,98 @@
+/* A plan's message on a shared link, as in stencil/engine/run.c and lattice/links/routes.c. In each
+ * round either array of either rank may be shared or private, a grace may end at any time, and one
+ * rank may sit in some other call until its peer has completed. */
+#include "common.inc"
+
+#define WITHOUT_WAIT_FOR_BEGIN 1    /* the sender copies before the peer has begun */
+#define WITHOUT_WAIT_FOR_TAKEN 2    /* the sender leaves while the peer is copying */
+#define WITHOUT_WAIT_FOR_DELIVERY 3 /* the receiver leaves while the peer is copying */
+#define WITHOUT_TAKING 4            /* only the sender ever copies */
+#define WITHOUT_WITHDRAWING 5       /* only the receiver ever copies */
+#define WITHOUT_NONE_AS_TAKEN 6     /* the sender insists on seeing TAKEN */
+
+#define ROUNDS 4
+#define PEER (1 - me)
+#define OUT ((me + round) % 2)
+#define IN (1 - OUT)
+#define STAMP(rank) (2 * round + (rank))
+#define PEER_HAS_BEGUN (GET(signal[IN], round) != NONE || mutation == WITHOUT_WAIT_FOR_BEGIN)
+#define OFFER_IS(state) (GET(signal[OUT], round) == state)
+#define PEERS_IS(state) (GET(signal[IN], round) == state)
+
+Handover signal[2];
+byte note[2], payload[2]; /* by slot */
+bool ghost_is_shared[2];  /* in the note */
+
+byte site[2], ghost[2], completed[2]; /* by rank; 0 while an array is the user's */
+bool in_flight[2], away;
+
+inline send() {
+  payload[OUT] = site[me];
+  SET(signal[OUT], round, READY)
+}
+
+inline begin() {
+  d_step { site[me] = STAMP(me); in_flight[me] = true; receiving = true }
+  atomic {
+    note[OUT] = STAMP(me);
+    if
+    :: ghost_is_shared[OUT] = true
+    :: ghost_is_shared[OUT] = false
+    fi
+  }
+  if
+  :: send()
+  :: SET(signal[OUT], round, OFFERED); offering = true
+  fi
+}
+
+inline complete() {
+  do
+  :: offering && PEER_HAS_BEGUN &&
+     (OFFER_IS(TAKEN) || OFFER_IS(NONE) && mutation != WITHOUT_NONE_AS_TAKEN ||
+      OFFER_IS(TAKING) && mutation == WITHOUT_WAIT_FOR_TAKEN) -> offering = false
+  :: CLAIM(offering && PEER_HAS_BEGUN && mutation != WITHOUT_WITHDRAWING,
+           signal[OUT], round, OFFERED, WITHDRAWN);
+     offering = false;
+     assert(note[IN] == STAMP(PEER));
+     if
+     :: ghost_is_shared[IN] ->
+        d_step { assert(in_flight[PEER]); ghost[PEER] = site[me] }
+        SET(signal[OUT], round, DELIVERED)
+     :: else -> send()
+     fi
+  :: receiving && PEERS_IS(READY) -> ghost[me] = payload[IN]; receiving = false
+  :: receiving &&
+     (PEERS_IS(DELIVERED) || PEERS_IS(WITHDRAWN) && mutation == WITHOUT_WAIT_FOR_DELIVERY) ->
+     receiving = false
+  :: CLAIM(receiving && mutation != WITHOUT_TAKING, signal[IN], round, OFFERED, TAKING);
+     d_step { assert(note[IN] == STAMP(PEER)); ghost[me] = site[PEER] }
+     SET(signal[IN], round, TAKEN);
+     receiving = false
+  :: !offering && !receiving -> break
+  od
+}
+
+proctype Rank(bit me) {
+  byte round;
+  bool offering, receiving;
+  for (round : 1 .. ROUNDS) {
+    begin();
+    if
+    :: atomic { !away -> away = true }
+       completed[PEER] >= round;
+       away = false
+    :: skip
+    fi;
+    complete();
+    atomic {
+      assert(ghost[me] == STAMP(PEER));
+      site[me] = 0; ghost[me] = 0; in_flight[me] = false; completed[me] = round
+    }
+  }
+}
+
+init {
+  read_mutation();
+  atomic { run Rank(0); run Rank(1) }
+}

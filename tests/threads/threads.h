@@ -1,0 +1,36 @@
+/* Threads stand in for ranks. All data is plain memory, ordered by nothing but shm/sync. */
+#ifndef TEST_THREADS_H
+#define TEST_THREADS_H
+
+#include "shm/sync/wait.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+  int me;
+  unsigned seed;
+  lat_waiter waiter;
+} actor;
+
+/** Returns once `body` has ended on each of `count` new threads. */
+void run_actors(int count, void (*body)(actor *));
+
+/** True once in so many times. */
+bool one_in(actor *a, unsigned times);
+
+/** Sometimes lets the others get ahead. */
+void dawdle(actor *a);
+
+void stamp(void *data, size_t bytes, uint64_t round);
+bool is_stamped(const void *data, size_t bytes, uint64_t round);
+
+__attribute__((noreturn)) void fail(const char *condition, const char *file, int line);
+#define REQUIRE(condition) ((condition) ? (void)0 : fail(#condition, __FILE__, __LINE__))
+
+void test_ring(void);
+void test_link(void);
+void test_pool(void);
+void test_board(void);
+
+#endif
