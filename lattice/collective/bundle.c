@@ -79,7 +79,7 @@ static void unbundle(const lat_team *team, const char *received, int member, siz
   }
 }
 
-/* Each round serves as many members as fit the leader's slot. */
+/* Each round serves as many members as fit the leader's slot. Only the leader has `received`. */
 static void deal_out(lat_team *team, const char *received, char *out, size_t block,
                      lat_waiter *waiter) {
   lat_board *board = &team->board;
@@ -87,7 +87,7 @@ static void deal_out(lat_team *team, const char *received, char *out, size_t blo
   int at_once = (int)(LAT_TEAM_SLOT_BYTES / bytes);
   for (int first = 1; first < board->size; first += at_once) {
     lat_board_advance(board);
-    if (lat_team_leads(team)) {
+    if (received) {
       char *outbox = lat_board_outbox(board, LAT_TEAM_SLOT_BYTES, waiter);
       for (int member = first; member < first + at_once && member < board->size; member++)
         unbundle(team, received, member, block, outbox + (size_t)(member - first) * bytes);
@@ -97,7 +97,7 @@ static void deal_out(lat_team *team, const char *received, char *out, size_t blo
     const char *inbox = lat_board_inbox(board, 0, LAT_TEAM_SLOT_BYTES, waiter);
     memcpy(out, inbox + (size_t)(board->me - first) * bytes, bytes);
   }
-  if (lat_team_leads(team)) unbundle(team, received, 0, block, out);
+  if (received) unbundle(team, received, 0, block, out);
 }
 
 lat_status lat_exchange_bundles(lat_team *team, const char *in, char *out, size_t block_bytes) {

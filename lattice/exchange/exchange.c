@@ -165,6 +165,6 @@ lat_status lat_send_to_recv_from_begin(lat_grid *grid, const void *send, int des
 }
 
 lat_status lat_send_to_recv_from_complete(lat_request **requests, size_t count) {
-  LAT_CALL(requests && count && *requests ? (*requests)->grid : NULL);
+  LAT_CALL_ON(requests && count && *requests, (*requests)->grid);
   return lat_wait_all(requests, count, NULL);
 }

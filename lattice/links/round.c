@@ -18,7 +18,7 @@ static lat_status find_end(lat_links *links, int link, lat_link_end **end) {
 }
 
 lat_status lat_links_begin(lat_links *links) {
-  LAT_CALL(links ? links->grid : NULL);
+  LAT_CALL_ON(links, links->grid);
   LAT_REQUIRE_SET(links);
   if (links->in_flight) return LAT_FAIL(LAT_ERR_STATE, "the links are already in flight");
   lat_links_start_round(links);
@@ -59,7 +59,7 @@ static lat_status wait_until_sent(lat_links *links, lat_link_end *end) {
 }
 
 lat_status lat_links_post(lat_links *links, int link) {
-  LAT_CALL(links ? links->grid : NULL);
+  LAT_CALL_ON(links, links->grid);
   lat_link_end *end = NULL;
   LAT_TRY(find_end(links, link, &end));
   if (end->posted) return LAT_FAIL(LAT_ERR_STATE, "link %d is already posted in this round", link);
@@ -98,7 +98,7 @@ static const void *give(const lat_links *links, lat_link_end *end) {
 }
 
 lat_status lat_links_wait(lat_links *links, int link, const void **data) {
-  LAT_CALL(links ? links->grid : NULL);
+  LAT_CALL_ON(links, links->grid);
   lat_link_end *end = NULL;
   LAT_TRY(find_end(links, link, &end));
   LAT_REQUIRE_SET(data);
@@ -108,7 +108,7 @@ lat_status lat_links_wait(lat_links *links, int link, const void **data) {
 }
 
 lat_status lat_links_wait_any(lat_links *links, int *link, const void **data) {
-  LAT_CALL(links ? links->grid : NULL);
+  LAT_CALL_ON(links, links->grid);
   LAT_TRY(check_in_flight(links));
   LAT_REQUIRE(link && data, "link or data is NULL");
   *link = -1;
@@ -134,7 +134,7 @@ lat_status lat_links_wait_any(lat_links *links, int *link, const void **data) {
 }
 
 lat_status lat_links_complete(lat_links *links) {
-  LAT_CALL(links ? links->grid : NULL);
+  LAT_CALL_ON(links, links->grid);
   LAT_TRY(check_in_flight(links));
   for (int link = 0; link < links->count; link++)
     if (!links->ends[link].posted && links->ends[link].route != LAT_ROUTE_NONE)

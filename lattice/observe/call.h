@@ -5,7 +5,7 @@
 #include "lattice/grid/grid.h"
 
 static inline lat_grid *lat_enter(lat_grid *grid, const char *name) {
-  if (!grid || grid->observer.call) return NULL;
+  if (grid->observer.call) return NULL;
   grid->observer.call = name;
   if (__builtin_expect(grid->observer.trace != NULL, 0))
     lat_trace_call(grid->observer.trace, name, true);
@@ -21,9 +21,13 @@ static inline void lat_leave(lat_grid **entered) {
 }
 
 /** Names the calling function in stall reports and traces until it returns, unless another public
- *  function called it. `grid` may be NULL. */
-#define LAT_CALL(grid)                                                                             \
-  __attribute__((cleanup(lat_leave), unused)) lat_grid *entered_ = lat_enter(grid, __func__)
+ *  function called it, or `object` is NULL. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration
+#define LAT_CALL_ON(object, its_grid)                                                              \
+  __attribute__((cleanup(lat_leave), unused)) lat_grid *entered_ =                                 \
+      (object) ? lat_enter(its_grid, __func__) : NULL
+// NOLINTEND(bugprone-macro-parentheses)
+#define LAT_CALL(grid) LAT_CALL_ON(grid, grid)
 
 /** Returns from a collective call whose ranks, under the checking mode, prove to disagree. The
  *  arguments are those of a lat_signature. */

@@ -126,7 +126,7 @@ lat_status lat_phase_packed(const lat_phase *phase, int dest, size_t *bytes) {
 }
 
 lat_status lat_phase_send(lat_phase *phase) {
-  LAT_CALL(phase ? phase->grid : NULL);
+  LAT_CALL_ON(phase, phase->grid);
   LAT_TRY(expect(phase, PACKING, PACKING));
   lat_sparse_begin(&phase->sparse, phase->grid, &phase->channel, phase->outbox.parcels.items,
                    phase->outbox.parcels.count);
@@ -144,7 +144,7 @@ static bool take_in_sender_order(lat_phase *phase) {
 }
 
 lat_status lat_phase_receive(lat_phase *phase, bool *received) {
-  LAT_CALL(phase ? phase->grid : NULL);
+  LAT_CALL_ON(phase, phase->grid);
   LAT_REQUIRE_SET(received);
   *received = false;
   LAT_TRY(expect(phase, SENT, DELIVERING));

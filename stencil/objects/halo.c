@@ -133,7 +133,7 @@ static lat_status begin_on_own_fields(lat_halo *halo, lat_direction direction, l
 }
 
 lat_status lat_halo_begin(lat_halo *halo) {
-  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_CALL_ON(halo, halo->plan.grid);
   LAT_TRY(check_idle(halo));
   return begin_on_own_fields(halo, LAT_FORWARD, LAT_SUM, false);
 }
@@ -159,7 +159,7 @@ static const char *difference(const lat_field *field, const lat_field *planned) 
 }
 
 lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
-  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_CALL_ON(halo, halo->plan.grid);
   LAT_TRY(check_idle(halo));
   LAT_REQUIRE_SET(fields);
   int count = halo->plan.field_count;
@@ -179,7 +179,7 @@ lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
 }
 
 lat_status lat_halo_reverse_begin(lat_halo *halo, lat_op op) {
-  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_CALL_ON(halo, halo->plan.grid);
   LAT_TRY(check_idle(halo));
   const lat_combiner *combiner = NULL;
   LAT_REQUIRE(op != LAT_LOGICAL_AND && op != LAT_LOGICAL_OR,
@@ -190,13 +190,13 @@ lat_status lat_halo_reverse_begin(lat_halo *halo, lat_op op) {
 }
 
 lat_status lat_halo_test(lat_halo *halo, bool *done) {
-  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_CALL_ON(halo, halo->plan.grid);
   LAT_REQUIRE(halo && done, "halo or done is NULL");
   return lat_plan_test(&halo->plan, done);
 }
 
 lat_status lat_halo_complete(lat_halo *halo) {
-  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_CALL_ON(halo, halo->plan.grid);
   LAT_REQUIRE_SET(halo);
   bool borrowed = halo->plan.links->in_flight && !halo->plan.own_arrays;
   lat_status status = lat_plan_complete(&halo->plan);
@@ -205,14 +205,14 @@ lat_status lat_halo_complete(lat_halo *halo) {
 }
 
 lat_status lat_halo_exchange(lat_halo *halo) {
-  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_CALL_ON(halo, halo->plan.grid);
   LAT_TRY(check_idle(halo));
   LAT_TRY(begin_on_own_fields(halo, LAT_FORWARD, LAT_SUM, true));
   return lat_halo_complete(halo);
 }
 
 lat_status lat_halo_reverse(lat_halo *halo, lat_op op) {
-  LAT_CALL(halo ? halo->plan.grid : NULL);
+  LAT_CALL_ON(halo, halo->plan.grid);
   LAT_TRY(lat_halo_reverse_begin(halo, op));
   return lat_halo_complete(halo);
 }

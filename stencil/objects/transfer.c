@@ -109,18 +109,18 @@ static lat_status begin(lat_transfer *transfer, bool stays) {
 }
 
 lat_status lat_transfer_begin(lat_transfer *transfer) {
-  LAT_CALL(transfer ? transfer->plan.grid : NULL);
+  LAT_CALL_ON(transfer, transfer->plan.grid);
   return begin(transfer, false);
 }
 
 lat_status lat_transfer_complete(lat_transfer *transfer) {
-  LAT_CALL(transfer ? transfer->plan.grid : NULL);
+  LAT_CALL_ON(transfer, transfer->plan.grid);
   LAT_REQUIRE_SET(transfer);
   return lat_plan_complete(&transfer->plan);
 }
 
 lat_status lat_transfer_run(lat_transfer *transfer) {
-  LAT_CALL(transfer ? transfer->plan.grid : NULL);
+  LAT_CALL_ON(transfer, transfer->plan.grid);
   LAT_TRY(begin(transfer, true));
   return lat_transfer_complete(transfer);
 }
