@@ -25,7 +25,9 @@ static void reclaim(lat_pool *pool) {
   pool->cursor = 0;
 }
 
-static bool take_space(lat_pool *pool, size_t bytes, size_t *offset) {
+static bool find_room(lat_pool *pool, size_t bytes, size_t *offset) {
+  if (pool->issued == UINT64_MAX) return false;
+  if (!bytes) return true;
   if (!lat_heap_take(&pool->heap, pool->cursor, bytes, offset)) return false;
   size_t end = *offset + bytes;
   if (end > pool->committed) {
@@ -42,9 +44,11 @@ static bool take_space(lat_pool *pool, size_t bytes, size_t *offset) {
 
 bool lat_pool_issue(lat_pool *pool, size_t bytes, lat_ticket *ticket) {
   bytes = lat_round_up(bytes, LAT_LINE_PAIR);
-  if (pool->issued == UINT64_MAX || pool->cursor + bytes > WARM_BYTES) reclaim(pool);
   size_t offset = 0;
-  if (pool->issued == UINT64_MAX || (bytes && !take_space(pool, bytes, &offset))) return false;
+  if (pool->cursor + bytes > WARM_BYTES || !find_room(pool, bytes, &offset)) {
+    reclaim(pool);
+    if (!find_room(pool, bytes, &offset)) return false;
+  }
 
   int number = __builtin_ctzll(~pool->issued);
   pool->issued |= bit(number);
