@@ -10,6 +10,7 @@ void random_wrapped_halo_rows(bench *run);
 void feature_rows(bench *run);
 void transfer_rows(bench *run);
 void kernel_rows(bench *run);
+void file_rows(bench *run);
 void setup_rows(bench *run);
 
 void link_rows(bench *run);
@@ -18,5 +19,13 @@ void shared_exchange_rows(bench *run);
 void collective_rows(bench *run);
 void latency_rows(bench *run);
 void other_sum_rows(bench *run);
+void operator_rows(bench *run);
+void scan_rows(bench *run);
+void gather_rows(bench *run);
+void exact_rows(bench *run);
+void typed_message_rows(bench *run);
+void request_rows(bench *run);
+void phase_rows(bench *run);
+void window_rows(bench *run);
 
 #endif

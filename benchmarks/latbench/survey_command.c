@@ -20,8 +20,17 @@ static const struct {
     {"collectives", collective_rows, "Sums, broadcasts and all-to-alls"},
     {"latency", latency_rows, "A barrier, and the sum of one double"},
     {"other-sums", other_sum_rows, "Non-blocking sums, and sums along an axis"},
+    {"operators", operator_rows, "Max, product, xor and logical and"},
+    {"scans", scan_rows, "Inclusive and exclusive scans"},
+    {"gathers", gather_rows, "Gather, gatherv, allgather and allgatherv"},
+    {"exact", exact_rows, "Exact sums, beside sums that round"},
+    {"messages", typed_message_rows, "Typed messages: blocking, non-blocking and probed"},
+    {"requests", request_rows, "Tests and waits over many messages"},
+    {"phases", phase_rows, "The sparse phased exchange"},
+    {"windows", window_rows, "Put, get, accumulate and fetch-and-op"},
+    {"files", file_rows, "Saving and loading fields, under TMPDIR"},
     {"kernel", kernel_rows, "A stencil on fields and on malloc'ed arrays"},
-    {"setup", setup_rows, "Making grids and plans"},
+    {"setup", setup_rows, "Making grids, sub-grids and plans"},
 };
 
 enum { GROUP_COUNT = COUNT_OF(groups), MOST_SHAPES = 1000, MOST_WORST = 10000 };

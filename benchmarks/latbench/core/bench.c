@@ -64,6 +64,10 @@ void bench_measure(bench *run, workload *work) {
   workload_release(work);
 }
 
+void bench_skip_group(const bench *run, const char *reason) {
+  if (world_rank() == 0) fprintf(stderr, "latbench: skipping %s: %s\n", run->group, reason);
+}
+
 void bench_close(bench *run, int worst) {
   machine_close(&run->host);
   if (!run->out.count) cli_fail("no row's name holds all the whole words given with --only");

@@ -28,6 +28,9 @@ bool bench_wants(const bench *run, const workload *work);
 /** Verifies, times, prints and releases a row. */
 void bench_measure(bench *run, workload *work);
 
+/** Says on stderr why the rest of the current group cannot run here. */
+void bench_skip_group(const bench *run, const char *reason);
+
 /** Prints the `worst` rows and the summary. Fails if no row ran. */
 void bench_close(bench *run, int worst);
 

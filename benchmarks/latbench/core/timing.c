@@ -55,6 +55,13 @@ static double median(double *values, int count) {
   return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+double steady_flag_time(machine *host) {
+  double times[USUAL_ROUNDS];
+  for (int round = 0; round < USUAL_ROUNDS; round++)
+    times[round] = slowest(machine_flag_time(host));
+  return median(times, USUAL_ROUNDS);
+}
+
 static void verify(const workload *work, const method *tried, int salt) {
   const payload *data = tried->data;
   data->fill(data->state, salt);

@@ -23,4 +23,7 @@ typedef struct {
 /** Collective, with the same result on every rank. Exits if a method gives a wrong result. */
 timing time_workload(const workload *work, machine *host, double seconds);
 
+/** Collective. The median of several machine_flag_time. */
+double steady_flag_time(machine *host);
+
 #endif

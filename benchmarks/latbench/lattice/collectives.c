@@ -31,8 +31,6 @@ static void library_sum_begin(void *plan) {
   LAT_CHECK(lat_wait(&request, NULL));
 }
 
-static const void *terms_of(const vectors *on) { return on->in == on->out ? MPI_IN_PLACE : on->in; }
-
 static void mpi_sum(void *plan) {
   const vectors *on = plan;
   MPI_Allreduce(terms_of(on), on->out, (int)on->count, MPI_DOUBLE, MPI_SUM, on->comm);
@@ -74,12 +72,6 @@ static void sum_along_row(bench *run, size_t bytes) {
   MPI_Dims_create(world_size(), 2, sides);
   lat_grid_desc desc = {.ndims = 2, .ranks = {sides[1], sides[0]}};
   measure_sums(run, &work, workload_grid(&work, &desc), library_sum_along, mpi_sum);
-}
-
-/* The root goes round, so that a run of broadcasts cannot hide its latency in a pipeline. */
-static int next_root(vectors *on) {
-  if (++on->root == on->size) on->root = 0;
-  return on->root;
 }
 
 static bool check_broadcast(void *state, int salt) {
@@ -129,7 +121,7 @@ static void mpi_all_to_all(void *plan) {
 static void all_to_all_row(bench *run, size_t bytes) {
   workload work;
   if (!start_row(run, &work, "all-to-all blocks", bytes)) return;
-  if (2.0 * (double)bytes * world_size() > run->host.memory_per_rank / 4) return;
+  if (!has_room_for_blocks(run, bytes)) return;
   vectors_desc desc = {.messages = (size_t)world_size(), .check = check_all_to_all};
   vectors *on = make_vectors(&work, make_ring(&work), desc);
   add_on(&work, "latcomm", ROLE_LIBRARY, on, library_all_to_all);

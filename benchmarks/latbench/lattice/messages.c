@@ -127,15 +127,17 @@ static void library_links(void *plan) {
 
 static void release_links(void *handle) { cli_check(lat_links_destroy(handle)); }
 
-static void link_row(bench *run, size_t bytes) {
+static void link_row(bench *run, size_t bytes, lat_link_policy policy) {
   workload work;
-  if (!start_row(run, &work, "two links", bytes)) return;
+  if (!start_row(run, &work, policy == LAT_SEQUENTIAL ? "two sequential links" : "two links",
+                 bytes))
+    return;
   lat_grid *grid = make_ring(&work);
   vectors *on = make_vectors(&work, grid, (vectors_desc){.messages = WAYS, .shared = true});
   link_job job = {.stand_in = on};
   lat_link links[WAYS] = {{on->up, bytes, bytes, UP, DOWN}, {on->down, bytes, bytes, DOWN, UP}};
-  cli_check(
-      lat_links_create(grid, &(lat_links_desc){.links = links, .link_count = WAYS}, &job.links));
+  lat_links_desc desc = {.links = links, .link_count = WAYS, .policy = policy};
+  cli_check(lat_links_create(grid, &desc, &job.links));
   workload_defer(&work, release_links, &job.links);
   payload data = {&job, start_verifying, end_verifying, NULL, touch_stand_in};
   workload_add(&work, "latcomm", ROLE_LIBRARY, &data, library_links, &job);
@@ -146,5 +148,6 @@ static void link_row(bench *run, size_t bytes) {
 
 void link_rows(bench *run) {
   static const size_t sizes[] = {104, 512, 2048, 8192, 32768, 131072, 1048576, 4194304};
-  for (int s = 0; s < COUNT_OF(sizes); s++) link_row(run, sizes[s]);
+  for (int s = 0; s < COUNT_OF(sizes); s++) link_row(run, sizes[s], LAT_CONCURRENT);
+  for (int s = 1; s < COUNT_OF(sizes); s += 3) link_row(run, sizes[s], LAT_SEQUENTIAL);
 }

@@ -49,5 +49,5 @@ vectors *make_vectors(workload *work, lat_grid *grid, vectors_desc desc) {
 }
 
 void for_message_sizes(bench *run, void (*row)(bench *run, size_t bytes)) {
-  for (size_t bytes = 8; bytes <= (size_t)2 << 20; bytes *= 8) row(run, bytes);
+  for (size_t bytes = 8; bytes <= MOST_MESSAGE_BYTES; bytes *= 8) row(run, bytes);
 }

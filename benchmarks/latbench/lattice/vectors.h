@@ -5,6 +5,8 @@
 #include "core/bench.h"
 #include "core/buffers.h"
 
+enum { MOST_MESSAGE_BYTES = 2 << 20 };
+
 typedef struct {
   lat_grid *grid;
   MPI_Comm comm;             /* of the ranks along the grid's last axis */
@@ -39,6 +41,22 @@ vectors *make_vectors(workload *work, lat_grid *grid, vectors_desc desc);
 static inline void add_on(workload *work, const char *name, method_role role, vectors *on,
                           void (*run)(void *plan)) {
   workload_add(work, name, role, &on->data, run, on);
+}
+
+/** The send buffer of an MPI reduction. */
+static inline const void *terms_of(const vectors *on) {
+  return on->in == on->out ? MPI_IN_PLACE : on->in;
+}
+
+/** The root goes round, so that a run of calls cannot hide its latency in a pipeline. */
+static inline int next_root(vectors *on) {
+  if (++on->root == on->size) on->root = 0;
+  return on->root;
+}
+
+/** Whether two buffers with a block of `bytes` for each rank fit in memory. */
+static inline bool has_room_for_blocks(const bench *run, size_t bytes) {
+  return 2.0 * (double)bytes * world_size() <= run->host.memory_per_rank / 4;
 }
 
 /** Calls `row` for sizes from 8 B to 2 MiB. */

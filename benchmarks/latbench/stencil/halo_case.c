@@ -13,6 +13,7 @@ static const char *const feature_names[HALO_FEATURES] = {[HALO_FIELDS] = "4-fiel
                                                          [HALO_ANTIPERIODIC] = "antiperiodic",
                                                          [HALO_WALLS] = "walls",
                                                          [HALO_FLOATS] = "floats",
+                                                         [HALO_SPLIT] = "begin-complete",
                                                          [HALO_OVERLAP] = "overlap",
                                                          [HALO_THREADS] = "threads",
                                                          [HALO_REVERSE] = "reverse"};

@@ -20,6 +20,7 @@ typedef enum {
   HALO_ANTIPERIODIC, /* a sign at each wrap */
   HALO_WALLS,        /* reflections at the open edges */
   HALO_FLOATS,       /* on the wire */
+  HALO_SPLIT,        /* begin, then complete at once */
   HALO_OVERLAP,      /* begin, work and test, complete */
   HALO_THREADS,
   HALO_REVERSE,

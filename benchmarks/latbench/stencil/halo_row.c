@@ -1,6 +1,7 @@
 /* One halo row: the library's plan beside every hand-written exchange. */
 #include "core/buffers.h"
 #include "peers/exchange.h"
+#include "peers/petsc.h"
 #include "stencil/halo_oracle.h"
 #include "stencil/halo_patterns.h"
 
@@ -81,6 +82,12 @@ static void run_library_reverse(void *plan) {
   LAT_CHECK(lat_halo_reverse(((library_halo *)plan)->halo, LAT_SUM));
 }
 
+static void run_library_split(void *plan) {
+  library_halo *ours = plan;
+  LAT_CHECK(lat_halo_begin(ours->halo));
+  LAT_CHECK(lat_halo_complete(ours->halo));
+}
+
 static void run_library_swapped(void *plan) {
   library_halo *ours = plan;
   LAT_CHECK(lat_halo_begin_with(ours->halo, ours->fields[ours->side.turn]));
@@ -124,6 +131,7 @@ static void add_library(workload *work, lat_domain *domain, const halo_data *pee
   workload_defer(work, release_halo, &ours->halo);
   void (*run)(void *) = run_library;
   if (shape->feature == HALO_REVERSE) run = run_library_reverse;
+  if (shape->feature == HALO_SPLIT) run = run_library_split;
   if (shape->feature == HALO_SWAPPED) run = run_library_swapped;
   if (shape->feature == HALO_OVERLAP) run = run_library_overlapped;
   workload_add(work, "latcomm", ROLE_LIBRARY, &side->data, run, ours);
@@ -177,6 +185,8 @@ static void add_peers(workload *work, const halo_data *side) {
   for (int s = 0; s < EXCHANGE_STYLES; s++) add_peer(work, side, &exchange_styles[s], false);
   for (int s = 0; halo_suits_axes(side->shape) && s < COUNT_OF(axis_styles); s++)
     add_peer(work, side, &axis_styles[s], true);
+  if (side->shape->feature == HALO_PLAIN)
+    petsc_add_peer(work, side->shape, side->grid, &side->blocks[0][0], &side->data);
 }
 
 void halo_row(bench *run, const halo_case *shape) {

@@ -10,7 +10,8 @@
 
 typedef struct {
   lat_grid_desc desc;
-  int last_coord; /* in the grid just made */
+  lat_grid *parent; /* of a sub-grid, which keeps the last axis */
+  int last_coord;   /* in the grid just made */
 } grid_job;
 
 static void forget_coord(void *state, int salt) { ((grid_job *)state)->last_coord = -1 - salt; }
@@ -23,8 +24,9 @@ static bool check_coord(void *state, int salt) {
 static void make_library_grid(void *plan) {
   grid_job *job = plan;
   lat_grid *grid = NULL;
-  cli_check(lat_grid_create(MPI_COMM_WORLD, &job->desc, &grid));
-  job->last_coord = lat_grid_coord(grid, job->desc.ndims - 1);
+  cli_check(job->parent ? lat_grid_sub(job->parent, (const bool[]){false, false, true}, &grid)
+                        : lat_grid_create(MPI_COMM_WORLD, &job->desc, &grid));
+  job->last_coord = lat_grid_coord(grid, lat_grid_ndims(grid) - 1);
   cli_check(lat_grid_destroy(&grid));
 }
 
@@ -32,19 +34,25 @@ static void make_mpi_grid(void *plan) {
   grid_job *job = plan;
   int periods[LAT_MAX_DIMS] = {0}, coords[LAT_MAX_DIMS];
   MPI_Comm comm;
-  MPI_Cart_create(MPI_COMM_WORLD, job->desc.ndims, job->desc.ranks, periods, 0, &comm);
-  MPI_Cart_coords(comm, world_rank(), job->desc.ndims, coords);
-  job->last_coord = coords[job->desc.ndims - 1];
+  int ndims = job->parent ? 1 : job->desc.ndims;
+  if (job->parent)
+    MPI_Cart_sub(lat_grid_comm(job->parent), (const int[]){0, 0, 1}, &comm);
+  else
+    MPI_Cart_create(MPI_COMM_WORLD, ndims, job->desc.ranks, periods, 0, &comm);
+  MPI_Cart_coords(comm, world_rank(), ndims, coords);
+  job->last_coord = coords[ndims - 1];
   MPI_Comm_free(&comm);
 }
 
-static void grid_row(bench *run) {
-  workload work = {.name = "make a grid"};
+static void grid_row(bench *run, bool sub) {
+  workload work = {0};
+  append(work.name, "make a %s", sub ? "sub-grid" : "grid");
   if (!bench_wants(run, &work)) return;
   grid_job job = {.desc = {.ndims = 3, .ranks = {1, 1, world_size()}}};
+  if (sub) job.parent = workload_grid(&work, &job.desc);
   payload data = {.state = &job, .fill = forget_coord, .check = check_coord};
   workload_add(&work, "latcomm", ROLE_LIBRARY, &data, make_library_grid, &job);
-  workload_add(&work, "cart-create", ROLE_PEER, &data, make_mpi_grid, &job);
+  workload_add(&work, sub ? "cart-sub" : "cart-create", ROLE_PEER, &data, make_mpi_grid, &job);
   bench_measure(run, &work);
 }
 
@@ -157,7 +165,8 @@ static void plan_row(bench *run, halo_case shape) {
 }
 
 void setup_rows(bench *run) {
-  grid_row(run);
+  grid_row(run, false);
+  grid_row(run, true);
   /* A usual block, then one of ten times its sites. */
   halo_case flow = halo_cube(3, 128, 1, 1), spinor = halo_cube(4, 16, 24, 1);
   flow.block[2] = 160;

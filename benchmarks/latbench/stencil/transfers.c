@@ -3,7 +3,11 @@
 #include "peers/exchange.h"
 #include "stencil/array.h"
 
+#include <math.h>
+
 enum { AXES = 3, COMPONENTS = 2 };
+
+static const double large_bytes = 32e6; /* of a rank: past its caches */
 
 typedef struct {
   int ranks[AXES];
@@ -14,6 +18,7 @@ typedef struct {
   const char *name;
   layout from, to;
   int64_t shift[AXES]; /* less than the edge, and not negative */
+  bool also_large;
 } transfer_case;
 
 typedef struct {
@@ -133,9 +138,10 @@ static void run_library(void *plan) { LAT_CHECK(lat_transfer_run(plan)); }
 
 static void release_transfer(void *handle) { cli_check(lat_transfer_destroy(handle)); }
 
-static void transfer_row(bench *run, const transfer_case *job, int64_t edge) {
+static void transfer_row(bench *run, const transfer_case *job, int64_t edge, bool user_arrays) {
   workload work = {0};
-  append(work.name, "%s %d^3 c%d", job->name, (int)edge, COMPONENTS);
+  append(work.name, "%s %d^3 c%d%s", job->name, (int)edge, COMPONENTS,
+         user_arrays ? " malloc" : "");
   if (!bench_wants(run, &work)) return;
   const lat_field_desc field = {.type = LAT_F64, .components = COMPONENTS};
   lat_domain *from = domain_of(&work, &job->from, edge), *to = domain_of(&work, &job->to, edge);
@@ -143,8 +149,8 @@ static void transfer_row(bench *run, const transfer_case *job, int64_t edge) {
       .job = job, .from = malloc_array(&work, from, &field), .to = malloc_array(&work, to, &field)};
   transfer_data ours = peers;
   lat_transfer_desc desc = {.shift = {job->shift[0], job->shift[1], job->shift[2]}};
-  desc.from = make_field(&work, from, &field, &ours.from, false);
-  desc.to = make_field(&work, to, &field, &ours.to, false);
+  desc.from = make_field(&work, from, &field, &ours.from, user_arrays);
+  desc.to = make_field(&work, to, &field, &ours.to, user_arrays);
   finish_data(&work, &ours);
   finish_data(&work, &peers);
 
@@ -165,15 +171,26 @@ void transfer_rows(bench *run) {
   const layout gathered = {.ranks = {1, 1, all}, .gathered = true};
   const transfer_case jobs[] = {
       {.name = "shift by 1 cut0", .from = columns, .to = columns, .shift = {1, 0, 0}},
-      {.name = "shift by 1 cut2", .from = slabs, .to = slabs, .shift = {0, 0, 1}},
+      {.name = "shift by 1 cut2",
+       .from = slabs,
+       .to = slabs,
+       .shift = {0, 0, 1},
+       .also_large = true},
       {.name = "shift by 1,2,3 cut2", .from = slabs, .to = slabs, .shift = {1, 2, 3}},
-      {.name = "transpose x to y", .from.ranks = {1, p, q}, .to.ranks = {p, 1, q}},
+      {.name = "transpose x to y",
+       .from.ranks = {1, p, q},
+       .to.ranks = {p, 1, q},
+       .also_large = true},
       {.name = "transpose y to z", .from.ranks = {q, 1, p}, .to.ranks = {q, p, 1}},
       {.name = "gather cut0", .from = columns, .to = gathered},
       {.name = "gather cut2", .from = slabs, .to = gathered},
       {.name = "scatter cut0", .from = gathered, .to = columns},
       {.name = "scatter cut2", .from = gathered, .to = slabs}};
   static const int64_t edges[] = {8, 65}; /* the second makes uneven blocks */
-  for (int j = 0; j < COUNT_OF(jobs); j++)
-    for (int e = 0; e < COUNT_OF(edges); e++) transfer_row(run, &jobs[j], edges[e]);
+  int64_t large_edge = lround(cbrt(large_bytes * all / (COMPONENTS * sizeof(double))));
+  for (int user_arrays = 0; user_arrays < 2; user_arrays++)
+    for (int j = 0; j < COUNT_OF(jobs); j++) {
+      for (int e = 0; e < COUNT_OF(edges); e++) transfer_row(run, &jobs[j], edges[e], user_arrays);
+      if (jobs[j].also_large) transfer_row(run, &jobs[j], large_edge, user_arrays);
+    }
 }
