@@ -1,6 +1,7 @@
 /* Gathers. Receivers first move their own part into place, so that `in` may lie anywhere. */
+#include "lattice/collective/gather.h"
+
 #include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
@@ -10,35 +11,29 @@
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "counts travel as MPI_UINT64_T");
 
-typedef struct {
-  lat_grid *grid;
-  const void *in;
-  size_t count;
-  lat_type type;
-  char *out;
-  int root;
-  bool to_all, varies;
-  size_t capacity, total; /* in elements, where counts vary */
-  size_t *counts;         /* on receivers, where counts vary: one for each rank */
-  int *lengths;           /* likewise: the bytes of each rank, then their offsets */
-} gather;
+typedef lat_gathering gather;
 
 static MPI_Comm comm_of(const gather *g) { return g->grid->comms[LAT_COMM_MESSAGES]; }
-static bool receives(const gather *g) { return g->to_all || g->root == g->grid->rank; }
 
 static size_t bytes_of(const gather *g, int rank) {
   return (g->counts ? g->counts[rank] : g->count) * lat_type_size(g->type);
 }
 
-static lat_status prepare(gather *g) {
+static lat_status check_own(const gather *g) {
   size_t size = (size_t)g->grid->size, bytes = 0;
   LAT_TRY(lat_check_type(g->type));
   LAT_TRY(lat_check_rank(g->grid, "root", g->root));
   LAT_TRY(lat_multiply_sizes(g->count, lat_type_size(g->type), "count", &bytes));
   if (!g->varies) LAT_TRY(lat_multiply_sizes(size, bytes, "count", &bytes));
-  LAT_TRY(lat_multiply_sizes(g->total, lat_type_size(g->type), "the sum of the counts", &bytes));
   LAT_REQUIRE(g->in || !g->count, "in is NULL");
-  if (!receives(g)) return LAT_OK;
+  return LAT_OK;
+}
+
+static lat_status prepare(gather *g) {
+  size_t size = (size_t)g->grid->size, bytes = 0;
+  LAT_TRY(check_own(g));
+  LAT_TRY(lat_multiply_sizes(g->total, lat_type_size(g->type), "the sum of the counts", &bytes));
+  if (!lat_gather_receives(g)) return LAT_OK;
   LAT_REQUIRE(g->out || !g->total, "out is NULL");
   if (!g->varies) return LAT_OK;
   LAT_REQUIRE(g->total <= g->capacity, "capacity is %zu, but the ranks give %zu elements",
@@ -64,7 +59,7 @@ static lat_status agree(const gather *g, lat_status status) {
 }
 
 static lat_status move_at_once(const gather *g) {
-  const void *in = receives(g) ? MPI_IN_PLACE : g->in;
+  const void *in = lat_gather_receives(g) ? MPI_IN_PLACE : g->in;
   int bytes = (int)(g->count * lat_type_size(g->type)), size = g->grid->size;
   MPI_Comm comm = comm_of(g);
   if (!g->varies)
@@ -88,14 +83,15 @@ static lat_status move_to_root(const gather *g, int rank, char *place) {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Comm comm = lat_control(g->grid);
   size_t bytes = bytes_of(g, rank);
-  LAT_TRY(receives(g) ? lat_irecv_bytes(place, bytes, rank, LAT_TAG_GATHER, comm, &request)
-                      : lat_isend_bytes(g->in, bytes, g->root, LAT_TAG_GATHER, comm, &request));
+  LAT_TRY(lat_gather_receives(g)
+              ? lat_irecv_bytes(place, bytes, rank, LAT_TAG_GATHER, comm, &request)
+              : lat_isend_bytes(g->in, bytes, g->root, LAT_TAG_GATHER, comm, &request));
   return lat_wait_for_mpi(&request, 1, &(lat_waiter){.pace = &g->grid->pace});
 }
 
 /* For totals that MPI's int offsets cannot reach. */
 static lat_status move_rank_by_rank(const gather *g) {
-  if (!receives(g)) return move_to_root(g, g->grid->rank, NULL);
+  if (!lat_gather_receives(g)) return move_to_root(g, g->grid->rank, NULL);
   char *place = g->out;
   for (int rank = 0; rank < g->grid->size; place += bytes_of(g, rank++)) {
     if (g->to_all)
@@ -116,8 +112,7 @@ static lat_status share_counts(const gather *g) {
 
 static lat_status move(const gather *g) {
   if (!g->total) return LAT_OK;
-  if (g->varies) LAT_TRY(share_counts(g));
-  if (receives(g) && g->count) {
+  if (lat_gather_receives(g) && g->count) {
     size_t offset = 0;
     for (int rank = 0; rank < g->grid->rank; rank++) offset += bytes_of(g, rank);
     memmove(g->out + offset, g->in, g->count * lat_type_size(g->type));
@@ -125,17 +120,33 @@ static lat_status move(const gather *g) {
   return g->total * lat_type_size(g->type) <= INT_MAX ? move_at_once(g) : move_rank_by_rank(g);
 }
 
-static lat_status run(gather g, size_t counts[]) {
-  LAT_REQUIRE(g.grid, "grid is NULL");
+/* For large grids, and to put into words what is wrong with the cards. */
+static lat_status run_in_steps(gather g, size_t counts[]) {
   g.total = g.varies ? g.count : g.count * (size_t)g.grid->size;
   if (g.varies) LAT_TRY(lat_sum_one(g.grid, &g.total));
   lat_status status = agree(&g, prepare(&g));
+  if (status == LAT_OK && g.varies && g.total) status = share_counts(&g);
   if (status == LAT_OK) status = move(&g);
   if (status == LAT_OK && counts && g.counts)
     memcpy(counts, g.counts, (size_t)g.grid->size * sizeof *counts);
   free(g.counts);
   free(g.lengths);
   return status;
+}
+
+static lat_status run(gather g, size_t counts[]) {
+  LAT_REQUIRE(g.grid, "grid is NULL");
+  size_t own_counts[LAT_MOST_CARDS];
+  int lengths[2 * LAT_MOST_CARDS];
+  gather quick = g;
+  if (g.varies && lat_gather_receives(&g)) {
+    quick.counts = counts || g.grid->size > LAT_MOST_CARDS ? counts : own_counts;
+    quick.lengths = lengths;
+  }
+  lat_cards_outcome outcome = LAT_CARDS_REFUSED;
+  LAT_TRY(lat_gather_by_cards(&quick, check_own(&g) == LAT_OK, &outcome));
+  if (outcome == LAT_CARDS_REFUSED) return run_in_steps(g, counts);
+  return outcome == LAT_CARDS_AGREED ? move(&quick) : LAT_OK;
 }
 
 lat_status lat_gather(lat_grid *grid, const void *in, size_t count, lat_type type, void *out,

@@ -1,16 +1,31 @@
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
 #include "lattice/observe/call.h"
+#include "shm/memory/copy.h"
 
 #include <latcomm/gather.h>
 
-static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type, lat_op op,
-                       bool inclusive) {
-  const lat_combiner *combiner = NULL;
-  LAT_TRY(lat_check_reduction(grid, values, count, type, op, &combiner));
-  if (!count) return LAT_OK;
-  lat_reduce_alone(values, count, op, combiner);
+/* Each rank hands the next its prefix, piece by piece, so that all work at once on a long one. */
+static void scan_on_board(lat_team *team, char *values, size_t bytes, size_t size,
+                          const lat_combiner *combiner, bool inclusive) {
+  lat_board *board = &team->board;
+  lat_waiter waiter = lat_team_waiter(team);
+  bool last = board->me == board->size - 1;
+  for (size_t done = 0; done < bytes; done += LAT_TEAM_SLOT_BYTES) {
+    size_t piece = lat_min_size(LAT_TEAM_SLOT_BYTES, bytes - done);
+    char *own = values + done;
+    lat_board_advance(board);
+    const char *lower = board->me ? lat_board_inbox(board, board->me - 1, piece, &waiter) : NULL;
+    if (lower && (inclusive || !last)) combiner->combine(own, lower, own, piece / size);
+    if (!last) lat_copy_over(lat_board_outbox(board, piece, &waiter), own, piece);
+    lat_board_publish(board);
+    if (lower && !inclusive) memcpy(own, lower, piece);
+  }
+  if (!last) team->grid->traffic.shared_bytes += bytes;
+}
 
+static lat_status scan_by_mpi(lat_grid *grid, char *values, size_t count, lat_type type, lat_op op,
+                              bool inclusive) {
   MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
   MPI_Op mpi_op = MPI_OP_NULL;
   LAT_TRY(lat_mpi_reduction(&grid->mpi_ops, type, op, &mpi_type, &mpi_op));
@@ -22,6 +37,23 @@ static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type
     LAT_TRY(inclusive ? LAT_MPI(MPI_Scan(MPI_IN_PLACE, piece, n, mpi_type, mpi_op, comm))
                       : LAT_MPI(MPI_Exscan(MPI_IN_PLACE, piece, n, mpi_type, mpi_op, comm)));
   }
+  return LAT_OK;
+}
+
+static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type, lat_op op,
+                       bool inclusive) {
+  const lat_combiner *combiner = NULL;
+  LAT_TRY(lat_check_reduction(grid, values, count, type, op, &combiner));
+  LAT_GUARD(grid, "a scan", {"count", "type", "op", "inclusive"},
+            {(int64_t)count, type, op, inclusive});
+  if (!count) return LAT_OK;
+  lat_reduce_alone(values, count, op, combiner);
+
+  size_t size = lat_type_size(type);
+  if (lat_team_is_one_board(&grid->everyone))
+    scan_on_board(&grid->everyone, values, count * size, size, combiner, inclusive);
+  else
+    LAT_TRY(scan_by_mpi(grid, values, count, type, op, inclusive));
   if (!inclusive && grid->rank == 0) lat_fill_identity(values, count, type, op);
   return LAT_OK;
 }

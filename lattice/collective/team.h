@@ -48,6 +48,9 @@ void lat_teams_close(lat_grid *grid);
 lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team);
 
 static inline bool lat_team_spans_nodes(const lat_team *team) { return team->leader_count > 1; }
+static inline bool lat_team_is_one_board(const lat_team *team) {
+  return team->size > 1 && team->board.size == team->size;
+}
 static inline bool lat_team_leads(const lat_team *team) { return team->board.me == 0; }
 
 void lat_describe_member(const lat_waiter *waiter, char *text, size_t size);

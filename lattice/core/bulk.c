@@ -86,6 +86,9 @@ lat_status lat_isend_guarded(const void *data, size_t bytes, char *last, int des
 }
 
 size_t lat_status_bytes(const MPI_Status *status) {
+  int count = MPI_UNDEFINED; /* the quicker call serves all but the longest */
+  MPI_Get_count(status, MPI_BYTE, &count);
+  if (count != MPI_UNDEFINED) return (size_t)count;
   MPI_Count bytes = 0;
   MPI_Get_elements_x(status, MPI_BYTE, &bytes);
   return (size_t)bytes;

@@ -8,29 +8,31 @@
 typedef struct {
   lat_request request;
   MPI_Request mpi;
-  size_t capacity, size; /* of a receive, and of its elements */
+  size_t capacity, size; /* of a receive, and of an element */
   char last;             /* of a guarded send */
 } message;
 _Static_assert(sizeof(message) <= LAT_REQUEST_BYTES, "fits a request");
 
 static MPI_Comm comm_of(const lat_grid *grid) { return grid->comms[LAT_COMM_MESSAGES]; }
 
-static lat_status check_buffer(const void *data, size_t count, lat_type type, int peer,
-                               size_t *bytes) {
-  LAT_TRY(lat_check_type(type));
+static inline lat_status check_buffer(const void *data, size_t count, lat_type type, int peer,
+                                      size_t *size, size_t *bytes) {
+  *size = lat_type_size(type);
+  if (!*size) return lat_check_type(type);
   LAT_REQUIRE(data || !count || peer == MPI_PROC_NULL, "data is NULL");
-  return lat_multiply_sizes(count, lat_type_size(type), "count", bytes);
+  return lat_multiply_sizes(count, *size, "count", bytes);
 }
 
-static lat_status check_pattern(const lat_grid *grid, int source, int tag) {
+static inline lat_status check_pattern(const lat_grid *grid, int source, int tag) {
   if (source != LAT_ANY_SOURCE) LAT_TRY(lat_check_peer(grid, "source", source));
   return tag == LAT_ANY_TAG ? LAT_OK : lat_check_tag(tag);
 }
 
 static lat_status describe(const MPI_Status *status, size_t size, lat_message_info *info) {
   size_t bytes = lat_status_bytes(status);
-  if (info) *info = (lat_message_info){status->MPI_SOURCE, status->MPI_TAG, bytes / size};
-  if (bytes % size == 0) return LAT_OK;
+  size_t count = bytes >> __builtin_ctzl(size); /* every type's size is a power of two */
+  if (info) *info = (lat_message_info){status->MPI_SOURCE, status->MPI_TAG, count};
+  if (count * size == bytes) return LAT_OK;
   return LAT_FAIL(LAT_ERR_MISMATCH,
                   "the message from rank %d with tag %d has %zu bytes, which is no whole number of "
                   "%zu-byte elements",
@@ -85,7 +87,7 @@ static lat_status start_send(message *m, const void *data, size_t count, lat_typ
                              int tag) {
   lat_grid *grid = m->request.grid;
   size_t bytes = 0;
-  LAT_TRY(check_buffer(data, count, type, dest, &bytes));
+  LAT_TRY(check_buffer(data, count, type, dest, &m->size, &bytes));
   LAT_TRY(lat_check_peer(grid, "dest", dest));
   LAT_TRY(lat_check_tag(tag));
   if (!prepare(&m->request, data, dest, tag)) return LAT_OK;
@@ -98,12 +100,11 @@ static lat_status start_send(message *m, const void *data, size_t count, lat_typ
 static lat_status start_receive(message *m, void *data, size_t capacity, lat_type type, int source,
                                 int tag) {
   size_t bytes = 0;
-  LAT_TRY(check_buffer(data, capacity, type, source, &bytes));
+  LAT_TRY(check_buffer(data, capacity, type, source, &m->size, &bytes));
   LAT_TRY(check_pattern(m->request.grid, source, tag));
   if (!prepare(&m->request, data, source, tag)) return LAT_OK;
   trace(&m->request, LAT_TRACE_EXPECT, source, tag, bytes);
   m->capacity = capacity;
-  m->size = lat_type_size(type);
   return lat_irecv_bytes(data, bytes, source, tag, comm_of(m->request.grid), &m->mpi);
 }
 
@@ -136,37 +137,49 @@ lat_status lat_recv_begin(lat_grid *grid, void *data, size_t capacity, lat_type 
 lat_status lat_send(lat_grid *grid, const void *data, size_t count, lat_type type, int dest,
                     int tag) {
   LAT_CALL(grid);
-  lat_request *request = NULL;
-  LAT_TRY(lat_send_begin(grid, data, count, type, dest, tag, &request));
-  return lat_wait(&request, NULL);
+  LAT_REQUIRE_SET(grid);
+  message m;
+  lat_request_init(&m.request, grid, advance_send);
+  LAT_TRY(start_send(&m, data, count, type, dest, tag));
+  return lat_request_finish(&m.request);
 }
 
 lat_status lat_recv(lat_grid *grid, void *data, size_t capacity, lat_type type, int source, int tag,
                     lat_message_info *info) {
   LAT_CALL(grid);
-  lat_request *request = NULL;
-  LAT_TRY(lat_recv_begin(grid, data, capacity, type, source, tag, &request));
-  return lat_wait(&request, info);
+  LAT_REQUIRE_SET(grid);
+  message m;
+  lat_request_init(&m.request, grid, advance_receive);
+  LAT_TRY(start_receive(&m, data, capacity, type, source, tag));
+  lat_status status = lat_request_finish(&m.request);
+  if (info) *info = m.request.info;
+  return status;
+}
+
+static lat_status probe(lat_grid *grid, lat_type type, int source, int tag, bool waits, bool *found,
+                        lat_message_info *info) {
+  LAT_REQUIRE(grid && found, "grid or found is NULL");
+  size_t size = lat_type_size(type);
+  if (!size) return lat_check_type(type);
+  LAT_TRY(check_pattern(grid, source, tag));
+  int flag = 0;
+  MPI_Status status;
+  for (lat_waiter waiter = {.pace = &grid->pace};; lat_relax_after_progress(&waiter)) {
+    LAT_TRY(LAT_MPI(MPI_Iprobe(source, tag, comm_of(grid), &flag, &status)));
+    if (flag || !waits) break;
+  }
+  *found = flag;
+  return flag ? describe(&status, size, info) : LAT_OK;
 }
 
 lat_status lat_try_probe(lat_grid *grid, lat_type type, int source, int tag, bool *found,
                          lat_message_info *info) {
-  LAT_REQUIRE(grid && found, "grid or found is NULL");
-  LAT_TRY(lat_check_type(type));
-  LAT_TRY(check_pattern(grid, source, tag));
-  int flag = 0;
-  MPI_Status status;
-  LAT_TRY(LAT_MPI(MPI_Iprobe(source, tag, comm_of(grid), &flag, &status)));
-  *found = flag;
-  return flag ? describe(&status, lat_type_size(type), info) : LAT_OK;
+  return probe(grid, type, source, tag, false, found, info);
 }
 
 lat_status lat_probe(lat_grid *grid, lat_type type, int source, int tag, lat_message_info *info) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  for (lat_waiter waiter = {.pace = &grid->pace};; lat_relax_after_progress(&waiter)) {
-    bool found = false;
-    LAT_TRY(lat_try_probe(grid, type, source, tag, &found, info));
-    if (found) return LAT_OK;
-  }
+  bool found = false;
+  return probe(grid, type, source, tag, true, &found, info);
 }

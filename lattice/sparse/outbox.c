@@ -27,9 +27,20 @@ static lat_status grow_table(lat_outbox *outbox) {
   return LAT_OK;
 }
 
+/* The buffer that the parcel in the same place had, if that is large enough. */
+static lat_parcel take_spare(lat_outbox *outbox, size_t bytes) {
+  size_t index = outbox->parcels.count;
+  if (index >= outbox->spares.count || outbox->spares.items[index].bytes < bytes)
+    return (lat_parcel){0};
+  lat_parcel spare = outbox->spares.items[index];
+  outbox->spares.items[index].data = NULL;
+  return spare;
+}
+
 static lat_status add_parcel(lat_outbox *outbox, lat_outbox_slot *slot, int rank, size_t bytes) {
-  size_t capacity = bytes > FIRST_CAPACITY ? bytes : FIRST_CAPACITY;
-  lat_parcel parcel = {.rank = rank, .data = malloc(capacity)};
+  lat_parcel spare = take_spare(outbox, bytes);
+  size_t capacity = spare.data ? spare.bytes : bytes > FIRST_CAPACITY ? bytes : FIRST_CAPACITY;
+  lat_parcel parcel = {.rank = rank, .data = spare.data ? spare.data : malloc(capacity)};
   if (!parcel.data) return LAT_OUT_OF_MEMORY("a message");
   lat_status status = LAT_APPEND(&outbox->parcels, &parcel);
   if (status == LAT_OK)
@@ -44,7 +55,8 @@ size_t lat_outbox_bytes(const lat_outbox *outbox, int rank) {
   return slot && slot->used ? outbox->parcels.items[slot->index].bytes : 0;
 }
 
-lat_status lat_outbox_extend(lat_outbox *outbox, int rank, size_t bytes, char **room) {
+lat_status lat_outbox_reserve(lat_outbox *outbox, int rank, size_t bytes) {
+  outbox->recent = NULL;
   if (2 * outbox->parcels.count >= outbox->slot_count) LAT_TRY(grow_table(outbox));
   lat_outbox_slot *slot = find_slot(outbox, rank);
   if (!slot->used) LAT_TRY(add_parcel(outbox, slot, rank, bytes));
@@ -56,12 +68,29 @@ lat_status lat_outbox_extend(lat_outbox *outbox, int rank, size_t bytes, char **
     parcel->data = data;
     slot->capacity = capacity;
   }
-  *room = (char *)parcel->data + parcel->bytes;
-  parcel->bytes += bytes;
+  outbox->recent = slot;
   return LAT_OK;
 }
 
+void lat_outbox_clear(lat_outbox *outbox) {
+  for (size_t i = 0; i < outbox->slot_count; i++) {
+    const lat_outbox_slot *slot = &outbox->slots[i];
+    if (!slot->used) continue;
+    lat_parcel *parcel = &outbox->parcels.items[slot->index];
+    if (slot->capacity > FIRST_CAPACITY && parcel->bytes < slot->capacity / 4) {
+      free(parcel->data);
+      parcel->data = NULL;
+    }
+    parcel->bytes = slot->capacity;
+  }
+  lat_parcels spares = outbox->parcels;
+  outbox->parcels = (lat_parcels){0};
+  lat_outbox_release(outbox);
+  outbox->spares = spares;
+}
+
 void lat_outbox_release(lat_outbox *outbox) {
+  lat_parcels_release(&outbox->spares);
   lat_parcels_release(&outbox->parcels);
   free(outbox->slots);
   *outbox = (lat_outbox){0};

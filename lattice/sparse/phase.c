@@ -56,7 +56,7 @@ lat_status lat_phase_create(lat_grid *grid, lat_delivery delivery, lat_phase **p
   return status;
 }
 
-static lat_status expect(const lat_phase *phase, phase_state first, phase_state last) {
+static inline lat_status expect(const lat_phase *phase, phase_state first, phase_state last) {
   static const char *const reasons[] = {[IDLE] = "no phase has begun",
                                         [PACKING] = "the phase has begun, and has not been sent",
                                         [SENT] = "the phase has been sent, and has not ended",
@@ -71,6 +71,7 @@ lat_status lat_phase_destroy(lat_phase **phase) {
   if (!phase || !*phase) return LAT_OK;
   LAT_TRY(lat_grid_agree((*phase)->grid, expect(*phase, IDLE, IDLE)));
   MPI_Comm_free(&(*phase)->channel.comm);
+  lat_outbox_release(&(*phase)->outbox);
   (*phase)->grid->children--;
   free(*phase);
   *phase = NULL;
@@ -83,7 +84,8 @@ lat_status lat_phase_begin(lat_phase *phase) {
   return LAT_OK;
 }
 
-static lat_status check_packing(const lat_phase *phase, int dest, const void *data, size_t bytes) {
+static inline lat_status check_packing(const lat_phase *phase, int dest, const void *data,
+                                       size_t bytes) {
   LAT_TRY(expect(phase, PACKING, PACKING));
   LAT_TRY(lat_check_peer(phase->grid, "dest", dest));
   LAT_REQUIRE(data || !bytes, "data is NULL");
@@ -160,7 +162,7 @@ lat_status lat_phase_receive(lat_phase *phase, bool *received) {
   phase->current = (lat_parcel){0};
   phase->delivered = 0;
   lat_parcels_release(&phase->arrived);
-  lat_outbox_release(&phase->outbox);
+  lat_outbox_clear(&phase->outbox);
   return phase->sparse.status;
 }
 

@@ -1,6 +1,7 @@
 /* Puts, gets and accumulates. */
 #include "lattice/core/bulk.h"
 #include "lattice/window/window.h"
+#include "shm/memory/copy.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,17 +22,26 @@ static lat_status check_access(lat_window *window, const void *data, size_t coun
   return LAT_OK;
 }
 
+static void copy_directly(char *to, const char *from, size_t bytes) {
+  if (lat_ranges_overlap(to, bytes, from, bytes))
+    memmove(to, from, bytes);
+  else
+    lat_copy_over(to, from, bytes);
+}
+
 /* A put if `from` is set, else a get into `to`. */
 static lat_status copy(lat_window *window, const char *from, char *to, size_t count, int rank,
                        size_t offset) {
   size_t bytes = count * window->desc.element_size, start = offset * window->desc.element_size;
+  if (window->is_direct && bytes) {
+    char *target = lat_window_base_of(window, rank) + start;
+    copy_directly(from ? target : to, from ? from : target, bytes);
+    return LAT_OK;
+  }
   for (size_t done = 0; done < bytes; done += LAT_MPI_CHUNK_BYTES) {
     int n = (int)lat_min_size(LAT_MPI_CHUNK_BYTES, bytes - done);
     MPI_Aint at = (MPI_Aint)(start + done);
-    if (lat_window_is_alone(window)) {
-      char *own = (char *)window->desc.data + at;
-      memmove(from ? own : to + done, from ? from + done : own, (size_t)n);
-    } else if (from) {
+    if (from) {
       LAT_TRY(LAT_MPI(MPI_Put(from + done, n, MPI_BYTE, rank, at, n, MPI_BYTE, window->elements)));
     } else {
       LAT_TRY(LAT_MPI(MPI_Get(to + done, n, MPI_BYTE, rank, at, n, MPI_BYTE, window->elements)));
@@ -109,12 +119,24 @@ static lat_status update_by_copies(const update *u) {
   return LAT_OK;
 }
 
+static lat_status update_directly(const update *u) {
+  if (!u->count) return LAT_OK;
+  size_t size = u->window->desc.element_size;
+  char *target = lat_window_base_of(u->window, u->rank) + u->offset * size;
+  lat_signal *latch = &lat_window_locks_of(u->window, u->rank)->update;
+  lat_latch_take(latch, &(lat_waiter){.pace = &u->window->grid->pace});
+  if (u->before) memcpy(u->before, target, size);
+  u->combiner->combine(target, target, u->operands, u->count);
+  lat_latch_release(latch);
+  return LAT_OK;
+}
+
 static lat_status run_update(update u, lat_op op) {
   lat_window *window = u.window;
   LAT_TRY(check_access(window, u.operands, u.count, u.rank, u.offset));
   LAT_REQUIRE(window->desc.type, "a window of records has no type to accumulate");
   LAT_TRY(lat_find_combiner(window->desc.type, op, &u.combiner));
-  if (lat_window_is_alone(window)) return update_by_copies(&u);
+  if (window->is_direct) return update_directly(&u);
   MPI_Op mpi_op = trusted_operator(window->desc.type, op);
   if (mpi_op != MPI_OP_NULL) return update_by_mpi(&u, mpi_op);
 

@@ -38,6 +38,11 @@ static bool can_view(const lat_window *window, int rank) {
 }
 
 static lat_status lock_one(lat_window *window, int rank, lat_lock lock) {
+  if (window->is_direct) {
+    lat_fair_lock_take(&lat_window_locks_of(window, rank)->access, lock == LAT_LOCK_EXCLUSIVE,
+                       &(lat_waiter){.pace = &window->grid->pace});
+    return LAT_OK;
+  }
   int mpi_lock = lock == LAT_LOCK_EXCLUSIVE ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED;
   LAT_TRY(LAT_MPI(MPI_Win_lock(mpi_lock, rank, 0, window->elements)));
   lat_status status = await_lock(window, rank);
@@ -45,16 +50,26 @@ static lat_status lock_one(lat_window *window, int rank, lat_lock lock) {
   return status;
 }
 
+static lat_status unlock_one(lat_window *window, int rank) {
+  if (!window->is_direct) return LAT_MPI(MPI_Win_unlock(rank, window->elements));
+  lat_fair_lock_release(&lat_window_locks_of(window, rank)->access);
+  return LAT_OK;
+}
+
 static lat_status unlock_below(lat_window *window, int end) {
   lat_status status = LAT_OK;
   for (int rank = 0; rank < end; rank++)
-    status = lat_first_failure(status, LAT_MPI(MPI_Win_unlock(rank, window->elements)));
+    status = lat_first_failure(status, unlock_one(window, rank));
   return status;
 }
 
-static lat_status lock_all_exclusively(lat_window *window) {
+static bool goes_one_by_one(const lat_window *window, lat_lock lock) {
+  return window->is_direct || lock == LAT_LOCK_EXCLUSIVE;
+}
+
+static lat_status lock_one_by_one(lat_window *window, lat_lock lock) {
   for (int rank = 0; rank < window->grid->size; rank++) {
-    lat_status status = lock_one(window, rank, LAT_LOCK_EXCLUSIVE);
+    lat_status status = lock_one(window, rank, lock);
     if (status == LAT_OK) continue;
     unlock_below(window, rank);
     return status;
@@ -72,17 +87,17 @@ static lat_status lock_all_shared(lat_window *window) {
   return status;
 }
 
-/* Other windows' memory is ordered by MPI's own calls. */
+/* Other windows' memory is ordered by their locks and by MPI's own calls. */
 static lat_status order_views(const lat_window *window) {
-  return window->is_shared ? LAT_MPI(MPI_Win_sync(window->elements)) : LAT_OK;
+  return window->is_shared && !window->is_direct ? LAT_MPI(MPI_Win_sync(window->elements)) : LAT_OK;
 }
 
-static lat_status lock_in_mpi(lat_window *window, int rank, lat_lock lock) {
-  if (lat_window_is_alone(window)) return LAT_OK;
+static lat_status take_lock(lat_window *window, int rank, lat_lock lock) {
   if (rank != LAT_ALL_RANKS)
     LAT_TRY(lock_one(window, rank, lock));
   else
-    LAT_TRY(lock == LAT_LOCK_EXCLUSIVE ? lock_all_exclusively(window) : lock_all_shared(window));
+    LAT_TRY(goes_one_by_one(window, lock) ? lock_one_by_one(window, lock)
+                                          : lock_all_shared(window));
   return order_views(window);
 }
 
@@ -93,13 +108,13 @@ lat_status lat_window_lock(lat_window *window, int rank, lat_lock lock) {
                             : window->all_locked || find_lock(window, rank))
     return LAT_FAIL(LAT_ERR_STATE, "a rank to be locked is already locked");
   if (rank == LAT_ALL_RANKS) {
-    LAT_TRY(lock_in_mpi(window, rank, lock));
+    LAT_TRY(take_lock(window, rank, lock));
     window->all_locked = true;
     window->lock_of_all = lock;
     return LAT_OK;
   }
   LAT_TRY(LAT_APPEND(&window->locked, &rank));
-  lat_status status = lock_in_mpi(window, rank, lock);
+  lat_status status = take_lock(window, rank, lock);
   if (status != LAT_OK) window->locked.count--;
   return status;
 }
@@ -113,19 +128,23 @@ lat_status lat_window_unlock(lat_window *window, int rank) {
     window->all_locked = false;
   else
     return LAT_FAIL(LAT_ERR_STATE, "no lat_window_lock with this `rank` is in force");
-  if (lat_window_is_alone(window)) return LAT_OK;
 
   LAT_TRY(order_views(window));
-  if (entry) return LAT_MPI(MPI_Win_unlock(rank, window->elements));
-  if (window->lock_of_all == LAT_LOCK_EXCLUSIVE) return unlock_below(window, window->grid->size);
+  if (entry) return unlock_one(window, rank);
+  if (goes_one_by_one(window, window->lock_of_all)) return unlock_below(window, window->grid->size);
   return LAT_MPI(MPI_Win_unlock_all(window->elements));
+}
+
+static lat_status fence(void) {
+  lat_fence();
+  return LAT_OK;
 }
 
 static lat_status flush(lat_window *window, int rank, int (*one)(int, MPI_Win),
                         int (*all)(MPI_Win)) {
   LAT_TRY(check_target(window, rank));
   LAT_TRY(lat_check_locked(window, rank));
-  if (lat_window_is_alone(window)) return LAT_OK;
+  if (window->is_direct) return fence();
   return lat_mpi_status(rank == LAT_ALL_RANKS ? all(window->elements) : one(rank, window->elements),
                         "MPI_Win_flush");
 }
@@ -141,8 +160,7 @@ lat_status lat_window_flush_local(lat_window *window, int rank) {
 lat_status lat_window_sync(lat_window *window) {
   LAT_REQUIRE_SET(window);
   LAT_TRY(lat_check_locked(window, LAT_ALL_RANKS));
-  if (lat_window_is_alone(window)) return LAT_OK;
   /* A loop that polls a view must let in the very access that it waits for. */
   lat_grid_progress(window->grid);
-  return LAT_MPI(MPI_Win_sync(window->elements));
+  return window->is_direct ? fence() : LAT_MPI(MPI_Win_sync(window->elements));
 }

@@ -5,6 +5,7 @@
 #include "lattice/core/bulk.h"
 #include "lattice/grid/memory.h"
 
+#include <latcomm/collective.h>
 #include <stdlib.h>
 
 static lat_status start(lat_grid *grid, const lat_window_desc *desc, lat_window **window,
@@ -25,8 +26,7 @@ static lat_status start(lat_grid *grid, const lat_window_desc *desc, lat_window 
   w->desc.element_size = size;
   for (int i = 0; i < LAT_KNOWN_COUNTS; i++) w->known_counts[i].rank = -1;
   w->node_parts = calloc((size_t)grid->node.size, sizeof *w->node_parts);
-  if (w->owns_data && !desc->shared) w->desc.data = lat_private_alloc(bytes);
-  return w->node_parts && (w->desc.data || desc->shared) ? LAT_OK : LAT_OUT_OF_MEMORY("a window");
+  return w->node_parts ? LAT_OK : LAT_OUT_OF_MEMORY("a window");
 }
 
 static lat_status compare(const lat_window *window) {
@@ -37,17 +37,44 @@ static lat_status compare(const lat_window *window) {
   return lat_same_arguments(lat_control(window->grid), &arguments);
 }
 
-static lat_status share_parts(lat_window *window) {
+static bool is_on_one_node(const lat_grid *grid) { return grid->node.size == grid->size; }
+
+/* Memory is shared if that was asked for, or if it lets the window be direct. */
+static lat_status allocate(lat_window *window, size_t bytes) {
   lat_grid *grid = window->grid;
-  window->own =
-      (lat_window_part){window->desc.count, lat_arena_ref(&grid->arena, window->desc.data, 1)};
+  int all_own = window->owns_data;
+  LAT_TRY(lat_reduce_one(grid, &all_own, LAT_LOGICAL_AND));
+  if (is_on_one_node(grid)) {
+    void *locks = NULL;
+    LAT_TRY(lat_storage_alloc(grid, sizeof *window->locks, &locks));
+    window->locks = locks;
+  }
+  if (window->desc.shared || (all_own && grid->size > 1 && is_on_one_node(grid)))
+    return lat_storage_alloc(grid, bytes, &window->desc.data);
+  if (window->owns_data) window->desc.data = lat_private_alloc(bytes);
+  return lat_grid_agree(grid, window->desc.data ? LAT_OK : LAT_OUT_OF_MEMORY("a window"));
+}
+
+static bool all_parts_are_shared(const lat_window *window) {
+  for (int i = 0; i < window->grid->node.size; i++) {
+    const lat_window_part *part = &window->node_parts[i];
+    if (!part->locks || (part->count && !part->ref)) return false;
+  }
+  return true;
+}
+
+static lat_status share_parts(lat_window *window, size_t bytes) {
+  lat_grid *grid = window->grid;
+  window->own = (lat_window_part){window->desc.count,
+                                  lat_arena_ref(&grid->arena, window->desc.data, bytes ? bytes : 1),
+                                  lat_arena_ref(&grid->arena, window->locks, 1)};
   window->is_shared = window->desc.shared && (window->own.ref || grid->node.size == 1);
   int64_t most[2] = {(int64_t)window->own.count, -(int64_t)window->own.count};
   LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T,
                                                             MPI_MAX, lat_control(grid))));
   window->greatest_count = (uint64_t)most[0];
   window->least_count = (uint64_t)-most[1];
-  return LAT_MPI(MPI_Allgather(&window->own, 2, MPI_UINT64_T, window->node_parts, 2, MPI_UINT64_T,
+  return LAT_MPI(MPI_Allgather(&window->own, 3, MPI_UINT64_T, window->node_parts, 3, MPI_UINT64_T,
                                grid->node.comm));
 }
 
@@ -70,9 +97,10 @@ static lat_status open_window(lat_window *window) {
   lat_grid *grid = window->grid;
   size_t bytes = window->desc.count * window->desc.element_size;
   LAT_TRY(compare(window));
-  if (window->desc.shared) LAT_TRY(lat_storage_alloc(grid, bytes, &window->desc.data));
-  LAT_TRY(lat_grid_agree(grid, share_parts(window)));
-  if (lat_window_is_alone(window)) return LAT_OK;
+  LAT_TRY(allocate(window, bytes));
+  LAT_TRY(lat_grid_agree(grid, share_parts(window, bytes)));
+  window->is_direct = grid->size == 1 || all_parts_are_shared(window);
+  if (window->is_direct) return LAT_OK;
 
   int turn = -1;
   lat_status status = lat_window_take_turn(grid, &turn);
@@ -87,6 +115,7 @@ static void release(lat_window *window) {
   if (window->directory != MPI_WIN_NULL) MPI_Win_free(&window->directory);
   if (window->elements != MPI_WIN_NULL) MPI_Win_free(&window->elements);
   if (window->owns_data) lat_storage_free(window->grid, window->desc.data);
+  lat_storage_free(window->grid, window->locks);
   free(window->locked.items);
   free(window->node_parts);
   free(window);

@@ -1,8 +1,10 @@
-/* The inside of a window. A grid of one rank has no MPI windows, which some MPIs cannot make. */
+/* The inside of a window. A direct window, whose ranks can all address all its elements, has no MPI
+ * windows: those cost a system call for each access, and some MPIs cannot make one on one rank. */
 #ifndef LAT_WINDOW_H
 #define LAT_WINDOW_H
 
 #include "lattice/grid/grid.h"
+#include "shm/sync/lock.h"
 
 #include <latcomm/window.h>
 
@@ -11,13 +13,20 @@
 /** What a rank tells the others of its node. */
 typedef struct {
   uint64_t count;
-  lat_ref ref;
+  lat_ref ref, locks;
 } lat_window_part;
+
+/** Of one rank of a direct window. */
+typedef struct {
+  lat_fair_lock access;
+  lat_signal update; /* a latch: makes accumulates atomic */
+} lat_window_locks;
 
 struct lat_window {
   lat_grid *grid;
   lat_window_desc desc; /* with the element size and the data filled in */
-  bool owns_data, is_shared;
+  bool owns_data, is_shared, is_direct;
+  lat_window_locks *locks; /* NULL unless the grid lies on one node */
   MPI_Win elements;
   /* Exposes `own.count`. Its exclusive lock also serves operators that MPI cannot be trusted with.
    */
@@ -38,7 +47,17 @@ struct lat_window {
   } locked;
 };
 
-static inline bool lat_window_is_alone(const lat_window *window) { return window->grid->size == 1; }
+/* These two are for direct windows. */
+
+static inline char *lat_window_base_of(const lat_window *window, int rank) {
+  if (rank == window->grid->rank) return window->desc.data;
+  return lat_arena_at(&window->grid->arena, window->node_parts[rank].ref);
+}
+
+static inline lat_window_locks *lat_window_locks_of(const lat_window *window, int rank) {
+  if (rank == window->grid->rank) return window->locks;
+  return (lat_window_locks *)lat_arena_at(&window->grid->arena, window->node_parts[rank].locks);
+}
 
 /** Collective. Waits until no other grid on the same nodes is making a window. Whatever it returns,
  *  end the turn. */

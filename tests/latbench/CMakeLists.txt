@@ -39,7 +39,8 @@ add_library(latbench_lossy_mpi MODULE lossy_mpi.c)
 latcomm_set_dialect(latbench_lossy_mpi)
 target_link_libraries(latbench_lossy_mpi PRIVATE MPI::MPI_C)
 
-foreach(behaviour bad_options_are_refused wrong_results_fail csv_is_consistent worst_rows_repeat)
+foreach(behaviour bad_options_are_refused wrong_results_fail csv_is_consistent worst_rows_repeat
+                  layout_is_chosen info_shows_binding survey_is_plotted)
   latcomm_add_test(latbench/${behaviour} ${CMAKE_CURRENT_SOURCE_DIR}/behaviour ${behaviour}
                    $<TARGET_FILE:latbench> $<TARGET_FILE:latbench_lossy_mpi> ${launch})
 endforeach()

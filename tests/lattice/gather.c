@@ -6,7 +6,7 @@
 
 MPI_TEST(scan, combines_the_lower_ranks, "1 2 5") {
   lat_grid *grid = ring_grid();
-  enum { COUNT = 1025 };
+  enum { COUNT = 80025 };
   static int64_t sums[2][COUNT];
   for (int i = 0; i < COUNT; i++) sums[0][i] = sums[1][i] = (int64_t)i * (world_rank + 1);
   OK(lat_scan(grid, sums[0], COUNT, LAT_I64, LAT_SUM));
@@ -36,7 +36,7 @@ static size_t count_of(int rank, size_t unit, bool varies) {
 /* To all ranks if `root` is negative. */
 static void check_gather(lat_grid *grid, size_t unit, bool varies, int root, bool in_place) {
   bool receives = root < 0 || root == world_rank;
-  size_t count = count_of(world_rank, unit, varies), total = 0, counts[8];
+  size_t count = count_of(world_rank, unit, varies), total = 0, counts[64];
   for (int rank = 0; rank < world_size; rank++) total += count_of(rank, unit, varies);
   float *room = malloc((total + count + 1) * sizeof(float)), *out = receives ? room : NULL;
   float *in = in_place ? room : room + total + 1;
@@ -58,15 +58,22 @@ static void check_gather(lat_grid *grid, size_t unit, bool varies, int root, boo
 }
 
 MPI_TEST(gather, puts_the_parts_in_rank_order, "1 2 5") {
-  static const size_t units[] = {0, 1, 20001};
+  static const size_t units[] = {0, 1, 6, 7, 16, 17, 20001};
   lat_grid *grid = ring_grid();
   for (int root = -1; root < world_size; root++)
-    for (int turn = 0; turn < 12; turn++)
+    for (int turn = 0; turn < 28; turn++)
       check_gather(grid, units[turn / 4], turn & 1, root, turn & 2);
   OK(lat_grid_destroy(&grid));
 }
 
-MPI_TEST_ONCE(gather, one_ranks_mistake_fails_on_all, "3") {
+MPI_TEST_ONCE(gather, works_in_grids_too_large_for_cards, "33") {
+  lat_grid *grid = NULL;
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 1, .shm = LAT_OFF}, &grid));
+  for (int turn = 0; turn < 8; turn++) check_gather(grid, 3, turn & 1, turn & 2 ? -1 : 5, turn & 4);
+  OK(lat_grid_destroy(&grid));
+}
+
+MPI_TEST(gather, one_ranks_mistake_fails_on_all, "3") {
   lat_grid *grid = ring_grid();
   int in[2] = {1, 2}, out[6] = {0};
   FAILS(lat_gather(grid, in, 1, LAT_I32, NULL, 1), LAT_ERR_ARGUMENT, "rank 1: out is NULL");

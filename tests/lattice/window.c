@@ -109,6 +109,34 @@ MPI_TEST(window, exclusive_locks_and_tickets_lose_no_update, "1 4") {
   OK(lat_grid_destroy(&grid));
 }
 
+/* A writer makes the two elements differ for a while. The memory is lat_alloc's, or on the last
+ * rank the library's own. */
+MPI_TEST(window, shared_locks_keep_out_exclusive_ones, "4") {
+  lat_grid *grid = ring_grid();
+  void *memory = NULL;
+  OK(lat_alloc(grid, 2 * sizeof(int64_t), &memory));
+  lat_window_desc desc = {.type = LAT_I64};
+  if (world_rank < world_size - 1) desc.count = 2, desc.data = memory;
+  lat_window *window = make_window(grid, desc);
+  uint64_t state = (uint64_t)world_rank;
+  for (int turn = 0; turn < TURNS; turn++) {
+    bool writes = (turn + world_rank) % 3 == 0;
+    int64_t pair[2] = {0}, value = turn * world_size + world_rank + 1;
+    OK(lat_window_lock(window, 0, writes ? LAT_LOCK_EXCLUSIVE : LAT_LOCK_SHARED));
+    for (size_t i = 0; i < 2; i++) {
+      OK(writes ? lat_window_put(window, &value, 1, 0, i)
+                : lat_window_get(window, &pair[i], 1, 0, i));
+      OK(lat_window_flush(window, 0));
+      random_stall(&state);
+    }
+    OK(lat_window_unlock(window, 0));
+    CHECK(pair[0] == pair[1], "turn %d", turn);
+  }
+  OK(lat_window_destroy(&window));
+  OK(lat_free(grid, memory));
+  OK(lat_grid_destroy(&grid));
+}
+
 enum { LENGTH = 2100 };
 
 /* Small whole numbers, so that order cannot matter; with both signs, zeros, and a NaN. */
@@ -150,7 +178,7 @@ static void check_accumulate(lat_grid *grid, lat_window *window, lat_type type, 
   CHECK(!memcmp((char *)got, (char *)expected, LENGTH * size), "type %d, op %d", type, op);
 }
 
-MPI_TEST_ONCE(window, accumulates_agree_with_allreduce, "3") {
+MPI_TEST(window, accumulates_agree_with_allreduce, "3") {
   lat_grid *grid = ring_grid();
   uint64_t state = (uint64_t)world_rank;
   for (lat_type type = LAT_F64; type <= LAT_BYTE; type++) {
@@ -242,9 +270,10 @@ MPI_TEST_ONCE(window, halves_make_windows_at_the_same_time, "4") {
 
 #ifdef OPEN_MPI
 static void check_advice(void) {
+  double exposed = 0;
   lat_grid *grid = ring_grid();
   lat_window *window = NULL;
-  FAILS(lat_window_create(grid, &(lat_window_desc){.type = LAT_F64, .count = 1, .shared = true},
+  FAILS(lat_window_create(grid, &(lat_window_desc){.type = LAT_F64, .count = 1, .data = &exposed},
                           &window),
         LAT_ERR_MPI, "--mca osc sm,pt2pt");
   OK(lat_grid_destroy(&grid));

@@ -1,5 +1,5 @@
-/* Scans and gathers, through MPI. All are collective, and buffers are the caller's again on return.
- */
+/* Scans and gathers: by shared memory if the grid lies on one node, else through MPI. All are
+ * collective, and buffers are the caller's again on return. */
 #ifndef LATCOMM_GATHER_H
 #define LATCOMM_GATHER_H
 

@@ -1,4 +1,4 @@
-/* Windows: memory that other ranks read and write with no matching call by its owner, through MPI.
+/* Windows: memory that other ranks read and write with no matching call by its owner.
  *
  * Only creating and destroying are collective. A rank's elements may be accessed while it is
  * locked; any other access is LAT_ERR_STATE, and one out of bounds is LAT_ERR_ARGUMENT. Offsets and
