@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -25,8 +26,23 @@ static void list_commands(FILE *stream, const char *summary, const cli_command *
   fprintf(stream, "\n'%s COMMAND --help' lists a command's options.\n", program);
 }
 
+static int threads_asked(void) {
+  const char *text = getenv("OMP_NUM_THREADS");
+  long threads = text ? strtol(text, NULL, 10) : 1;
+  return threads > 1 && threads <= INT_MAX ? (int)threads : 1;
+}
+
+int cli_threads(void) {
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  return level >= MPI_THREAD_FUNNELED ? threads_asked() : 1;
+}
+
 int cli_main(int argc, char **argv, const char *summary, const cli_command *commands) {
-  MPI_Init(&argc, &argv);
+  /* Only on request: any level above the lowest slows Open MPI's short messages by half. */
+  int provided = MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, threads_asked() > 1 ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE,
+                  &provided);
   atexit(end_mpi);
   MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
   if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {

@@ -14,6 +14,10 @@ typedef struct {
  *  empty entry. */
 int cli_main(int argc, char **argv, const char *summary, const cli_command *commands);
 
+/** The threads that this rank may use: OMP_NUM_THREADS, or 1 if that is unset or MPI allows none.
+ */
+int cli_threads(void);
+
 /** argp_parse. Exits, on every rank, after --help or a mistake. */
 void cli_parse(const struct argp *parser, int argc, char **argv, void *options);
 

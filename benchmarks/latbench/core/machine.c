@@ -2,6 +2,7 @@
 
 #include "core/buffers.h"
 
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,10 +21,10 @@ static void survey_nodes(machine *host) {
   MPI_Comm_free(&node);
 
   double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  double shares[] = {(double)CPU_COUNT(&cores) / ranks, memory / ranks};
-  MPI_Allreduce(MPI_IN_PLACE, shares, 2, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+  double shares[] = {(double)CPU_COUNT(&cores) / ranks, memory / ranks, cli_threads()};
+  MPI_Allreduce(MPI_IN_PLACE, shares, COUNT_OF(shares), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
   host->oversubscribed = shares[0] < 1;
-  host->cores_per_rank = host->oversubscribed ? 1 : (int)shares[0];
+  host->threads = host->oversubscribed ? 1 : (int)fmin(shares[0], shares[2]);
   host->memory_per_rank = shares[1];
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct {
   bool oversubscribed;    /* some node has more ranks than cores */
-  int cores_per_rank;     /* the least of any rank; at least 1 */
+  int threads;            /* that every rank may use and has cores for; at least 1 */
   double memory_per_rank; /* bytes, likewise */
   bool paired;            /* ranks 0 and 1 share memory, and have a core each */
   lat_grid *grid;

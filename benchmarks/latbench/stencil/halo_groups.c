@@ -76,7 +76,7 @@ static halo_case feature_case(const bench *run, halo_feature feature, int64_t ed
   halo_case shape = halo_cube(3, edge, components, uneven_depths ? 2 : 1);
   shape.star = true;
   shape.feature = feature;
-  if (feature == HALO_THREADS) shape.threads = (int)fmin(run->host.cores_per_rank, 4);
+  if (feature == HALO_THREADS) shape.threads = run->host.threads;
   halo_cut(&shape, cut);
   return shape;
 }
