@@ -37,6 +37,7 @@ static void exchange_on_board(lat_team *team, const char *in, char *out, size_t 
                       in + (size_t)team->members[member] * block + done, piece);
     lat_board_publish(board);
     memcpy(out + own + done, in + own + done, piece);
+    lat_settle();
     for (int step = 1; step < board->size; step++) {
       int member = board->me + step - (board->me + step < board->size ? 0 : board->size);
       const char *inbox = lat_board_inbox(board, member, others * piece, &waiter);

@@ -21,6 +21,7 @@ static char *publish(reduction *r, const void *values, size_t bytes) {
   char *outbox = lat_board_outbox(r->board, bytes, &r->waiter);
   if (bytes) lat_copy_over(outbox, values, bytes);
   lat_board_publish(r->board);
+  lat_settle();
   return outbox;
 }
 

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { SPINS_ON_OWN_CORE = 512, TURNS_PER_COUNT = 32, TURNS_PER_LOOK = 64 };
+enum { SPINS_ON_OWN_CORE = 512, COUNTS_PER_RETRY = 256, TURNS_PER_LOOK = 64 };
 
 static long count_switches(void) {
   struct rusage usage = {0};
@@ -20,11 +20,16 @@ void lat_pace_init(lat_pace *pace, void (*progress)(void *), void *context) {
                      .switches = count_switches()};
 }
 
-/* Switches are counted, not yields: MPI may be the one that yields. */
+/* Spinning stops where it mostly fails and the core changes hands meanwhile. Switches are counted,
+ * not yields, since MPI may be the one that yields. Once stopped it is tried again now and then: a
+ * yield gives the core to any other work, which would look like sharing for ever. */
 static void adapt(lat_pace *pace) {
   long switches = count_switches();
-  pace->spins = switches - pace->switches >= 3 ? 0 : SPINS_ON_OWN_CORE;
+  bool shared = switches - pace->switches >= 4 && pace->waits <= 4 * pace->long_waits;
+  pace->counts_while_shared = shared ? (pace->counts_while_shared + 1) % COUNTS_PER_RETRY : 0;
+  pace->spins = pace->counts_while_shared ? 0 : SPINS_ON_OWN_CORE;
   pace->switches = switches;
+  pace->waits = pace->long_waits = 0;
 }
 
 static void look_at_clock(lat_waiter *waiter) {
@@ -39,7 +44,8 @@ static void look_at_clock(lat_waiter *waiter) {
 void lat_relax_slowly(lat_waiter *waiter, bool progressed) {
   lat_pace *pace = waiter->pace;
   if (waiter->turns % TURNS_PER_LOOK == 0 && pace->stalled) look_at_clock(waiter);
-  if (++pace->slow_turns % TURNS_PER_COUNT == 0) adapt(pace);
+  if (waiter->turns == pace->spins + 1UL && ++pace->long_waits == (pace->spins ? 8 : 64))
+    adapt(pace);
   /* One or the other in a turn: an MPI that knows that it is oversubscribed yields as it polls. */
   bool mostly_yield = pace->spins == 0 && !progressed;
   if ((waiter->turns % 8 == 0) != mostly_yield)

@@ -14,8 +14,9 @@ typedef struct {
   void (*stalled)(void *context, const lat_waiter *waiter, double seconds); /* may be NULL */
   void *context;
   double stall_seconds;
-  unsigned spins; /* 0 while the core is shared */
-  unsigned slow_turns;
+  unsigned spins;             /* 0 while the core is shared */
+  unsigned waits, long_waits; /* since the last count; a long one outlasts the spin */
+  unsigned counts_while_shared;
   long switches; /* away from this thread, when last counted */
 } lat_pace;
 
@@ -41,7 +42,17 @@ static inline void lat_pause(void) {
 #endif
 }
 
+/** Between posting and the first poll, where the peers do the same. It lets this rank's stores land
+ *  first. A poll that runs ahead of them takes a peer's signal just before the peer writes it, and
+ *  the line has to cross twice. */
+static inline void lat_settle(void) {
+#ifdef __x86_64__
+  __builtin_ia32_mfence(); /* a C11 fence lets later loads start early */
+#endif
+}
+
 static inline void lat_relax(lat_waiter *waiter) {
+  waiter->pace->waits += waiter->turns == 0;
   if (++waiter->turns <= waiter->pace->spins)
     lat_pause();
   else
@@ -50,6 +61,7 @@ static inline void lat_relax(lat_waiter *waiter) {
 
 /** For a poll that has itself called MPI. */
 static inline void lat_relax_after_progress(lat_waiter *waiter) {
+  waiter->pace->waits += waiter->turns == 0;
   if (++waiter->turns > waiter->pace->spins) lat_relax_slowly(waiter, true);
 }
 

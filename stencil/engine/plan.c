@@ -139,6 +139,7 @@ static lat_status address_layouts(builder *b) {
   for (int i = 0; i < b->plan->message_count; i++) {
     lat_message *message = &b->plan->messages[i];
     message->end = &b->plan->links->ends[i];
+    b->plan->shares |= message->end->route == LAT_ROUTE_SHARED;
     if (message->end->route != LAT_ROUTE_SHARED) message->note_bytes = 0;
     if (message->end->route == LAT_ROUTE_MPI)
       LAT_TRY(lat_compile_datatypes(b->desc, &b->dealings[i], message));

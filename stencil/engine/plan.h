@@ -75,6 +75,7 @@ typedef struct {
   char **to, **from, **peer_arrays;
   lat_ref *note; /* those of `from`, then those of `to`; a first entry of 0 if any is private */
   bool own_arrays, in_place;
+  bool shares; /* some message goes by shared memory */
 
   bool has_types, uses_types; /* MPI datatypes: on any message, and in this round */
   lat_trial trial;            /* of packing against them */

@@ -207,6 +207,7 @@ lat_status lat_plan_complete(lat_plan *plan) {
   if (plan->scratch) check_sources(plan);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
   double start = trial_clock(plan);
+  if (plan->shares) lat_settle();
   for (lat_waiter waiter = {.pace = &plan->grid->pace, .describe = describe, .subject = plan};;) {
     bool polled_mpi = false;
     LAT_TRY(advance(plan, &polled_mpi));
