@@ -58,7 +58,8 @@ static lat_status open_archive(const lat_grid *grid, lat_trace *trace) {
   char path[PATH_MAX] = "";
   LAT_TRY(lat_agree(lat_control(grid),
                     grid->rank == LAT_BOSS ? claim_folder(grid->desc.trace_folder, path) : LAT_OK));
-  LAT_TRY(LAT_MPI(MPI_Bcast(path, sizeof path, MPI_CHAR, LAT_BOSS, lat_control(grid))));
+  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid),
+                           MPI_Bcast(path, sizeof path, MPI_CHAR, LAT_BOSS, lat_control(grid))));
   trace->archive = OTF2_Archive_Open(
       path, "trace", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
       OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
@@ -73,8 +74,8 @@ static lat_status open_archive(const lat_grid *grid, lat_trace *trace) {
   LAT_TRY(lat_agree(lat_control(grid), outcome(grid, trace)));
   /* A node's ranks share a clock, and all nodes start theirs as they leave that agreement. */
   trace->epoch = lat_now();
-  return LAT_MPI(
-      MPI_Allreduce(MPI_IN_PLACE, &trace->epoch, 1, MPI_DOUBLE, MPI_MIN, grid->node.comm));
+  return LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &trace->epoch, 1,
+                                                           MPI_DOUBLE, MPI_MIN, grid->node.comm));
 }
 
 lat_status lat_trace_open(lat_grid *grid) {

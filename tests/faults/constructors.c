@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORDS = 4096 }; /* enough for offers and for MPI datatypes */
+enum { WORDS = 70000 }; /* enough for offers, streams and MPI datatypes */
 
 /* What the constructors build on, and what they make. */
 static lat_grid *grid, *new_grid;
@@ -109,7 +109,7 @@ static bool fail_call(const char *name, lat_status (*make)(void), int victim, lo
   /* The library cannot free a window whose handle one rank never got. */
   if (most[3]) MPI_Win_free(&shim.newest_window);
   CHECK(memcmp(&before, &shim.held, sizeof before) == 0, "%s: something leaked", context);
-  run_drill(&base, 1);
+  check_collectives(grid, 2, (uint64_t)call);
   return most[2];
 }
 
@@ -122,6 +122,7 @@ static void fail_every_call(const char *name, lat_status (*make)(void)) {
   for (int victim = 0; victim < world_size; victim += world_size - 1)
     for (long call = 1; fail_call(name, make, victim, call, &refusals);) call++;
   cr_assert_gt(refusals, 0, "%s never failed", name);
+  run_drill(&base, 2);
   work_out(grid, 2);
   close_drill(&base);
   OK(lat_grid_destroy(&grid));
@@ -147,6 +148,14 @@ MPI_TEST(injected, objects_fail_together_and_leak_nothing, "3") {
   FAIL_EVERY_CALL(make_domain);
   FAIL_EVERY_CALL(make_field);
   FAIL_EVERY_CALL(make_halo);
+  FAIL_EVERY_CALL(make_transfer);
+}
+
+MPI_TEST_ONCE(injected, the_checking_mode_and_statistics_fail_together_too, "2") {
+  setenv("LATCOMM_CHECK", "on", true);
+  setenv("LATCOMM_STATS", "on", true);
+  FAIL_EVERY_CALL(make_grid);
+  FAIL_EVERY_CALL(make_links);
   FAIL_EVERY_CALL(make_transfer);
 }
 

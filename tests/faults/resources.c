@@ -52,13 +52,14 @@ MPI_TEST(resources, six_fields_take_one_message_for_each_peer, "2") {
 MPI_TEST(resources, rounds_of_plans_and_links_allocate_nothing, "1 4") {
   lat_grid *grid = torus_grid(0);
   for (drill_kind kind = DRILL_HALO; kind <= DRILL_LINKS; kind++) {
-    for (int variant = 0; variant < 4; variant++) {
-      drill d = open_drill(grid, kind, variant / 2 ? 20000 : 2, variant % 2, 0);
+    for (int variant = 0; variant < 6; variant++) {
+      drill d = open_drill(grid, kind, (size_t[]){2, 20000, 70000}[variant / 2], variant % 2, 0);
       long before = shim.allocations;
       for (int round = 0; round < 10; round++) {
         bool done = false;
+        d.blocks = round % 2;
         begin_drill(&d);
-        if (d.halo) OK(lat_halo_test(d.halo, &done));
+        if (d.halo && !d.blocks) OK(lat_halo_test(d.halo, &done));
         finish_drill(&d);
       }
       CHECK(shim.allocations == before, "drill %d allocates", kind);

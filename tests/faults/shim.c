@@ -32,6 +32,13 @@ WRAP(bool, lat_all, MPI_Comm comm, bool mine) {
   return all;
 }
 
+WRAP(lat_status, lat_meet, void *grid, const void *signature) {
+  agreeing = true;
+  lat_status status = __real_lat_meet(grid, signature);
+  agreeing = false;
+  return status;
+}
+
 static void *counted(void *block, bool is_new) {
   shim.allocations++;
   shim.held.blocks += block && is_new;

@@ -8,7 +8,7 @@ inline read_mutation() {
 }
 
 /* shm/sync/handover.h */
-mtype = { NONE, READY, OFFERED, ACCEPTED, WITHDRAWN, DELIVERED, TAKING, TAKEN };
+mtype = { NONE, READY, OFFERED, ACCEPTED, WITHDRAWN, DELIVERED, TAKING, TAKEN, STREAMING };
 
 typedef Handover {
   byte serial;

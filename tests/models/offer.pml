@@ -1,6 +1,7 @@
-/* A plan's message on a shared link, as in stencil/engine/run.c and lattice/links/routes.c. In each
- * round either array of either rank may be shared or private, a grace may end at any time, and one
- * rank may sit in some other call until its peer has completed. */
+/* A plan's message on a shared link: packed, offered or streamed (stencil/engine/run.c, direct.c and
+ * stream.c). In each round either array of either rank may be shared or private, a grace may end at
+ * any time, and a rank that has not proposed a stream may sit in some other call until its peer has
+ * completed. */
 #include "common.inc"
 
 #define WITHOUT_WAIT_FOR_BEGIN 1    /* the sender copies before the peer has begun */
@@ -9,8 +10,13 @@
 #define WITHOUT_TAKING 4            /* only the sender ever copies */
 #define WITHOUT_WITHDRAWING 5       /* only the receiver ever copies */
 #define WITHOUT_NONE_AS_TAKEN 6     /* the sender insists on seeing TAKEN */
+#define WITHOUT_WAIT_FOR_ANSWER 7   /* a stream starts before the peer has proposed one too */
+#define WITHOUT_WAIT_FOR_PIECE 8    /* a piece is unpacked before it is there */
+#define WITHOUT_ODD_PIECES 9        /* a stream ends with the slots traded */
 
 #define ROUNDS 4
+#define PIECES (mutation == WITHOUT_ODD_PIECES -> 2 : 3)
+#define PIECE_SERIAL (round * PIECES + piece)
 #define PEER (1 - me)
 #define OUT ((me + round) % 2)
 #define IN (1 - OUT)
@@ -20,8 +26,8 @@
 #define PEERS_IS(state) (GET(signal[IN], round) == state)
 
 Handover signal[2];
-byte note[2], payload[2]; /* by slot */
-bool ghost_is_shared[2];  /* in the note */
+byte note[2], payload[2], piece_signal[2]; /* by slot */
+bool ghost_is_shared[2]; /* in the note */
 
 byte site[2], ghost[2], completed[2]; /* by rank; 0 while an array is the user's */
 bool in_flight[2], away;
@@ -43,7 +49,18 @@ inline begin() {
   if
   :: send()
   :: SET(signal[OUT], round, OFFERED); offering = true
+  :: SET(signal[OUT], round, STREAMING); proposing = true
   fi
+}
+
+inline stream() {
+  for (piece : 0 .. PIECES - 1) {
+    payload[(OUT + piece) % 2] = 10 * site[me] + piece;
+    piece_signal[(OUT + piece) % 2] = PIECE_SERIAL;
+    piece_signal[(IN + piece) % 2] == PIECE_SERIAL || mutation == WITHOUT_WAIT_FOR_PIECE;
+    assert(payload[(IN + piece) % 2] == 10 * STAMP(PEER) + piece)
+  }
+  atomic { ghost[me] = STAMP(PEER); receiving = false; piece = 0 }
 }
 
 inline complete() {
@@ -61,6 +78,10 @@ inline complete() {
         SET(signal[OUT], round, DELIVERED)
      :: else -> send()
      fi
+  :: proposing && (PEERS_IS(STREAMING) || PEERS_IS(NONE) && mutation == WITHOUT_WAIT_FOR_ANSWER) ->
+     proposing = false;
+     stream()
+  :: proposing && !PEERS_IS(NONE) && !PEERS_IS(STREAMING) -> proposing = false; send()
   :: receiving && PEERS_IS(READY) -> ghost[me] = payload[IN]; receiving = false
   :: receiving &&
      (PEERS_IS(DELIVERED) || PEERS_IS(WITHDRAWN) && mutation == WITHOUT_WAIT_FOR_DELIVERY) ->
@@ -69,17 +90,17 @@ inline complete() {
      d_step { assert(note[IN] == STAMP(PEER)); ghost[me] = site[PEER] }
      SET(signal[IN], round, TAKEN);
      receiving = false
-  :: !offering && !receiving -> break
+  :: !offering && !proposing && !receiving -> break
   od
 }
 
 proctype Rank(bit me) {
-  byte round;
-  bool offering, receiving;
+  byte round, piece;
+  bool offering, proposing, receiving;
   for (round : 1 .. ROUNDS) {
     begin();
     if
-    :: atomic { !away -> away = true }
+    :: atomic { !away && !proposing -> away = true }
        completed[PEER] >= round;
        away = false
     :: skip

@@ -21,7 +21,9 @@ static uint64_t scaled(double count) {
 static const size_t sizes[] = {2, 7, 78, 2100, 20000};
 enum {
   SIZES = sizeof sizes / sizeof *sizes,
-  DRILLS = 2 * SIZES * DRILL_KINDS + 2,
+  SMALL_DRILLS = 2 * SIZES * DRILL_KINDS,
+  DRILLS = SMALL_DRILLS + 6,
+  STREAMED_WORDS = 70000,
   LARGE_WORDS = 270000, /* too many for a pool */
   USER_WORDS = 2000,    /* too many for MPI to send without the receiver's help */
   MOST_BURST = 200      /* several rings full, and more than there are tickets */
@@ -37,10 +39,14 @@ typedef struct {
 static void open_storm(storm *s, lat_grid *grid, uint64_t seed) {
   seed += 1000 * (uint64_t)setting("LATCOMM_STRESS_SEED");
   *s = (storm){.grid = grid, .common = seed, .own = seed << 20 | (uint64_t)world_rank};
-  for (int i = 0; i < DRILLS - 2; i++)
+  for (int i = 0; i < SMALL_DRILLS; i++)
     s->drills[i] = open_drill(grid, i / 2 / SIZES, sizes[i / 2 % SIZES], i % 2, 1 + i % 3);
-  for (int i = 0; i < 2; i++)
-    s->drills[DRILLS - 2 + i] = open_drill(grid, DRILL_EXCHANGE, LARGE_WORDS, i, 1);
+  drill *next = s->drills + SMALL_DRILLS;
+  for (int shared = 0; shared < 2; shared++) {
+    *next++ = open_drill(grid, DRILL_EXCHANGE, LARGE_WORDS, shared, 1);
+    *next++ = open_drill(grid, DRILL_HALO, STREAMED_WORDS, shared, 0);
+    *next++ = open_drill(grid, DRILL_TRANSFER, STREAMED_WORDS, shared, 0);
+  }
 }
 
 static void send_own_messages(storm *s, uint64_t stamp) {
@@ -98,14 +104,17 @@ static void take_step(storm *s, uint64_t step) {
   case 2: check_collectives(s->grid, sizes[random_below(&s->common, SIZES)], step); break;
   case 3:
   case 4: send_own_messages(s, step); break;
-  default: finish_drill(next); begin_drill(next);
+  default:
+    finish_drill(next);
+    next->blocks = random_below(&s->own, next->words == STREAMED_WORDS ? 2 : 8) == 0;
+    begin_drill(next);
   }
   random_stall(&s->own);
   bool done = false;
   drill *other = random_below(&s->own, 4) ? &s->drills[random_below(&s->own, DRILLS)] : next;
   if (random_below(&s->own, 2))
     finish_drill(other);
-  else if (other->in_flight && other->halo)
+  else if (other->in_flight && other->halo && !other->blocks)
     OK(lat_halo_test(other->halo, &done));
   else
     OK(lat_test(&other->request, &done, NULL));
@@ -121,7 +130,7 @@ static void run_storm(lat_grid *grid, uint64_t seed, uint64_t steps) {
 
 MPI_TEST(stress, everything_in_flight_completes_in_any_order, "2 3 4 9") {
   lat_grid *grid = torus_grid(0);
-  run_storm(grid, route, scaled(24000.0 / world_size));
+  run_storm(grid, route, scaled(16000.0 / world_size));
   OK(lat_grid_destroy(&grid));
 }
 

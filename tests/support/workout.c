@@ -149,9 +149,11 @@ void begin_drill(drill *d) {
   if (d->domain) stamp_field(d, d->kind == DRILL_REVERSE_HALO);
   if (has_buffers(d)) fill_words(d->arrays[0], d->words, d->stamp, rank);
   switch (d->kind) {
-  case DRILL_HALO: OK(lat_halo_begin(d->halo)); break;
-  case DRILL_REVERSE_HALO: OK(lat_halo_reverse_begin(d->halo, LAT_SUM)); break;
-  case DRILL_TRANSFER: OK(lat_transfer_begin(d->transfer)); break;
+  case DRILL_HALO: OK((d->blocks ? lat_halo_exchange : lat_halo_begin)(d->halo)); break;
+  case DRILL_REVERSE_HALO:
+    OK((d->blocks ? lat_halo_reverse : lat_halo_reverse_begin)(d->halo, LAT_SUM));
+    break;
+  case DRILL_TRANSFER: OK((d->blocks ? lat_transfer_run : lat_transfer_begin)(d->transfer)); break;
   case DRILL_LINKS:
     OK(lat_links_begin(d->links));
     fill_words(lat_links_send_buffer(d->links, 0), d->words, d->stamp, rank);
@@ -169,8 +171,8 @@ void begin_drill(drill *d) {
 void finish_drill(drill *d) {
   if (!d->in_flight) return;
   d->in_flight = false;
-  if (d->halo) OK(lat_halo_complete(d->halo));
-  if (d->transfer) OK(lat_transfer_complete(d->transfer));
+  if (d->halo && !d->blocks) OK(lat_halo_complete(d->halo));
+  if (d->transfer && !d->blocks) OK(lat_transfer_complete(d->transfer));
   if (d->request) OK(lat_wait(&d->request, NULL));
   if (d->links) {
     const void *data = NULL;

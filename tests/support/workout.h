@@ -26,6 +26,7 @@ typedef struct {
   int tag;      /* of an exchange, which also goes this many ranks along */
   size_t words; /* of 64 bits, in a message */
   bool shared;  /* its arrays are the library's, not malloc's */
+  bool blocks;  /* a halo or a transfer completes in the call that begins it */
   bool in_flight;
   uint64_t stamp;
 
