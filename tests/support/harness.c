@@ -16,7 +16,9 @@ static const char *const route_names[] = {"shared memory", "MPI only", "split no
 
 void run_under_mpi(void (*body)(void), bool every_route) {
   int provided = 0;
+  ignore_leaks(true);
   MPI_Init_thread(NULL, NULL, thread_level, &provided);
+  ignore_leaks(false);
   cr_assert_geq(provided, thread_level);
   MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
   MPI_Comm_size(MPI_COMM_WORLD, &world_size);

@@ -33,6 +33,9 @@ void run_under_mpi(void (*body)(void), bool every_route);
 /** Prints what has leaked so far. Always false without AddressSanitizer. */
 bool finds_leaks(void);
 
+/** Of what this thread allocates meanwhile: MPI_Init leaks through the C library. */
+void ignore_leaks(bool ignore);
+
 void assert_status(lat_status got, lat_status expected, const char *words, const char *file,
                    int line);
 

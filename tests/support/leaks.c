@@ -18,6 +18,8 @@ const char *__lsan_default_suppressions(void) {
 }
 
 bool finds_leaks(void) { return __lsan_do_recoverable_leak_check(); }
+void ignore_leaks(bool ignore) { (ignore ? __lsan_disable : __lsan_enable)(); }
 #else
+void ignore_leaks(bool ignore) { (void)ignore; }
 bool finds_leaks(void) { return false; }
 #endif
