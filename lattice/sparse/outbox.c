@@ -55,7 +55,7 @@ size_t lat_outbox_bytes(const lat_outbox *outbox, int rank) {
   return slot && slot->used ? outbox->parcels.items[slot->index].bytes : 0;
 }
 
-lat_status lat_outbox_reserve(lat_outbox *outbox, int rank, size_t bytes) {
+lat_status lat_outbox_extend(lat_outbox *outbox, int rank, size_t bytes, char **room) {
   outbox->recent = NULL;
   if (2 * outbox->parcels.count >= outbox->slot_count) LAT_TRY(grow_table(outbox));
   lat_outbox_slot *slot = find_slot(outbox, rank);
@@ -68,7 +68,9 @@ lat_status lat_outbox_reserve(lat_outbox *outbox, int rank, size_t bytes) {
     parcel->data = data;
     slot->capacity = capacity;
   }
-  outbox->recent = slot;
+  outbox->recent = parcel;
+  outbox->recent_capacity = slot->capacity;
+  *room = lat_outbox_extend_recent(outbox, rank, bytes);
   return LAT_OK;
 }
 
@@ -83,10 +85,15 @@ void lat_outbox_clear(lat_outbox *outbox) {
     }
     parcel->bytes = slot->capacity;
   }
-  lat_parcels spares = outbox->parcels;
-  outbox->parcels = (lat_parcels){0};
-  lat_outbox_release(outbox);
-  outbox->spares = spares;
+  lat_parcels_release(&outbox->spares);
+  lat_outbox next = {.spares = outbox->parcels};
+  if (outbox->slot_count == FIRST_SLOT_COUNT) {
+    next.slots = memset(outbox->slots, 0, FIRST_SLOT_COUNT * sizeof *next.slots);
+    next.slot_count = FIRST_SLOT_COUNT;
+  } else {
+    free(outbox->slots);
+  }
+  *outbox = next;
 }
 
 void lat_outbox_release(lat_outbox *outbox) {

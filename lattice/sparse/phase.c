@@ -84,20 +84,29 @@ lat_status lat_phase_begin(lat_phase *phase) {
   return LAT_OK;
 }
 
-static inline lat_status check_packing(const lat_phase *phase, int dest, const void *data,
-                                       size_t bytes) {
+static lat_status check_packing(const lat_phase *phase, int dest, const void *data, size_t bytes) {
   LAT_TRY(expect(phase, PACKING, PACKING));
   LAT_TRY(lat_check_peer(phase->grid, "dest", dest));
   LAT_REQUIRE(data || !bytes, "data is NULL");
   return lat_multiply_sizes(1, bytes, "bytes", &bytes);
 }
 
-lat_status lat_phase_pack(lat_phase *phase, int dest, const void *data, size_t bytes) {
+/* Out of line, so that a run of records for one rank sets up no frame for its error messages. */
+__attribute__((noinline)) static lat_status pack_checked(lat_phase *phase, int dest,
+                                                         const void *data, size_t bytes) {
   LAT_TRY(check_packing(phase, dest, data, bytes));
   if (dest == MPI_PROC_NULL) return LAT_OK;
   char *room = NULL;
   LAT_TRY(lat_outbox_extend(&phase->outbox, dest, bytes, &room));
   if (bytes) memcpy(room, data, bytes);
+  return LAT_OK;
+}
+
+lat_status lat_phase_pack(lat_phase *phase, int dest, const void *data, size_t bytes) {
+  bool ready = phase && data && phase->state == PACKING;
+  char *room = ready ? lat_outbox_extend_recent(&phase->outbox, dest, bytes) : NULL;
+  if (!room) return pack_checked(phase, dest, data, bytes);
+  memcpy(room, data, bytes);
   return LAT_OK;
 }
 

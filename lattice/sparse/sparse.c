@@ -24,7 +24,7 @@ void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_channel *ch
   *sparse = (lat_sparse){.grid = grid,
                          .comm = channel->comm,
                          .tag = channel->tag + (int)(channel->exchanges++ % 2),
-                         .sends = calloc(count + 1, sizeof(MPI_Request)),
+                         .sends = malloc((count + 1) * sizeof(MPI_Request)),
                          .barrier = MPI_REQUEST_NULL};
   if (!sparse->sends) sparse->status = LAT_OUT_OF_MEMORY("the sends of a sparse exchange");
   for (size_t i = 0; i < count && sparse->status == LAT_OK; i++)
