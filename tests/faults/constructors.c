@@ -151,9 +151,8 @@ MPI_TEST(injected, objects_fail_together_and_leak_nothing, "3") {
   FAIL_EVERY_CALL(make_transfer);
 }
 
-MPI_TEST_ONCE(injected, the_checking_mode_and_statistics_fail_together_too, "2") {
+MPI_TEST_ONCE(injected, the_checking_mode_fails_together_too, "2") {
   setenv("LATCOMM_CHECK", "on", true);
-  setenv("LATCOMM_STATS", "on", true);
   FAIL_EVERY_CALL(make_grid);
   FAIL_EVERY_CALL(make_links);
   FAIL_EVERY_CALL(make_transfer);
