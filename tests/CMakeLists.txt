@@ -8,6 +8,8 @@ set(test_environment
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo)
 set(test_seconds 180)
+# These wait so often that a busy neighbour, which gets the core at each yield, slows them manyfold.
+set(serial_suites "injected|stress")
 
 add_library(test_harness OBJECT support/harness.c support/leaks.c)
 latcomm_set_dialect(test_harness)

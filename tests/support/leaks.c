@@ -9,7 +9,9 @@
  */
 const char *__asan_default_options(void) {
   return "malloc_context_size=2:leak_check_at_exit=0:print_suppressions=0:"
-         "allocator_may_return_null=1";
+         "allocator_may_return_null=1:"
+         "intercept_tls_get_addr=0"; /* its guess at the TLS of MPI's plug-ins can crash the check
+                                      */
 }
 
 const char *__lsan_default_suppressions(void) {

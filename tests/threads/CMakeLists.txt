@@ -16,7 +16,7 @@ function(add_thread_program name)
 endfunction()
 
 add_thread_program(test_threads)
-foreach(protocol ring link pool board)
+foreach(protocol ring link pool board locks)
   latcomm_add_test(threads/${protocol} test_threads ${protocol})
 endforeach()
 

@@ -1,4 +1,4 @@
-/* Usage: test_threads ring|link|pool|board */
+/* Usage: test_threads ring|link|pool|board|locks */
 #include "tests/threads/threads.h"
 
 #include <pthread.h>
@@ -62,13 +62,16 @@ int main(int argc, char **argv) {
   const struct {
     const char *name;
     void (*run)(void);
-  } tests[] = {
-      {"ring", test_ring}, {"link", test_link}, {"pool", test_pool}, {"board", test_board}};
+  } tests[] = {{"ring", test_ring},
+               {"link", test_link},
+               {"pool", test_pool},
+               {"board", test_board},
+               {"locks", test_locks}};
   for (size_t i = 0; argc == 2 && i < sizeof tests / sizeof *tests; i++) {
     if (strcmp(argv[1], tests[i].name) != 0) continue;
     tests[i].run();
     return EXIT_SUCCESS;
   }
-  fputs("usage: test_threads ring|link|pool|board\n", stderr);
+  fputs("usage: test_threads ring|link|pool|board|locks\n", stderr);
   return EXIT_FAILURE;
 }

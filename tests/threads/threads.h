@@ -32,5 +32,6 @@ void test_ring(void);
 void test_link(void);
 void test_pool(void);
 void test_board(void);
+void test_locks(void);
 
 #endif
