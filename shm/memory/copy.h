@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define LAT_LEAST_STRING_COPY ((size_t)2048)
+#define LAT_LEAST_STRING_COPY ((size_t)1536)
 
 /** memcpy, to memory that another core may have in its cache. Ordinary stores fetch each such line
  *  before they overwrite it; a string copy replaces whole lines, at up to three times the speed. */

@@ -9,10 +9,40 @@
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 
 size_t lat_page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
+char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset) {
+  size_t room = bytes + LAT_HUGE_PAGE;
+  char *reserved = mmap(NULL, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (reserved == MAP_FAILED) return NULL;
+  size_t lead = (file_offset - (uintptr_t)reserved) % LAT_HUGE_PAGE;
+  /* An old size of 0 maps the same pages again. */
+  char *view = mremap(start, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, reserved + lead);
+  if (view != reserved + lead) {
+    munmap(reserved, room);
+    return NULL;
+  }
+  if (lead) munmap(reserved, lead);
+  munmap(view + bytes, LAT_HUGE_PAGE - lead);
+  return view;
+}
+
+/* Shared memory gets no huge pages unasked, as malloc's often does, and a sweep across a large
+ * field's rows then misses the TLB at nearly every step. Linux 6.1 makes one from a single page. */
+static void prefer_huge_pages(char *start, size_t bytes) {
+  char *end = lat_align_down(start + bytes, LAT_HUGE_PAGE);
+  for (char *at = lat_align_up(start, LAT_HUGE_PAGE); at < end; at += LAT_HUGE_PAGE)
+    if (madvise(at, lat_page_size(), MADV_POPULATE_WRITE) ||
+        madvise(at, LAT_HUGE_PAGE, MADV_COLLAPSE))
+      return;
+}
+
 bool lat_pages_commit(void *start, size_t bytes) {
+  prefer_huge_pages(start, bytes);
   size_t page = lat_page_size();
   char *first = lat_align_down(start, page), *end = lat_align_up((char *)start + bytes, page);
   if (madvise(first, (size_t)(end - first), MADV_POPULATE_WRITE) == 0) return true;

@@ -5,11 +5,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define LAT_HUGE_PAGE ((size_t)2 << 20)
+
 size_t lat_page_size(void);
 
 /** Backs the range with memory now, so that no later store raises SIGBUS. False if there is none.
  */
 bool lat_pages_commit(void *start, size_t bytes);
+
+/** A second view of a page-aligned range of a shared file, at an address where huge pages can map
+ *  it, or NULL. Release it with munmap. */
+char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset);
 
 /** Gives the whole pages inside the range back to the system. */
 void lat_pages_release(void *start, size_t bytes);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/statvfs.h>
 
 /* MPI's own segments are sparse files in the same place, and fault if we leave them no room. */
@@ -23,6 +24,38 @@ bool lat_backing_has_room(const lat_node *node, const lat_backing *backing, size
   uint64_t total = bytes;
   bool summed = !MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
   return lat_node_all(node, summed && (!total || has_room(node, backing, total)));
+}
+
+/* What the system says is mapped at an address. */
+typedef struct {
+  bool is_file;
+  size_t file_offset;
+  char folder[PATH_MAX];
+} mapping;
+
+static mapping mapping_at(const void *address) {
+  mapping found = {0};
+  FILE *maps = fopen("/proc/self/maps", "re");
+  if (!maps) return found;
+  char line[PATH_MAX];
+  while (fgets(line, sizeof line, maps)) {
+    char *rest = NULL, *path = strchr(line, '/'), *name = strrchr(line, '/');
+    uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+    if ((uintptr_t)address < start || (uintptr_t)address >= end) continue;
+    found.file_offset = strtoull(rest + strlen(" rw-s"), NULL, 16) + ((uintptr_t)address - start);
+    found.is_file = path != name && strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0;
+    if (found.is_file)
+      snprintf(found.folder, sizeof found.folder, "%.*s", (int)(name - path), path);
+    break;
+  }
+  fclose(maps);
+  return found;
+}
+
+static char *view_for_huge_pages(char *base, size_t bytes) {
+  if (bytes < 2 * LAT_HUGE_PAGE) return NULL;
+  mapping found = mapping_at(base);
+  return found.is_file ? lat_pages_view_for_huge(base, bytes, found.file_offset) : NULL;
 }
 
 lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
@@ -48,31 +81,18 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
   }
 
   char *aligned = lat_align_up(base, page);
-  *segment = (lat_segment){window, aligned, total, aligned + (end - mine), {.bytes = mine}};
+  char *view = view_for_huge_pages(aligned, total), *start = view ? view : aligned;
+  *segment =
+      (lat_segment){window, start, total, start + (end - mine), {.bytes = mine}, view != NULL};
   lat_pages_place(segment->part, mine);
   return LAT_SEGMENT_OK;
 }
 
 void lat_segment_close(lat_segment *segment) {
+  if (segment->is_own_view) munmap(segment->base, segment->bytes);
   MPI_Win_free(&segment->window);
   lat_heap_release(&segment->heap);
   *segment = (lat_segment){0};
-}
-
-/* Leaves `backing` as it is unless a file in some folder is mapped at the address. */
-static void read_folder_of_mapping(const void *address, lat_backing *backing) {
-  FILE *maps = fopen("/proc/self/maps", "re");
-  if (!maps) return;
-  char line[PATH_MAX];
-  while (fgets(line, sizeof line, maps)) {
-    char *rest = NULL, *path = strchr(line, '/'), *name = strrchr(line, '/');
-    uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, NULL, 16);
-    if ((uintptr_t)address < start || (uintptr_t)address >= end) continue;
-    if (path != name && strncmp(path, "/dev/zero", strlen("/dev/zero")) != 0)
-      snprintf(backing->folder, sizeof backing->folder, "%.*s", (int)(name - path), path);
-    break;
-  }
-  fclose(maps);
 }
 
 lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing) {
@@ -83,7 +103,8 @@ lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing) 
   lat_segment trial;
   lat_segment_result result = lat_segment_open(node, backing, 1, &trial);
   if (result != LAT_SEGMENT_OK) return result;
-  read_folder_of_mapping(trial.base, backing);
+  mapping found = mapping_at(trial.base);
+  if (found.is_file) memcpy(backing->folder, found.folder, sizeof backing->folder);
   lat_segment_close(&trial);
   return LAT_SEGMENT_OK;
 }

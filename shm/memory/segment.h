@@ -14,6 +14,7 @@ typedef struct {
   size_t bytes;
   char *part; /* this rank's */
   lat_heap heap;
+  bool is_own_view; /* `base` is our second mapping of the window */
 } lat_segment;
 
 /** Where MPI keeps the files behind its windows. */

@@ -4,14 +4,19 @@
 
 #include <string.h>
 
-/* Staging is packing and then another copy by the receiver, which also has to fetch the lines. */
-#define BREAK_EVEN 2.2
-
-void lat_direct_time_packing(lat_plan *plan, lat_message *message, const lat_copies *copies,
-                             char *outbox) {
+void lat_direct_time_staging(lat_plan *plan, lat_message *message, const lat_copies *copies,
+                             char *const to[], char *const from[]) {
   double start = lat_trial_clock(&message->trial, LAT_WAY_PACKED);
-  lat_run_copies(copies, &outbox, plan->from, plan->options);
+  lat_run_copies(copies, to, from, plan->options);
   lat_trial_count(&message->trial, start);
+}
+
+/* This rank times its packing of one message and its unpacking of the other, which stand for the
+ * two copies of the first. A push must win clearly, since it leaves the receiver to fetch the
+ * lines. */
+static double handicap(const lat_message *message) {
+  double out = (double)message->out[LAT_FORWARD].bytes, in = (double)message->in[LAT_FORWARD].bytes;
+  return 0.8 * 2 * out / (out + in);
 }
 
 bool lat_direct_start(lat_plan *plan, lat_message *message) {
@@ -19,7 +24,7 @@ bool lat_direct_start(lat_plan *plan, lat_message *message) {
          2 * (size_t)plan->field_count * sizeof(lat_ref));
   message->take_at = 0;
   if (!message->may_push ||
-      lat_trial_choose(&message->trial, plan->links, BREAK_EVEN) == LAT_WAY_PACKED ||
+      lat_trial_choose(&message->trial, plan->links, handicap(message)) == LAT_WAY_PACKED ||
       !plan->note[0])
     return false;
   lat_link_offer(plan->links, message->end, message->out[LAT_FORWARD].bytes);

@@ -41,15 +41,20 @@ static lat_cargo cargo_of(const lat_plan *plan, const lat_leg *leg) {
   return (lat_cargo){leg->bytes, plan->uses_types ? leg->type : MPI_DATATYPE_NULL};
 }
 
+static void stage(lat_plan *plan, lat_message *message, const lat_copies *copies, char *const to[],
+                  char *const from[]) {
+  if (message->trial.running && plan->direction == LAT_FORWARD)
+    lat_direct_time_staging(plan, message, copies, to, from);
+  else
+    lat_run_copies(copies, to, from, plan->options);
+}
+
 lat_status lat_message_send(lat_plan *plan, lat_message *message) {
   const lat_leg *leg = &message->out[plan->direction];
   lat_cargo cargo = cargo_of(plan, leg);
   char *outbox = lat_link_outbox(plan->links, message->end) + message->note_bytes;
   if (plan->scratch) memset(outbox, 0, leg->bytes); /* the gaps between fields count in checksums */
-  if (message->note_bytes && plan->direction == LAT_FORWARD)
-    lat_direct_time_packing(plan, message, &leg->copies, outbox);
-  else if (cargo.type == MPI_DATATYPE_NULL)
-    lat_run_copies(&leg->copies, &outbox, sources(plan), plan->options);
+  if (cargo.type == MPI_DATATYPE_NULL) stage(plan, message, &leg->copies, &outbox, sources(plan));
   message->sending = message->end->route == LAT_ROUTE_MPI ? LAT_SENDING : LAT_SENT;
   plan->sending += message->sending == LAT_SENDING;
   return lat_link_send(plan->links, message->end, cargo);
@@ -125,7 +130,7 @@ static lat_status advance_receive(lat_plan *plan, lat_message *message) {
   lat_link_note(plan->links, message->end, LAT_LINK_ARRIVED, leg->bytes);
   if (state == LAT_HANDOVER_READY && message->unpacks) {
     char *inbox = lat_link_inbox(plan->links, message->end) + message->note_bytes;
-    lat_run_copies(&leg->copies, targets(plan), &inbox, plan->options);
+    stage(plan, message, &leg->copies, targets(plan), &inbox);
     lat_link_note(plan->links, message->end, LAT_LINK_UNPACKED, 0);
   }
   message->receiving = false;
