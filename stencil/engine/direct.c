@@ -4,29 +4,11 @@
 
 #include <string.h>
 
-void lat_direct_time_staging(lat_plan *plan, lat_message *message, const lat_copies *copies,
-                             char *const to[], char *const from[]) {
-  double start = lat_trial_clock(&message->trial, LAT_WAY_PACKED);
-  lat_run_copies(copies, to, from, plan->options);
-  lat_trial_count(&message->trial, start);
-}
-
-/* This rank times its packing of one message and its unpacking of the other, which stand for the
- * two copies of the first. A push must win clearly, since it leaves the receiver to fetch the
- * lines. */
-static double handicap(const lat_message *message) {
-  double out = (double)message->out[LAT_FORWARD].bytes, in = (double)message->in[LAT_FORWARD].bytes;
-  return 0.8 * 2 * out / (out + in);
-}
-
 bool lat_direct_start(lat_plan *plan, lat_message *message) {
   memcpy(lat_link_outbox(plan->links, message->end), plan->note,
          2 * (size_t)plan->field_count * sizeof(lat_ref));
   message->take_at = 0;
-  if (!message->may_push ||
-      lat_trial_choose(&message->trial, plan->links, handicap(message)) == LAT_WAY_PACKED ||
-      !plan->note[0])
-    return false;
+  if (!message->may_push || !plan->pushes || !plan->note[0]) return false;
   lat_link_offer(plan->links, message->end, message->out[LAT_FORWARD].bytes);
   message->sending = LAT_OFFERED;
   plan->negotiating++;
@@ -44,12 +26,10 @@ static bool find_peer_arrays(lat_plan *plan, const lat_message *message, ptrdiff
 }
 
 static void push(lat_plan *plan, lat_message *message) {
-  double start = lat_trial_clock(&message->trial, LAT_WAY_IN_PLACE);
   lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
   lat_run_copies(&message->push, plan->peer_arrays, plan->from, plan->options);
   lat_link_delivered(plan->links, message->end, message->out[LAT_FORWARD].bytes);
   lat_link_note(plan->links, message->end, LAT_LINK_COPIED, 0);
-  lat_trial_count(&message->trial, start);
 }
 
 lat_status lat_direct_advance(lat_plan *plan, lat_message *message) {

@@ -143,8 +143,9 @@ static lat_status address_layouts(builder *b) {
     if (message->end->route != LAT_ROUTE_SHARED) message->note_bytes = 0;
     if (message->end->route == LAT_ROUTE_MPI)
       LAT_TRY(lat_compile_datatypes(b->desc, &b->dealings[i], message));
-    b->plan->has_types |= message->out[LAT_FORWARD].type != MPI_DATATYPE_NULL ||
-                          message->in[LAT_FORWARD].type != MPI_DATATYPE_NULL;
+    b->plan->has_choice[LAT_TRIAL_OF_DATATYPES] |=
+        message->out[LAT_FORWARD].type != MPI_DATATYPE_NULL ||
+        message->in[LAT_FORWARD].type != MPI_DATATYPE_NULL;
     if (message->note_bytes)
       b->outgoing[b->outgoing_count++] = (lat_parcel){
           b->dealings[i].peer, 2 * (size_t)b->plan->field_count * sizeof *b->strides, b->strides};
@@ -158,6 +159,7 @@ static lat_status compile_shared_routes(builder *b) {
     LAT_TRY(lat_compile_stream(b->desc, &b->dealings[i], &b->plan->messages[i]));
     LAT_TRY(lat_compile_direct(b->desc, &b->dealings[i], b->layouts.items[got].data,
                                &b->plan->messages[i]));
+    b->plan->has_choice[LAT_TRIAL_OF_DIRECT_COPIES] |= b->plan->messages[i].may_push;
   }
   return LAT_OK;
 }

@@ -52,7 +52,6 @@ typedef struct {
   size_t note_bytes;
   bool may_push;
   lat_copies push, pull;
-  lat_trial trial; /* of packing against pushing */
   double take_at;
   struct {
     lat_stream_piece *items;
@@ -77,8 +76,9 @@ typedef struct {
   bool own_arrays, in_place;
   bool shares; /* some message goes by shared memory */
 
-  bool has_types, uses_types; /* MPI datatypes: on any message, and in this round */
-  lat_trial trial;            /* of packing against them */
+  bool has_choice[2]; /* by the kind of trial: some message can go without packing */
+  lat_trial trials[2];
+  bool pushes, uses_types; /* in this round */
 
   const char *kind;
   char *scratch; /* for the largest message, in the checking mode */

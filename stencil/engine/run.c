@@ -41,20 +41,13 @@ static lat_cargo cargo_of(const lat_plan *plan, const lat_leg *leg) {
   return (lat_cargo){leg->bytes, plan->uses_types ? leg->type : MPI_DATATYPE_NULL};
 }
 
-static void stage(lat_plan *plan, lat_message *message, const lat_copies *copies, char *const to[],
-                  char *const from[]) {
-  if (message->trial.running && plan->direction == LAT_FORWARD)
-    lat_direct_time_staging(plan, message, copies, to, from);
-  else
-    lat_run_copies(copies, to, from, plan->options);
-}
-
 lat_status lat_message_send(lat_plan *plan, lat_message *message) {
   const lat_leg *leg = &message->out[plan->direction];
   lat_cargo cargo = cargo_of(plan, leg);
   char *outbox = lat_link_outbox(plan->links, message->end) + message->note_bytes;
   if (plan->scratch) memset(outbox, 0, leg->bytes); /* the gaps between fields count in checksums */
-  if (cargo.type == MPI_DATATYPE_NULL) stage(plan, message, &leg->copies, &outbox, sources(plan));
+  if (cargo.type == MPI_DATATYPE_NULL)
+    lat_run_copies(&leg->copies, &outbox, sources(plan), plan->options);
   message->sending = message->end->route == LAT_ROUTE_MPI ? LAT_SENDING : LAT_SENT;
   plan->sending += message->sending == LAT_SENDING;
   return lat_link_send(plan->links, message->end, cargo);
@@ -86,9 +79,9 @@ static void copy_locally(lat_plan *plan) {
   lat_link_note(plan->links, NULL, LAT_LINK_COPIED, 0);
 }
 
-static double trial_clock(const lat_plan *plan) {
-  if (plan->direction != LAT_FORWARD) return 0;
-  return lat_trial_clock(&plan->trial, plan->uses_types ? LAT_WAY_IN_PLACE : LAT_WAY_PACKED);
+static bool sends_in_place(lat_plan *plan, lat_trial_kind kind) {
+  if (!plan->has_choice[kind] || plan->direction != LAT_FORWARD) return false;
+  return plan->grid->desc.tune == LAT_OFF || !lat_trial_packs(&plan->trials[kind], kind);
 }
 
 lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool stays) {
@@ -98,11 +91,8 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->direction = direction;
   plan->options.op = op;
   plan->receiving = plan->message_count;
-  bool has_choice = plan->has_types && direction == LAT_FORWARD;
-  plan->uses_types = has_choice &&
-                     lat_trial_choose(&plan->trial, plan->links, 1) == LAT_WAY_IN_PLACE &&
-                     plan->own_arrays;
-  double start = trial_clock(plan);
+  plan->pushes = sends_in_place(plan, LAT_TRIAL_OF_DIRECT_COPIES);
+  plan->uses_types = sends_in_place(plan, LAT_TRIAL_OF_DATATYPES) && plan->own_arrays;
   lat_message *const end = plan->messages + plan->message_count;
   for (lat_message *message = plan->messages; message < end; message++) {
     lat_cargo cargo = cargo_of(plan, &message->in[direction]);
@@ -116,7 +106,6 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   for (lat_message *message = plan->messages;
        plan->scratch && direction == LAT_FORWARD && message < end; message++)
     lat_run_copies(&message->poison, plan->to, plan->from, plan->options);
-  lat_trial_count(&plan->trial, start);
   return negotiate(plan); /* with peers that began first, and may be waiting */
 }
 
@@ -130,7 +119,7 @@ static lat_status advance_receive(lat_plan *plan, lat_message *message) {
   lat_link_note(plan->links, message->end, LAT_LINK_ARRIVED, leg->bytes);
   if (state == LAT_HANDOVER_READY && message->unpacks) {
     char *inbox = lat_link_inbox(plan->links, message->end) + message->note_bytes;
-    stage(plan, message, &leg->copies, targets(plan), &inbox);
+    lat_run_copies(&leg->copies, targets(plan), &inbox, plan->options);
     lat_link_note(plan->links, message->end, LAT_LINK_UNPACKED, 0);
   }
   message->receiving = false;
@@ -211,7 +200,6 @@ lat_status lat_plan_complete(lat_plan *plan) {
   LAT_TRY(check_in_flight(plan));
   if (plan->scratch) check_sources(plan);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
-  double start = trial_clock(plan);
   if (plan->shares) lat_settle();
   for (lat_waiter waiter = {.pace = &plan->grid->pace, .describe = describe, .subject = plan};;) {
     bool polled_mpi = false;
@@ -219,7 +207,6 @@ lat_status lat_plan_complete(lat_plan *plan) {
     if (is_done(plan)) break;
     lat_grid_relax(&waiter, polled_mpi);
   }
-  lat_trial_count(&plan->trial, start);
   plan->links->in_flight = false;
   return plan->links->fault;
 }

@@ -16,10 +16,6 @@ lat_status lat_direct_advance(lat_plan *plan, lat_message *message);
 /** Copies what the peer offers, once it has had its time to do so itself. */
 bool lat_direct_take(lat_plan *plan, lat_message *message);
 
-/** Runs copies into or out of the link, timing them if this round is a trial. */
-void lat_direct_time_staging(lat_plan *plan, lat_message *message, const lat_copies *copies,
-                             char *const to[], char *const from[]);
-
 /* stream.c: two copies, in pieces that stay in cache. */
 
 void lat_stream_start(lat_plan *plan, lat_message *message);

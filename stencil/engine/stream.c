@@ -24,8 +24,7 @@ static uint64_t serial_of(const lat_plan *plan, const lat_message *message) {
 
 static void send_piece(lat_plan *plan, lat_message *message) {
   char *outbox = payload_of(plan, message, true);
-  lat_direct_time_staging(plan, message, &message->pieces.items[message->piece].out, &outbox,
-                          plan->from);
+  lat_run_copies(&message->pieces.items[message->piece].out, &outbox, plan->from, plan->options);
   lat_signal_set(signal_before(outbox), serial_of(plan, message));
   lat_link_note(plan->links, message->end, LAT_LINK_COPIED, 0);
 }
@@ -57,8 +56,7 @@ lat_status lat_stream_advance(lat_plan *plan, lat_message *message) {
     char *inbox = payload_of(plan, message, false);
     if (lat_signal_get(signal_before(inbox)) != serial_of(plan, message)) return LAT_OK;
     lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
-    lat_direct_time_staging(plan, message, &message->pieces.items[message->piece].in, plan->to,
-                            &inbox);
+    lat_run_copies(&message->pieces.items[message->piece].in, plan->to, &inbox, plan->options);
     lat_link_note(plan->links, message->end, LAT_LINK_UNPACKED, 0);
     if (++message->piece == message->pieces.count) break;
     send_piece(plan, message);

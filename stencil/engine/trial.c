@@ -1,24 +1,24 @@
 #include "stencil/engine/trial.h"
 
+#include "shm/sync/wait.h"
+
 #include <math.h>
 
-/* Both ends try the same way in the same rounds, since each way's speed depends on the other end's.
- * The trials come again because ranks that are not bound, and virtual cores, move. */
-enum { ROUNDS_EACH = 3, PERIOD = 256 };
+/* All ranks try the same way in the same rounds, since its speed depends on the peer's way too. The
+ * trials come again because ranks that are not bound, and virtual cores, move. */
+enum { ROUNDS_EACH = 5, ROUNDS_OF_A_TRIAL = 2 * ROUNDS_EACH, PERIOD = 512 };
 
-lat_way lat_trial_choose(lat_trial *trial, const lat_links *links, double handicap) {
-  if (links->grid->desc.tune == LAT_OFF) return LAT_WAY_IN_PLACE;
-  if (trial->running && trial->counts && trial->spent > 0)
-    trial->least[trial->way] = fmin(trial->least[trial->way], trial->spent);
-  trial->spent = 0;
-
-  /* Rounds are counted here, and not by the links, which count reverse ones too. */
-  unsigned turn = trial->rounds++ % PERIOD;
-  if (turn == 0) trial->least[LAT_WAY_PACKED] = trial->least[LAT_WAY_IN_PLACE] = INFINITY;
-  trial->running = turn < 2 * ROUNDS_EACH;
-  trial->counts = turn % ROUNDS_EACH > 0;
-  bool packs = trial->running
-                   ? turn >= ROUNDS_EACH
-                   : trial->least[LAT_WAY_IN_PLACE] > handicap * trial->least[LAT_WAY_PACKED];
-  return trial->way = packs ? LAT_WAY_PACKED : LAT_WAY_IN_PLACE;
+bool lat_trial_packs(lat_trial *trial, lat_trial_kind kind) {
+  unsigned turn = (trial->rounds++ - kind * ROUNDS_OF_A_TRIAL) % PERIOD;
+  if (turn <= ROUNDS_OF_A_TRIAL) {
+    double now = lat_now();
+    if (turn == 0) trial->least[0] = trial->least[1] = INFINITY;
+    /* A way's first round finds the caches as the other left them, and does not count. */
+    if (turn > 0 && (turn - 1) % ROUNDS_EACH > 0) {
+      double *least = &trial->least[(turn - 1) / ROUNDS_EACH];
+      *least = fmin(*least, now - trial->began);
+    }
+    trial->began = now;
+  }
+  return turn < ROUNDS_OF_A_TRIAL ? turn >= ROUNDS_EACH : trial->least[1] < trial->least[0];
 }
