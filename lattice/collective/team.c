@@ -61,6 +61,14 @@ static lat_status find_leaders(lat_team *team) {
   return LAT_MPI(MPI_Comm_split(team->comm, leads ? 0 : MPI_UNDEFINED, 0, &team->leaders));
 }
 
+/* A duplicate where it will do: MPI gathers from every rank for each split. */
+static lat_status make_communicator(const lat_grid *grid, int axis, MPI_Comm *comm) {
+  if (axis == LAT_ALL_AXES) return LAT_MPI(MPI_Comm_dup(lat_control(grid), comm));
+  int keep[LAT_MAX_DIMS] = {0};
+  keep[axis] = true;
+  return LAT_MPI(MPI_Cart_sub(lat_control(grid), keep, comm));
+}
+
 static lat_status open_team(lat_grid *grid, int axis, lat_team *team) {
   *team = (lat_team){.grid = grid,
                      .pace = &grid->pace,
@@ -73,9 +81,7 @@ static lat_status open_team(lat_grid *grid, int axis, lat_team *team) {
                      .leaders = MPI_COMM_NULL};
   if (team->size == 1) return LAT_OK;
 
-  int keep[LAT_MAX_DIMS];
-  for (int i = 0; i < LAT_MAX_DIMS; i++) keep[i] = axis == LAT_ALL_AXES || i == axis;
-  LAT_TRY(lat_grid_agree(grid, LAT_MPI(MPI_Cart_sub(lat_control(grid), keep, &team->comm))));
+  LAT_TRY(lat_grid_agree(grid, make_communicator(grid, axis, &team->comm)));
   LAT_TRY(open_board(grid, axis, LAT_TEAM_SLOT_BYTES, &team->board, &team->members));
   return lat_grid_agree(grid, find_leaders(team));
 }
