@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_COMPONENTS = 1 << 16, MOST_WIDTH = 64, WORST_OF_SWEEP = 8 };
+enum { MOST_WIDTH = 64, WORST_OF_SWEEP = 8 };
 
 /* Keeps the sweep to about a minute, and to the memory of a laptop. */
 static const double most_sweep_bytes = 5e8;
@@ -122,12 +122,7 @@ static halo_case given_case(const halo_options *o) {
       cli_fail("--width is %d, but the block has %" PRId64 " sites along axis %d, and the MPI "
                "peers reach the next rank only",
                shape.width, shape.block[a], a);
-  /* Two arrays and the peers' buffers must fit in memory, and a message's length in an int. */
-  double most = fmin(o->run.host.memory_per_rank / 4, (double)INT_MAX * sizeof(double));
-  if (halo_array_bytes(&shape) > most)
-    cli_fail("--block, --components and --width make an array of %.3g GB, but the most for a rank "
-             "here is %.3g GB",
-             halo_array_bytes(&shape) / 1e9, most / 1e9);
+  halo_check_memory(&shape, o->run.host.memory_per_rank, "--block, --components and --width");
   return shape;
 }
 

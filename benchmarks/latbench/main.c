@@ -6,6 +6,7 @@ static const cli_command commands[] = {
     {"survey", "Time every part of the library, and list the worst rows", survey_command},
     {"layout", "Print the rank grid that latcomm would choose for a job", layout_command},
     {"info", "Show this launch's grid, nodes, binding and memory placement", info_command},
+    {"scale", "Time one point of a scaling sweep", scale_command},
     {0},
 };
 

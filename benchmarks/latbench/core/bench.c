@@ -59,7 +59,7 @@ bool bench_wants(const bench *run, const workload *work) {
 }
 
 void bench_measure(bench *run, workload *work) {
-  timing times = time_workload(work, &run->host, run->seconds);
+  timing times = time_workload(work, &run->host, (timing_length){.seconds = run->seconds});
   report_row(&run->out, run->group, work, &times);
   workload_release(work);
 }

@@ -9,6 +9,16 @@
 
 enum { FLAG_BYTES = 256, FLAG_TRADES = 200, SPINS_BEFORE_YIELD = 1 << 14 };
 
+static double node_memory(void) {
+  return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+double machine_memory_per_rank(lat_grid *grid) {
+  double share = node_memory() / lat_grid_node_size(grid);
+  cli_check(lat_reduce_one(grid, &share, LAT_MIN));
+  return share;
+}
+
 static void survey_nodes(machine *host) {
   MPI_Comm node;
   int ranks = 0;
@@ -20,8 +30,7 @@ static void survey_nodes(machine *host) {
   MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
   MPI_Comm_free(&node);
 
-  double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  double shares[] = {(double)CPU_COUNT(&cores) / ranks, memory / ranks, cli_threads()};
+  double shares[] = {(double)CPU_COUNT(&cores) / ranks, node_memory() / ranks, cli_threads()};
   MPI_Allreduce(MPI_IN_PLACE, shares, COUNT_OF(shares), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
   host->oversubscribed = shares[0] < 1;
   host->threads = host->oversubscribed ? 1 : (int)fmin(shares[0], shares[2]);

@@ -22,6 +22,9 @@ typedef struct {
 void machine_open(machine *host);
 void machine_close(machine *host);
 
+/** Collective. The least share of its node's memory that any rank has. */
+double machine_memory_per_rank(lat_grid *grid);
+
 /** Seconds for ranks 0 and 1 to trade a flag; 0 on other ranks, and unless `paired`. */
 double machine_flag_time(machine *host);
 

@@ -157,6 +157,15 @@ static void run_rounds(stopwatch *watch, machine *host, double seconds) {
            (watch->rounds < MAX_ROUNDS && slowest(MPI_Wtime() - start) < seconds));
 }
 
+static void run_one_lap(stopwatch *watch, long iterations) {
+  for (timer *timed = watch->timers; timed < watch->timers + watch->timer_count; timed++) {
+    timed->iterations = iterations;
+    timed->laps = 1;
+    timed->seconds[0] = take_turn(timed, false);
+  }
+  watch->rounds = 1;
+}
+
 static double touch_time(const stopwatch *watch, int m, int round) {
   return watch->touching[m] ? watch->touching[m]->seconds[round] : 0;
 }
@@ -193,7 +202,7 @@ static int place_of(const workload *work, method_role role) {
   return -1;
 }
 
-timing time_workload(const workload *work, machine *host, double seconds) {
+timing time_workload(const workload *work, machine *host, timing_length length) {
   timing result = {.library = place_of(work, ROLE_LIBRARY),
                    .best_peer = place_of(work, ROLE_PEER),
                    .limit = place_of(work, ROLE_LIMIT)};
@@ -203,7 +212,10 @@ timing time_workload(const workload *work, machine *host, double seconds) {
   stopwatch *watch = allocate(1, sizeof *watch);
   list_timers(watch, work);
   order_timers(watch);
-  run_rounds(watch, host, seconds);
+  if (length.iterations)
+    run_one_lap(watch, length.iterations);
+  else
+    run_rounds(watch, host, length.seconds);
   verify(work, &work->methods[result.library], 1); /* it may have changed its route since */
 
   for (int m = 0; m < work->method_count; m++) {

@@ -20,8 +20,14 @@ typedef struct {
   int rounds;
 } timing;
 
+/** Rounds for about `seconds`; or, where each iteration is dear, one lap of `iterations`. */
+typedef struct {
+  double seconds;
+  long iterations; /* 0: by seconds */
+} timing_length;
+
 /** Collective, with the same result on every rank. Exits if a method gives a wrong result. */
-timing time_workload(const workload *work, machine *host, double seconds);
+timing time_workload(const workload *work, machine *host, timing_length length);
 
 /** Collective. The median of several machine_flag_time. */
 double steady_flag_time(machine *host);

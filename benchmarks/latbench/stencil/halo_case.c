@@ -1,5 +1,8 @@
 #include "stencil/halo_case.h"
 
+#include <limits.h>
+#include <math.h>
+
 static const char *const feature_names[HALO_FEATURES] = {[HALO_FIELDS] = "4-fields",
                                                          [HALO_PLANAR] = "planar",
                                                          [HALO_SWAPPED] = "begin-with",
@@ -52,6 +55,14 @@ double halo_array_bytes(const halo_case *shape) {
   double bytes = (double)sizeof(double) * shape->components;
   for (int a = 0; a < shape->ndims; a++) bytes *= (double)shape->block[a] + 2.0 * shape->width;
   return bytes;
+}
+
+void halo_check_memory(const halo_case *shape, double memory_per_rank, const char *options) {
+  /* Two arrays and the peers' buffers must fit in memory, and a message's length in an int. */
+  double most = fmin(memory_per_rank / 4, (double)INT_MAX * sizeof(double));
+  if (halo_array_bytes(shape) > most)
+    cli_fail("%s make an array of %.3g GB, but the most for a rank here is %.3g GB", options,
+             halo_array_bytes(shape) / 1e9, most / 1e9);
 }
 
 void halo_name(const halo_case *shape, workload *work) {

@@ -3,6 +3,7 @@
 #define LATBENCH_HALO_CASE_H
 
 #include "core/bench.h"
+#include "peers/exchange.h"
 #include "stencil/array.h"
 
 typedef enum {
@@ -27,7 +28,7 @@ typedef enum {
   HALO_FEATURES
 } halo_feature;
 
-enum { MAX_FIELDS = 4 };
+enum { MAX_FIELDS = 4, MOST_COMPONENTS = 1 << 16 };
 
 /** No width may exceed the block, and a feature needs a star. */
 typedef struct {
@@ -55,6 +56,9 @@ void halo_wrap_all(halo_case *shape);
 
 double halo_array_bytes(const halo_case *shape);
 
+/** Exits, blaming the `options`, if the case is too large. */
+void halo_check_memory(const halo_case *shape, double memory_per_rank, const char *options);
+
 /** Gives the row its name and, for a plain halo, its command. */
 void halo_name(const halo_case *shape, workload *work);
 
@@ -63,6 +67,10 @@ lat_grid_desc halo_grid_desc(const halo_case *shape);
 lat_domain *halo_domain(workload *work, const halo_case *shape);
 lat_field_desc halo_field_desc(const halo_case *shape);
 lat_part halo_part(workload *work, const halo_case *shape);
+
+/** Adds the library and one peer, or with NULL all. Gives the bytes that come from other ranks. */
+size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *shape,
+                        const exchange_style *only_peer);
 
 /** Sets up and measures one row, if it is wanted. */
 void halo_row(bench *run, const halo_case *shape);

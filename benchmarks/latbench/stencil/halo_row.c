@@ -189,26 +189,33 @@ static void add_peers(workload *work, const halo_data *side) {
     petsc_add_peer(work, side->shape, side->grid, &side->blocks[0][0], &side->data);
 }
 
+size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *shape,
+                        const exchange_style *only_peer) {
+  halo_data *peers = workload_malloc(work, sizeof *peers);
+  *peers = (halo_data){.shape = shape,
+                       .grid = lat_domain_grid(domain),
+                       .field_count = shape->feature == HALO_FIELDS ? MAX_FIELDS : 1,
+                       .turns = shape->feature == HALO_SWAPPED ? MAX_TURNS : 1};
+  lat_field_desc field = halo_field_desc(shape);
+  for (int turn = 0; turn < peers->turns; turn++)
+    for (int f = 0; f < peers->field_count; f++)
+      peers->blocks[turn][f] = malloc_array(work, domain, &field);
+  add_library(work, domain, peers);
+  finish_data(work, peers);
+  if (only_peer)
+    add_peer(work, peers, only_peer, false);
+  else
+    add_peers(work, peers);
+  work->bytes = peers->direct[0]->bytes;
+  return peers->direct[0]->remote_bytes;
+}
+
 void halo_row(bench *run, const halo_case *shape) {
   workload work = {0};
   halo_name(shape, &work);
   if (!bench_wants(run, &work)) return;
-  lat_domain *domain = halo_domain(&work, shape);
-  halo_data peers = {.shape = shape,
-                     .grid = lat_domain_grid(domain),
-                     .field_count = shape->feature == HALO_FIELDS ? MAX_FIELDS : 1,
-                     .turns = shape->feature == HALO_SWAPPED ? MAX_TURNS : 1};
-  lat_field_desc field = halo_field_desc(shape);
-  for (int turn = 0; turn < peers.turns; turn++)
-    for (int f = 0; f < peers.field_count; f++)
-      peers.blocks[turn][f] = malloc_array(&work, domain, &field);
-  add_library(&work, domain, &peers);
-  finish_data(&work, &peers);
-  add_peers(&work, &peers);
-
-  uint64_t remote_bytes = peers.direct[0]->remote_bytes;
+  uint64_t remote_bytes = halo_add_methods(&work, halo_domain(&work, shape), shape, NULL);
   MPI_Bcast(&remote_bytes, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
   machine_add_limit(&run->host, &work, remote_bytes);
-  work.bytes = peers.direct[0]->bytes;
   bench_measure(run, &work);
 }

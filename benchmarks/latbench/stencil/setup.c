@@ -1,12 +1,9 @@
 /* The cost of making, and destroying, a grid and a halo plan. */
+#include "core/footprint.h"
 #include "groups.h"
 #include "peers/exchange.h"
 #include "stencil/halo_oracle.h"
 #include "stencil/halo_patterns.h"
-
-#include <malloc.h>
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct {
   lat_grid_desc desc;
@@ -109,33 +106,18 @@ static void make_peer_plan(void *plan) {
   workload_release(&owner);
 }
 
-static double heap_kb(void) {
-  struct mallinfo2 heap = mallinfo2();
-  return (double)(heap.uordblks + heap.hblkhd) / 1e3;
-}
-
-static double shared_kb(void) {
-  FILE *status = fopen("/proc/self/status", "re");
-  char line[TEXT_SIZE];
-  double kib = 0;
-  while (status && fgets(line, sizeof line, status))
-    if (!strncmp(line, "RssShmem:", strlen("RssShmem:"))) kib = strtod(strchr(line, ':') + 1, NULL);
-  if (status) fclose(status);
-  return kib * 1.024;
-}
-
 static void note_memory(workload *work, const plan_job *job) {
-  double shared = shared_kb(), heap = heap_kb();
+  double shared = shared_bytes(), heap = heap_bytes();
   lat_halo *halo = create_halo(job);
-  heap = heap_kb() - heap;
-  append(work->note, "rank 0 grew by %.0f kB of heap and %.0f kB of shared memory", heap,
-         shared_kb() - shared);
+  heap = heap_bytes() - heap;
+  append(work->note, "rank 0 grew by %.0f kB of heap and %.0f kB of shared memory", heap / 1e3,
+         (shared_bytes() - shared) / 1e3);
   cli_check(lat_halo_destroy(&halo));
 
   workload owner = {0};
-  heap = heap_kb();
+  heap = heap_bytes();
   create_exchange(&owner, job, &exchange_styles[0]);
-  append(work->note, "; %s: %.0f kB", exchange_styles[0].name, heap_kb() - heap);
+  append(work->note, "; %s: %.0f kB", exchange_styles[0].name, (heap_bytes() - heap) / 1e3);
   workload_release(&owner);
 }
 
