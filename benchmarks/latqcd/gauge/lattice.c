@@ -7,7 +7,7 @@
 
 lattice lattice_create(const int64_t extent[AXES], const int64_t ranks[AXES]) {
   lattice space = {0};
-  lat_grid_desc grid = {.ndims = AXES};
+  lat_grid_desc grid = {.ndims = AXES, .reorder = true};
   lat_domain_desc domain = {0};
   for (int axis = 0; axis < AXES; axis++) {
     grid.ranks[axis] = (int)ranks[axis];
