@@ -1,9 +1,12 @@
 #include "tests/support/harness.h"
 
 #include <complex.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* 19 ranks reduce by a tree of two levels. */
 #define RANK_COUNTS ALL_RANK_COUNTS " 19"
@@ -36,7 +39,7 @@ MPI_TEST(reduce, sums_every_type, RANK_COUNTS) {
   lat_traffic traffic = lat_grid_traffic(grid);
   bool shares = route != ROUTE_MPI_ONLY && lat_grid_node_size(grid) > 1;
   cr_assert_eq(traffic.shared_bytes > 0, shares);
-  if (route == ROUTE_SHARED || (shares && lat_grid_node_rank(grid) > 0))
+  if (shares ? lat_grid_node_count(grid) == 1 || lat_grid_node_rank(grid) > 0 : world_size == 1)
     cr_assert_eq(traffic.mpi_bytes, 0);
   OK(lat_grid_destroy(&grid));
 }
@@ -156,14 +159,25 @@ MPI_TEST_ONCE(reduce, meaningless_requests_are_refused, "2") {
   OK(lat_grid_destroy(&grid));
 }
 
+/* A mapped file, since MPI shares no memory between virtual hosts. */
+static void *map_on_all_ranks(size_t bytes) {
+  char path[] = "/tmp/latcomm-marks-XXXXXX";
+  int file = world_rank ? -1 : mkstemp(path);
+  MPI_Bcast(path, sizeof path, MPI_CHAR, 0, MPI_COMM_WORLD);
+  if (world_rank) file = open(path, O_RDWR);
+  cr_assert_eq(ftruncate(file, (off_t)bytes), 0);
+  void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  cr_assert_neq(memory, MAP_FAILED);
+  close(file);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (!world_rank) unlink(path);
+  return memory;
+}
+
 /* Each rank marks a counter in memory of the machine's own, late, and then looks at the others'. */
 static void check_barrier(lat_grid *grid, lat_status (*barrier)(lat_grid *), bool node_only) {
-  volatile int *marks = NULL;
-  MPI_Win window;
-  MPI_Aint bytes = world_rank ? 0 : world_size * (MPI_Aint)sizeof(int);
-  int unit = 0;
-  MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &marks, &window);
-  MPI_Win_shared_query(window, 0, &bytes, &unit, &marks);
+  size_t bytes = world_size * sizeof(int);
+  volatile int *marks = map_on_all_ranks(bytes);
   uint64_t state = world_rank;
   for (int turn = 1; turn <= 300; turn++) {
     random_stall(&state);
@@ -173,7 +187,7 @@ static void check_barrier(lat_grid *grid, lat_status (*barrier)(lat_grid *), boo
       CHECK((node_only && !lat_grid_on_my_node(grid, rank)) || marks[rank] >= turn,
             "passed barrier %d before rank %d", turn, rank);
   }
-  MPI_Win_free(&window);
+  munmap((void *)marks, bytes);
 }
 
 MPI_TEST(barrier, holds_everyone_until_the_last_arrives, RANK_COUNTS) {
