@@ -11,10 +11,13 @@
 #include <strings.h>
 
 static int world_rank;
+static bool mpi_runs;
 
+/* Exit handlers come too late for SimGrid, so only argp's exits leave it to one. */
 static void end_mpi(void) {
   fflush(NULL);
-  MPI_Finalize();
+  if (mpi_runs) MPI_Finalize();
+  mpi_runs = false;
 }
 
 static void list_commands(FILE *stream, const char *summary, const cli_command *commands) {
@@ -38,13 +41,7 @@ int cli_threads(void) {
   return level >= MPI_THREAD_FUNNELED ? threads_asked() : 1;
 }
 
-int cli_main(int argc, char **argv, const char *summary, const cli_command *commands) {
-  /* Only on request: any level above the lowest slows Open MPI's short messages by half. */
-  int provided = MPI_THREAD_SINGLE;
-  MPI_Init_thread(&argc, &argv, threads_asked() > 1 ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE,
-                  &provided);
-  atexit(end_mpi);
-  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+static int run_command(int argc, char **argv, const char *summary, const cli_command *commands) {
   if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
     list_commands(argc < 2 ? stderr : stdout, summary, commands);
     return argc < 2 ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -57,6 +54,28 @@ int cli_main(int argc, char **argv, const char *summary, const cli_command *comm
     return command->run(argc - 1, argv + 1);
   }
   cli_fail("there is no command \"%s\"; --help lists them", argv[1]);
+}
+
+static int print_mpi_version(void) {
+  char version[MPI_MAX_LIBRARY_VERSION_STRING];
+  int length = 0;
+  MPI_Get_library_version(version, &length);
+  printf("%.*s\n", (int)strcspn(version, ",\n"), version);
+  return EXIT_SUCCESS;
+}
+
+int cli_main(int argc, char **argv, const char *summary, const cli_command *commands) {
+  if (argc == 2 && !strcmp(argv[1], "--mpi-version")) return print_mpi_version();
+  /* Only on request: any level above the lowest slows Open MPI's short messages by half. */
+  int provided = MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, threads_asked() > 1 ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE,
+                  &provided);
+  mpi_runs = true;
+  atexit(end_mpi);
+  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+  int status = run_command(argc, argv, summary, commands);
+  end_mpi();
+  return status;
 }
 
 void cli_parse(const struct argp *parser, int argc, char **argv, void *options) {
@@ -135,5 +154,6 @@ void cli_fail(const char *format, ...) {
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
   if (world_rank == 0) fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
+  end_mpi();
   exit(EXIT_FAILURE);
 }

@@ -11,7 +11,7 @@ typedef struct {
 } cli_command;
 
 /** Starts MPI, which ends at exit, and runs the command that argv[1] names. The list ends with an
- *  empty entry. */
+ *  empty entry. `--mpi-version` in the place of a command names the MPI, and needs no launch. */
 int cli_main(int argc, char **argv, const char *summary, const cli_command *commands);
 
 /** The threads that this rank may use: OMP_NUM_THREADS, or 1 if that is unset or MPI allows none.

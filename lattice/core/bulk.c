@@ -90,7 +90,7 @@ size_t lat_status_bytes(const MPI_Status *status) {
   MPI_Get_count(status, MPI_BYTE, &count);
   if (count != MPI_UNDEFINED) return (size_t)count;
   MPI_Count bytes = 0;
-  MPI_Get_elements_x(status, MPI_BYTE, &bytes);
+  MPI_Get_elements_x((MPI_Status *)status, MPI_BYTE, &bytes); /* not const in SimGrid */
   return (size_t)bytes;
 }
 

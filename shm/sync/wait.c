@@ -5,7 +5,11 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { SPINS_ON_OWN_CORE = 512, COUNTS_PER_RETRY = 256, TURNS_PER_LOOK = 64 };
+#ifndef LAT_SIMULATED
+#define LAT_SIMULATED 0 /* 1 under SimGrid, where no other rank runs while this one spins */
+#endif
+
+enum { SPINS_ON_OWN_CORE = LAT_SIMULATED ? 0 : 512, COUNTS_PER_RETRY = 256, TURNS_PER_LOOK = 64 };
 
 static long count_switches(void) {
   struct rusage usage = {0};
@@ -41,9 +45,20 @@ static void look_at_clock(lat_waiter *waiter) {
   waiter->since = INFINITY;
 }
 
+/* Each poll is an event to simulate, so they thin out as the wait goes on. */
+static void sleep_in_simulation(const lat_waiter *waiter) {
+  long turns = waiter->turns < 10000 ? (long)waiter->turns : 10000;
+  struct timespec pause = {.tv_nsec = 100 + turns * turns};
+  nanosleep(&pause, NULL);
+}
+
 void lat_relax_slowly(lat_waiter *waiter, bool progressed) {
   lat_pace *pace = waiter->pace;
   if (waiter->turns % TURNS_PER_LOOK == 0 && pace->stalled) look_at_clock(waiter);
+  if (LAT_SIMULATED) {
+    sleep_in_simulation(waiter);
+    return;
+  }
   if (waiter->turns == pace->spins + 1UL && ++pace->long_waits == (pace->spins ? 8 : 64))
     adapt(pace);
   /* One or the other in a turn: an MPI that knows that it is oversubscribed yields as it polls. */
