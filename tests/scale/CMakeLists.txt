@@ -1,0 +1,9 @@
+if(NOT TARGET latbench OR NOT TARGET latqcd OR NOT TARGET latflow)
+  return()
+endif()
+
+foreach(case Sweeps Slurm Refusals Placement Simulation)
+  string(TOLOWER ${case} name)
+  latcomm_add_test(scale/${name} ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts
+    PROGRAMS=$<TARGET_FILE_DIR:latbench> python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_scale.py ${case})
+endforeach()

@@ -1,0 +1,158 @@
+"""scripts/scale, as its users run it. PROGRAMS names the folder of the built programs."""
+
+import csv
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from scaling import PROJECT
+from scaling.placement import read_placement
+
+AWKWARD = "=a b'c\"d $(touch ran) `touch ran`\n#SBATCH --x %j,\\é"
+HALO = ("--programs", "halo", "--halo-size", "8x8x8")
+SMALL = ("--halo-size", "8x8x8", "--latqcd-size", "4x4x4x8", "--latflow-size", "12")
+
+
+class Case(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.scratch = Path(scratch.name)
+        self.folder = self.scratch / AWKWARD
+        programs = self.scratch / f"#{AWKWARD}"
+        programs.mkdir()
+        for name in ("latbench", "latqcd", "latflow"):
+            (programs / name).symlink_to(Path(os.environ["PROGRAMS"]) / name)
+        self.programs = ["--bin", str(programs)]
+
+    def tearDown(self) -> None:
+        self.assertEqual(list(self.scratch.rglob("ran")), [])
+
+    def scale(self, *words: str, status: int = 0, **variables: str) -> str:
+        variables.update(LAUNCHES=str(self.scratch / "launches"),
+                         PATH=f"{PROJECT}/tests/scale/slurm:{os.environ['PATH']}")
+        done = subprocess.run([str(PROJECT / "scripts/scale"), str(self.folder), *self.programs,
+                               *words], cwd=self.scratch, env={**os.environ, **variables},
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.assertEqual(done.returncode, status, done.stdout)
+        self.assertNotIn("Traceback", done.stdout)
+        return done.stdout
+
+    def column(self, name: str, comm: str = "latcomm") -> list[str]:
+        with (self.folder / "scaling.csv").open(newline="", encoding="utf-8") as table:
+            return [row[name] for row in csv.DictReader(table) if row["comm"] == comm]
+
+    def numbers(self, name: str) -> list[float]:
+        return [float(text) for text in self.column(name)]
+
+    def launches(self) -> list[str]:
+        return (self.scratch / "launches").read_text().splitlines()
+
+
+class Sweeps(Case):
+    def test_all_programs_by_mpirun_keep_the_label_as_text(self) -> None:
+        self.scale(*SMALL, "--ranks", "2", "--label", AWKWARD)
+        for comm in ("latcomm", "mpi"):
+            self.assertEqual(self.column("program", comm), ["halo", "latqcd", "latflow"])
+        self.assertEqual(set(self.column("label")), {f"'{AWKWARD}"})
+        self.assertEqual(set(self.column("version")), {"1"})
+        self.assertIn(os.uname().nodename, self.column("machine")[0])
+        self.assertIn("MPI", self.column("mpi")[0])
+        self.assertEqual((self.folder / "scaling.png").read_bytes()[:4], b"\x89PNG")
+
+    def test_an_interrupted_sweep_resumes_and_marks_ranks_that_share_a_cpu(self) -> None:
+        cpus = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        os.sched_setaffinity(0, {min(cpus)})
+        words = (*HALO, "--weak", "--ranks", "2,1", "--launcher", "srun")
+        self.assertIn("resumes", self.scale(*words, status=130, INTERRUPT_AT="2"))
+        self.assertEqual(self.column("ranks"), ["1"])
+        self.assertIn("does not hold a time", self.scale(*words, status=1, SILENT_AT="2"))
+        self.assertIn("OVERSUBSCRIBED", self.scale(*words))
+        self.assertEqual(self.launches(), ["--ntasks=1", *["--ntasks=2"] * 3])
+        self.assertEqual(self.column("lattice"), ["8x8x8", "8x8x16"])
+        self.assertEqual(self.column("oversubscribed"), ["0", "1"])
+        one, two = self.numbers("seconds")
+        self.assertAlmostEqual(self.numbers("efficiency")[1] * two / one, 1, places=4)
+
+        self.assertIn('--halo-size "8x8x8"', self.scale(*words, "--halo-size", "9", status=1))
+        self.assertIn("--weak true", self.scale(*HALO, status=1))
+
+
+class Slurm(Case):
+    def test_job_scripts_run_once_and_are_collected(self) -> None:
+        words = (*HALO, "--ranks", "2", "--launcher", "sbatch", "--ranks-per-node", "1",
+                 '--sbatch-option=--comment=a "b" #1', "--launcher-options=--cpu-bind=cores")
+        self.scale(*words, "--label", AWKWARD)
+        lines = (self.folder / "jobs/2.sh").read_text().split("\n\n")[0].splitlines()
+        self.assertEqual(lines[2:], ["#SBATCH --ntasks=2", "#SBATCH --exclusive",
+                                     "#SBATCH --nodes=2", "#SBATCH --ntasks-per-node=1",
+                                     r'#SBATCH --comment="a \"b\" \#1"'])
+        self.assertFalse((self.scratch / "launches").exists())
+        self.scale(*words, "--submit")
+        self.scale(*words, "--submit")
+        self.assertEqual(self.launches(),
+                         ["--ntasks=2 --nodes=2 --ntasks-per-node=1 --cpu-bind=cores"])
+        self.assertEqual(self.column("label"), [f"'{AWKWARD}"])
+
+
+class Refusals(Case):
+    def test_bad_options_are_named_before_anything_is_made(self) -> None:
+        for words in (["--ranks", "0"], ["--ranks", "1,,2"], ["--programs", "halos"],
+                      ["--latqcd-size", "8x8"], ["--cores", "4"], ["--submit"],
+                      ["--latency", "nan", "--simulate"], ["--ranks", "4097", "--simulate"],
+                      ["--launcher", "srun", "--simulate"], ["--launcher-options", "'"],
+                      ["--sbatch-option=--a=b\ntouch ran", "--launcher", "sbatch"]):
+            with self.subTest(words):
+                message = self.scale(*words, status=2).partition("error:")[2]
+                self.assertIn(words[0].split("=")[0], message)
+        self.assertFalse(self.folder.exists())
+
+    def test_a_folder_of_other_files_is_left_alone(self) -> None:
+        self.folder.mkdir()
+        (self.folder / "scaling.csv").write_text("mine")
+        self.assertIn("holds other files", self.scale(*HALO, status=1))
+        self.assertEqual((self.folder / "scaling.csv").read_text(), "mine")
+
+    def test_a_programs_own_refusal_is_shown(self) -> None:
+        said = self.scale("--programs", "halo", "--halo-size", "1", "--ranks", "2", status=1)
+        self.assertIn("too few for its 2 ranks", said)
+
+
+class Placement(unittest.TestCase):
+    def test_oversubscription_goes_by_kernel_and_cpus(self) -> None:
+        for ranks, crowded in ((["a k 0", "a k 1"], False), (["a k 0-1"] * 3, True),
+                               (["a k 0", "b l 0"], False), (["a k 0", "b k 0"], True),
+                               (["a k 0", "a k 0", "a k 1-7"], True), (["a k 0,2"] * 2, False)):
+            with self.subTest(ranks):
+                log = "".join(f"placed {rank} A CPU\n" for rank in ranks)
+                self.assertEqual(read_placement(log).oversubscribed, crowded)
+
+
+class Simulation(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        self.programs = ["--simulate", "--cores", "4"]
+
+    def test_all_programs_run_on_several_nodes(self) -> None:
+        said = self.scale(*SMALL, "--ranks", "8", "--latency", "1000")
+        self.assertEqual(said.count("SIMULATED"), 6)
+        self.assertEqual(self.column("simulated"), ["1"] * 3)
+        self.assertGreater(min(self.numbers("seconds")), 0.8e-3)
+
+    def test_memory_is_flat_and_reordering_keeps_faces_on_the_node(self) -> None:
+        words = ("--programs", "halo", "--weak", "--halo-size", "4x4", "--round-robin")
+        self.scale(*words, "--ranks", "16,64")
+        small, large = self.numbers("bytes_per_rank")
+        self.assertGreater(small, 0)
+        self.assertLess(large, small + 8192)  # two pages: each block is counted in whole ones
+        self.assertEqual(self.numbers("mpi_bytes"), [16 * 2 * 32, 64 * 2 * 32])
+        self.folder = self.scratch / "in launch order"
+        self.scale(*words, "--ranks", "64", "--no-reorder")
+        self.assertEqual(self.numbers("mpi_bytes"), [64 * 4 * 32])
+
+
+if __name__ == "__main__":
+    unittest.main()
