@@ -144,14 +144,14 @@ class Simulation(Case):
 
     def test_memory_is_flat_and_reordering_keeps_faces_on_the_node(self) -> None:
         words = ("--programs", "halo", "--weak", "--halo-size", "4x4", "--round-robin")
-        self.scale(*words, "--ranks", "16,64")
+        self.scale(*words, "--ranks", "36,144")
         small, large = self.numbers("bytes_per_rank")
         self.assertGreater(small, 0)
         self.assertLess(large, small + 8192)  # two pages: each block is counted in whole ones
-        self.assertEqual(self.numbers("mpi_bytes"), [16 * 2 * 32, 64 * 2 * 32])
+        self.assertEqual(self.numbers("mpi_bytes"), [36 * 2 * 32, 144 * 2 * 32])
         self.folder = self.scratch / "in launch order"
-        self.scale(*words, "--ranks", "64", "--no-reorder")
-        self.assertEqual(self.numbers("mpi_bytes"), [64 * 4 * 32])
+        self.scale(*words, "--ranks", "36", "--no-reorder")
+        self.assertEqual(self.numbers("mpi_bytes"), [36 * 4 * 32])
 
 
 if __name__ == "__main__":
