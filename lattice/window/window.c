@@ -43,7 +43,8 @@ static bool is_on_one_node(const lat_grid *grid) { return grid->node.size == gri
 static lat_status allocate(lat_window *window, size_t bytes) {
   lat_grid *grid = window->grid;
   int all_own = window->owns_data;
-  LAT_TRY(lat_reduce_one(grid, &all_own, LAT_LOGICAL_AND));
+  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &all_own, 1, MPI_INT,
+                                                            MPI_MIN, lat_control(grid))));
   if (is_on_one_node(grid)) {
     void *locks = NULL;
     LAT_TRY(lat_storage_alloc(grid, sizeof *window->locks, &locks));
