@@ -40,7 +40,7 @@ static lat_status copy(lat_window *window, const char *from, char *to, size_t co
   }
   for (size_t done = 0; done < bytes; done += LAT_MPI_CHUNK_BYTES) {
     int n = (int)lat_min_size(LAT_MPI_CHUNK_BYTES, bytes - done);
-    MPI_Aint at = (MPI_Aint)(start + done);
+    MPI_Aint at = lat_window_displacement(window, rank, start + done);
     if (from) {
       LAT_TRY(LAT_MPI(MPI_Put(from + done, n, MPI_BYTE, rank, at, n, MPI_BYTE, window->elements)));
     } else {
@@ -90,15 +90,15 @@ static lat_status update_by_mpi(const update *u, MPI_Op op) {
   MPI_Win elements = u->window->elements;
   MPI_Datatype type = lat_mpi_type(u->window->desc.type);
   size_t size = u->window->desc.element_size, chunk = LAT_MPI_CHUNK_BYTES / size;
+  MPI_Aint start = lat_window_displacement(u->window, u->rank, u->offset * size);
   if (u->before) {
-    LAT_TRY(LAT_MPI(MPI_Fetch_and_op(u->operands, u->before, type, u->rank,
-                                     (MPI_Aint)(u->offset * size), op, elements)));
+    LAT_TRY(LAT_MPI(MPI_Fetch_and_op(u->operands, u->before, type, u->rank, start, op, elements)));
     return LAT_MPI(MPI_Win_flush(u->rank, elements));
   }
   for (size_t done = 0; done < u->count; done += chunk) {
     int n = (int)lat_min_size(chunk, u->count - done);
     LAT_TRY(LAT_MPI(MPI_Accumulate(u->operands + done * size, n, type, u->rank,
-                                   (MPI_Aint)((u->offset + done) * size), n, type, op, elements)));
+                                   start + (MPI_Aint)(done * size), n, type, op, elements)));
   }
   return LAT_OK;
 }

@@ -29,7 +29,9 @@ static lat_status await_lock(lat_window *window, int rank) {
   uint64_t count = window->least_count;
   if (!count) LAT_TRY(lat_window_count_of(window, rank, &count));
   char first = 0;
-  if (count) LAT_TRY(LAT_MPI(MPI_Get(&first, 1, MPI_BYTE, rank, 0, 1, MPI_BYTE, window->elements)));
+  if (count)
+    LAT_TRY(LAT_MPI(MPI_Get(&first, 1, MPI_BYTE, rank, lat_window_displacement(window, rank, 0), 1,
+                            MPI_BYTE, window->elements)));
   return LAT_MPI(MPI_Win_flush(rank, window->elements));
 }
 

@@ -94,6 +94,25 @@ static lat_status expose(lat_grid *grid, void *data, size_t bytes, MPI_Win *expo
   return LAT_OK;
 }
 
+/* MPICH 4.0 on UCX rounds a window's base down to 16 bytes, and counts displacements from there. */
+static lat_status find_leads(lat_window *window) {
+  lat_grid *grid = window->grid;
+  void *base = NULL;
+  int known = 0;
+  MPI_Win_get_attr(window->elements, MPI_WIN_BASE, &base, &known);
+  uintptr_t moved =
+      known && window->desc.count ? (uintptr_t)window->desc.data - (uintptr_t)base : 0;
+  int any = moved != 0;
+  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, lat_control(grid))));
+  if (!any) return LAT_OK;
+  unsigned char lead = (unsigned char)moved;
+  window->leads = malloc((size_t)grid->size);
+  lat_status status = window->leads ? LAT_OK : LAT_OUT_OF_MEMORY("a window");
+  if (lead != moved) status = LAT_FAIL(LAT_ERR_MPI, "MPI put a window far from its data");
+  LAT_TRY(lat_grid_agree(grid, status));
+  return LAT_MPI(MPI_Allgather(&lead, 1, MPI_BYTE, window->leads, 1, MPI_BYTE, lat_control(grid)));
+}
+
 static lat_status open_window(lat_window *window) {
   lat_grid *grid = window->grid;
   size_t bytes = window->desc.count * window->desc.element_size;
@@ -109,7 +128,7 @@ static lat_status open_window(lat_window *window) {
   if (status == LAT_OK)
     status = expose(grid, &window->own.count, sizeof window->own.count, &window->directory);
   lat_window_end_turn(turn);
-  return status;
+  return status == LAT_OK ? find_leads(window) : status;
 }
 
 static void release(lat_window *window) {
@@ -119,6 +138,7 @@ static void release(lat_window *window) {
   lat_storage_free(window->grid, window->locks);
   free(window->locked.items);
   free(window->node_parts);
+  free(window->leads);
   free(window);
 }
 

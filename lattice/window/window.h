@@ -31,7 +31,9 @@ struct lat_window {
   /* Exposes `own.count`. Its exclusive lock also serves operators that MPI cannot be trusted with.
    */
   MPI_Win directory;
-  lat_window_part own, *node_parts;
+  _Alignas(16) lat_window_part own; /* so that no MPI moves the directory's base */
+  lat_window_part *node_parts;
+  unsigned char *leads; /* for each rank, the bytes from MPI's base to its data; NULL if all 0 */
 
   uint64_t least_count, greatest_count;
   struct {
@@ -57,6 +59,11 @@ static inline char *lat_window_base_of(const lat_window *window, int rank) {
 static inline lat_window_locks *lat_window_locks_of(const lat_window *window, int rank) {
   if (rank == window->grid->rank) return window->locks;
   return (lat_window_locks *)lat_arena_at(&window->grid->arena, window->node_parts[rank].locks);
+}
+
+/** The displacement in `elements` of a byte of a rank's data. */
+static inline MPI_Aint lat_window_displacement(const lat_window *window, int rank, size_t byte) {
+  return (MPI_Aint)byte + (window->leads ? window->leads[rank] : 0);
 }
 
 /** Collective. Waits until no other grid on the same nodes is making a window. Whatever it returns,
