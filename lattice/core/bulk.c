@@ -1,6 +1,7 @@
 #include "lattice/core/bulk.h"
 
 #include <limits.h>
+#include <pthread.h>
 
 #define BLOCK_BYTES ((size_t)1 << 30)
 
@@ -83,6 +84,24 @@ lat_status lat_isend_guarded(const void *data, size_t bytes, char *last, int des
   if (status == LAT_OK) status = LAT_MPI(MPI_Isend(data, 1, gapped, dest, tag, comm, request));
   if (gapped != MPI_DATATYPE_NULL) MPI_Type_free(&gapped);
   return status;
+}
+
+int lat_test_receive(MPI_Request *request, int *done, MPI_Status *status) {
+#ifdef MPICH_VERSION
+  /* MPICH gives the error to the handler of MPI_COMM_WORLD, whatever the request's communicator. */
+  static pthread_mutex_t swapping = PTHREAD_MUTEX_INITIALIZER;
+  MPI_Errhandler users = MPI_ERRHANDLER_NULL;
+  pthread_mutex_lock(&swapping);
+  MPI_Comm_get_errhandler(MPI_COMM_WORLD, &users);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  int code = MPI_Test(request, done, status);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, users);
+  pthread_mutex_unlock(&swapping);
+  MPI_Errhandler_free(&users);
+  return code;
+#else
+  return MPI_Test(request, done, status);
+#endif
 }
 
 size_t lat_status_bytes(const MPI_Status *status) {

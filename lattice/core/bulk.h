@@ -33,6 +33,9 @@ lat_status lat_bcast_bytes(void *data, size_t bytes, int root, MPI_Comm comm);
 lat_status lat_isend_guarded(const void *data, size_t bytes, char *last, int dest, int tag,
                              MPI_Comm comm, MPI_Request *request);
 
+/** MPI_Test, for a receive whose message may be too long: that is returned, and ends no job. */
+int lat_test_receive(MPI_Request *request, int *done, MPI_Status *status);
+
 /** The length of a received or probed message. */
 size_t lat_status_bytes(const MPI_Status *status);
 

@@ -27,7 +27,7 @@ static lat_status advance_mpi_send(lat_exchange *exchange) {
 static lat_status advance_mpi_receive(lat_exchange *exchange) {
   int done = 0, error_class = MPI_SUCCESS;
   MPI_Status received;
-  int code = MPI_Test(&exchange->mpi_recv, &done, &received);
+  int code = lat_test_receive(&exchange->mpi_recv, &done, &received);
   if (!done && code == MPI_SUCCESS) return LAT_OK;
   exchange->receiving = LAT_RECV_DONE;
   if (code != MPI_SUCCESS) MPI_Error_class(code, &error_class);
@@ -43,7 +43,7 @@ static lat_status advance_mpi_receive(lat_exchange *exchange) {
 /* The record has already told whether the sizes match. */
 static lat_status advance_early_receive(lat_exchange *exchange) {
   int done = 0;
-  int code = MPI_Test(&exchange->early_recv, &done, MPI_STATUS_IGNORE);
+  int code = lat_test_receive(&exchange->early_recv, &done, MPI_STATUS_IGNORE);
   if (code != MPI_SUCCESS) exchange->early_recv = MPI_REQUEST_NULL;
   return exchange->request.status == LAT_OK ? lat_mpi_status(code, "MPI_Test") : LAT_OK;
 }

@@ -55,7 +55,7 @@ static bool advance_send(lat_request *request) {
 static bool advance_receive(lat_request *request) {
   message *m = (message *)request;
   MPI_Status status = {0};
-  int done = 0, code = MPI_Test(&m->mpi, &done, &status), class = MPI_SUCCESS;
+  int done = 0, code = lat_test_receive(&m->mpi, &done, &status), class = MPI_SUCCESS;
   if (code == MPI_SUCCESS && !done) return false;
   request->grid->unreceived_messages--;
   if (code != MPI_SUCCESS) MPI_Error_class(code, &class);
