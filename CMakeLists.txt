@@ -1,11 +1,17 @@
 cmake_minimum_required(VERSION 3.21)
-project(latcomm VERSION 0.1.0 LANGUAGES C
+
+file(STRINGS lattice/include/latcomm/version.h version REGEX "^#define LAT_VERSION_[A-Z]+ [0-9]+$")
+list(TRANSFORM version REPLACE "[^0-9]" "")
+list(JOIN version . version)
+project(latcomm VERSION ${version} LANGUAGES C
         DESCRIPTION "A Cartesian lattice communicator for stencil codes")
 
 include(GNUInstallDirs)
 
 option(LATCOMM_BUILD_PROGRAMS "Build the benchmarks and applications" ${PROJECT_IS_TOP_LEVEL})
 option(LATCOMM_BUILD_TESTS "Build the tests (needs Criterion)" OFF)
+option(LATCOMM_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(LATCOMM_FORTRAN "Build the Fortran module" OFF)
 option(LATCOMM_OPENMP "Let plans use OpenMP threads, if the compiler has OpenMP" ON)
 option(LATCOMM_OTF2 "Write traces with OTF2, if it is installed" ON)
 option(LATCOMM_NUMA "Place shared memory with libnuma, if it is installed" ON)
@@ -21,19 +27,36 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 endif()
 
-find_package(MPI REQUIRED COMPONENTS C)
+if(LATCOMM_FORTRAN)
+  enable_language(Fortran)
+  find_package(MPI REQUIRED COMPONENTS C Fortran)
+  # FindMPI would give them to the C compiler too, and clang refuses MPICH's.
+  set_property(TARGET MPI::MPI_Fortran PROPERTY INTERFACE_COMPILE_OPTIONS
+    "$<$<COMPILE_LANGUAGE:Fortran>:${MPI_Fortran_COMPILE_OPTIONS}>")
+else()
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
 
 # The language and the warnings of every target of this project.
 function(latcomm_set_dialect target)
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:C>:-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes>)
+    $<$<COMPILE_LANGUAGE:C>:-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes>
+    $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018 -Wall -Wextra -Wimplicit-interface>)
 endfunction()
 
 include(scripts/cmake/Library.cmake)
-include(scripts/cmake/Install.cmake)
+if(LATCOMM_INSTALL)
+  include(scripts/cmake/Install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(scripts/cmake/Package.cmake)
+endif()
 
+if(LATCOMM_FORTRAN)
+  add_subdirectory(stencil/fortran)
+endif()
 if(LATCOMM_BUILD_PROGRAMS)
   add_subdirectory(benchmarks)
 endif()

@@ -11,6 +11,19 @@ set(test_seconds 180)
 # These wait so often that a busy neighbour, which gets the core at each yield, slows them manyfold.
 set(serial_suites "injected|stress")
 
+add_library(polite_mpich MODULE support/polite_mpich.c)
+latcomm_set_dialect(polite_mpich)
+target_link_libraries(polite_mpich PRIVATE ${CMAKE_DL_LIBS})
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+check_symbol_exists(MPICH_VERSION mpi.h LATCOMM_ON_MPICH)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(LATCOMM_ON_MPICH)
+  # Criterion's child process does not inherit the descriptor that MPICH would reach mpiexec by.
+  list(APPEND MPIEXEC_PREFLAGS -pmi-port -localhost 127.0.0.1)
+  set(test_environment LD_PRELOAD=$<TARGET_FILE:polite_mpich> UCX_TLS=self,sm)
+endif()
+
 add_library(test_harness OBJECT support/harness.c support/leaks.c)
 latcomm_set_dialect(test_harness)
 target_link_libraries(test_harness PUBLIC latcomm_objects PkgConfig::CRITERION)

@@ -21,6 +21,8 @@ void lat_set_error(const char *format, ...) {
   memcpy(message, text, sizeof text);
 }
 
+void lat_set_last_error(const char *text) { lat_set_error("%s", text ? text : ""); }
+
 void lat_set_mpi_error(int code, const char *call) {
   char text[MPI_MAX_ERROR_STRING] = "";
   int length = 0;

@@ -1,6 +1,8 @@
 # The library. Its objects are a target of their own so that tests can reach hidden functions.
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS shm/*.c lattice/*.c stencil/*.c)
+file(GLOB fortran_glue stencil/fortran/*.c)
+list(REMOVE_ITEM library_sources ${fortran_glue})
 set(public_includes ${PROJECT_SOURCE_DIR}/lattice/include ${PROJECT_SOURCE_DIR}/stencil/include)
 
 add_library(latcomm_objects OBJECT ${library_sources})
@@ -43,8 +45,12 @@ target_link_libraries(latcomm_objects PUBLIC MPI::MPI_C ${private_libraries})
 
 add_library(latcomm $<TARGET_OBJECTS:latcomm_objects>)
 add_library(latcomm::latcomm ALIAS latcomm)
-set_target_properties(latcomm PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# A minor version may add members to a description, which changes its size.
+set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(latcomm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
+# Otherwise mpi.h brings in the C++ bindings that MPI 3 removed, which need a library of their own.
+target_compile_definitions(latcomm INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
 target_include_directories(latcomm INTERFACE
   "$<BUILD_INTERFACE:${public_includes}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(latcomm PUBLIC MPI::MPI_C PRIVATE ${private_libraries})

@@ -21,6 +21,7 @@
 #include <latcomm/request.h>
 #include <latcomm/stats.h>
 #include <latcomm/transfer.h>
+#include <latcomm/version.h>
 #include <latcomm/window.h>
 #include <latcomm/world.h>
 

@@ -11,6 +11,7 @@
 #ifndef LATCOMM_BASE_H
 #define LATCOMM_BASE_H
 
+#include <latcomm/version.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -68,6 +69,9 @@ typedef enum {
 
 /** This thread's last failure, in words. Valid until the thread's next failure. */
 LAT_API const char *lat_last_error(void);
+
+/** Replaces it with a copy of `text`: for bindings and layers that refuse calls of their own. */
+LAT_API void lat_set_last_error(const char *text);
 
 /** Bytes in one element; 0 for a value that is no type. */
 LAT_API size_t lat_type_size(lat_type type);

@@ -1,0 +1,35 @@
+!> Assertions, and the grids that the tests share.
+module checks
+  use, intrinsic :: iso_fortran_env, only: error_unit
+  use latcomm
+  implicit none
+
+contains
+
+  subroutine expect(condition, what)
+    logical, intent(in) :: condition
+    character(*), intent(in) :: what
+    if (condition) return
+    write (error_unit, *) 'failed: ', what
+    error stop 1
+  end subroutine
+
+  subroutine refused(status, words)
+    integer, intent(in) :: status
+    character(*), intent(in) :: words
+    character(:), allocatable :: message
+    message = lat_last_error()
+    call expect(status /= LAT_OK .and. index(message, words) > 0, '"'//words//'" in: '//message)
+  end subroutine
+
+  !> Of all ranks. An entry of `ranks` that is 0 is chosen.
+  type(lat_grid) function torus(ranks)
+    use mpi_f08, only: MPI_COMM_WORLD
+    integer, intent(in) :: ranks(:)
+    type(lat_grid_desc) :: desc
+    desc%ndims = size(ranks)
+    desc%ranks(:desc%ndims - 1) = ranks
+    desc%periodic(:desc%ndims - 1) = .true.
+    call lat_check(lat_grid_create(MPI_COMM_WORLD, desc, torus))
+  end function
+end module

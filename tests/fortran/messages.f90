@@ -1,0 +1,128 @@
+!> Exchanges and collectives on a ring of 4 ranks.
+program messages
+  use checks
+  use mpi_f08, only: MPI_PROC_NULL
+  implicit none
+  type(lat_grid) :: grid
+  integer :: me, below, above, i
+
+  call lat_check(lat_init())
+  grid = torus([0])
+  me = lat_grid_rank(grid)
+  call lat_check(lat_shifted_ranks(grid, 0, 1, below, above))
+  call exchanges()
+  call sections_are_refused()
+  call reductions()
+  call copies()
+  call lat_check(lat_grid_destroy(grid))
+  call lat_check(lat_finalize())
+
+contains
+
+  subroutine exchanges()
+    real(c_double), pointer :: shared(:, :)
+    real(c_double), target :: got(-1:18, 3)
+    type(c_ptr) :: memory
+    type(lat_request) :: requests(2)
+    type(lat_message_info) :: info
+    integer :: rank
+    call lat_check(lat_send_to_recv_from(grid, me, above, rank, below, 0))
+    call expect(rank == below, 'a scalar')
+
+    call lat_check(lat_alloc(grid, c_sizeof(got), memory))
+    call c_f_pointer(memory, shared, shape(got))
+    shared = reshape([(100*me + i, i=1, 60)], [20, 3])
+    got = -1
+    call lat_check(lat_send_to_recv_from_begin(grid, shared(:, 1), above, got(:, 2), below, 1, &
+                                               requests(1)))
+    call lat_check(lat_send_to_recv_from_begin(grid, shared(:, 2), below, got(:, 3), above, 2, &
+                                               requests(2)))
+    call lat_check(lat_wait(requests(2), info))
+    call expect(info%source == above .and. info%tag == 2 .and. info%count == 160, 'info')
+    call lat_check(lat_send_to_recv_from_complete(requests))
+    call expect(all(nint([got]) == [(-1, i=1, 20), (100*below + i, i=1, 20), &
+                                    (100*above + i, i=21, 40)]), 'columns')
+
+    call lat_check(lat_send_to_recv_from(grid, shared, merge(1, MPI_PROC_NULL, me == 0), &
+                                         got, merge(0, MPI_PROC_NULL, me == 1), 3))
+    call expect((nint(got(18, 3)) == 60) .eqv. (me == 1), 'skipped halves')
+    call lat_check(lat_free(grid, memory))
+  end subroutine
+
+  subroutine sections_are_refused()
+    type :: particle
+      real(c_double) :: x, y
+    end type
+    type(particle), target :: swarm(30)
+    real(c_double), target :: a(20, 3), b(10, 3)
+    real(c_double), pointer :: nothing(:)
+    type(lat_request) :: request
+    a = 1
+    nullify (nothing)
+    call refused(lat_send_to_recv_from(grid, a(1:20:2, :), above, b, below, 0), 'send is a strided')
+    call refused(lat_send_to_recv_from_begin(grid, b, above, a(1:20:2, :), below, 0, request), &
+                 'recv is a strided')
+    call refused(lat_allreduce_begin(grid, a(1, :), LAT_SUM, request), 'values is a strided')
+    call refused(lat_allreduce_begin(grid, swarm%y, LAT_SUM, request), 'values is a strided')
+    call refused(lat_allreduce_begin(grid, nothing, LAT_SUM, request), 'not allocated')
+    call refused(lat_global_sum(grid, a(1:10, :)), 'values is a strided')
+    call refused(lat_global_sum(grid, swarm), 'must be real, complex or integer')
+    call refused(lat_send_to_recv_from(grid, a, above, b, below, 0), '480 bytes, but recv has 240')
+    call refused(lat_all_to_all(grid, 0, a(:, 1), b), '160 bytes, but out has 240')
+    call refused(lat_all_to_all(grid, 0, a(:10, 1), b(:, 1)), 'not 4 equal blocks')
+    call of_assumed_size(a)
+    call lat_check(lat_global_sum(grid, a(5:3, :)))
+    call expect(all(nint(a) == 1), 'nothing was changed')
+  end subroutine
+
+  subroutine of_assumed_size(values)
+    real(c_double), intent(inout) :: values(*)
+    call refused(lat_global_sum(grid, values), 'assumed-size')
+  end subroutine
+
+  subroutine reductions()
+    real(c_double), target :: doubles(2, 2)
+    real(c_float) :: single
+    complex(c_double) :: z
+    complex(c_float) :: w(3)
+    integer(c_int64_t) :: long
+    integer :: ranks(3)
+    real(c_double) :: terms(0:3), total
+    type(lat_request) :: request
+    doubles = me
+    single = real(me)
+    z = cmplx(me, 1, c_double)
+    w = cmplx(1, me)
+    long = 2_c_int64_t**(40 + me)
+    ranks = me + 1
+    call lat_check(lat_allreduce_begin(grid, doubles, LAT_SUM, request))
+    call lat_check(lat_wait(request))
+    call lat_check(lat_allreduce(grid, single, LAT_MAX))
+    call lat_check(lat_global_sum(grid, z))
+    call lat_check(lat_global_sum(grid, w))
+    call lat_check(lat_allreduce(grid, long, LAT_XOR))
+    call lat_check(lat_scan(grid, ranks(1), LAT_SUM))
+    call lat_check(lat_exscan(grid, ranks(2), LAT_SUM))
+    call lat_check(lat_allreduce_along(grid, 0, ranks(3:), LAT_PRODUCT))
+    call expect(all(nint(doubles) == 6) .and. nint(single) == 3, 'reals')
+    call expect(abs(z - (6, 4)) < 1e-12 .and. all(abs(w - (4, 6)) < 1e-6), 'complex numbers')
+    call expect(long == 15*2_c_int64_t**40, 'long integers')
+    call expect(all(ranks == [(me + 1)*(me + 2)/2, me*(me + 1)/2, 24]), 'scans')
+    terms = [2d0**53, 1d0, 1d0, -2d0**53]
+    call lat_check(lat_exact_sum(grid, terms(me:me), total))
+    call expect(nint(total) == 2, 'exact sum')
+  end subroutine
+
+  subroutine copies()
+    character(5) :: word
+    integer :: blocks(2, 0:3), ranks(4)
+    word = merge('hello', '     ', me == 2)
+    call lat_check(lat_broadcast(grid, word, 2))
+    call expect(word == 'hello', 'broadcast')
+    call lat_check(lat_all_to_all(grid, LAT_ALL_AXES, [([me, i], i=0, 3)], blocks))
+    call expect(all([blocks] == [([i, me], i=0, 3)]), 'all to all')
+    call lat_check(lat_allgather(grid, me, ranks))
+    call expect(all(ranks == [0, 1, 2, 3]), 'gather')
+    call lat_check(lat_barrier(grid))
+  end subroutine
+end program

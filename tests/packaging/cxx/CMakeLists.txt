@@ -1,0 +1,27 @@
+# A user's C++ project: on an installed latcomm or, given LATCOMM_URL, with it as a sub-project.
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+
+if(LATCOMM_URL)
+  include(FetchContent)
+  FetchContent_Declare(latcomm GIT_REPOSITORY ${LATCOMM_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(latcomm)
+
+  get_directory_property(targets DIRECTORY ${latcomm_SOURCE_DIR} BUILDSYSTEM_TARGETS)
+  get_directory_property(folders DIRECTORY ${latcomm_SOURCE_DIR} SUBDIRECTORIES)
+  if(folders OR NOT targets STREQUAL "latcomm_objects;latcomm")
+    message(FATAL_ERROR "latcomm builds more than its library: ${targets} ${folders}")
+  endif()
+  foreach(global CMAKE_BUILD_TYPE CMAKE_C_FLAGS CMAKE_CXX_FLAGS BUILD_SHARED_LIBS)
+    if(${global})
+      message(FATAL_ERROR "latcomm has set ${global}")
+    endif()
+  endforeach()
+else()
+  find_package(latcomm 0.1 REQUIRED)
+endif()
+
+add_executable(consumer main.cpp)
+set_target_properties(consumer PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
+target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)
+target_link_libraries(consumer PRIVATE latcomm::latcomm)
