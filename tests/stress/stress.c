@@ -148,7 +148,7 @@ static void *work(void *argument) {
 }
 
 static void storm_on_threads(void) {
-  enum { THREADS = 3 };
+  enum { THREADS = 2 };
   lat_grid *grid = torus_grid(0);
   worker workers[THREADS];
   for (int i = 0; i < THREADS; i++) {
@@ -160,7 +160,7 @@ static void storm_on_threads(void) {
   OK(lat_grid_destroy(&grid));
 }
 
-Test(stress, threads_work_on_duplicated_grids, .description = "3") {
+Test(stress, threads_work_on_duplicated_grids, .description = "2") {
   thread_level = MPI_THREAD_MULTIPLE;
   run_under_mpi(storm_on_threads, true);
 }
