@@ -57,10 +57,15 @@ MPI_TEST_ONCE(message, misuse_is_reported_and_overruns_nothing, "1 2") {
   OK(lat_recv(grid, NULL, 1, LAT_I32, MPI_PROC_NULL, 0, &info));
   cr_assert(info.source == MPI_PROC_NULL && info.count == 0);
 
-  OK(lat_send(grid, "abc", 3, LAT_BYTE, peer, 0));
-  FAILS(lat_grid_destroy(&grid), LAT_ERR_STATE, "sent but not received");
+  lat_request *sending = NULL;
+  OK(lat_send_begin(grid, "abc", 3, LAT_BYTE, peer, 0, &sending));
+  if (peer != world_rank) { /* MPICH ends a send to oneself only once it is received */
+    OK(lat_wait(&sending, NULL));
+    FAILS(lat_grid_destroy(&grid), LAT_ERR_STATE, "sent but not received");
+  }
   FAILS(lat_probe(grid, LAT_I32, peer, 0, NULL), LAT_ERR_MISMATCH, "3 bytes");
   FAILS(lat_recv(grid, &value, 1, LAT_I32, peer, 0, NULL), LAT_ERR_MISMATCH, "3 bytes");
+  OK(lat_wait(&sending, NULL));
   OK(lat_grid_destroy(&grid));
 }
 

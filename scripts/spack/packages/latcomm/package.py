@@ -1,0 +1,40 @@
+"""Spack's recipe. From a checkout: spack repo add scripts/spack; spack dev-build latcomm@main."""
+
+from pathlib import Path
+
+from spack.package import CMakePackage, depends_on, variant, version  # type: ignore[import]
+
+
+class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
+    """A Cartesian lattice communicator for stencil codes."""
+
+    git = Path(__file__).resolve().parents[4].as_uri()
+
+    version("main", branch="main")
+
+    variant("shared", default=True, description="Build a shared library")
+    variant("fortran", default=False, description="Build the Fortran module")
+    variant("numa", default=True, description="Place shared memory with libnuma")
+    variant("openmp", default=True, description="Let plans use OpenMP threads")
+    variant("otf2", default=False, description="Write OTF2 traces")
+    variant("programs", default=False, description="Build latbench, latqcd and latflow")
+
+    depends_on("c", type="build")
+    depends_on("fortran", type="build", when="+fortran")
+    depends_on("cmake@3.21:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("mpi@3:")
+    depends_on("numactl", when="+numa")
+    depends_on("otf2@3:", when="+otf2")
+    depends_on("fftw", when="+programs")
+    depends_on("zlib-api", when="+programs")
+
+    def cmake_args(self) -> list[str]:
+        return [
+            self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define_from_variant("LATCOMM_FORTRAN", "fortran"),
+            self.define_from_variant("LATCOMM_NUMA", "numa"),
+            self.define_from_variant("LATCOMM_OPENMP", "openmp"),
+            self.define_from_variant("LATCOMM_OTF2", "otf2"),
+            self.define_from_variant("LATCOMM_BUILD_PROGRAMS", "programs"),
+        ]
