@@ -8,7 +8,7 @@ from typing import Optional
 
 from . import Failure
 from .programs import METHODS, PROGRAMS
-from .records import Row
+from .records import Row, base_of
 
 STYLES = {"latcomm": ("latcomm", "#0072b2", 7), "mpi": ("plain MPI", "#d55e00", 5)}
 LINEAR = "unset logscale y; set yrange [0:*]"
@@ -20,7 +20,7 @@ class Panel:
     title: str
     axis: str
     value: Callable[[Row], Optional[float]]
-    ideal: Optional[Callable[[Row, Row], float]] = None  # of a row, given that of the fewest ranks
+    ideal: Optional[Callable[[Row, Row], float]] = None  # of a row, given the base
 
 
 def scaled(column: str, factor: float) -> Callable[[Row], Optional[float]]:
@@ -57,7 +57,7 @@ def panel_script(panel: Panel, rows: list[Row], with_key: bool) -> list[str]:
     ours = [row for row in rows if row["comm"] == METHODS[0]]
     if panel.ideal:
         curves.append(("with lines dt 2 lc rgb '#808080' title 'ideal'",
-                       [(row["ranks"], panel.ideal(row, ours[0])) for row in ours]))
+                       [(row["ranks"], panel.ideal(row, base_of(rows))) for row in ours]))
     for method, (name, colour, point) in STYLES.items():
         curves.append((f"with linespoints lw 2 pt {point} lc rgb '{colour}' title '{name}'",
                        [(row["ranks"], panel.value(row)) for row in rows if row["comm"] == method]))

@@ -45,11 +45,15 @@ def rows_of(options: argparse.Namespace, settings: dict[str, Any], point: Point)
             for row in program.read(point.text("out"))]
 
 
+def base_of(rows: list[Row]) -> Row:
+    """The faster method on the fewest ranks, so that a slow start flatters neither."""
+    return min(rows, key=lambda row: (row["ranks"], row["seconds"]))
+
+
 def add_speedups(rows: list[Row]) -> None:
-    """In sites a second, over the same method's on the fewest ranks: strong and weak alike."""
-    bases: dict[tuple[str, str], Row] = {}
-    for row in sorted(rows, key=lambda row: int(row["ranks"])):
-        base = bases.setdefault((row["program"], row["comm"]), row)
+    """In sites a second, which suits strong and weak sweeps alike."""
+    for row in rows:
+        base = base_of([other for other in rows if other["program"] == row["program"]])
         row["speedup"] = row["sites"] / base["sites"] * base["seconds"] / row["seconds"]
         row["efficiency"] = row["speedup"] * base["ranks"] / row["ranks"]
 

@@ -75,7 +75,8 @@ class Sweeps(Case):
         self.assertEqual(self.column("lattice"), ["8x8x8", "8x8x16"])
         self.assertEqual(self.column("oversubscribed"), ["0", "1"])
         one, two = self.numbers("seconds")
-        self.assertAlmostEqual(self.numbers("efficiency")[1] * two / one, 1, places=4)
+        base = min(one, float(self.column("seconds", "mpi")[0]))
+        self.assertAlmostEqual(self.numbers("efficiency")[1] * two / base, 1, places=4)
 
         self.assertIn('--halo-size "8x8x8"', self.scale(*words, "--halo-size", "9", status=1))
         self.assertIn("--weak true", self.scale(*HALO, status=1))
