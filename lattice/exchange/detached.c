@@ -78,6 +78,7 @@ lat_status lat_mailroom_drain(lat_grid *grid) {
   for (int all_sent = 0; !all_sent || room->detached; lat_relax_after_progress(&waiter)) {
     reap(room);
     if (all_sent) continue;
+    LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_EXCHANGE]));
     LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_SPILL]));
     LAT_TRY(discard_unreceived(grid, lat_control(grid)));
     if (grid->observer.checking) LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_CHECKSUMS]));
