@@ -13,11 +13,18 @@
 static int world_rank;
 static bool mpi_runs;
 
-/* Exit handlers come too late for SimGrid, so only argp's exits leave it to one. */
 static void end_mpi(void) {
   fflush(NULL);
   if (mpi_runs) MPI_Finalize();
   mpi_runs = false;
+}
+
+/* MPI ends last of the exit handlers, but those come too late for SimGrid. */
+static int leave_with(int status) {
+#ifdef LAT_SIMULATED
+  end_mpi();
+#endif
+  return status;
 }
 
 static void list_commands(FILE *stream, const char *summary, const cli_command *commands) {
@@ -73,9 +80,7 @@ int cli_main(int argc, char **argv, const char *summary, const cli_command *comm
   mpi_runs = true;
   atexit(end_mpi);
   MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
-  int status = run_command(argc, argv, summary, commands);
-  end_mpi();
-  return status;
+  return leave_with(run_command(argc, argv, summary, commands));
 }
 
 void cli_parse(const struct argp *parser, int argc, char **argv, void *options) {
@@ -154,6 +159,5 @@ void cli_fail(const char *format, ...) {
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
   if (world_rank == 0) fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
-  end_mpi();
-  exit(EXIT_FAILURE);
+  exit(leave_with(EXIT_FAILURE));
 }
