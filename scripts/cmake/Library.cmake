@@ -48,6 +48,9 @@ add_library(latcomm::latcomm ALIAS latcomm)
 # A minor version may add members to a description, which changes its size.
 set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(latcomm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
+if(BUILD_SHARED_LIBS)
+  target_link_options(latcomm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+endif()
 # Otherwise mpi.h brings in the C++ bindings that MPI 3 removed, which need a library of their own.
 target_compile_definitions(latcomm INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
