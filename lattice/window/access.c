@@ -70,6 +70,13 @@ typedef struct {
   const lat_combiner *combiner;
 } update;
 
+/* Open MPI 5.0 gives wrong results for bitwise operators on 64 bits. */
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5
+#define BITWISE_IS_SOUND false
+#else
+#define BITWISE_IS_SOUND true
+#endif
+
 /* Windows take MPI's own operators only. Those left out drop NaN, saturate bytes, garble complex
  * sums, or take unsigned values for signed, depending on the MPI. */
 static MPI_Op trusted_operator(lat_type type, lat_op op) {
@@ -79,9 +86,9 @@ static MPI_Op trusted_operator(lat_type type, lat_op op) {
   case LAT_SUM: return type == LAT_BYTE || is_complex ? MPI_OP_NULL : MPI_SUM;
   case LAT_MIN: return is_signed ? MPI_MIN : MPI_OP_NULL;
   case LAT_MAX: return is_signed ? MPI_MAX : MPI_OP_NULL;
-  case LAT_XOR: return MPI_BXOR;
-  case LAT_BIT_AND: return MPI_BAND;
-  case LAT_BIT_OR: return MPI_BOR;
+  case LAT_XOR: return BITWISE_IS_SOUND ? MPI_BXOR : MPI_OP_NULL;
+  case LAT_BIT_AND: return BITWISE_IS_SOUND ? MPI_BAND : MPI_OP_NULL;
+  case LAT_BIT_OR: return BITWISE_IS_SOUND ? MPI_BOR : MPI_OP_NULL;
   default: return MPI_OP_NULL;
   }
 }
