@@ -83,6 +83,12 @@ static void destroy_what_was_made(void) {
   OK(lat_transfer_destroy(&transfer));
 }
 
+static bool blames(int mpi_error) {
+  char words[MPI_MAX_ERROR_STRING];
+  MPI_Error_string(mpi_error, words, &(int){0});
+  return strstr(lat_last_error(), words);
+}
+
 /* False once the constructor makes fewer calls than that. It may also succeed, by falling back. */
 static bool fail_call(const char *name, lat_status (*make)(void), int victim, long call,
                       int *refusals) {
@@ -95,14 +101,13 @@ static bool fail_call(const char *name, lat_status (*make)(void), int victim, lo
   int most[4] = {(int)status, -(int)status, shim.failed != NULL,
                  shim.failed && strcmp(shim.failed, "MPI_Win_create") == 0};
   MPI_Allreduce(MPI_IN_PLACE, most, 4, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-  char context[128], injected[MPI_MAX_ERROR_STRING];
-  MPI_Error_string(MPI_ERR_OTHER, injected, &(int){0});
+  char context[128];
   snprintf(context, sizeof context, "rank %d: %s, with call %ld (%s) failing on rank %d",
            world_rank, name, call, shim.failed ? shim.failed : "unknown here", victim);
   CHECK(most[0] == -most[1], "%s: the statuses differ", context);
   CHECK(made_something() == (status == LAT_OK), "%s: the handle belies the status", context);
   CHECK(status == LAT_OK || (most[2] && (strstr(lat_last_error(), "out of memory") ||
-                                         strstr(lat_last_error(), injected))),
+                                         blames(MPI_ERR_OTHER) || blames(MPI_ERR_NO_MEM))),
         "%s: %s", context, lat_last_error());
   *refusals += status != LAT_OK;
 
