@@ -107,6 +107,23 @@ MPI_TEST(halo, floats_on_the_wire_are_half_the_bytes, "1 2") {
   close_lattice(&l);
 }
 
+MPI_TEST(halo, threads_round_every_site_of_one_long_odd_row, "2") {
+  lattice l = open_lattice((lat_grid_desc){2, {1, 2}, .periodic = {false, true}},
+                           (lat_domain_desc){.extent = {32771, 2}});
+  for (lat_type type = LAT_F64; type <= LAT_COMPLEX_F64; type += LAT_COMPLEX_F64 - LAT_F64) {
+    sample s = open_sample(&l, (lat_field_desc){type, .ghost_low = {0, 1}}, LIBRARY_ARRAY, 0);
+    lat_part part = {.as_float = true};
+    lat_halo *halo = NULL;
+    OK(lat_halo_create(&(lat_halo_desc){&s.field, 1, .parts = &part, .threads = 2}, &halo));
+    stamp_sample(&s, &part, 1);
+    OK(lat_halo_exchange(halo));
+    check_halo(&s, LAT_BOX, &part, 1);
+    OK(lat_halo_destroy(&halo));
+    close_sample(&s);
+  }
+  close_lattice(&l);
+}
+
 MPI_TEST(halo, offsets_send_only_what_they_reach, "2") {
   lattice l = open_lattice((lat_grid_desc){2, {1, 2}, .periodic = {false, true}},
                            (lat_domain_desc){.extent = {10, 8}});
