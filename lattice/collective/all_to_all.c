@@ -83,16 +83,23 @@ static lat_status exchange_by_mpi(lat_team *team, const void *in, void *out, siz
   return status;
 }
 
+static lat_status check(const lat_team *team, const void *in, const void *out, size_t block_bytes) {
+  size_t bytes = 0;
+  LAT_TRY(lat_multiply_sizes((size_t)team->size, block_bytes, "block_bytes", &bytes));
+  LAT_REQUIRE((in && out) || !bytes, "in or out is NULL");
+  LAT_REQUIRE(!lat_ranges_overlap(in, bytes, out, bytes), "in and out overlap");
+  return LAT_OK;
+}
+
 lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, size_t block_bytes) {
   LAT_CALL(grid);
+  LAT_REQUIRE_SET(grid);
   lat_team *team = NULL;
-  size_t bytes = 0;
-  LAT_TRY(lat_find_team(grid, axis, &team));
-  LAT_TRY(lat_multiply_sizes((size_t)team->size, block_bytes, "block_bytes", &bytes));
-  LAT_GUARD(grid, "an all-to-all", {"block_bytes", "axis"}, {(int64_t)block_bytes, axis});
-  if (!bytes) return LAT_OK;
-  LAT_REQUIRE(in && out, "in or out is NULL");
-  LAT_REQUIRE(!lat_ranges_overlap(in, bytes, out, bytes), "in and out overlap");
+  lat_status checked = lat_find_team(grid, axis, &team);
+  if (checked == LAT_OK) checked = check(team, in, out, block_bytes);
+  LAT_GUARD(grid, checked, "an all-to-all", {"block_bytes", "axis"}, {(int64_t)block_bytes, axis},
+            lat_line_along(grid, axis));
+  if (!block_bytes) return LAT_OK;
 
   if (!lat_team_spans_nodes(team)) {
     exchange_on_board(team, in, out, block_bytes);

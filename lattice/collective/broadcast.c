@@ -57,13 +57,17 @@ static lat_status broadcast_among_leaders(lat_team *team, void *data, size_t byt
   return lat_bcast_bytes(data, bytes, leader, team->leaders);
 }
 
+static lat_status check(const lat_grid *grid, const void *data, size_t bytes, int root) {
+  LAT_TRY(lat_check_rank(grid, "root", root));
+  LAT_REQUIRE(data || !bytes, "data is NULL");
+  return lat_multiply_sizes(1, bytes, "bytes", &bytes);
+}
+
 lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  LAT_TRY(lat_check_rank(grid, "root", root));
-  LAT_REQUIRE(data || !bytes, "data is NULL");
-  LAT_TRY(lat_multiply_sizes(1, bytes, "bytes", &bytes));
-  LAT_GUARD(grid, "a broadcast", {"bytes", "root"}, {(int64_t)bytes, root});
+  LAT_GUARD(grid, check(grid, data, bytes, root), "a broadcast", {"bytes", "root"},
+            {(int64_t)bytes, root});
   if (!bytes || grid->size == 1) return LAT_OK;
 
   lat_team *team = &grid->everyone;

@@ -135,7 +135,10 @@ static lat_status run_in_steps(gather g, size_t counts[]) {
 }
 
 static lat_status run(gather g, size_t counts[]) {
+  static const char *const calls[2][2] = {{"lat_gather", "lat_gatherv"},
+                                          {"lat_allgather", "lat_allgatherv"}};
   LAT_REQUIRE(g.grid, "grid is NULL");
+  LAT_GUARD(g.grid, LAT_OK, .kind = calls[g.to_all][g.varies]); /* the cards compare the rest */
   size_t own_counts[LAT_MOST_CARDS];
   int lengths[2 * LAT_MOST_CARDS];
   gather quick = g;

@@ -10,7 +10,7 @@ static bool shares(const lat_team *team) { return team->board.size > 1; }
 lat_status lat_barrier(lat_grid *grid) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  LAT_GUARD(grid, .kind = "a barrier");
+  LAT_GUARD(grid, LAT_OK, .kind = "a barrier");
   lat_team *team = &grid->everyone;
   if (shares(team)) lat_node_reduce(team, NULL, 0, 1, NULL);
   if (!lat_team_spans_nodes(team)) return LAT_OK;
@@ -27,9 +27,8 @@ lat_status lat_node_barrier(lat_grid *grid) {
   return LAT_OK;
 }
 
-lat_status lat_check_reduction(const lat_grid *grid, const void *values, size_t count,
-                               lat_type type, lat_op op, const lat_combiner **combiner) {
-  LAT_REQUIRE_SET(grid);
+lat_status lat_check_reduction(const void *values, size_t count, lat_type type, lat_op op,
+                               const lat_combiner **combiner) {
   LAT_TRY(lat_find_combiner(type, op, combiner));
   LAT_REQUIRE(values || !count, "values is NULL");
   size_t bytes = 0;
@@ -55,9 +54,11 @@ lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t co
   LAT_CALL(grid);
   const lat_combiner *combiner = NULL;
   lat_team *team = NULL;
-  LAT_TRY(lat_check_reduction(grid, values, count, type, op, &combiner));
-  LAT_TRY(lat_find_team(grid, axis, &team));
-  LAT_GUARD(grid, "a reduction", {"count", "type", "op", "axis"}, {(int64_t)count, type, op, axis});
+  LAT_REQUIRE_SET(grid);
+  lat_status checked = lat_check_reduction(values, count, type, op, &combiner);
+  if (checked == LAT_OK) checked = lat_find_team(grid, axis, &team);
+  LAT_GUARD(grid, checked, "a reduction", {"count", "type", "op", "axis"},
+            {(int64_t)count, type, op, axis}, lat_line_along(grid, axis));
   if (!count) return LAT_OK;
   size_t size = lat_type_size(type);
   if (team->size == 1) lat_reduce_alone(values, count, op, combiner);

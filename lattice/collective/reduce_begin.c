@@ -77,9 +77,12 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   LAT_REQUIRE_SET(request);
   *request = NULL;
   const lat_combiner *combiner = NULL;
-  LAT_TRY(lat_check_reduction(grid, values, count, type, op, &combiner));
+  LAT_REQUIRE_SET(grid);
+  lat_status checked = lat_check_reduction(values, count, type, op, &combiner);
   if (grid->observer.checking)
-    LAT_GUARD(grid, "lat_allreduce_begin", {"count", "type", "op"}, {(int64_t)count, type, op});
+    LAT_GUARD(grid, checked, "lat_allreduce_begin", {"count", "type", "op"},
+              {(int64_t)count, type, op});
+  LAT_TRY(checked);
   LAT_TRY(lat_request_new(grid, advance_on_board, request));
   pending_sum *sum = (pending_sum *)*request;
   sum->request.buffers[0] = sum->values = values;

@@ -43,9 +43,9 @@ static lat_status scan_by_mpi(lat_grid *grid, char *values, size_t count, lat_ty
 static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type, lat_op op,
                        bool inclusive) {
   const lat_combiner *combiner = NULL;
-  LAT_TRY(lat_check_reduction(grid, values, count, type, op, &combiner));
-  LAT_GUARD(grid, "a scan", {"count", "type", "op", "inclusive"},
-            {(int64_t)count, type, op, inclusive});
+  LAT_REQUIRE_SET(grid);
+  LAT_GUARD(grid, lat_check_reduction(values, count, type, op, &combiner), "a scan",
+            {"count", "type", "op", "inclusive"}, {(int64_t)count, type, op, inclusive});
   if (!count) return LAT_OK;
   lat_reduce_alone(values, count, op, combiner);
 

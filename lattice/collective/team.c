@@ -124,6 +124,11 @@ void lat_describe_member(const lat_waiter *waiter, char *text, size_t size) {
   snprintf(text, size, "rank %d", rank);
 }
 
+const MPI_Comm *lat_line_along(const lat_grid *grid, int axis) {
+  bool is_line = axis >= 0 && axis < grid->desc.ndims && !is_whole_grid(grid, axis);
+  return is_line ? &grid->lines[axis].comm : NULL;
+}
+
 lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team) {
   LAT_REQUIRE_SET(grid);
   if (axis != LAT_ALL_AXES) LAT_TRY(lat_check_axis(grid, axis));

@@ -47,6 +47,9 @@ void lat_teams_close(lat_grid *grid);
 /** The team along `axis`, or of LAT_ALL_AXES. */
 lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team);
 
+/** For a lat_signature: the lines of a grid need not agree with each other on a size. */
+const MPI_Comm *lat_line_along(const lat_grid *grid, int axis);
+
 static inline bool lat_team_spans_nodes(const lat_team *team) { return team->leader_count > 1; }
 static inline bool lat_team_is_one_board(const lat_team *team) {
   return team->size > 1 && team->board.size == team->size;
@@ -68,7 +71,7 @@ void lat_node_reduce(lat_team *team, void *values, size_t count, size_t size,
 void lat_node_broadcast(lat_team *team, void *data, size_t bytes, int root_member);
 
 /** The checks that all reductions share. */
-lat_status lat_check_reduction(const lat_grid *grid, const void *values, size_t count,
-                               lat_type type, lat_op op, const lat_combiner **combiner);
+lat_status lat_check_reduction(const void *values, size_t count, lat_type type, lat_op op,
+                               const lat_combiner **combiner);
 
 #endif

@@ -59,6 +59,8 @@ typedef struct {
   const char *kind;
   const char *names[4];
   int64_t values[4];
+  const MPI_Comm *line; /* if set, only its ranks, if any, must agree on the first value */
+  lat_status status;    /* of this rank's own checks */
 } lat_signature;
 
 lat_status lat_meet(lat_grid *grid, const lat_signature *signature);

@@ -161,6 +161,54 @@ MPI_TEST(check, finds_collectives_that_do_not_match, "2 3") {
   close_setting(&t);
 }
 
+MPI_TEST(check, finds_a_gather_that_meets_another_collective, "2") {
+  setting t = open_setting((lat_grid_desc){.check = LAT_ON});
+  lat_grid *grid = t.l.grid;
+  int all[2] = {0};
+  FAILS(world_rank ? lat_barrier(grid) : lat_allgather(grid, &world_rank, 1, LAT_I32, all),
+        LAT_ERR_MISMATCH, "different collective calls");
+  FAILS(world_rank ? lat_gather(grid, &world_rank, 1, LAT_I32, all, 0)
+                   : lat_allgatherv(grid, &world_rank, 1, LAT_I32, all, 2, NULL),
+        LAT_ERR_MISMATCH, "different collective calls");
+  OK(lat_allgather(grid, &world_rank, 1, LAT_I32, all));
+  cr_assert_eq(all[1], 1);
+  close_setting(&t);
+}
+
+MPI_TEST(check, tells_all_ranks_of_a_bad_argument_on_one, "2") {
+  setting t = open_setting((lat_grid_desc){.check = LAT_ON});
+  lat_grid *grid = t.l.grid;
+  double values[4] = {1}, *some = world_rank ? NULL : values;
+  lat_request *request = NULL;
+  FAILS(lat_broadcast(grid, values, 8, -world_rank), LAT_ERR_MISMATCH, "root");
+  FAILS(lat_global_sum(grid, values, 1, world_rank ? 0 : LAT_F64), LAT_ERR_MISMATCH, "type");
+  FAILS(lat_all_to_all(grid, 5 * world_rank, values, values + 2, 8), LAT_ERR_MISMATCH, "axis");
+  FAILS(lat_broadcast(grid, some, 8, 0), LAT_ERR_ARGUMENT, "rank 1: data is NULL");
+  FAILS(lat_global_sum(grid, some, 1, LAT_F64), LAT_ERR_ARGUMENT, "rank 1: values is NULL");
+  FAILS(lat_scan(grid, some, 1, LAT_F64, LAT_SUM), LAT_ERR_ARGUMENT, "rank 1: values is NULL");
+  FAILS(lat_allreduce_begin(grid, some, 1, LAT_F64, LAT_SUM, &request), LAT_ERR_ARGUMENT,
+        "rank 1: values is NULL");
+  FAILS(lat_all_to_all(grid, 1, some, values + 2, 8), LAT_ERR_ARGUMENT, "rank 1: in or out");
+  OK(lat_sum_one(grid, values));
+  cr_assert_eq(values[0], 2);
+  close_setting(&t);
+}
+
+/* As the pencils of uneven blocks need. */
+MPI_TEST(check, lets_each_line_of_the_grid_have_its_own_count, "4") {
+  lat_grid *grid = NULL;
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){2, {2, 2}, .check = LAT_ON}, &grid));
+  size_t count = 1 + (size_t)lat_grid_coord(grid, 1);
+  int values[4] = {1, 1, 1, 1}, swapped[4] = {0};
+  OK(lat_allreduce_along(grid, 0, values, count, LAT_I32, LAT_SUM));
+  cr_assert_eq(values[count - 1], 2);
+  OK(lat_all_to_all(grid, 0, values, swapped, count * sizeof(int)));
+  cr_assert_eq(swapped[count], lat_grid_coord(grid, 0) ? 1 : 2);
+  FAILS(lat_allreduce_along(grid, 0, values, 1 + (world_rank == 3), LAT_I32, LAT_SUM),
+        LAT_ERR_MISMATCH, "count");
+  OK(lat_grid_destroy(&grid));
+}
+
 MPI_TEST(stats, give_the_route_bytes_and_times_of_each_direction, "3") {
   start_capture();
   setting t = open_setting((lat_grid_desc){.report = LAT_ON});

@@ -1,8 +1,9 @@
 /* Barriers, reductions, broadcast and all-to-all: shared memory within a node, MPI between nodes.
  *
- * All are collective, and all ranks pass the same counts, types, operators, axes and roots.
- * Buffers are the caller's again on return. Every rank gets the same bits from a reduction, and
- * floating sums repeat from run to run on the same grid and nodes. */
+ * All are collective, and all ranks pass the same counts, types, operators, axes and roots; but in
+ * a call along an axis, each line of ranks may have a count or a block size of its own. Buffers are
+ * the caller's again on return. Every rank gets the same bits from a reduction, and floating sums
+ * repeat from run to run on the same grid and nodes. */
 #ifndef LATCOMM_COLLECTIVE_H
 #define LATCOMM_COLLECTIVE_H
 
