@@ -10,11 +10,13 @@
 /* Each choice of a plan has rounds of its own. */
 typedef enum { LAT_TRIAL_OF_DIRECT_COPIES, LAT_TRIAL_OF_DATATYPES } lat_trial_kind;
 
+#define LAT_TRIAL_STEPS 6
+
 /** Start it zeroed. */
 typedef struct {
   unsigned rounds;
   double began;
-  double least[2]; /* seconds of a step, without and with packing */
+  double steps[2][LAT_TRIAL_STEPS]; /* their seconds, ascending, without and with packing */
 } lat_trial;
 
 /** At the start of every forward round: whether to pack, rather than send from where the data lies.

@@ -187,7 +187,7 @@ MPI_TEST(halo, large_messages_by_blocking_and_split_calls_in_any_mix, "2 3") {
     bool shared = kinds == 2 ? world_rank == 0 : kinds;
     sample s = open_sample(&l, desc, shared ? LIBRARY_ARRAY : USER_DENSE, 0);
     lat_halo *halo = open_halo(&s, LAT_BOX, &part);
-    for (int stamp = 0; stamp < 12; stamp++) {
+    for (int stamp = 0; stamp < 16; stamp++) {
       stamp_sample(&s, &part, stamp);
       bool blocks = random_below(&state, 4);
       OK(blocks ? lat_halo_exchange(halo) : lat_halo_begin(halo));
