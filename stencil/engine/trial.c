@@ -33,5 +33,6 @@ bool lat_trial_packs(lat_trial *trial, lat_trial_kind kind) {
     trial->began = now;
   }
   if (turn < ROUNDS_OF_A_TRIAL) return turn >= ROUNDS_EACH;
-  return median(trial->steps[1]) < median(trial->steps[0]);
+  /* Packing has a tie: it is never much the slower, and needs more rounds to reach its pace. */
+  return median(trial->steps[1]) < 1.05 * median(trial->steps[0]);
 }

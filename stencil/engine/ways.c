@@ -10,7 +10,7 @@
 /* Pieces of a stream stay in a core's own cache. Short runs are left whole, since their time goes
  * on the arrays, and opposite faces are better copied in one sweep. */
 #define PIECE_BYTES ((size_t)128 << 10)
-#define LEAST_STREAMED_BYTES (4 * PIECE_BYTES)
+#define LEAST_STREAMED_BYTES (8 * PIECE_BYTES)
 #define LEAST_STREAMED_RUN ((size_t)128)
 
 /* Where MPI, which packs as it sends, may beat packing first. */

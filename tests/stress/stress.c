@@ -23,7 +23,7 @@ enum {
   SIZES = sizeof sizes / sizeof *sizes,
   SMALL_DRILLS = 2 * SIZES * DRILL_KINDS,
   DRILLS = SMALL_DRILLS + 6,
-  STREAMED_WORDS = 70000,
+  STREAMED_WORDS = 132000,
   LARGE_WORDS = 270000, /* too many for a pool */
   USER_WORDS = 2000,    /* too many for MPI to send without the receiver's help */
   MOST_BURST = 200      /* several rings full, and more than there are tickets */
