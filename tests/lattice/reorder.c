@@ -10,6 +10,7 @@ int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
 }
 
 static int node_of(int rank, int node_size) {
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): node_size is 0 only with dealt nodes
   return dealt_nodes ? rank % dealt_nodes : rank / node_size;
 }
 
