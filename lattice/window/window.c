@@ -103,14 +103,16 @@ static lat_status find_leads(lat_window *window) {
   uintptr_t moved =
       known && window->desc.count ? (uintptr_t)window->desc.data - (uintptr_t)base : 0;
   int any = moved != 0;
-  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, lat_control(grid))));
+  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX,
+                                                            lat_control(grid))));
   if (!any) return LAT_OK;
   unsigned char lead = (unsigned char)moved;
   window->leads = malloc((size_t)grid->size);
   lat_status status = window->leads ? LAT_OK : LAT_OUT_OF_MEMORY("a window");
   if (lead != moved) status = LAT_FAIL(LAT_ERR_MPI, "MPI put a window far from its data");
   LAT_TRY(lat_grid_agree(grid, status));
-  return LAT_MPI(MPI_Allgather(&lead, 1, MPI_BYTE, window->leads, 1, MPI_BYTE, lat_control(grid)));
+  return LAT_MPI_TOGETHER(lat_control(grid), MPI_Allgather(&lead, 1, MPI_BYTE, window->leads, 1,
+                                                           MPI_BYTE, lat_control(grid)));
 }
 
 static lat_status open_window(lat_window *window) {
