@@ -7,11 +7,13 @@
 #define LEAST_DIRECT_BYTES ((size_t)64 << 10)
 #define LEAST_DIRECT_RUN LAT_LEAST_STRING_COPY
 
-/* Pieces of a stream stay in a core's own cache. Short runs are left whole, since their time goes
- * on the arrays, and opposite faces are better copied in one sweep. */
+/* Pieces of a stream stay in a core's own cache. Opposite faces with short runs are better copied
+ * in one sweep, so those are left whole until the message crowds the shared cache too. */
 #define PIECE_BYTES ((size_t)128 << 10)
 #define LEAST_STREAMED_BYTES (8 * PIECE_BYTES)
 #define LEAST_STREAMED_RUN ((size_t)128)
+#define CROWDING_BYTES ((size_t)3 << 20)
+#define LEAST_CROWDING_RUN ((size_t)32)
 
 /* Where MPI, which packs as it sends, may beat packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
@@ -113,7 +115,8 @@ static bool streams_well(const lat_leg *leg, const lat_moves *moves) {
     if (moves->items[i].as_float) return false;
   for (size_t i = 0; i < leg->copies.count; i++)
     runs += leg->copies.items[i].bytes / leg->copies.items[i].run;
-  return leg->bytes >= runs * LEAST_STREAMED_RUN;
+  return leg->bytes >=
+         runs * (leg->bytes < CROWDING_BYTES ? LEAST_STREAMED_RUN : LEAST_CROWDING_RUN);
 }
 
 lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dealings,
