@@ -75,12 +75,21 @@ lat_array lat_field_array(const lat_field *field, const lat_grid *grid) {
   return array;
 }
 
+/* Where in its cache line the library puts the origin: at the start, for kernels that sweep in
+ * vectors. But if rows are whole lines and are cut between ranks, that would split the seam between
+ * every two rows, which a halo reads and writes, over two lines where one holds it. */
+static size_t origin_in_line(const lat_field *field) {
+  const int64_t *stride = field->array.strides.stride, line = LAT_LINE;
+  int64_t low = field->desc.ghost_low[0] * stride[0], high = field->desc.ghost_high[0] * stride[0];
+  int64_t before = (2 * low + high + 15) / 16 * 16;
+  bool splits_seams = field->sites.axes[0].ranks > 1 && stride[0] > 0 && stride[1] % line == 0;
+  return splits_seams && before + high <= line ? (size_t)before : 0;
+}
+
 /* Every rank takes part in the allocation, since any other may need one. */
 static lat_status find_memory(lat_field *field, offsets at) {
   lat_grid *grid = field->domain->grid;
-  /* The origin is aligned too, for kernels that sweep the owned sites in vectors. */
-  size_t lead =
-      lat_round_up((size_t)(at.origin - at.lowest), LAT_LINE) - (size_t)(at.origin - at.lowest);
+  size_t lead = (origin_in_line(field) - (size_t)(at.origin - at.lowest)) % LAT_LINE;
   LAT_TRY(lat_storage_alloc(grid, field->desc.data ? 0 : lead + field->bytes, &field->storage));
   if (!field->desc.data) field->desc.data = (char *)field->storage + lead - at.lowest;
 
