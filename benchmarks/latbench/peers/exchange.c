@@ -145,9 +145,13 @@ static void list_for_collective(workload *work, half *side) {
 static void make_graph(workload *work, exchange *peer) {
   list_for_collective(work, &peer->sends);
   list_for_collective(work, &peer->recvs);
-  MPI_Dist_graph_create_adjacent(peer->comm, peer->recvs.count, peer->recvs.peers,
-                                 peer->recvs.counts, peer->sends.count, peer->sends.peers,
-                                 peer->sends.counts, MPI_INFO_NULL, 0, &peer->comm);
+  /* Open MPI 5 takes a graph for Cartesian if the communicator that it was made from is. */
+  MPI_Comm plain = MPI_COMM_NULL;
+  MPI_Comm_split(peer->comm, 0, 0, &plain);
+  MPI_Dist_graph_create_adjacent(plain, peer->recvs.count, peer->recvs.peers, peer->recvs.counts,
+                                 peer->sends.count, peer->sends.peers, peer->sends.counts,
+                                 MPI_INFO_NULL, 0, &peer->comm);
+  MPI_Comm_free(&plain);
 }
 
 static void make_requests(exchange *peer) {
