@@ -8,9 +8,9 @@
  *     OFFERED -> TAKING -> TAKEN            the receiver, tired of waiting, copies
  *
  * Where the sender has yet to learn the receiver's array, ACCEPTED says that it now can, and is
- * claimed like OFFERED. STREAMING proposes to trade pieces, and becomes READY unless the other end
- * proposes it too. Each use of a signal has its own serial number, from 1, so that old states
- * are never mistaken. */
+ * claimed like OFFERED. STREAMING proposes to trade pieces, and becomes READY or OFFERED unless the
+ * other end proposes it too. Each use of a signal has its own serial number, from 1, so that old
+ * states are never mistaken. */
 #ifndef LAT_SHM_HANDOVER_H
 #define LAT_SHM_HANDOVER_H
 

@@ -4,11 +4,14 @@
 
 #include <string.h>
 
-bool lat_direct_start(lat_plan *plan, lat_message *message) {
+void lat_direct_write_note(lat_plan *plan, lat_message *message) {
   memcpy(lat_link_outbox(plan->links, message->end), plan->note,
          2 * (size_t)plan->field_count * sizeof(lat_ref));
   message->take_at = 0;
-  if (!message->may_push || !plan->pushes || !plan->note[0]) return false;
+}
+
+bool lat_direct_offer(lat_plan *plan, lat_message *message) {
+  if (!message->may_push || !plan->note[0]) return false;
   lat_link_offer(plan->links, message->end, message->out[LAT_FORWARD].bytes);
   message->sending = LAT_OFFERED;
   plan->negotiating++;

@@ -56,7 +56,8 @@ lat_status lat_message_send(lat_plan *plan, lat_message *message) {
 static lat_status start_sending(lat_plan *plan, lat_message *message, bool stays) {
   if (!message->note_bytes || plan->direction != LAT_FORWARD)
     return lat_message_send(plan, message);
-  if (lat_direct_start(plan, message)) return LAT_OK;
+  lat_direct_write_note(plan, message);
+  if (plan->pushes && lat_direct_offer(plan, message)) return LAT_OK;
   if (!stays || !message->pieces.count) return lat_message_send(plan, message);
   lat_stream_start(plan, message);
   return LAT_OK;

@@ -82,6 +82,10 @@ inline complete() {
      proposing = false;
      stream()
   :: proposing && !PEERS_IS(NONE) && !PEERS_IS(STREAMING) -> proposing = false; send()
+  :: proposing && !PEERS_IS(NONE) && !PEERS_IS(STREAMING) && !PEERS_IS(READY) ->
+     proposing = false;
+     SET(signal[OUT], round, OFFERED);
+     offering = true
   :: receiving && PEERS_IS(READY) -> ghost[me] = payload[IN]; receiving = false
   :: receiving &&
      (PEERS_IS(DELIVERED) || PEERS_IS(WITHDRAWN) && mutation == WITHOUT_WAIT_FOR_DELIVERY) ->
