@@ -137,3 +137,15 @@ void lat_copies_finish(lat_copies *copies) {
   }
   copies->count = kept;
 }
+
+size_t lat_copied_bytes(const lat_copies *copies) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < copies->count; i++) bytes += copies->items[i].bytes;
+  return bytes;
+}
+
+bool lat_runs_reach(const lat_copies *copies, size_t bytes) {
+  size_t runs = 0;
+  for (size_t i = 0; i < copies->count; i++) runs += copies->items[i].bytes / copies->items[i].run;
+  return lat_copied_bytes(copies) >= runs * bytes;
+}

@@ -72,6 +72,11 @@ lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_vie
 /** Picks the kernels, once the list is whole. */
 void lat_copies_finish(lat_copies *copies);
 
+size_t lat_copied_bytes(const lat_copies *copies);
+
+/** Whether the contiguous runs have at least this length, on average. */
+bool lat_runs_reach(const lat_copies *copies, size_t bytes);
+
 lat_kernel *lat_plain_kernel(const lat_copy *copy);
 lat_kernel *lat_arithmetic_kernel(const lat_copy *copy);
 

@@ -40,8 +40,9 @@ static lat_view on_wire(const lat_plan_desc *desc, const lat_move *move, bool as
 static lat_status compile_needed(const lat_plan_desc *desc, const lat_move *move,
                                  lat_message *message) {
   lat_leg *in = &message->in[LAT_FORWARD], *back = &message->out[LAT_REVERSE];
-  LAT_TRY(lat_add_arrival(&in->copies, desc, move, lat_to_view(desc, move),
-                          on_wire(desc, move, move->as_float, in)));
+  if (!move->echoed)
+    LAT_TRY(lat_add_arrival(&in->copies, desc, move, lat_to_view(desc, move),
+                            on_wire(desc, move, move->as_float, in)));
   if (!reverses(desc, move)) return LAT_OK;
   return lat_add_move(&back->copies, desc, move, on_wire(desc, move, false, back),
                       lat_to_view(desc, move), LAT_ACTION_COPY);
@@ -51,8 +52,9 @@ static lat_status compile_asked(const lat_plan_desc *desc, const lat_move *move,
                                 lat_message *message) {
   lat_leg *out = &message->out[LAT_FORWARD], *back = &message->in[LAT_REVERSE];
   lat_view sites = lat_from_view(desc, move);
-  LAT_TRY(lat_add_move(&out->copies, desc, move, on_wire(desc, move, move->as_float, out), sites,
-                       move->as_float ? LAT_ACTION_NARROW : LAT_ACTION_COPY));
+  if (!move->echoed)
+    LAT_TRY(lat_add_move(&out->copies, desc, move, on_wire(desc, move, move->as_float, out), sites,
+                         move->as_float ? LAT_ACTION_NARROW : LAT_ACTION_COPY));
   if (!reverses(desc, move)) return LAT_OK;
   return lat_add_move(&back->copies, desc, move, sites, on_wire(desc, move, false, back),
                       LAT_ACTION_ACCUMULATE);
@@ -71,7 +73,14 @@ static lat_status compile_poison(const lat_plan_desc *desc, const lat_moves *nee
   return LAT_OK;
 }
 
-lat_status lat_compile_message(const lat_plan_desc *desc, const lat_dealings *dealings,
+static void drop_echoed(lat_moves *moves) {
+  size_t kept = 0;
+  for (size_t i = 0; i < moves->count; i++)
+    if (!moves->items[i].echoed) moves->items[kept++] = moves->items[i];
+  moves->count = kept;
+}
+
+lat_status lat_compile_message(const lat_plan_desc *desc, lat_dealings *dealings,
                                lat_message *message) {
   for (size_t i = 0; i < dealings->needed.count; i++)
     LAT_TRY(compile_needed(desc, &dealings->needed.items[i], message));
@@ -81,27 +90,48 @@ lat_status lat_compile_message(const lat_plan_desc *desc, const lat_dealings *de
     lat_copies_finish(&message->in[direction].copies);
     lat_copies_finish(&message->out[direction].copies);
   }
+  drop_echoed(&dealings->needed);
+  drop_echoed(&dealings->asked);
   if (desc->grid->observer.checking)
     return desc->in_place ? LAT_OK : compile_poison(desc, &dealings->needed, &message->poison);
   message->note_bytes = lat_note_bytes(desc, message);
   return LAT_OK;
 }
 
-lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves,
-                             lat_copies local[2]) {
+/* Appends copies that will run after all those before, and so may read what they wrote. */
+static lat_status add_stage(const lat_plan_desc *desc, const lat_moves *moves, lat_copies *copies) {
+  size_t first = copies->count;
   for (size_t i = 0; i < moves->count; i++) {
     const lat_move *move = &moves->items[i];
+    if (move->echoed) continue;
     lat_view to = lat_to_view(desc, move);
-    if (move->source == LAT_FROM_CONSTANT)
-      LAT_TRY(lat_add_move(&local[LAT_FORWARD], desc, move, to, in_place(to), LAT_ACTION_FILL));
-    else
-      LAT_TRY(lat_add_arrival(&local[LAT_FORWARD], desc, move, to, lat_from_view(desc, move)));
+    LAT_TRY(move->source == LAT_FROM_CONSTANT
+                ? lat_add_move(copies, desc, move, to, in_place(to), LAT_ACTION_FILL)
+                : lat_add_arrival(copies, desc, move, to, lat_from_view(desc, move)));
+  }
+  if (copies->count == first) return LAT_OK;
+  lat_copies stage = {copies->items + first, copies->count - first};
+  lat_copies_finish(&stage);
+  copies->count = first + stage.count;
+  return LAT_OK;
+}
+
+lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan) {
+  lat_copies *forward = &plan->local[LAT_FORWARD], *back = &plan->local[LAT_REVERSE];
+  LAT_TRY(add_stage(desc, moves, forward));
+  for (int axis = 0; desc->echoes && axis < LAT_MAX_DIMS; axis++) {
+    LAT_TRY(add_stage(desc, &desc->echoes->early[axis], forward));
+    LAT_TRY(add_stage(desc, &desc->echoes->late[axis], &plan->late_echoes));
+  }
+  for (size_t i = 0; i < moves->count; i++) {
+    const lat_move *move = &moves->items[i];
     if (reverses(desc, move))
-      LAT_TRY(lat_add_move(&local[LAT_REVERSE], desc, move, lat_from_view(desc, move), to,
+      LAT_TRY(lat_add_move(back, desc, move, lat_from_view(desc, move), lat_to_view(desc, move),
                            LAT_ACTION_ACCUMULATE));
   }
-  lat_copies_finish(&local[LAT_FORWARD]);
-  lat_copies_finish(&local[LAT_REVERSE]);
+  lat_copies_finish(back);
+  plan->local_bytes[LAT_FORWARD] = lat_copied_bytes(forward) + lat_copied_bytes(&plan->late_echoes);
+  plan->local_bytes[LAT_REVERSE] = lat_copied_bytes(back);
   return LAT_OK;
 }
 

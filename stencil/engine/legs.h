@@ -32,8 +32,8 @@ lat_status lat_add_arrival(lat_copies *copies, const lat_plan_desc *desc, const 
 /** What the message needs before its payload, should its link be on this node. */
 size_t lat_note_bytes(const lat_plan_desc *desc, const lat_message *message);
 
-/** Fills in the message's copies and sizes. */
-lat_status lat_compile_message(const lat_plan_desc *desc, const lat_dealings *dealings,
+/** Fills in the message's copies and sizes, and leaves only the moves that go forward. */
+lat_status lat_compile_message(const lat_plan_desc *desc, lat_dealings *dealings,
                                lat_message *message);
 
 /** Once the message has its link to another node. */
@@ -48,9 +48,8 @@ lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dea
 lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dealings,
                               lat_message *message);
 
-/** Moves that stay on this rank, and need no message. */
-lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves,
-                             lat_copies local[2]);
+/** Moves that stay on this rank and need no message, and the echoes. */
+lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan);
 
 void lat_message_init(lat_message *message);
 void lat_message_release(lat_message *message);

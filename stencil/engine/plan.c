@@ -123,10 +123,7 @@ static lat_status compile(builder *b) {
     b->specs[i] = (lat_link){b->dealings[i].peer, message->note_bytes + larger_leg(message->out),
                              message->note_bytes + larger_leg(message->in), 0, 0};
   }
-  LAT_TRY(lat_compile_local(b->desc, &b->local, plan->local));
-  for (int direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++)
-    for (size_t i = 0; i < plan->local[direction].count; i++)
-      plan->local_bytes[direction] += plan->local[direction].items[i].bytes;
+  LAT_TRY(lat_compile_local(b->desc, &b->local, plan));
   return plan->grid->observer.checking ? make_scratch(b) : LAT_OK;
 }
 
@@ -202,6 +199,7 @@ static void release(lat_plan *plan) {
   free(plan->messages);
   free(plan->local[LAT_FORWARD].items);
   free(plan->local[LAT_REVERSE].items);
+  free(plan->late_echoes.items);
   free(plan->to);
   free(plan->note);
   free(plan->scratch);

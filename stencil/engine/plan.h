@@ -19,6 +19,7 @@ typedef struct {
   int field_count;
   const lat_array *to, *from; /* by field */
   lat_moves *moves;
+  const lat_echoes *echoes; /* or NULL */
   bool reversible;
   bool in_place; /* on this rank, what is written may be what is still to be read */
   int threads;
@@ -68,6 +69,7 @@ typedef struct {
   int field_count, message_count;
   lat_message *messages; /* to this rank, then by MPI, then by shared memory; each by peer */
   lat_copies local[2];   /* by direction */
+  lat_copies late_echoes;
   size_t local_bytes[2];
 
   /* The arrays of this round, by field. */
@@ -85,6 +87,7 @@ typedef struct {
   lat_direction direction;
   lat_copy_options options;
   int receiving, sending, negotiating; /* messages not yet done */
+  bool echoing;                        /* the late echoes are still to run */
 } lat_plan;
 
 /** Collective, and fails together. Reorders the moves. */

@@ -103,7 +103,8 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   }
   for (lat_message *message = plan->messages; message < end; message++)
     LAT_TRY(start_sending(plan, message, stays));
-  if (plan->local[direction].count) copy_locally(plan);
+  plan->echoing = direction == LAT_FORWARD && plan->late_echoes.count;
+  if (plan->local_bytes[direction]) copy_locally(plan);
   for (lat_message *message = plan->messages;
        plan->scratch && direction == LAT_FORWARD && message < end; message++)
     lat_run_copies(&message->poison, plan->to, plan->from, plan->options);
@@ -138,6 +139,12 @@ static lat_status advance_send(lat_plan *plan, lat_message *message) {
   return LAT_OK;
 }
 
+static void echo_late(lat_plan *plan) {
+  lat_run_copies(&plan->late_echoes, plan->to, plan->to, plan->options);
+  lat_link_note(plan->links, NULL, LAT_LINK_UNPACKED, 0);
+  plan->echoing = false;
+}
+
 static bool is_done(const lat_plan *plan) {
   return !(plan->receiving | plan->sending | plan->negotiating);
 }
@@ -153,6 +160,7 @@ static lat_status advance(lat_plan *plan, bool *polled_mpi) {
     /* Sums repeat only if their terms come in one order. */
     if (message->receiving && plan->direction == LAT_REVERSE) break;
   }
+  if (plan->echoing && !plan->receiving) echo_late(plan);
   /* Polling for receives has advanced the sends too. */
   for (lat_message *message = plan->messages; !plan->receiving && plan->sending && message < end;
        message++) {

@@ -26,26 +26,20 @@ size_t lat_note_bytes(const lat_plan_desc *desc, const lat_message *message) {
   return lat_round_up(2 * (size_t)desc->field_count * sizeof(lat_ref), LAT_LINE) + LAT_LINE;
 }
 
-/* Whether the copies only move bytes, in runs of at least this length on average. */
-static bool are_plain(const lat_copies *copies, size_t least_bytes, size_t least_run,
-                      size_t *bytes) {
-  size_t runs = 0;
-  *bytes = 0;
-  for (size_t i = 0; i < copies->count; i++) {
+/* Whether the copies only move bytes, enough of them, and in long enough runs. */
+static bool are_plain(const lat_copies *copies, size_t least_bytes, size_t least_run) {
+  for (size_t i = 0; i < copies->count; i++)
     if (copies->items[i].action != LAT_ACTION_COPY) return false;
-    *bytes += copies->items[i].bytes;
-    runs += copies->items[i].bytes / copies->items[i].run;
-  }
-  return *bytes >= least_bytes && *bytes >= runs * least_run;
+  return lat_copied_bytes(copies) >= least_bytes && lat_runs_reach(copies, least_run);
 }
 
 static lat_status compile_datatype(const lat_plan_desc *desc, const lat_link_end *end,
                                    const lat_moves *moves, bool to_side, lat_leg *leg) {
-  size_t bytes = 0;
   /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
   if (lat_link_fragments(end, leg->bytes) || desc->in_place || desc->threads > 1 ||
       desc->grid->observer.checking || leg->bytes > INT_MAX ||
-      !are_plain(&leg->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN, &bytes) || bytes != leg->bytes)
+      !are_plain(&leg->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) ||
+      lat_copied_bytes(&leg->copies) != leg->bytes)
     return LAT_OK;
   return lat_make_datatype(moves, to_side ? desc->to : desc->from, to_side, &leg->type);
 }
@@ -110,13 +104,10 @@ static lat_status cut_move(cutter *c, lat_move move, int level) {
 }
 
 static bool streams_well(const lat_leg *leg, const lat_moves *moves) {
-  size_t runs = 0;
   for (size_t i = 0; i < moves->count; i++)
     if (moves->items[i].as_float) return false;
-  for (size_t i = 0; i < leg->copies.count; i++)
-    runs += leg->copies.items[i].bytes / leg->copies.items[i].run;
-  return leg->bytes >=
-         runs * (leg->bytes < CROWDING_BYTES ? LEAST_STREAMED_RUN : LEAST_CROWDING_RUN);
+  return lat_runs_reach(&leg->copies,
+                        leg->bytes < CROWDING_BYTES ? LEAST_STREAMED_RUN : LEAST_CROWDING_RUN);
 }
 
 lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dealings,
@@ -143,7 +134,6 @@ lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dea
 lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
                               const lat_strides theirs[], lat_message *message) {
   LAT_TRY(compile_direct(desc, &dealings->asked, theirs + desc->field_count, true, &message->push));
-  size_t bytes = 0;
-  message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, LEAST_DIRECT_RUN, &bytes);
+  message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, LEAST_DIRECT_RUN);
   return compile_direct(desc, &dealings->needed, theirs, false, &message->pull);
 }

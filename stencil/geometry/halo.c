@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   lat_moves *moves;
   const lat_part *part;
+  bool echoes;
   lat_box block;
   int *lists; /* room for a component list for each axis */
 } halo;
@@ -72,6 +73,7 @@ static lat_status add_regions(const halo *h, const lat_need *need, int axis, int
   LAT_TRY(add_regions(h, need, axis - 1, outward, is_block));
   for (int high = 0; high < 2 && outward; high++) {
     lat_need region = *need;
+    region.echoed |= h->echoes && lat_axis_echoes(need->to, part, axis);
     region.box.count[axis] = high ? part->depth_high[axis] : part->depth_low[axis];
     region.box.start[axis] = high ? h->block.count[axis] : -region.box.count[axis];
     if (region.box.count[axis] &&
@@ -83,10 +85,11 @@ static lat_status add_regions(const halo *h, const lat_need *need, int axis, int
   return LAT_OK;
 }
 
-lat_status lat_add_halo(lat_moves *moves, const lat_sites *sites, int field, lat_shape shape,
-                        const lat_part *part) {
+lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *sites, int field,
+                        lat_shape shape, const lat_part *part) {
   if (!lat_local_cells(sites)) return LAT_OK;
-  halo h = {moves, part, .lists = calloc((size_t)sites->components, LAT_MAX_DIMS * sizeof(int))};
+  halo h = {moves, part, echoes && shape == LAT_BOX,
+            .lists = calloc((size_t)sites->components, LAT_MAX_DIMS * sizeof(int))};
   if (!h.lists) return LAT_OUT_OF_MEMORY("component lists");
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
     h.block.count[axis] = lat_axis_held(&sites->axes[axis]);
@@ -101,5 +104,5 @@ lat_status lat_add_halo(lat_moves *moves, const lat_sites *sites, int field, lat
   int outward = shape == LAT_STAR && !part->offset_count ? 1 : sites->ndims;
   lat_status status = add_regions(&h, &need, sites->ndims - 1, outward, true);
   free(h.lists);
-  return status;
+  return status == LAT_OK && h.echoes ? lat_add_echoes(echoes, need, part) : status;
 }

@@ -38,6 +38,7 @@ typedef struct {
   int peer, field;
   lat_source source;
   bool as_float;
+  bool echoed;                       /* forward, an echo does its work */
   uint8_t wire_order[LAT_MOVE_AXES]; /* axes, fastest first; the plan's choice */
   int64_t count[LAT_MOVE_AXES];
   lat_position to, from;
@@ -49,6 +50,12 @@ typedef struct {
   size_t count;
 } lat_moves;
 
+/** Moves within one array that repeat its ghosts too: axis after axis, before the messages have
+ *  arrived and after. */
+typedef struct {
+  lat_moves early[LAT_MAX_DIMS], late[LAT_MAX_DIMS];
+} lat_echoes;
+
 /** Sites of this rank, and where their values are to be found. */
 typedef struct {
   const lat_sites *to, *from;
@@ -58,15 +65,22 @@ typedef struct {
   lat_components components;   /* a count of 0: all */
   lat_parity parity;           /* of the sites to fill */
   const lat_edge *edge_low, *edge_high;
-  bool as_float;
+  bool as_float, echoed;
 } lat_need;
 
 /** Cuts a need along its owners, wraps and edges, and appends the moves. */
 lat_status lat_add_need(lat_moves *moves, const lat_need *need);
 
-/** `part` has its depths filled in, with 0 for none. */
-lat_status lat_add_halo(lat_moves *moves, const lat_sites *sites, int field, lat_shape shape,
-                        const lat_part *part);
+/** `part` has its depths filled in, with 0 for none. `echoes` may be NULL, to make none. */
+lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *sites, int field,
+                        lat_shape shape, const lat_part *part);
+
+/** Whether echoes can fill a box halo's ghosts along this axis. */
+bool lat_axis_echoes(const lat_sites *sites, const lat_part *part, int axis);
+
+/** `block` is the need of the sites between the ghosts. */
+lat_status lat_add_echoes(lat_echoes *echoes, lat_need block, const lat_part *part);
+void lat_echoes_release(lat_echoes *echoes);
 
 lat_overlap lat_find_overlap(const lat_sites *sites, const lat_part *part);
 

@@ -49,7 +49,10 @@ static lat_status add_sites(lat_moves *moves, const lat_need *need, const lat_mo
 
 static lat_status add_choice(lat_moves *moves, const lat_need *need, const lat_pieces pieces[],
                              const size_t choice[]) {
-  lat_move move = {.field = need->field, .as_float = need->as_float, .rule = LAT_UNCHANGED};
+  lat_move move = {.field = need->field,
+                   .as_float = need->as_float,
+                   .echoed = need->echoed,
+                   .rule = LAT_UNCHANGED};
   int owners[LAT_MAX_DIMS] = {0}, mine[LAT_MAX_DIMS] = {0};
   bool in_place = need->to == need->from;
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {

@@ -17,6 +17,7 @@ typedef struct {
   lat_part *parts;
   lat_array *arrays;
   lat_moves moves;
+  lat_echoes echoes;
 } draft;
 
 /* The grid to fail on together, if the description leads to one at all. */
@@ -35,7 +36,9 @@ static lat_status describe_field(const lat_halo_desc *desc, int i, lat_halo *hal
   LAT_TRY(lat_part_resolve(field, &d->parts[i]));
   d->arrays[i] = field->array;
   halo->overlaps[i] = lat_find_overlap(&field->sites, &d->parts[i]);
-  return lat_add_halo(&d->moves, &field->sites, i, desc->shape, &d->parts[i]);
+  /* The checking mode watches messages, and echoes would go unseen. */
+  lat_echoes *echoes = grid_of(desc)->observer.checking ? NULL : &d->echoes;
+  return lat_add_halo(&d->moves, echoes, &field->sites, i, desc->shape, &d->parts[i]);
 }
 
 static lat_status start(const lat_halo_desc *desc, lat_halo **made, draft *d) {
@@ -86,12 +89,14 @@ lat_status lat_halo_create(const lat_halo_desc *desc, lat_halo **halo) {
   if (status == LAT_OK) status = compare(desc, &d);
   if (status == LAT_OK)
     status = lat_plan_make(&(lat_plan_desc){grid, desc->field_count, d.arrays, d.arrays, &d.moves,
-                                            .reversible = true, .threads = desc->threads,
-                                            .kind = "halo", .name = desc->name},
+                                            .echoes = &d.echoes, .reversible = true,
+                                            .threads = desc->threads, .kind = "halo",
+                                            .name = desc->name},
                            &made->plan);
   free(d.parts);
   free(d.arrays);
   free(d.moves.items);
+  lat_echoes_release(&d.echoes);
   if (status != LAT_OK) {
     if (made) free(made->overlaps);
     free(made);
