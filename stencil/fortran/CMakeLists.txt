@@ -24,7 +24,8 @@ target_compile_options(latcomm_fortran PRIVATE
   $<$<COMPILE_LANGUAGE:C>:-Wno-missing-prototypes -fno-semantic-interposition>)
 set_target_properties(latcomm_fortran PROPERTIES
   EXPORT_NAME fortran Fortran_MODULE_DIRECTORY ${module_dir} POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION} SOVERSION ${abi_version} INSTALL_RPATH $ORIGIN)
+  VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
+set_property(TARGET latcomm_fortran APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 target_include_directories(latcomm_fortran SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/binding)
 target_include_directories(latcomm_fortran INTERFACE $<BUILD_INTERFACE:${module_dir}>)
 target_link_libraries(latcomm_fortran PUBLIC latcomm MPI::MPI_Fortran)

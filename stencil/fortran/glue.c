@@ -1,4 +1,4 @@
-/* Messages, element types and communicators. */
+/* Refusals, element types and communicators. */
 #include "glue.h"
 
 #include <stdarg.h>

@@ -3,11 +3,12 @@ module latcomm_grids
   use latcomm_types
   implicit none
   private
-  public :: lat_grid_rank, lat_grid_size, lat_grid_ndims, lat_grid_node_count, &
-            lat_grid_node_rank, lat_grid_node_size, lat_grid_ranks, lat_grid_coord, &
-            lat_grid_create, lat_grid_adopt, lat_finalize, lat_grid_dup, lat_grid_destroy, &
-            lat_shifted_ranks, lat_grid_rank_at, lat_grid_coords_of, lat_alloc, lat_free, &
-            lat_init, lat_grid_sub, lat_grid_comm
+  public :: lat_init, lat_finalize, lat_grid_create, lat_grid_adopt, lat_grid_sub, &
+            lat_grid_split, lat_grid_dup, lat_grid_destroy, lat_grid_comm, lat_grid_rank, &
+            lat_grid_size, lat_grid_ndims, lat_grid_ranks, lat_grid_coord, lat_grid_periodic, &
+            lat_grid_is_boss, lat_shifted_ranks, lat_grid_rank_at, lat_grid_coords_of, &
+            lat_grid_node_count, lat_grid_node_rank, lat_grid_node_size, lat_grid_on_my_node, &
+            lat_alloc, lat_free
 
   interface lat_grid_create
     integer(c_int) function create_on_integer(comm, desc, grid) &
@@ -44,6 +45,13 @@ module latcomm_grids
       type(lat_grid), value :: grid
       logical(c_bool), intent(in) :: keep(*)
       type(lat_grid), intent(out) :: sub
+    end function
+    integer(c_int) function c_grid_split(grid, ranks, part, index) bind(c, name='lat_grid_split')
+      import
+      type(lat_grid), value :: grid
+      integer(c_int), intent(in) :: ranks(*)
+      type(lat_grid), intent(out) :: part
+      integer(c_int), intent(out), optional :: index
     end function
     integer(c_int) function lat_grid_dup(grid, copy) bind(c)
       import
@@ -87,36 +95,50 @@ module latcomm_grids
       type(lat_grid), value :: grid
       type(c_ptr), value :: memory
     end function
-    integer(c_int) function lat_grid_rank(grid) bind(c)
+    pure integer(c_int) function lat_grid_rank(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
-    integer(c_int) function lat_grid_size(grid) bind(c)
+    pure integer(c_int) function lat_grid_size(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
-    integer(c_int) function lat_grid_ndims(grid) bind(c)
+    pure integer(c_int) function lat_grid_ndims(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
-    integer(c_int) function lat_grid_node_count(grid) bind(c)
+    pure logical(c_bool) function lat_grid_is_boss(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
-    integer(c_int) function lat_grid_node_rank(grid) bind(c)
+    pure integer(c_int) function lat_grid_node_count(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
-    integer(c_int) function lat_grid_node_size(grid) bind(c)
+    pure integer(c_int) function lat_grid_node_rank(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
-    integer(c_int) function lat_grid_ranks(grid, axis) bind(c)
+    pure integer(c_int) function lat_grid_node_size(grid) bind(c)
+      import
+      type(lat_grid), value :: grid
+    end function
+    pure logical(c_bool) function lat_grid_on_my_node(grid, rank) bind(c)
+      import
+      type(lat_grid), value :: grid
+      integer(c_int), value :: rank
+    end function
+    pure integer(c_int) function lat_grid_ranks(grid, axis) bind(c)
       import
       type(lat_grid), value :: grid
       integer(c_int), value :: axis
     end function
-    integer(c_int) function lat_grid_coord(grid, axis) bind(c)
+    pure logical(c_bool) function lat_grid_periodic(grid, axis) bind(c)
+      import
+      type(lat_grid), value :: grid
+      integer(c_int), value :: axis
+    end function
+    pure integer(c_int) function lat_grid_coord(grid, axis) bind(c)
       import
       type(lat_grid), value :: grid
       integer(c_int), value :: axis
@@ -151,6 +173,15 @@ contains
     logical, intent(in) :: keep(:)
     type(lat_grid), intent(out) :: sub
     lat_grid_sub = c_grid_sub(grid, logical([keep, spread(.false., 1, LAT_MAX_DIMS)], c_bool), sub)
+  end function
+
+  !> Axes past the end of `ranks` stay whole.
+  integer function lat_grid_split(grid, ranks, part, index)
+    type(lat_grid), intent(in) :: grid
+    integer, intent(in) :: ranks(:)
+    type(lat_grid), intent(out) :: part
+    integer, intent(out), optional :: index
+    lat_grid_split = c_grid_split(grid, [ranks, spread(0, 1, LAT_MAX_DIMS)], part, index)
   end function
 
   !> For `use mpi`, take the result's MPI_VAL.

@@ -8,6 +8,7 @@ module latcomm
   use latcomm_messages
   use latcomm_fields
   use latcomm_plans
+  use latcomm_files
   use latcomm_f64
   use latcomm_f32
   use latcomm_complex_f64

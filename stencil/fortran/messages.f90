@@ -4,9 +4,10 @@ module latcomm_messages
   use latcomm_types
   implicit none
   private
-  public :: lat_send_to_recv_from, lat_wait, lat_barrier, lat_allreduce, lat_allreduce_along, &
-            lat_scan, lat_exscan, lat_exact_sum, lat_broadcast, lat_all_to_all, lat_allgather, &
-            lat_global_sum, lat_send_to_recv_from_complete
+  public :: lat_send_to_recv_from, lat_send_to_recv_from_complete, lat_wait, lat_test, &
+            lat_barrier, lat_node_barrier, lat_allreduce, lat_global_sum, lat_allreduce_along, &
+            lat_scan, lat_exscan, lat_exact_sum, lat_broadcast, lat_all_to_all, lat_gather, &
+            lat_allgather
 
   interface
     integer(c_int) function lat_send_to_recv_from(grid, send, dest, recv, source, tag) &
@@ -29,7 +30,17 @@ module latcomm_messages
       type(lat_request), intent(inout) :: request
       type(lat_message_info), intent(out), optional :: info
     end function
+    integer(c_int) function c_test(request, done, info) bind(c, name='lat_test')
+      import
+      type(lat_request), intent(inout) :: request
+      logical(c_bool), intent(out) :: done
+      type(lat_message_info), intent(out), optional :: info
+    end function
     integer(c_int) function lat_barrier(grid) bind(c)
+      import
+      type(lat_grid), value :: grid
+    end function
+    integer(c_int) function lat_node_barrier(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
@@ -79,6 +90,13 @@ module latcomm_messages
       type(*), intent(in) :: in(..)
       type(*), intent(inout) :: out(..)
     end function
+    integer(c_int) function lat_gather(grid, in, out, root) bind(c, name='lat_fortran_gather')
+      import
+      type(lat_grid), value :: grid
+      type(*), intent(in) :: in(..)
+      type(*), intent(inout) :: out(..)
+      integer(c_int), value :: root
+    end function
     integer(c_int) function lat_allgather(grid, in, out) bind(c, name='lat_fortran_allgather')
       import
       type(lat_grid), value :: grid
@@ -97,5 +115,14 @@ contains
   integer function lat_send_to_recv_from_complete(requests)
     type(lat_request), intent(inout) :: requests(:)
     lat_send_to_recv_from_complete = c_complete(requests, size(requests, kind=c_size_t))
+  end function
+
+  integer function lat_test(request, done, info)
+    type(lat_request), intent(inout) :: request
+    logical, intent(out) :: done
+    type(lat_message_info), intent(out), optional :: info
+    logical(c_bool) :: c_done
+    lat_test = c_test(request, c_done, info)
+    done = .not. c_associated(request%handle) ! a request that failed is complete too
   end function
 end module

@@ -3,10 +3,10 @@ module latcomm_plans
   use latcomm_types
   implicit none
   private
-  public :: lat_halo_begin, lat_halo_complete, lat_halo_exchange, lat_halo_reverse, &
-            lat_halo_reverse_begin, lat_transfer_begin, lat_transfer_complete, lat_transfer_run, &
-            lat_halo_destroy, lat_halo_begin_with, lat_halo_overlap, lat_transfer_create, &
-            lat_transfer_destroy, lat_halo_create, lat_halo_test
+  public :: lat_halo_create, lat_halo_destroy, lat_halo_begin, lat_halo_begin_with, &
+            lat_halo_test, lat_halo_complete, lat_halo_exchange, lat_halo_reverse, &
+            lat_halo_reverse_begin, lat_halo_overlap, lat_transfer_create, lat_transfer_destroy, &
+            lat_transfer_begin, lat_transfer_complete, lat_transfer_run
 
   interface
     integer(c_int) function c_halo_create(desc, halo) bind(c, name='lat_halo_create')

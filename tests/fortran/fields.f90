@@ -19,6 +19,7 @@ program fields
   ghosts%ghost_low(0:1) = [2, 1]
   ghosts%ghost_high(0:1) = [1, 2]
 
+  call domain_queries()
   call own_arrays_and_sections()
   call components()
   call misfits_are_refused_on_every_rank()
@@ -66,6 +67,14 @@ contains
     call stamp(u)
     call exchange_and_destroy(field)
     call expect(all(nint(u) == indices(0)), what)
+  end subroutine
+
+  subroutine domain_queries()
+    integer :: owner
+    call expect(lat_domain_local_sites(domain) == nx*ny, 'local sites')
+    call expect(lat_domain_global_sites(domain) == 63, 'global sites')
+    call lat_check(lat_domain_owner(domain, int([x0 + 9, y0], c_int64_t), owner))
+    call expect(owner == lat_grid_rank(grid), 'owner')
   end subroutine
 
   subroutine own_arrays_and_sections()
@@ -219,6 +228,7 @@ contains
     type(lat_transfer_desc) :: desc
     type(lat_transfer) :: shift
     type(lat_file) :: file
+    character(8) :: header
     call lat_check(lat_field_wrap(domain, ghosts, from, desc%from))
     call lat_check(lat_field_wrap(domain, lat_field_desc(), to, desc%to))
     desc%shift(0) = 4
@@ -230,9 +240,13 @@ contains
 
     call lat_check(lat_file_open(grid, path, LAT_FILE_REPLACE, file))
     call lat_check(lat_field_write(desc%to, file, 8_c_int64_t, LAT_BIG_ENDIAN))
+    call lat_check(lat_file_write_bytes(file, 0_c_int64_t, 'a header'))
     call lat_check(lat_file_commit(file))
     call lat_check(lat_file_open(grid, trim(path), LAT_FILE_READ, file))
     call lat_check(lat_field_read(desc%from, file, 8_c_int64_t, LAT_BIG_ENDIAN))
+    call lat_check(lat_file_read_bytes(file, 0_c_int64_t, header))
+    call expect(lat_file_size(file) == 8 + 4*63, 'file size')
+    call expect(header == 'a header', 'header')
     call lat_check(lat_file_close(file))
     call expect(lat_field_file_bytes(desc%to) == 4*63, 'file bytes')
     call lat_check(lat_transfer_begin(shift))

@@ -40,8 +40,8 @@ contains
 
   subroutine on_mpi_f08()
     use mpi_f08
-    type(lat_grid) :: grid, row, adopted, copy
-    integer :: coords(2), mpi_coords(2), rank
+    type(lat_grid) :: grid, row, half, adopted, copy
+    integer :: coords(2), mpi_coords(2), rank, index
     grid = torus([1, 4])
     call lat_check(lat_grid_coords_of(grid, 3, coords))
     call MPI_Cart_coords(lat_grid_comm(grid), 3, 2, mpi_coords)
@@ -50,10 +50,17 @@ contains
     call expect(rank == 2, 'wrapped rank')
     call lat_check(lat_grid_sub(grid, [.false., .true.], row))
     call expect(all([lat_grid_ndims(row), lat_grid_ranks(row, 0)] == [1, 4]), 'sub-grid')
+    call lat_check(lat_grid_split(grid, [1, 2], half, index))
+    call expect(lat_grid_size(half) == 2 .and. index == lat_grid_rank(grid)/2, 'split')
+    call expect(logical(lat_grid_is_boss(half) .eqv. mod(lat_grid_rank(grid), 2) == 0), 'boss')
+    call expect(logical(lat_grid_periodic(half, 1)), 'periodic')
+    call lat_check(lat_grid_destroy(half))
     call lat_check(lat_grid_adopt(lat_grid_comm(grid), adopted, lat_grid_desc(node_size=2)))
     call lat_check(lat_grid_dup(adopted, copy))
     call expect(all([lat_grid_node_count(copy), lat_grid_node_size(copy)] == 2), 'settings')
     call expect(lat_grid_node_rank(copy) == mod(lat_grid_rank(grid), 2), 'node rank')
+    call expect(logical(lat_grid_on_my_node(copy, 3) .eqv. lat_grid_rank(grid) >= 2), 'my node')
+    call lat_check(lat_node_barrier(copy))
     call lat_check(lat_grid_destroy(copy))
     call lat_check(lat_grid_destroy(adopted))
     call lat_check(lat_grid_destroy(row))

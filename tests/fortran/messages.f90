@@ -12,6 +12,7 @@ program messages
   call lat_check(lat_shifted_ranks(grid, 0, 1, below, above))
   call exchanges()
   call sections_are_refused()
+  call a_refusal_reaches_every_rank()
   call reductions()
   call copies()
   call lat_check(lat_grid_destroy(grid))
@@ -75,6 +76,31 @@ contains
     call expect(all(nint(a) == 1), 'nothing was changed')
   end subroutine
 
+  !> As in C: always for gathers and exact sums, and in the checking mode for the rest.
+  subroutine a_refusal_reaches_every_rank()
+    type(lat_grid) :: checking
+    real(c_double), target :: a(8), b(16)
+    real(c_double), pointer :: values(:)
+    real(c_double) :: total
+    type(lat_request) :: request
+    character(:), allocatable :: words
+    a = 1
+    values => a(:4)
+    if (me == 2) values => a(::2)
+    words = trim(merge('is a strided', 'rank 2:     ', me == 2))
+    call refused(lat_allgather(grid, values, b), words)
+    call refused(lat_gather(grid, values, b, 0), words)
+    call lat_check(lat_grid_adopt(lat_grid_comm(grid), checking, lat_grid_desc(check=LAT_ON)))
+    call refused(lat_global_sum(checking, values), words)
+    call refused(lat_allreduce_along(checking, 0, values, LAT_MAX), words)
+    call refused(lat_allreduce_begin(checking, values, LAT_SUM, request), words)
+    call refused(lat_scan(checking, values, LAT_SUM), words)
+    call refused(lat_exact_sum(grid, values, total), merge('is a strided', 'on some rank', me == 2))
+    call refused(lat_broadcast(checking, values, 0), words)
+    call refused(lat_all_to_all(checking, 0, values, b(:4)), words)
+    call lat_check(lat_grid_destroy(checking))
+  end subroutine
+
   subroutine of_assumed_size(values)
     real(c_double), intent(inout) :: values(*)
     call refused(lat_global_sum(grid, values), 'assumed-size')
@@ -89,6 +115,7 @@ contains
     integer :: ranks(3)
     real(c_double) :: terms(0:3), total
     type(lat_request) :: request
+    logical :: done
     doubles = me
     single = real(me)
     z = cmplx(me, 1, c_double)
@@ -96,7 +123,10 @@ contains
     long = 2_c_int64_t**(40 + me)
     ranks = me + 1
     call lat_check(lat_allreduce_begin(grid, doubles, LAT_SUM, request))
-    call lat_check(lat_wait(request))
+    done = .false.
+    do while (.not. done)
+      call lat_check(lat_test(request, done))
+    end do
     call lat_check(lat_allreduce(grid, single, LAT_MAX))
     call lat_check(lat_global_sum(grid, z))
     call lat_check(lat_global_sum(grid, w))
@@ -123,6 +153,9 @@ contains
     call expect(all([blocks] == [([i, me], i=0, 3)]), 'all to all')
     call lat_check(lat_allgather(grid, me, ranks))
     call expect(all(ranks == [0, 1, 2, 3]), 'gather')
+    ranks = -1
+    call lat_check(lat_gather(grid, 2*me, ranks, 1))
+    call expect(all(ranks == merge([0, 2, 4, 6], -1, me == 1)), 'gather to a root')
     call lat_check(lat_barrier(grid))
   end subroutine
 end program
