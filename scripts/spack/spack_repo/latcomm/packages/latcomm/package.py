@@ -1,14 +1,17 @@
-"""Spack's recipe. From a checkout: spack repo add scripts/spack; spack dev-build latcomm@main."""
+"""The recipe for Spack 1.0 or later. It builds the checkout that it lies in."""
 
 from pathlib import Path
 
-from spack.package import CMakePackage, depends_on, variant, version  # type: ignore[import]
+from spack.package import depends_on, license, variant, version  # type: ignore[import]
+from spack_repo.builtin.build_systems.cmake import CMakePackage  # type: ignore[import]
 
 
 class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
     """A Cartesian lattice communicator for stencil codes."""
 
-    git = Path(__file__).resolve().parents[4].as_uri()
+    git = Path(__file__).resolve().parents[6].as_uri()
+
+    license("BSD-3-Clause")
 
     version("main", branch="main")
 
@@ -30,7 +33,13 @@ class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
     depends_on("zlib-api", when="+programs")
 
     def cmake_args(self) -> list[str]:
+        mpi = self.spec["mpi"]
+        wrappers = [self.define("MPI_C_COMPILER", mpi.mpicc)]
+        if self.spec.satisfies("+fortran"):
+            wrappers.append(self.define("MPI_Fortran_COMPILER", mpi.mpifc))
         return [
+            *wrappers,
+            self.define("LATCOMM_PETSC", False),  # or latbench might link the system's
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("LATCOMM_FORTRAN", "fortran"),
             self.define_from_variant("LATCOMM_NUMA", "numa"),

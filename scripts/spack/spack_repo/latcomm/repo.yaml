@@ -1,2 +1,3 @@
 repo:
   namespace: latcomm
+  api: v2.0
