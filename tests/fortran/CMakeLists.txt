@@ -16,7 +16,7 @@ foreach(source grids.f90 messages.f90 fields.f90 ${PROJECT_SOURCE_DIR}/docs/exam
   cmake_path(GET source STEM name)
   add_fortran_program(${name} ${source})
   latcomm_add_test(fortran/${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
-    ${MPIEXEC_PREFLAGS} $<TARGET_FILE:fortran_${name}>)
+    $<TARGET_FILE:fortran_${name}>)
 endforeach()
 add_fortran_program(speed speed.f90 speed.c)
 

@@ -8,5 +8,5 @@ foreach(name installed_and_moved exports_are_the_headers_functions static_archiv
   latcomm_add_test(packaging/${name} ${CMAKE_CURRENT_SOURCE_DIR}/check ${name} ${PROJECT_BINARY_DIR}
     $<BOOL:${LATCOMM_FORTRAN}> ${MPI_C_COMPILER}
     $<IF:$<BOOL:${LATCOMM_FORTRAN}>,${MPI_Fortran_COMPILER},none>
-    ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS})
+    ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2)
 endforeach()

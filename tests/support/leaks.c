@@ -6,12 +6,10 @@
 #include <sanitizer/lsan_interface.h>
 
 /* With stacks of two frames, a suppression sees only who called malloc: never latcomm behind MPI.
- */
+ * The interceptor's guess at the thread-local storage of MPI's plug-ins can crash the check. */
 const char *__asan_default_options(void) {
   return "malloc_context_size=2:leak_check_at_exit=0:print_suppressions=0:"
-         "allocator_may_return_null=1:"
-         "intercept_tls_get_addr=0"; /* its guess at the TLS of MPI's plug-ins can crash the check
-                                      */
+         "allocator_may_return_null=1:intercept_tls_get_addr=0";
 }
 
 const char *__lsan_default_suppressions(void) {
