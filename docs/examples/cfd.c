@@ -33,8 +33,9 @@ static void own_array_with_z_fastest(lat_domain *domain) {
   lat_field *p = labelled_field(domain, desc);
   exchange_once(p, LAT_BOX, NULL);
 
-  expect(p, (int64_t[4]){12, -1}, 0, array[1]); /* the corner ghost mirrors the far end in x */
-  expect(p, (int64_t[4]){-1, -1}, 0, label(p, (int64_t[4]){-1, -1}, 0));
+  const int64_t corner[4] = {[X] = -1, [Y] = -1};
+  expect(p, corner, 0, label(p, corner, 0));
+  expect(p, corner, 0, array[1]); /* array[0][0][1] is that ghost */
   LAT_CHECK(lat_field_destroy(&p));
   free(array);
 }

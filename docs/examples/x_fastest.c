@@ -5,19 +5,19 @@
 
 int main(int argc, char **argv) {
   LAT_CHECK(lat_init(&argc, &argv));
+  lat_grid *grid;
   lat_layout layout;
   lat_grid_desc desc = {.ndims = 2};
   LAT_CHECK(lat_choose_layout(&desc, lat_world_size(), 0, &layout));
+  for (int axis = 0; axis < desc.ndims; axis++) desc.ranks[axis] = layout.ranks[axis];
 
   int rest = lat_world_rank(), key = 0;
-  for (int axis = 0; axis < 2; axis++) {
-    desc.ranks[axis] = layout.ranks[axis];
+  for (int axis = 0; axis < desc.ndims; axis++) {
     key = key * desc.ranks[axis] + rest % desc.ranks[axis];
     rest /= desc.ranks[axis];
   }
-  MPI_Comm sorted = MPI_COMM_NULL;
+  MPI_Comm sorted;
   MPI_Comm_split(MPI_COMM_WORLD, 0, key, &sorted);
-  lat_grid *grid = NULL;
   LAT_CHECK(lat_grid_create(sorted, &desc, &grid));
   MPI_Comm_free(&sorted);
 

@@ -4,9 +4,10 @@ foreach(example IN LISTS examples)
   cmake_path(GET example STEM name)
   add_executable(example_${name} ${example})
   latcomm_set_dialect(example_${name})
-  target_link_libraries(example_${name} PRIVATE latcomm::latcomm m)
+  target_link_libraries(example_${name} PRIVATE latcomm::latcomm m
+    $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
   latcomm_add_test(examples/${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
-    ${MPIEXEC_PREFLAGS} $<TARGET_FILE:example_${name}>)
+    $<TARGET_FILE:example_${name}>)
 endforeach()
 
 latcomm_add_test(examples/quotes_match_their_files

@@ -1,4 +1,5 @@
-# Fails if a page's quote of a file is not in that file. A quote is a fenced block after a line
+# Fails unless all code in the manual is quoted from a file, and is in it.
+# A quote is a fenced block after a line
 #     <!-- quote: docs/examples/halo.c -->
 # Indentation does not count, and a line "..." stands for lines that are left out.
 # Usage: cmake -DROOT=FOLDER -P quotes.cmake
@@ -39,6 +40,9 @@ set(count 0)
 file(GLOB pages RELATIVE "${ROOT}" "${ROOT}/*.md" "${ROOT}/docs/*.md")
 foreach(page IN LISTS pages)
   file(READ "${ROOT}/${page}" rest)
+  if(rest MATCHES "[^>]\n```(c|fortran|cmake)\n([^\n]*)")
+    message(FATAL_ERROR "${page} has code that is quoted from no file: ${CMAKE_MATCH_2}")
+  endif()
   cut(rest "<!-- quote: " prose)
   while(DEFINED prose)
     cut(rest " -->\n```" path)
@@ -49,4 +53,7 @@ foreach(page IN LISTS pages)
     cut(rest "<!-- quote: " prose)
   endwhile()
 endforeach()
+if(count EQUAL 0)
+  message(FATAL_ERROR "${ROOT} has no page with a quote")
+endif()
 message(STATUS "${count} quotes match their files")
