@@ -18,6 +18,10 @@ typedef struct {
 
 lat_status lat_check_type(lat_type type);
 
+static inline bool lat_is_complex(lat_type type) {
+  return type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32;
+}
+
 /** Refuses a pair that has no meaning. */
 lat_status lat_find_combiner(lat_type type, lat_op op, const lat_combiner **combiner);
 

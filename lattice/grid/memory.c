@@ -1,8 +1,8 @@
 #include "lattice/grid/memory.h"
 
 #include "lattice/core/bulk.h"
-#include "lattice/core/request.h"
 #include "lattice/grid/grid.h"
+#include "lattice/grid/views.h"
 
 #include <latcomm/memory.h>
 #include <stdlib.h>
@@ -11,9 +11,8 @@
 struct lat_allocation {
   lat_allocation *next;
   void *memory;
-  size_t bytes;
+  lat_viewable viewable;
   int64_t serial;
-  int holders;     /* fields that view it */
   lat_ref peers[]; /* by node rank */
 };
 
@@ -70,7 +69,7 @@ lat_status lat_alloc(lat_grid *grid, size_t bytes, void **memory) {
     free(allocation);
     return status;
   }
-  allocation->bytes = bytes;
+  lat_viewable_list(&allocation->viewable, allocation->memory, bytes);
   allocation->serial = ++grid->objects_made;
   allocation->next = grid->allocations;
   grid->allocations = allocation;
@@ -86,18 +85,9 @@ static lat_status find_allocation(const lat_grid *grid, const void *memory,
                   "memory is not from lat_alloc on this grid, or is already freed");
 }
 
-void lat_memory_hold(lat_grid *grid, const void *address, int change) {
-  for (lat_allocation *at = grid->allocations; at; at = at->next)
-    if (lat_ranges_overlap(address, 1, at->memory, at->bytes)) at->holders += change;
-}
-
 static lat_status find_unused(const lat_grid *grid, const void *memory, lat_allocation **found) {
   LAT_TRY(find_allocation(grid, memory, found));
-  if ((*found)->holders > 0)
-    return LAT_FAIL(LAT_ERR_STATE, "the memory is the data of a live field or window");
-  if (lat_requests_use(grid, memory, (*found)->bytes))
-    return LAT_FAIL(LAT_ERR_STATE, "the memory is a buffer of a request in flight");
-  return LAT_OK;
+  return lat_viewable_check_unused(&(*found)->viewable, grid, "the memory");
 }
 
 lat_status lat_free(lat_grid *grid, void *memory) {
@@ -110,6 +100,7 @@ lat_status lat_free(lat_grid *grid, void *memory) {
   lat_allocation **link = &grid->allocations;
   while (*link != allocation) link = &(*link)->next;
   *link = allocation->next;
+  lat_viewable_delist(&allocation->viewable);
   lat_storage_free(grid, memory);
   free(allocation);
   return LAT_OK;

@@ -10,9 +10,6 @@ lat_status lat_storage_alloc(lat_grid *grid, size_t bytes, void **memory);
 /** Collective. All ranks must have agreed that they are done with it. */
 void lat_storage_free(lat_grid *grid, void *memory);
 
-/** Counts a user (+1 or -1) of the lat_alloc memory around `address`, if any, for lat_free. */
-void lat_memory_hold(lat_grid *grid, const void *address, int change);
-
 /** Zeroed private memory, aligned to a pair of cache lines, for free(). NULL if there is none. */
 void *lat_private_alloc(size_t bytes);
 

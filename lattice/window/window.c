@@ -144,9 +144,11 @@ static void release(lat_window *window) {
   free(window);
 }
 
-static void count_as_user(const lat_window *window, int change) {
-  window->grid->children += change;
-  if (!window->owns_data) lat_memory_hold(window->grid, window->desc.data, change);
+static void count_as_live(lat_window *window) {
+  size_t bytes = window->desc.count * window->desc.element_size;
+  window->grid->children++;
+  window->viewed = lat_view_begin(window->desc.data, window->owns_data ? 0 : bytes);
+  lat_viewable_list(&window->owned, window->desc.data, window->owns_data ? bytes : 0);
 }
 
 lat_status lat_window_create(lat_grid *grid, const lat_window_desc *desc, lat_window **window) {
@@ -159,17 +161,23 @@ lat_status lat_window_create(lat_grid *grid, const lat_window_desc *desc, lat_wi
     if (made) release(made);
     return status;
   }
-  count_as_user(made, 1);
+  count_as_live(made);
   *window = made;
   return LAT_OK;
 }
 
+static lat_status check_unused(const lat_window *window) {
+  if (window->all_locked || window->locked.count)
+    return LAT_FAIL(LAT_ERR_STATE, "the window is still locked");
+  return lat_viewable_check_unused(&window->owned, window->grid, "the window's memory");
+}
+
 lat_status lat_window_destroy(lat_window **window) {
   if (!window || !*window) return LAT_OK;
-  bool locks = (*window)->all_locked || (*window)->locked.count;
-  LAT_TRY(lat_grid_agree((*window)->grid,
-                         locks ? LAT_FAIL(LAT_ERR_STATE, "the window is still locked") : LAT_OK));
-  count_as_user(*window, -1);
+  LAT_TRY(lat_grid_agree((*window)->grid, check_unused(*window)));
+  (*window)->grid->children--;
+  lat_view_end((*window)->viewed);
+  lat_viewable_delist(&(*window)->owned);
   release(*window);
   *window = NULL;
   return LAT_OK;

@@ -4,6 +4,7 @@
 #define LAT_WINDOW_H
 
 #include "lattice/grid/grid.h"
+#include "lattice/grid/views.h"
 #include "shm/sync/lock.h"
 
 #include <latcomm/window.h>
@@ -26,7 +27,8 @@ struct lat_window {
   lat_grid *grid;
   lat_window_desc desc; /* with the element size and the data filled in */
   bool owns_data, is_shared, is_direct;
-  lat_window_locks *locks; /* NULL unless the grid lies on one node */
+  lat_viewable owned, *viewed; /* the data, if it is the window's; else whose it is */
+  lat_window_locks *locks;     /* NULL unless the grid lies on one node */
   MPI_Win elements;
   /* Exposes `own.count`. Its exclusive lock also serves operators that MPI cannot be trusted with.
    */

@@ -6,6 +6,8 @@
 #define MOST_SITES (INT64_C(1) << 62)
 #define MOST_EXTENT (INT64_C(1) << 60) /* leaves room for shifts and reflections */
 
+static const lat_axis absent_axis = {.extent = 1, .ranks = 1, .multiple = 1};
+
 static lat_status fill_starts(const lat_axis *along, int axis, const int64_t counts[],
                               int64_t starts[]) {
   for (int coord = 0; coord < along->ranks; coord++) {
@@ -25,7 +27,7 @@ static lat_status fill_starts(const lat_axis *along, int axis, const int64_t cou
 static lat_status cut_axis(const lat_grid *grid, const lat_domain_desc *desc, int axis,
                            lat_axis *along) {
   int64_t extent = desc->extent[axis];
-  *along = (lat_axis){.extent = 1, .ranks = 1, .multiple = 1};
+  *along = absent_axis;
   if (axis >= grid->desc.ndims) {
     LAT_REQUIRE(extent == 0 || extent == 1, "extent[%d] is %" PRId64 ", but the grid has %d axes",
                 axis, extent, grid->desc.ndims);
@@ -115,8 +117,7 @@ lat_status lat_domain_destroy(lat_domain **domain) {
 }
 
 static const lat_axis *axis_of(const lat_domain *domain, int axis) {
-  static const lat_axis single = {.extent = 1, .ranks = 1, .multiple = 1};
-  return axis >= 0 && axis < LAT_MAX_DIMS ? &domain->sites.axes[axis] : &single;
+  return axis >= 0 && axis < LAT_MAX_DIMS ? &domain->sites.axes[axis] : &absent_axis;
 }
 
 lat_grid *lat_domain_grid(const lat_domain *domain) { return domain->grid; }

@@ -26,8 +26,7 @@ static lat_status check(const lat_domain *domain, const lat_field_desc *desc) {
                 "ghost_low, ghost_high or staggered is set for axis %d, but the grid has %d axes",
                 axis, domain->sites.ndims);
   }
-  bool is_complex = desc->type == LAT_COMPLEX_F64 || desc->type == LAT_COMPLEX_F32;
-  size_t alignment = lat_type_size(desc->type) / (is_complex ? 2 : 1);
+  size_t alignment = lat_type_size(desc->type) / (lat_is_complex(desc->type) ? 2 : 1);
   LAT_REQUIRE((uintptr_t)desc->data % alignment == 0, "data is not aligned to %zu bytes",
               alignment);
   return lat_check_parity(&domain->sites, desc->parity);
@@ -89,14 +88,16 @@ static size_t origin_in_line(const lat_field *field) {
 /* Every rank takes part in the allocation, since any other may need one. */
 static lat_status find_memory(lat_field *field, offsets at) {
   lat_grid *grid = field->domain->grid;
+  bool owns = !field->desc.data;
   size_t lead = (origin_in_line(field) - (size_t)(at.origin - at.lowest)) % LAT_LINE;
-  LAT_TRY(lat_storage_alloc(grid, field->desc.data ? 0 : lead + field->bytes, &field->storage));
-  if (!field->desc.data) field->desc.data = (char *)field->storage + lead - at.lowest;
+  LAT_TRY(lat_storage_alloc(grid, owns ? lead + field->bytes : 0, &field->storage));
+  if (owns) field->desc.data = (char *)field->storage + lead - at.lowest;
 
   field->lowest = (char *)field->desc.data + at.lowest;
   field->array.origin = (char *)field->desc.data + at.origin;
   field->array = lat_field_array(field, grid);
-  lat_memory_hold(grid, field->lowest, 1);
+  field->viewed = lat_view_begin(field->lowest, owns ? 0 : field->bytes);
+  lat_viewable_list(&field->owned, field->lowest, owns ? field->bytes : 0);
   return LAT_OK;
 }
 
@@ -118,16 +119,20 @@ lat_status lat_field_create(lat_domain *domain, const lat_field_desc *desc, lat_
   return LAT_OK;
 }
 
+static lat_status check_unused(const lat_field *field) {
+  if (field->plans)
+    return LAT_FAIL(LAT_ERR_STATE, "the field is still used by %d halos or transfers",
+                    field->plans);
+  return lat_viewable_check_unused(&field->owned, field->domain->grid, "the field's array");
+}
+
 lat_status lat_field_destroy(lat_field **field) {
   if (!field || !*field) return LAT_OK;
   lat_grid *grid = (*field)->domain->grid;
-  int plans = (*field)->plans;
-  LAT_TRY(lat_grid_agree(
-      grid, plans
-                ? LAT_FAIL(LAT_ERR_STATE, "the field is still used by %d halos or transfers", plans)
-                : LAT_OK));
+  LAT_TRY(lat_grid_agree(grid, check_unused(*field)));
   LAT_TRY(lat_same_object(grid, "field", (*field)->serial));
-  lat_memory_hold(grid, (*field)->lowest, -1);
+  lat_view_end((*field)->viewed);
+  lat_viewable_delist(&(*field)->owned);
   lat_storage_free(grid, (*field)->storage);
   (*field)->domain->children--;
   free(*field);

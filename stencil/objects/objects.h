@@ -2,6 +2,7 @@
 #ifndef LAT_OBJECTS_H
 #define LAT_OBJECTS_H
 
+#include "lattice/grid/views.h"
 #include "stencil/engine/plan.h"
 
 struct lat_domain {
@@ -20,6 +21,7 @@ struct lat_field {
   char *lowest; /* the array's lowest address */
   size_t bytes; /* from there to its end */
   void *storage;
+  lat_viewable owned, *viewed; /* the array, if it is the field's; else whose it is */
   int64_t serial;
   int plans; /* that use it */
 };

@@ -2,6 +2,7 @@
 #include "stencil/geometry/pieces.h"
 #include "stencil/objects/objects.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,19 +20,12 @@ typedef struct {
 } side;
 
 static side side_of(const lat_field *field, lat_part *part, int axis, bool high) {
-  if (high)
-    return (side){"high",
-                  axis,
-                  field->desc.ghost_high[axis],
-                  &part->depth_high[axis],
-                  &part->components_high[axis],
-                  &part->edge_high[axis]};
-  return (side){"low",
-                axis,
-                field->desc.ghost_low[axis],
-                &part->depth_low[axis],
-                &part->components_low[axis],
-                &part->edge_low[axis]};
+  return (side){.name = high ? "high" : "low",
+                .axis = axis,
+                .ghosts = (high ? field->desc.ghost_high : field->desc.ghost_low)[axis],
+                .depth = &(high ? part->depth_high : part->depth_low)[axis],
+                .components = &(high ? part->components_high : part->components_low)[axis],
+                .edge = &(high ? part->edge_high : part->edge_low)[axis]};
 }
 
 static lat_status resolve_depth(side s, const lat_part *part) {
@@ -55,11 +49,28 @@ static lat_status check_components(side s, int components) {
   return LAT_OK;
 }
 
+/* For integers the only phases are signs. 64-bit ones stay where sums of doubles are exact. */
+static bool can_take(lat_type type, double value, bool phase) {
+  static const struct {
+    double least, most;
+    bool whole;
+  } ranges[] = {[LAT_F64] = {-DBL_MAX, DBL_MAX, false},
+                [LAT_F32] = {-FLT_MAX, FLT_MAX, false},
+                [LAT_COMPLEX_F64] = {-DBL_MAX, DBL_MAX, false},
+                [LAT_COMPLEX_F32] = {-FLT_MAX, FLT_MAX, false},
+                [LAT_I32] = {INT32_MIN, INT32_MAX, true},
+                [LAT_I64] = {-0x1p50, 0x1p50, true},
+                [LAT_U32] = {0, UINT32_MAX, true},
+                [LAT_U64] = {0, 0x1p50, true},
+                [LAT_BYTE] = {0, UINT8_MAX, true}};
+  if (ranges[type].whole && value != trunc(value)) return false;
+  if (ranges[type].whole && phase) return fabs(value) <= 1;
+  return value >= ranges[type].least && value <= ranges[type].most;
+}
+
 /* Why the rule makes no sense here, or NULL. */
 static const char *edge_fault(const lat_edge *edge, const lat_field *field, int axis) {
   lat_type type = field->desc.type;
-  bool is_complex = type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32;
-  bool is_integer = !is_complex && type != LAT_F64 && type != LAT_F32;
   bool periodic = field->sites.axes[axis].periodic, phase = edge->rule == LAT_EDGE_PHASE;
   bool takes_value = phase || edge->rule == LAT_EDGE_CONSTANT || edge->rule == LAT_EDGE_ODD_FACE ||
                      edge->rule == LAT_EDGE_ODD_VERTEX;
@@ -70,12 +81,11 @@ static const char *edge_fault(const lat_edge *edge, const lat_field *field, int 
   if (axis >= field->sites.ndims) return "is set, but the grid has no such axis";
   if (phase != periodic)
     return phase ? "is a phase, but the axis is open" : "is a wall, but the axis is periodic";
-  if (!isfinite(edge->value) || !isfinite(edge->imaginary)) return "has a value that is not finite";
   if (phase && edge->value == 0 && edge->imaginary == 0) return "is a phase without a value";
-  if (edge->imaginary != 0 && !is_complex)
+  if (edge->imaginary != 0 && !lat_is_complex(type))
     return "has an imaginary part, but the field is not complex";
-  if (is_integer && (edge->value != trunc(edge->value) || fabs(edge->value) > (phase ? 1 : 0x1p50)))
-    return "has a value that an integer field cannot take";
+  if (!can_take(type, edge->value, phase) || !can_take(type, edge->imaginary, phase))
+    return "has a value that the field's type cannot take";
   if (field->desc.parity && lat_reflects(edge->rule) && !lat_reflects_about_vertex(edge->rule))
     return "reflects about the face, onto the parity that the field does not store";
   return NULL;

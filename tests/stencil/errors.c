@@ -1,7 +1,9 @@
 /* Bad descriptions and misuse: an error on every rank that names the cause, and nothing harmed. */
 #include "tests/stencil/oracle.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 
 static lattice channel(void) {
   return open_lattice((lat_grid_desc){2, {1}, .periodic = {true, false}},
@@ -89,6 +91,62 @@ MPI_TEST(field, the_librarys_array_is_zeroed_also_when_its_memory_is_reused, "1 
   close_lattice(&l);
 }
 
+static lat_field *field_on(const lattice *l, void *data) {
+  lat_field *field = NULL;
+  OK(lat_field_create(l->domain, &(lat_field_desc){LAT_F64, .data = data}, &field));
+  return field;
+}
+
+MPI_TEST(field, is_not_destroyed_under_a_view_a_window_or_a_request, "2") {
+  lattice l = channel(), other = channel();
+  lat_field *owner = field_on(&l, NULL);
+  double *values = lat_field_origin(owner), mine[10];
+  lat_field *view = field_on(&l, values), *second = field_on(&other, world_rank ? values : mine);
+  FAILS(lat_field_destroy(&owner), LAT_ERR_STATE, "array is the data of a live field");
+  OK(lat_field_destroy(&view));
+  FAILS(lat_field_destroy(&owner), LAT_ERR_STATE, "rank 1: the field's array");
+  OK(lat_field_destroy(&second));
+
+  lat_window *window = NULL;
+  OK(lat_window_create(l.grid, &(lat_window_desc){.type = LAT_F64, .count = 1, .data = values + 9},
+                       &window));
+  FAILS(lat_field_destroy(&owner), LAT_ERR_STATE, "live field or window");
+  OK(lat_window_destroy(&window));
+
+  lat_request *request = NULL;
+  int peer = 1 - world_rank;
+  values[0] = world_rank;
+  OK(lat_send_to_recv_from_begin(l.grid, values, peer, values + 1, peer, 8, 0, &request));
+  FAILS(lat_field_destroy(&owner), LAT_ERR_STATE, "request in flight");
+  OK(lat_wait(&request, NULL));
+  cr_assert_eq(values[1], peer);
+  OK(lat_field_destroy(&owner));
+  close_lattice(&other);
+  close_lattice(&l);
+}
+
+MPI_TEST_ONCE(field, keeps_the_memory_of_another_grid_from_being_freed, "2") {
+  lattice l = channel();
+  lat_grid *other = ring_grid();
+  void *memory = NULL;
+  OK(lat_alloc(other, 10 * sizeof(double), &memory));
+  lat_field *view = field_on(&l, memory);
+  FAILS(lat_free(other, memory), LAT_ERR_STATE, "live field");
+  OK(lat_field_destroy(&view));
+  OK(lat_free(other, memory));
+
+  lat_window *window = NULL;
+  size_t count = 0;
+  OK(lat_window_create(other, &(lat_window_desc){.type = LAT_F64, .count = 10}, &window));
+  OK(lat_window_view(window, world_rank, sizeof(double), &memory, &count));
+  view = field_on(&l, memory);
+  FAILS(lat_window_destroy(&window), LAT_ERR_STATE, "live field");
+  OK(lat_field_destroy(&view));
+  OK(lat_window_destroy(&window));
+  OK(lat_grid_destroy(&other));
+  close_lattice(&l);
+}
+
 #define BAD_PART(status, words, ...)                                                               \
   FAILS(lat_halo_create(                                                                           \
             &(lat_halo_desc){fields, 2, .parts = (lat_part[]){{.parity = 0}, {__VA_ARGS__}}},      \
@@ -116,7 +174,8 @@ MPI_TEST_ONCE(halo, senseless_parts_are_refused_by_field_and_member, "2") {
   BAD_PART(LAT_ERR_ARGUMENT, "edge_high[1] is a phase", .edge_high[1] = {LAT_EDGE_PHASE, -1, 0});
   BAD_PART(LAT_ERR_ARGUMENT, "without a value", .edge_high[0].rule = LAT_EDGE_PHASE);
   BAD_PART(LAT_ERR_ARGUMENT, "not complex", .edge_high[0] = {LAT_EDGE_PHASE, 0, 1});
-  BAD_PART(LAT_ERR_ARGUMENT, "integer field", .edge_high[1] = {LAT_EDGE_CONSTANT, 0.5, 0});
+  BAD_PART(LAT_ERR_ARGUMENT, "cannot take", .edge_high[1] = {LAT_EDGE_CONSTANT, 0.5, 0});
+  BAD_PART(LAT_ERR_ARGUMENT, "cannot take", .edge_high[0] = {LAT_EDGE_PHASE, 2, 0});
   BAD_PART(LAT_ERR_ARGUMENT, "takes none", .edge_high[1].value = 1);
   BAD_PART(LAT_ERR_ARGUMENT, "edge_low[1] reflects", .edge_low[1].rule = LAT_EDGE_ODD_FACE);
   FAILS(lat_halo_create(&(lat_halo_desc){fields, .field_count = 1 + world_rank}, &halo),
@@ -131,6 +190,26 @@ MPI_TEST_ONCE(halo, senseless_parts_are_refused_by_field_and_member, "2") {
   cr_assert_null(halo);
   exchange_and_check(&s, LAT_BOX, NULL);
   close_sample(&s);
+  close_lattice(&l);
+}
+
+MPI_TEST_ONCE(halo, takes_a_constant_only_if_the_type_holds_it, "1") {
+  static const struct {
+    lat_type type;
+    double held, not_held;
+  } cases[] = {{LAT_BYTE, 255, 256},       {LAT_U32, UINT32_MAX, -1}, {LAT_I32, INT32_MIN, 0x1p31},
+               {LAT_I64, -0x1p50, 0x1p51}, {LAT_F32, FLT_MAX, 1e39},  {LAT_F64, DBL_MAX, NAN}};
+  lattice l = channel();
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    sample s = open_sample(&l, (lat_field_desc){cases[i].type, .ghost_low = {0, 1}}, USER_DENSE, 0);
+    lat_part part = {.edge_low[1] = {LAT_EDGE_CONSTANT, cases[i].not_held, 0}};
+    lat_halo *halo = NULL;
+    FAILS(lat_halo_create(&(lat_halo_desc){&s.field, 1, .parts = &part}, &halo), LAT_ERR_ARGUMENT,
+          "edge_low[1] has a value that the field's type cannot take");
+    part.edge_low[1].value = cases[i].held;
+    exchange_and_check(&s, LAT_STAR, &part);
+    close_sample(&s);
+  }
   close_lattice(&l);
 }
 

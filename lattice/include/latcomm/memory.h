@@ -8,7 +8,8 @@
  *  and on the caller's NUMA node. It is private where the node has no shared memory to spare. */
 LAT_API LAT_CHECKED lat_status lat_alloc(lat_grid *grid, size_t bytes, void **memory);
 
-/** Collective: every rank passes what one and the same lat_alloc gave it, or all pass NULL. */
+/** Collective: every rank passes what one and the same lat_alloc gave it, or all pass NULL.
+ *  LAT_ERR_STATE: a field or a window, of any grid, still lies in the memory. */
 LAT_API LAT_CHECKED lat_status lat_free(lat_grid *grid, void *memory);
 
 /** The address here of what `rank` got from the lat_alloc that gave this rank `memory`; NULL if

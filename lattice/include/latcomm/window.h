@@ -27,7 +27,8 @@ typedef enum { LAT_LOCK_SHARED = 0, LAT_LOCK_EXCLUSIVE = 1 } lat_lock;
 LAT_API LAT_CHECKED lat_status lat_window_create(lat_grid *grid, const lat_window_desc *desc,
                                                  lat_window **window);
 
-/** No rank may still hold a lock. */
+/** No rank may still hold a lock, nor have a field or a window on memory that this one allocated.
+ */
 LAT_API LAT_CHECKED lat_status lat_window_destroy(lat_window **window);
 
 /** The number of ranks. */

@@ -19,9 +19,11 @@ typedef struct {
   int64_t start[LAT_MAX_DIMS], count[LAT_MAX_DIMS];
 } lat_box;
 
-/** Collective. A domain has at most 2^62 sites. */
+/** Collective. A domain has at most 2^62 sites, and 2^60 along an axis. */
 LAT_API LAT_CHECKED lat_status lat_domain_create(lat_grid *grid, const lat_domain_desc *desc,
                                                  lat_domain **domain);
+
+/** Collective. LAT_ERR_STATE: the domain still has fields. */
 LAT_API LAT_CHECKED lat_status lat_domain_destroy(lat_domain **domain);
 
 /* The queries below are local. An axis past the grid's last has one site, at index 0. */

@@ -20,7 +20,7 @@ typedef struct {
   int ghost_low[LAT_MAX_DIMS], ghost_high[LAT_MAX_DIMS];
   /* These three may differ between ranks. Fields may alias; a view of arena memory stays fast. */
   void *data; /* the user's array, from its lowest ghost; NULL: allocate, zeroed */
-  int64_t stride[LAT_MAX_DIMS]; /* of the user's array, in elements; all 0: dense, axis 0 fastest */
+  int64_t stride[LAT_MAX_DIMS]; /* in elements; all 0: dense, axis 0 fastest */
   int64_t component_stride;     /* goes with stride, for a planar array */
   /* Values lie between the cells of this axis: a rank stores count + 1 points, then its high
    * ghosts. The last of them belongs to the next rank, and a halo fills it; at an open end it is
@@ -33,6 +33,9 @@ typedef struct {
 /** Collective. The user's array must outlive the field. */
 LAT_API LAT_CHECKED lat_status lat_field_create(lat_domain *domain, const lat_field_desc *desc,
                                                 lat_field **field);
+
+/** Collective. LAT_ERR_STATE: a plan uses the field, or the array is the library's and a field or a
+ *  window, of any grid, still lies in it. */
 LAT_API LAT_CHECKED lat_status lat_field_destroy(lat_field **field);
 
 /* The queries below are local. */
