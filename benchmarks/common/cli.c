@@ -10,7 +10,6 @@
 #include <string.h>
 #include <strings.h>
 
-static int world_rank;
 static bool mpi_runs;
 
 static void end_mpi(void) {
@@ -29,7 +28,7 @@ static int leave_with(int status) {
 
 static void list_commands(FILE *stream, const char *summary, const cli_command *commands) {
   const char *program = program_invocation_short_name;
-  if (world_rank != 0) return;
+  if (world_rank() != 0) return;
   fprintf(stream, "Usage: mpirun -n RANKS %s COMMAND [OPTION...]\n%s\n\n", program, summary);
   for (; commands->name; commands++)
     fprintf(stream, "  %-14s%s\n", commands->name, commands->summary);
@@ -63,28 +62,22 @@ static int run_command(int argc, char **argv, const char *summary, const cli_com
   cli_fail("there is no command \"%s\"; --help lists them", argv[1]);
 }
 
-static int print_mpi_version(void) {
-  char version[MPI_MAX_LIBRARY_VERSION_STRING];
-  int length = 0;
-  MPI_Get_library_version(version, &length);
-  printf("%.*s\n", (int)strcspn(version, ",\n"), version);
-  return EXIT_SUCCESS;
-}
-
 int cli_main(int argc, char **argv, const char *summary, const cli_command *commands) {
-  if (argc == 2 && !strcmp(argv[1], "--mpi-version")) return print_mpi_version();
+  if (argc == 2 && !strcmp(argv[1], "--mpi-version")) {
+    puts(mpi_name());
+    return EXIT_SUCCESS;
+  }
   /* Only on request: any level above the lowest slows Open MPI's short messages by half. */
   int provided = MPI_THREAD_SINGLE;
   MPI_Init_thread(&argc, &argv, threads_asked() > 1 ? MPI_THREAD_FUNNELED : MPI_THREAD_SINGLE,
                   &provided);
   mpi_runs = true;
   atexit(end_mpi);
-  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
   return leave_with(run_command(argc, argv, summary, commands));
 }
 
 void cli_parse(const struct argp *parser, int argc, char **argv, void *options) {
-  FILE *out = stdout, *err = stderr, *nowhere = world_rank ? fopen("/dev/null", "we") : NULL;
+  FILE *out = stdout, *err = stderr, *nowhere = world_rank() ? fopen("/dev/null", "we") : NULL;
   if (nowhere) stdout = stderr = nowhere;
   argp_parse(parser, argc, argv, 0, NULL, options);
   stdout = out;
@@ -147,7 +140,7 @@ int cli_choice(struct argp_state *state, const char *option, const char *text,
 void cli_print(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  if (world_rank == 0) vprintf(format, arguments);
+  if (world_rank() == 0) vprintf(format, arguments);
   va_end(arguments);
   fflush(stdout);
 }
@@ -158,6 +151,6 @@ void cli_fail(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  if (world_rank == 0) fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
+  if (world_rank() == 0) fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
   exit(leave_with(EXIT_FAILURE));
 }

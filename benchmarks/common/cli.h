@@ -2,8 +2,9 @@
 #ifndef BENCHMARKS_CLI_H
 #define BENCHMARKS_CLI_H
 
+#include "common/job.h"
+
 #include <argp.h>
-#include <latcomm.h>
 
 typedef struct {
   const char *name, *summary;
@@ -14,8 +15,7 @@ typedef struct {
  *  empty entry. `--mpi-version` in the place of a command names the MPI, and needs no launch. */
 int cli_main(int argc, char **argv, const char *summary, const cli_command *commands);
 
-/** The threads that this rank may use: OMP_NUM_THREADS, or 1 if that is unset or MPI allows none.
- */
+/** The threads that this rank may use: OMP_NUM_THREADS, or 1 if it is unset or MPI allows none. */
 int cli_threads(void);
 
 /** argp_parse. Exits, on every rank, after --help or a mistake. */

@@ -120,12 +120,11 @@ static void print_ranks(const rank_info *all, int size) {
 }
 
 static void print_job(const lat_grid *grid, machine *host) {
-  char mpi[TEXT_SIZE] = "", shape[TEXT_SIZE] = "";
+  char shape[TEXT_SIZE] = "";
   int64_t ranks[LAT_MAX_DIMS];
   for (int a = 0; a < lat_grid_ndims(grid); a++) ranks[a] = lat_grid_ranks(grid, a);
   append_shape(shape, ranks, lat_grid_ndims(grid), false);
-  append_mpi_name(mpi);
-  cli_print("MPI         %s\nranks       %d\nrank grid   %s\nnodes       %d\n", mpi,
+  cli_print("MPI         %s\nranks       %d\nrank grid   %s\nnodes       %d\n", mpi_name(),
             lat_grid_size(grid), shape, lat_grid_node_count(grid));
   double flag = steady_flag_time(host);
   if (host->paired)

@@ -85,7 +85,7 @@ static lat_domain *set_up_domain(workload *work, scale_options *o, survey *found
       cli_fail("--size has %" PRId64 " sites along axis %d, too few for its %" PRId64 " ranks",
                o->size[a], a, shape->ranks[a]);
   }
-  halo_check_memory(shape, machine_memory_per_rank(grid), "--size and --components");
+  halo_check_memory(shape, least_memory_share(grid), "--size and --components");
   return domain;
 }
 

@@ -33,7 +33,7 @@ static void create_halos(const flow_state *flow, lat_halo *halos[HALO_COUNT]) {
 }
 
 static void *create(const flow_state *flow) {
-  latcomm_plans *plans = allocate_private(1, sizeof *plans);
+  latcomm_plans *plans = allocate(1, sizeof *plans);
   plans->grid = flow->grid;
   create_halos(flow, plans->halos);
   for (int axis = 1; axis < flow->dims; axis++) {

@@ -79,7 +79,7 @@ static void plan_transposes(mpi_plans *plans, const flow_state *flow, int axis) 
   const pencil *before = &flow->poisson->pencils[axis - 1], *after = before + 1;
   int64_t mine[2][2] = {{after->start[axis - 1], after->count[axis - 1]},
                         {before->start[axis], before->count[axis]}};
-  int64_t(*ranges)[2][2] = allocate_private(ranks, sizeof mine);
+  int64_t(*ranges)[2][2] = allocate(ranks, sizeof mine);
   MPI_Allgather(mine, 4, MPI_INT64_T, ranges, 4, MPI_INT64_T, line);
 
   for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
@@ -100,7 +100,7 @@ static void plan_transposes(mpi_plans *plans, const flow_state *flow, int axis) 
 }
 
 static void *create(const flow_state *flow) {
-  mpi_plans *plans = allocate_private(1, sizeof *plans);
+  mpi_plans *plans = allocate(1, sizeof *plans);
   plans->comm = lat_grid_comm(flow->grid);
   for (int axis = 0; axis < 3; axis++) {
     plan_halos(plans, flow, axis);

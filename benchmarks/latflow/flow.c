@@ -3,22 +3,12 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { DOUBLES_PER_CELL = 12, THINNEST_SLAB = 4 };
 
-void *allocate_private(int64_t count, size_t size) {
-  void *memory = calloc((size_t)count + 1, size);
-  if (memory) return memory;
-  fprintf(stderr, "latflow: out of memory; use a smaller --size or more nodes\n");
-  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  abort();
-}
-
 double *flow_allocate(const flow_state *flow, lat_grid *grid, int64_t count) {
-  if (!flow->desc.comm->shares_memory) return allocate_private(count, sizeof(double));
+  if (!flow->desc.comm->shares_memory) return allocate(count, sizeof(double));
   void *memory = NULL;
   cli_check(lat_alloc(grid, (size_t)count * sizeof(double), &memory));
   return memory;
@@ -33,8 +23,7 @@ void flow_free(const flow_state *flow, lat_grid *grid, double *memory) {
 
 /* Slabs need one transpose and pencils two, so slabs are best until they get thin. */
 static void choose_ranks(const flow_desc *desc, int ranks[]) {
-  int dims = desc->problem->dims, total = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &total);
+  int dims = desc->problem->dims, total = world_size();
   int across = dims == 2 || total <= desc->size / THINNEST_SLAB ? 1 : (int)sqrt(total);
   while (total % across) across--;
   ranks[0] = 1;
@@ -42,12 +31,9 @@ static void choose_ranks(const flow_desc *desc, int ranks[]) {
   ranks[dims - 1] = total / across;
 }
 
-/* Linux grants more than it has, and kills the job later. */
 static void check_memory(const flow_state *flow) {
-  double needed = (double)lat_domain_local_sites(flow->domain) * DOUBLES_PER_CELL * sizeof(double);
-  double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  double load = needed * lat_grid_node_size(flow->grid) / present;
-  cli_check(lat_reduce_one(flow->grid, &load, LAT_MAX));
+  double cells = (double)lat_domain_local_sites(flow->domain) * (1 + flow->desc.other_flows);
+  double load = memory_load(flow->grid, cells * DOUBLES_PER_CELL * sizeof(double));
   if (load > 1)
     cli_fail("--size %" PRId64 " needs %.1f times the memory that a node has", flow->desc.size,
              load);
@@ -97,13 +83,13 @@ static void destroy_array(const flow_state *flow, flow_array *array) {
 }
 
 flow_state *flow_create(const flow_desc *desc) {
-  flow_state *flow = allocate_private(1, sizeof *flow);
+  flow_state *flow = allocate(1, sizeof *flow);
   *flow =
       (flow_state){*desc, desc->problem->dims, .spacing = desc->problem->side / (double)desc->size};
   create_domain(flow);
   for (int c = 0; c < flow->dims; c++) {
     flow->velocity[c] = create_array(flow, c);
-    flow->change[c] = allocate_private(array_length(flow), sizeof(double));
+    flow->change[c] = allocate(array_length(flow), sizeof(double));
   }
   flow->pressure = create_array(flow, CENTRES);
   poisson_create(flow);

@@ -34,7 +34,8 @@ typedef struct {
   const comm_method *comm;
   int64_t size; /* cells along each side */
   double reynolds;
-  int ranks[3]; /* all 0: choose. Axis 0 is never cut */
+  int ranks[3];    /* all 0: choose. Axis 0 is never cut */
+  int other_flows; /* of this size, which must fit in memory beside it */
 } flow_desc;
 
 typedef struct {
@@ -64,9 +65,6 @@ void flow_destroy(flow_state *flow);
 /** Zeroed memory for values that are sent, of the kind that suits the communication method. */
 double *flow_allocate(const flow_state *flow, lat_grid *grid, int64_t count);
 void flow_free(const flow_state *flow, lat_grid *grid, double *memory);
-
-/** calloc that ends the job on failure. Local. */
-void *allocate_private(int64_t count, size_t size);
 
 static inline int64_t flow_index(const flow_state *flow, int64_t i, int64_t j, int64_t k) {
   return i + j * flow->stride[1] + k * flow->stride[2];

@@ -57,10 +57,10 @@ static void run_copy(swap_copy copy) {
 
 mpi_swap swap_create(MPI_Comm comm, int capacity) {
   return (mpi_swap){.comm = comm,
-                    .sends.items = allocate_private(capacity, sizeof(swap_item)),
-                    .receives.items = allocate_private(capacity, sizeof(swap_item)),
-                    .copies = allocate_private(capacity, sizeof(swap_copy)),
-                    .requests = allocate_private(capacity, 2 * sizeof(MPI_Request))};
+                    .sends.items = allocate(capacity, sizeof(swap_item)),
+                    .receives.items = allocate(capacity, sizeof(swap_item)),
+                    .copies = allocate(capacity, sizeof(swap_copy)),
+                    .requests = allocate(capacity, 2 * sizeof(MPI_Request))};
 }
 
 void swap_destroy(mpi_swap *swap) {
@@ -88,7 +88,7 @@ void swap_add_copy(mpi_swap *swap, swap_copy copy) {
 static void form_messages(swap_list *list) {
   int64_t total = 0;
   for (int i = 0; i < list->count; i++) total += volume(&list->items[i].block);
-  double *next = list->buffer = allocate_private(total, sizeof(double));
+  double *next = list->buffer = allocate(total, sizeof(double));
   for (swap_item *item = list->items, *head = item; item < list->items + list->count; item++) {
     int length = (int)volume(&item->block);
     if (head->peer != item->peer || length > MERGED_VALUES - head->message_length) head = item;

@@ -65,7 +65,7 @@ static double *compute_gain(const flow_state *flow) {
   const pencil *last = &solver->pencils[flow->dims - 1];
   double period = (double)flow->desc.size * (flow->desc.problem->walls ? 2 : 1);
   double round_trip = pow(period, flow->dims); /* FFTW does not normalise */
-  double *gain = allocate_private(values_in(solver, last), sizeof *gain);
+  double *gain = allocate(values_in(solver, last), sizeof *gain);
   for (int64_t value = 0; value < values_in(solver, last); value++) {
     double eigenvalue = 0;
     int64_t rest = value / solver->values_per_mode;
@@ -79,7 +79,7 @@ static double *compute_gain(const flow_state *flow) {
 }
 
 void poisson_create(flow_state *flow) {
-  poisson_solver *solver = flow->poisson = allocate_private(1, sizeof *solver);
+  poisson_solver *solver = flow->poisson = allocate(1, sizeof *solver);
   solver->values_per_mode = flow->desc.problem->walls ? 1 : 2;
   for (int axis = 0; axis < flow->dims; axis++) {
     bool own = axis == 0 || needs_transpose(flow, axis);

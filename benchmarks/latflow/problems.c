@@ -24,7 +24,7 @@ const flow_problem taylor_green = {"taylor-green", .dims = 3, .side = 2 * M_PI,
 /* Component c on the line through the centre that it crosses, from wall to wall. */
 static void print_centre_line(flow_state *flow, int c) {
   int64_t size = flow->desc.size;
-  double *line = allocate_private(size, sizeof *line);
+  double *line = allocate(size, sizeof *line);
   for (int64_t j = 0; j < flow->count[1]; j++)
     for (int64_t i = 0; i < flow->count[0]; i++) {
       int64_t site[2] = {i, flow->start[1] + j};

@@ -63,9 +63,10 @@ static void parse(int argc, char **argv, const char *summary, run_options *optio
       {"vtk", OPTION_VTK, "FILE.vti", 0, "Write the last velocity and pressure for ParaView", 0},
       {0}};
   options->flow.comm = &comm_latcomm;
-  options->save_every = 10;
   cli_parse(&(struct argp){list, parse_option, .doc = summary, .children = flow_options}, argc,
             argv, options);
+  if (options->save_every && !options->checkpoint) cli_fail("--save-every needs --checkpoint FILE");
+  if (options->save_every == 0) options->save_every = 10;
   if (options->step == 0) options->step = flow_safe_step(&options->flow);
 }
 

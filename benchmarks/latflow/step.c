@@ -1,14 +1,9 @@
 /* One time step: central differences that conserve energy, and Williamson's three-stage
  * Runge-Kutta scheme with a projection onto zero divergence after each stage. */
+#include "common/simd.h"
 #include "latflow/poisson.h"
 
 #include <math.h>
-
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(LAT_NO_CLONES)
-#define KERNEL __attribute__((target_clones("avx2", "default"))) static
-#else
-#define KERNEL static
-#endif
 
 /* change = keep * change + step * acceleration, then velocity += weight * change. The stage
  * advances the time by the fraction `span` of the step. */
@@ -47,7 +42,7 @@ static inline double curvature(const double *u, int64_t across) {
   return u[across] + u[-across] - 2 * u[0];
 }
 
-KERNEL void accelerate(const flow_state *flow, int c, double keep, double step) {
+WIDE_VECTORS static void accelerate(const flow_state *flow, int c, double keep, double step) {
   const double *u = component(flow, c);
   const double *vx = component(flow, 0), *vy = component(flow, 1), *vz = component(flow, 2);
   double *change = flow->change[c];
@@ -62,13 +57,13 @@ KERNEL void accelerate(const flow_state *flow, int c, double keep, double step) 
   }
 }
 
-KERNEL void apply_change(const flow_state *flow, int c, double weight) {
+WIDE_VECTORS static void apply_change(const flow_state *flow, int c, double weight) {
   double *u = flow->velocity[c].at;
   const double *change = flow->change[c];
   FOR_EACH_POINT(flow, c) u[at] += weight * change[at];
 }
 
-KERNEL void store_divergence(const flow_state *flow, double scale) {
+WIDE_VECTORS static void store_divergence(const flow_state *flow, double scale) {
   const double *vx = component(flow, 0), *vy = component(flow, 1), *vz = component(flow, 2);
   double *out = flow->pressure.at;
   int64_t y = flow->stride[1], z = flow->stride[2];
@@ -77,14 +72,14 @@ KERNEL void store_divergence(const flow_state *flow, double scale) {
   }
 }
 
-KERNEL void subtract_gradient(const flow_state *flow, int c, double scale) {
+WIDE_VECTORS static void subtract_gradient(const flow_state *flow, int c, double scale) {
   double *u = flow->velocity[c].at;
   const double *p = flow->pressure.at;
   int64_t along = flow->stride[c];
   FOR_EACH_POINT(flow, c) u[at] -= scale * (p[at] - p[at - along]);
 }
 
-KERNEL double sum_of_squares(const flow_state *flow, int c) {
+WIDE_VECTORS static double sum_of_squares(const flow_state *flow, int c) {
   double sum = 0;
   int64_t length = flow->count[0];
   FOR_EACH_ROW(flow, j, k) {

@@ -1,4 +1,5 @@
 /* The time command: the Taylor-Green vortex by each method, in rounds that take turns. */
+#include "common/rounds.h"
 #include "latflow/commands.h"
 
 #include <inttypes.h>
@@ -40,34 +41,13 @@ static void time_round(contender *entry, int64_t round, int64_t steps) {
   double began = MPI_Wtime();
   for (int64_t i = 0; i < steps; i++) entry->energy = flow_advance(flow, step);
   double seconds = MPI_Wtime() - began, share = flow->seconds_communicating / seconds;
-  cli_check(lat_reduce_one(flow->grid, &seconds, LAT_MAX));
   cli_check(lat_sum_one(flow->grid, &share));
-  entry->seconds[round] = seconds / (double)steps;
+  entry->seconds[round] = slowest(seconds) / (double)steps;
   entry->shares[round] = share / lat_grid_size(flow->grid);
 }
 
-static int compare_reals(const void *left, const void *right) {
-  double a = *(const double *)left, b = *(const double *)right;
-  return (a > b) - (a < b);
-}
-
-/* Sorts the values. */
-static double median(double *values, int64_t count) {
-  qsort(values, (size_t)count, sizeof *values, compare_reals);
-  return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
-/* Round by round, so that a change in the machine's state meets both methods alike. */
-static double speedup(const contender *entry, const contender *over, int64_t rounds) {
-  double *ratios = allocate_private(rounds, sizeof *ratios);
-  for (int64_t i = 0; i < rounds; i++) ratios[i] = over->seconds[i] / entry->seconds[i];
-  double ratio = median(ratios, rounds);
-  free(ratios);
-  return ratio;
-}
-
 static void print_results(contender *entries, int count, const timing_options *options) {
-  double ratio = speedup(&entries[0], &entries[count - 1], options->rounds);
+  double ratio = median_ratio(entries[count - 1].seconds, entries[0].seconds, options->rounds);
   if (options->csv) {
     cli_print("method,ranks,size,seconds_per_step,communication_share,speedup\n");
   } else {
@@ -107,12 +87,13 @@ int run_timing(int argc, char **argv) {
   parse(argc, argv, &options);
   const comm_method *methods[] = {options.flow.comm ? options.flow.comm : &comm_latcomm, &comm_mpi};
   int count = options.flow.comm ? 1 : 2;
+  options.flow.other_flows = count - 1;
   contender entries[2];
   for (int i = 0; i < count; i++) {
     options.flow.comm = methods[i];
-    entries[i] = (contender){flow_create(&options.flow),
-                             .seconds = allocate_private(options.rounds, sizeof(double)),
-                             .shares = allocate_private(options.rounds, sizeof(double))};
+    entries[i] =
+        (contender){flow_create(&options.flow), .seconds = allocate(options.rounds, sizeof(double)),
+                    .shares = allocate(options.rounds, sizeof(double))};
     time_round(&entries[i], 0, 1); /* touches the memory and opens the connections */
   }
   for (int64_t round = 0; round < options.rounds; round++)

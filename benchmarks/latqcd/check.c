@@ -9,7 +9,7 @@ int run_check(int argc, char **argv) {
   gauge_request request = {0};
   cli_parse(&parser, argc, argv, &request);
 
-  gauge_file gauge = gauge_load(&request);
+  gauge_file gauge = gauge_load(&request, 0);
   const gauge_header *header = &gauge.header;
   cli_print("format %s, %d-bit, %s-endian, %d rows\n", format_name(header->format),
             8 * header->real_bytes, header->big_endian ? "big" : "little", header->rows);

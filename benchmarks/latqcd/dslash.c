@@ -1,4 +1,5 @@
 /* latqcd dslash: times the hopping term and a solver iteration, by latcomm and by plain MPI. */
+#include "common/rounds.h"
 #include "latqcd/commands.h"
 #include "latqcd/wilson/synthetic.h"
 
@@ -97,21 +98,7 @@ static const struct {
 /* Seconds for one application, on the slowest rank. */
 static double time_round(workload *work, int kernel, comm_method method, int64_t count) {
   work->hop.comm.method = method;
-  double seconds = kernels[kernel].time(work, count) / (double)count;
-  LAT_CHECK(lat_reduce_one(work->space.grid, &seconds, LAT_MAX));
-  return seconds;
-}
-
-static int compare_doubles(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* The median of the rounds' values, each divided by that round's `divisors` if there are any. */
-static double median(const double *values, const double *divisors, int64_t rounds) {
-  double sorted[MAX_ROUNDS];
-  for (int64_t i = 0; i < rounds; i++) sorted[i] = divisors ? values[i] / divisors[i] : values[i];
-  qsort(sorted, rounds, sizeof *sorted, compare_doubles);
-  return (sorted[(rounds - 1) / 2] + sorted[rounds / 2]) / 2;
+  return slowest(kernels[kernel].time(work, count)) / (double)count;
 }
 
 typedef struct {
@@ -119,7 +106,6 @@ typedef struct {
   double speedup; /* of latcomm over MPI, if both ran */
 } timing;
 
-/* The machine's speed drifts, so methods take turns and are compared within a round. */
 static timing time_kernel(workload *work, int kernel, const dslash_options *options) {
   double seconds[COMM_METHODS][MAX_ROUNDS] = {0};
   int64_t count = options->iterations, rounds = options->rounds;
@@ -135,13 +121,13 @@ static timing time_kernel(workload *work, int kernel, const dslash_options *opti
   double even_sites = (double)lat_domain_global_sites(work->space.domain) / 2;
   for (comm_method method = 0; method < COMM_NONE; method++) {
     if (!options->uses[method]) continue;
-    result.seconds[method] = median(seconds[method], NULL, rounds);
+    result.seconds[method] = median(seconds[method], rounds);
     result.gflops[method] =
         1e-9 * kernels[kernel].flops_per_even_site * even_sites / result.seconds[method];
-    result.share[method] = fmax(0, 1 - median(seconds[COMM_NONE], seconds[method], rounds));
+    result.share[method] = fmax(0, 1 - median_ratio(seconds[COMM_NONE], seconds[method], rounds));
   }
   if (options->uses[COMM_LATCOMM] && options->uses[COMM_MPI])
-    result.speedup = median(seconds[COMM_MPI], seconds[COMM_LATCOMM], rounds);
+    result.speedup = median_ratio(seconds[COMM_MPI], seconds[COMM_LATCOMM], rounds);
   return result;
 }
 
@@ -199,7 +185,8 @@ int run_dslash(int argc, char **argv) {
   dslash_options options = {.extent = {8, 8, 8, 16}, .rounds = 21, .uses = {true, true, true}};
   cli_parse(&parser, argc, argv, &options);
 
-  workload work = {.space = lattice_create(options.extent, options.ranks)};
+  workload work = {.space = lattice_create(options.extent, options.ranks,
+                                           AXES * sizeof(su3) + SOLVE_BYTES_PER_SITE)};
   matrix_field links = synthetic_links(&work.space);
   work.hop = hopping_create(&work.space, &links, 1);
   matrix_field_destroy(&links);

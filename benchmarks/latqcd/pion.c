@@ -60,7 +60,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
 static void add_density(double *density, const lattice *space, const fermion *psi) {
   for (int64_t site = 0; site < space->sites; site++) {
     double norm = 0;
-    spinors_norms(&norm, &psi->parity[site_parity(space, lattice_point(space, site))][site / 2], 1);
+    spinors_norms(&norm, fermion_at(psi, space, site), 1);
     density[site] += norm;
   }
 }
@@ -105,7 +105,7 @@ int run_pion(int argc, char **argv) {
       .source.smear_weight = 0.2, .time_factor = -1, .tolerance = 1e-12, .iteration_limit = 10000};
   cli_parse(&parser, argc, argv, &options);
 
-  gauge_file gauge = gauge_load(&options.gauge);
+  gauge_file gauge = gauge_load(&options.gauge, SOLVE_BYTES_PER_SITE);
   const lattice *space = &gauge.space;
   if (options.source.slice >= space->extent[TIME])
     cli_fail("--source-slice is %" PRId64 ", but the last slice is %" PRId64, options.source.slice,

@@ -2,17 +2,12 @@
 #ifndef LATBENCH_BUFFERS_H
 #define LATBENCH_BUFFERS_H
 
+#include "common/simd.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-/* An expert builds for the processor at hand, so the loops of the peers get its vectors too. */
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDE_VECTORS
-#endif
 
 /** Makes the compiler work out `bits`, at no cost. */
 static inline void keep(uint64_t bits) { __asm__ volatile("" : : "r"(bits)); }

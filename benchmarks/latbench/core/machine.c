@@ -5,19 +5,8 @@
 #include <math.h>
 #include <sched.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { FLAG_BYTES = 256, FLAG_TRADES = 200, SPINS_BEFORE_YIELD = 1 << 14 };
-
-static double node_memory(void) {
-  return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-}
-
-double machine_memory_per_rank(lat_grid *grid) {
-  double share = node_memory() / lat_grid_node_size(grid);
-  cli_check(lat_reduce_one(grid, &share, LAT_MIN));
-  return share;
-}
 
 static void survey_nodes(machine *host) {
   MPI_Comm node;
@@ -30,11 +19,14 @@ static void survey_nodes(machine *host) {
   MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
   MPI_Comm_free(&node);
 
-  double shares[] = {(double)CPU_COUNT(&cores) / ranks, node_memory() / ranks, cli_threads()};
-  MPI_Allreduce(MPI_IN_PLACE, shares, COUNT_OF(shares), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
-  host->oversubscribed = shares[0] < 1;
-  host->threads = host->oversubscribed ? 1 : (int)fmin(shares[0], shares[2]);
-  host->memory_per_rank = shares[1];
+  enum { CORES, BYTES, THREADS };
+  double least[] = {[CORES] = (double)CPU_COUNT(&cores) / ranks,
+                    [BYTES] = node_memory() / ranks,
+                    [THREADS] = cli_threads()};
+  MPI_Allreduce(MPI_IN_PLACE, least, COUNT_OF(least), MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+  host->oversubscribed = least[CORES] < 1;
+  host->threads = host->oversubscribed ? 1 : (int)fmin(least[CORES], least[THREADS]);
+  host->memory_per_rank = least[BYTES];
 }
 
 /* NULL outside the pair. */

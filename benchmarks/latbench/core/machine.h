@@ -9,7 +9,7 @@
 typedef struct {
   bool oversubscribed;    /* some node has more ranks than cores */
   int threads;            /* that every rank may use and has cores for; at least 1 */
-  double memory_per_rank; /* bytes, likewise */
+  double memory_per_rank; /* bytes that every rank has */
   bool paired;            /* ranks 0 and 1 share memory, and have a core each */
   lat_grid *grid;
   _Atomic uint64_t *my_flag, *peer_flag; /* on the pair only */
@@ -21,9 +21,6 @@ typedef struct {
 
 void machine_open(machine *host);
 void machine_close(machine *host);
-
-/** Collective. The least share of its node's memory that any rank has. */
-double machine_memory_per_rank(lat_grid *grid);
 
 /** Seconds for ranks 0 and 1 to trade a flag; 0 on other ranks, and unless `paired`. */
 double machine_flag_time(machine *host);

@@ -46,23 +46,14 @@ static cell speed_up(const timing *times) {
   return out;
 }
 
-void append_mpi_name(char *text) {
-  char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
-  int length = 0;
-  MPI_Get_library_version(mpi, &length);
-  append(text, "%.*s", (int)strcspn(mpi, ",\n"), mpi);
-}
-
 static void print_preamble(const report *out) {
   if (out->csv) {
     cli_print("version,group,row,ranks,oversubscribed,bytes,method,role,microseconds,upper_bound,"
               "touch_microseconds,ratio_to_latcomm,unsteady,flag_nanoseconds,rounds,note\n");
     return;
   }
-  char mpi[TEXT_SIZE] = "";
-  append_mpi_name(mpi);
   cli_print("%d rank%s, %s. Every method is verified. Times are in microseconds.\n", world_size(),
-            world_size() == 1 ? "" : "s", mpi);
+            world_size() == 1 ? "" : "s", mpi_name());
   if (out->oversubscribed)
     cli_print("OVERSUBSCRIBED: there are more ranks than cores, so times show the scheduler.\n");
 }

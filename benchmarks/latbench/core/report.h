@@ -12,8 +12,6 @@ typedef struct {
   int count;
 } report;
 
-void append_mpi_name(char *text);
-
 /** Prints a row at once, and keeps it for the summary. `group` must outlive the report. */
 void report_row(report *out, const char *group, const workload *work, const timing *times);
 

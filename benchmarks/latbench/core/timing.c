@@ -1,5 +1,7 @@
 #include "core/timing.h"
 
+#include "common/rounds.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -38,22 +40,6 @@ typedef struct {
   const timer *touching[MAX_METHODS]; /* NULL: nothing to take off */
   double flag[MAX_ROUNDS];
 } stopwatch;
-
-static double slowest(double seconds) {
-  MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  return seconds;
-}
-
-static int ascending(const void *a, const void *b) {
-  double x = *(const double *)a, y = *(const double *)b;
-  return (x > y) - (x < y);
-}
-
-/* Leaves the values sorted. */
-static double median(double *values, int count) {
-  qsort(values, (size_t)count, sizeof *values, ascending);
-  return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
 
 double steady_flag_time(machine *host) {
   double times[USUAL_ROUNDS];
@@ -192,6 +178,7 @@ static method_time summarise(const stopwatch *watch, int m, int library) {
                       .touch = median(touch, rounds),
                       .ratio = median(ratio, rounds),
                       .bound = 2 * unresolved >= rounds};
+  sort_ascending(ratio, rounds);
   time.unsteady = ratio[rounds - 1 - rounds / 4] > steady_spread * ratio[rounds / 4];
   return time;
 }

@@ -1,6 +1,5 @@
 #include "core/workload.h"
 
-#include <error.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,35 +71,10 @@ lat_grid *workload_grid(workload *work, const lat_grid_desc *desc) {
   return grid;
 }
 
-static void *or_abort(void *memory) {
-  if (memory) return memory;
-  error(0, 0, "rank %d is out of memory", world_rank());
-  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  abort();
-}
-
-void *allocate(size_t count, size_t size) { return or_abort(calloc(count ? count : 1, size)); }
-
-void *reallocate(void *memory, size_t count, size_t size) {
-  return or_abort(reallocarray(memory, count, size));
-}
-
 void append(char *text, const char *format, ...) {
   size_t used = strlen(text);
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(text + used, TEXT_SIZE - used, format, arguments);
   va_end(arguments);
-}
-
-int world_rank(void) {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
-
-int world_size(void) {
-  int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  return size;
 }

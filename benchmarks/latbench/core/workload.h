@@ -55,14 +55,7 @@ const payload *workload_payload(workload *work, const payload *data); /* local: 
 void *workload_lat_alloc(workload *work, lat_grid *grid, size_t bytes);
 lat_grid *workload_grid(workload *work, const lat_grid_desc *desc);
 
-/** As calloc and reallocarray, but they end the job where memory is short. */
-void *allocate(size_t count, size_t size);
-void *reallocate(void *memory, size_t count, size_t size);
-
 /** snprintf at the end of a text of TEXT_SIZE bytes. */
 __attribute__((format(printf, 2, 3))) void append(char *text, const char *format, ...);
-
-int world_rank(void);
-int world_size(void);
 
 #endif

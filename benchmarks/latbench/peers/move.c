@@ -3,8 +3,6 @@
 #include "core/buffers.h"
 #include "core/workload.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 int64_t region_elements(const region *box) {
   int64_t elements = 1;
   for (int a = 0; a < box->axes; a++) elements *= box->count[a];

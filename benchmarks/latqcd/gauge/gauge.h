@@ -26,8 +26,9 @@ typedef struct {
   gauge_means means;
 } gauge_file;
 
-/** Returns only if the links are unitary and agree with all that the file says of them. */
-gauge_file gauge_load(const gauge_request *request);
+/** Returns only if the links are unitary and agree with all that the file says of them. The
+ *  caller will need `later_bytes` more for each site. */
+gauge_file gauge_load(const gauge_request *request, size_t later_bytes);
 void gauge_unload(gauge_file *gauge);
 
 /** A checksum in the manner of the header's format. */

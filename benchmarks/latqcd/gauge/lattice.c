@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-lattice lattice_create(const int64_t extent[AXES], const int64_t ranks[AXES]) {
+lattice lattice_create(const int64_t extent[AXES], const int64_t ranks[AXES],
+                       size_t bytes_per_site) {
   lattice space = {0};
   lat_grid_desc grid = {.ndims = AXES, .reorder = true};
   lat_domain_desc domain = {0};
@@ -28,6 +29,10 @@ lattice lattice_create(const int64_t extent[AXES], const int64_t ranks[AXES]) {
   if (largest > INT32_MAX)
     cli_fail("a rank would own %" PRId64 " sites, but the limit is %d: use more ranks", largest,
              INT32_MAX);
+  double load = memory_load(space.grid, (double)space.sites * (double)bytes_per_site);
+  if (load > 1)
+    cli_fail("a lattice of " SHAPE_FORMAT " needs %.1f times the memory that a node has",
+             SHAPE(extent), load);
   return space;
 }
 

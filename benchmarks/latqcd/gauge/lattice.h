@@ -22,8 +22,10 @@ typedef struct {
 
 /* As everywhere in this program, what fails ends all ranks with one message. */
 
-/** Collective. A 0 in `ranks` lets latcomm choose. */
-lattice lattice_create(const int64_t extent[AXES], const int64_t ranks[AXES]);
+/** Collective. A 0 in `ranks` lets latcomm choose. Refuses a lattice if its nodes lack
+ *  `bytes_per_site` for each site. */
+lattice lattice_create(const int64_t extent[AXES], const int64_t ranks[AXES],
+                       size_t bytes_per_site);
 void lattice_destroy(lattice *space);
 
 /** Collective. Zeroed private memory on a cache line's boundary, for free(). */

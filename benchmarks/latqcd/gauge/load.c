@@ -3,6 +3,7 @@
 #include "common/cli.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* Well above the rounding of single precision, and of the digits that headers print. */
 static const double unitarity_tolerance = 1e-3, header_tolerance = 1e-5;
@@ -87,10 +88,12 @@ static void verify_stated(const char *path, const char *name, double stated, dou
              measured);
 }
 
-gauge_file gauge_load(const gauge_request *request) {
+gauge_file gauge_load(const gauge_request *request, size_t later_bytes) {
   const char *path = request->path;
   gauge_file gauge = {.header = load_header(request)};
-  gauge.space = lattice_create(gauge.header.extent, request->ranks);
+  size_t beside_links = MAX((size_t)site_bytes(&gauge.header), later_bytes);
+  gauge.space =
+      lattice_create(gauge.header.extent, request->ranks, AXES * sizeof(su3) + beside_links);
   gauge.links = matrix_field_create(&gauge.space, AXES);
 
   uint32_t checksum[2] = {0};

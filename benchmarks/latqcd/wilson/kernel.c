@@ -39,8 +39,8 @@ INLINE void multiply(half_spinor *product, const su3 *link, const half_spinor *h
   }
 }
 
-CLONED static void project_sites(half_spinor *out, const spinor *in, const int32_t *sites,
-                                 int64_t count, int direction) {
+FUSED_VECTORS static void project_sites(half_spinor *out, const spinor *in, const int32_t *sites,
+                                        int64_t count, int direction) {
   UNROLLED for (int constant = 0; constant < DIRECTIONS; constant++) {
     if (constant != direction) continue;
     for (int64_t i = 0; i < count; i++) {
@@ -56,8 +56,8 @@ void kernel_project(half_spinor *out, const spinor *in, const int32_t *sites, in
   project_sites(out, in, sites, count, direction);
 }
 
-CLONED static void hop_sites(spinor *out, const spinor *in, const half_spinor *const *ghosts,
-                             const hop_site *sites, int64_t count) {
+FUSED_VECTORS static void hop_sites(spinor *out, const spinor *in, const half_spinor *const *ghosts,
+                                    const hop_site *sites, int64_t count) {
   for (const hop_site *site = sites; site < sites + count; site++) {
     spinor sum = {0};
     UNROLLED for (int direction = 0; direction < DIRECTIONS; direction++) {

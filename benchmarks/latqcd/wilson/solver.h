@@ -9,12 +9,20 @@
 /* For each even site: four hops, and five sums and three norms of 24 reals. */
 enum { ITERATION_FLOPS_PER_SITE = 4 * HOP_FLOPS_PER_SITE + (5 + 3) * 48 };
 
+/* A hopping term, two fermions, and a solver's four vectors of one parity. */
+enum { SOLVE_BYTES_PER_SITE = sizeof(hop_site) + (2 + 4 / 2) * sizeof(spinor) };
+
 typedef struct {
   spinor *parity[PARITIES];
 } fermion;
 
 fermion fermion_create(const lattice *space);
 void fermion_destroy(fermion *psi);
+
+/** Local. At the block's `site`th site. */
+static inline spinor *fermion_at(const fermion *psi, const lattice *space, int64_t site) {
+  return &psi->parity[site_parity(space, lattice_point(space, site))][site / 2];
+}
 
 typedef struct {
   hopping *hop;

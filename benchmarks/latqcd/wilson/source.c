@@ -39,9 +39,8 @@ matrix_field source_create(const lattice *space, const matrix_field *links,
 void source_column(fermion *b, const lattice *space, const matrix_field *source, int spin,
                    int colour, double scale) {
   for (int64_t site = 0; site < space->sites; site++) {
-    point at = lattice_point(space, site);
-    const su3 *matrix = matrices_at(source, at);
-    spinor *column = &b->parity[site_parity(space, at)][site / 2];
+    const su3 *matrix = matrices_at(source, lattice_point(space, site));
+    spinor *column = fermion_at(b, space, site);
     *column = (spinor){0};
     for (int row = 0; row < COLOURS; row++)
       spinor_set(column, spin, row, scale * matrix->at[row][colour]);

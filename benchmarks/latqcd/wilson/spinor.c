@@ -13,8 +13,8 @@ void spinor_set(spinor *site, int spin, int colour, double complex value) {
   half->colour[colour][real + 1] = cimag(value);
 }
 
-CLONED static void add_sites(spinor *out, const spinor *x, double factor, const spinor *y,
-                             double lower_sign, int64_t count) {
+FUSED_VECTORS static void add_sites(spinor *out, const spinor *x, double factor, const spinor *y,
+                                    double lower_sign, int64_t count) {
   for (int64_t i = 0; i < count; i++) {
     UNROLLED for (int c = 0; c < COLOURS; c++) {
       out[i].upper.colour[c] = x[i].upper.colour[c] + factor * y[i].upper.colour[c];
@@ -32,7 +32,7 @@ void spinors_add_gamma5(spinor *out, const spinor *x, double factor, const spino
   add_sites(out, x, factor, y, -1, count);
 }
 
-CLONED static void norm_sites(double *norms, const spinor *x, int64_t count) {
+FUSED_VECTORS static void norm_sites(double *norms, const spinor *x, int64_t count) {
   for (int64_t i = 0; i < count; i++) {
     spin_pair sum = {0};
     UNROLLED for (int c = 0; c < COLOURS; c++) {

@@ -3,18 +3,9 @@
 #ifndef LATQCD_SPINOR_H
 #define LATQCD_SPINOR_H
 
+#include "common/simd.h"
 #include "latqcd/gauge/su3.h"
 
-/* One source for all instruction sets: the loader picks the best copy of a CLONED function, which
- * must be static. Sanitizers are not yet running when it does so. */
-#if !defined(__x86_64__) || !defined(__GLIBC__) || defined(LAT_NO_CLONES)
-#define CLONED
-#elif __GNUC__ >= 12
-#define CLONED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define CLONED __attribute__((target_clones("fma", "default")))
-#endif
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
 enum { SPINS = 4 };

@@ -32,9 +32,8 @@ matrix_field synthetic_links(const lattice *space) {
 
 void synthetic_fermion(fermion *psi, const lattice *space, int seed) {
   for (int64_t site = 0; site < space->sites; site++) {
-    point at = lattice_point(space, site);
-    int64_t global_site = lattice_global_site(space, at);
-    spinor *value = &psi->parity[site_parity(space, at)][site / 2];
+    int64_t global_site = lattice_global_site(space, lattice_point(space, site));
+    spinor *value = fermion_at(psi, space, site);
     for (int spin = 0; spin < SPINS; spin++)
       for (int colour = 0; colour < COLOURS; colour++)
         spinor_set(value, spin, colour, component(global_site, seed, spin, colour));
@@ -66,7 +65,7 @@ double synthetic_error(const fermion *image, const lattice *space, int seed) {
     for (int direction = 0; direction < DIRECTIONS; direction++)
       add_hop(expected, space, seed, at, direction / 2, direction_sign(direction));
 
-    const spinor *found = &image->parity[site_parity(space, at)][site / 2];
+    const spinor *found = fermion_at(image, space, site);
     for (int spin = 0; spin < SPINS; spin++)
       for (int colour = 0; colour < COLOURS; colour++) {
         double error = cabs(spinor_get(found, spin, colour) - expected[spin][colour]);
