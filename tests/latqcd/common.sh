@@ -1,24 +1,14 @@
 # shellcheck shell=bash
 # What the tests of latqcd share. ctest sets MPIEXEC, LATQCD and WRITE_SAMPLE.
-set -euo pipefail
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
-# Otherwise Open MPI lingers for seconds after a failure.
-export OMPI_MCA_odls_base_sigkill_timeout=0
-
-fail() {
-  echo "FAILED: $*" >&2
-  exit 1
-}
+# shellcheck source=tests/support/programs.sh
+source "$(dirname "$0")/../support/programs.sh"
 
 # latqcd RANKS ARGUMENT...
 latqcd() { "$MPIEXEC" -n "$1" "$LATQCD" "${@:2}"; }
 
 # refused REASON RANKS ARGUMENT...    Must fail, give the reason once, and print no result.
 refused() {
-  if latqcd "${@:2}" >output 2>errors; then fail "accepted: ${*:3}"; fi
-  [[ $(grep -cF -- "$1" errors) == 1 ]] || fail "\"$1\" is not said once in: $(cat errors)"
+  fails_saying "$1" latqcd "${@:2}"
   if grep -E '^(link_trace|C) ' output; then fail "a result came with the refusal"; fi
 }
 

@@ -115,13 +115,20 @@ Test(formats, given_extents_must_be_needed_or_agree) {
 }
 
 Test(formats, seeded_damage_breaks_no_promise) {
+  enum { TRIALS = 300 };
   unsigned seed = 1;
-  for (const sample_kind *kind = sample_kinds; kind->name; kind++)
-    for (int trial = 0; trial < 300; trial++) {
+  for (const sample_kind *kind = sample_kinds; kind->name; kind++) {
+    int refusals = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
       start(kind->name);
       for (int hit = 0; hit <= trial % 4; hit++) data[rand_r(&seed) % 340] = (char)rand_r(&seed);
-      cr_assert_eq(LLVMFuzzerTestOneInput((uint8_t *)data, size), 0);
+      gauge_header header;
+      read_any_bytes(data, size, unstated, &header);
+      refusals += !read_any_bytes(data, size, small, &header);
     }
+    cr_assert(refusals > 0 && refusals < TRIALS, "%s: some must be refused, and some decoded",
+              kind->name);
+  }
 }
 
 Test(milc, impossible_headers_are_refused) {

@@ -41,11 +41,12 @@ refuses_wrong_header_values() {
 refuses_bad_requests() {
   sample milc-big 1 4 4 4 3
   refused "missing" 2 check missing
-  refused "ranks" 2 check gauge --ranks 1x1x1x3
+  refused "the given ranks multiply to 3" 2 check gauge --ranks 1x1x1x3
   refused "must be four numbers" 2 check gauge --ranks 1x2
   refused "give a positive --kappa" 2 pion gauge
   refused "the last slice is 2" 2 pion gauge --kappa 0.1 --source-slice 3
   refused "needs even extents" 2 pion gauge --kappa 0.1
+  refused "times the memory" 2 dslash --size 200x200x200x400
   truncate -s -1 gauge
   refused "truncated" 3 check gauge
 }

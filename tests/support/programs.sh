@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# What the tests of whole programs share. Sourcing it moves to an empty folder, removed at the end.
+set -euo pipefail
+export LC_ALL=C
+export OMPI_MCA_odls_base_sigkill_timeout=0 # or mpirun lingers for seconds after each failure
+
+# shellcheck disable=SC2034 # for those that source this
+scripts=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../scripts")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+  printf 'FAILED: %s\n' "$*" >&2
+  exit 1
+}
+
+# fails_saying WORDS COMMAND...    It must fail, and say the words once. Leaves its stdout in ./output.
+fails_saying() {
+  if "${@:2}" >output 2>errors; then fail "accepted: ${*:2}"; fi
+  [[ $(grep -cF -- "$1" errors) == 1 ]] || fail "\"$1\" is not said once in: $(cat errors)"
+}
