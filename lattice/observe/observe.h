@@ -10,6 +10,7 @@
 #include <math.h>
 
 #define LAT_NAME_BYTES 48
+#define LAT_SIGNATURE_VALUES 4
 
 /** The statistics of one set of links. It may outlive them, for the report. */
 typedef struct lat_tally {
@@ -24,8 +25,7 @@ typedef struct lat_trace lat_trace;
 typedef struct {
   const char *call; /* the public function that is running, if it says */
   bool checking;
-  bool
-      guards_collectives; /* meets the others politely before each, since MPI would wait silently */
+  bool guards_collectives; /* meets the others before each, since MPI would wait silently */
   lat_trace *trace;
   lat_tally *tallies; /* newest first */
   int kept_tallies;   /* of links that are gone */
@@ -45,6 +45,7 @@ void lat_observer_close(lat_grid *grid);
 /** For lat_pace: prints who waits for whom. */
 void lat_report_stall(void *grid, const lat_waiter *waiter, double seconds);
 
+/** As lat_peer_stats gives it; empty for MPI_PROC_NULL. */
 void lat_direction_of(const lat_grid *grid, int peer, char direction[LAT_MAX_DIMS + 1]);
 
 /** `name` may be NULL; `kind` and `serial` then make one. NULL if there is no memory. */
@@ -57,12 +58,13 @@ void lat_tally_drop(lat_grid *grid, lat_tally *tally, bool was_used);
 /** What all ranks must agree on in a collective call. */
 typedef struct {
   const char *kind;
-  const char *names[4];
-  int64_t values[4];
+  const char *names[LAT_SIGNATURE_VALUES];
+  int64_t values[LAT_SIGNATURE_VALUES];
   const MPI_Comm *line; /* if set, only its ranks, if any, must agree on the first value */
   lat_status status;    /* of this rank's own checks */
 } lat_signature;
 
+/** Collective, and waits politely. Fails on all ranks if their signatures differ or one failed. */
 lat_status lat_meet(lat_grid *grid, const lat_signature *signature);
 
 #endif

@@ -1,50 +1,20 @@
-/* Keeping statistics, and summing them up over the ranks. */
+/* The table of statistics, summed up over the ranks. */
 #include "lattice/grid/grid.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { MOST_KEPT = 256 };
-
-lat_tally *lat_tally_new(lat_grid *grid, int count, const char *name, const char *kind,
-                         int64_t serial) {
-  lat_tally *tally = calloc(1, sizeof *tally + ((size_t)count + 1) * sizeof *tally->peers);
-  if (!tally) return NULL;
-  if (name)
-    snprintf(tally->name, sizeof tally->name, "%s", name);
-  else
-    snprintf(tally->name, sizeof tally->name, "%s %" PRId64, kind, serial);
-  for (char *c = tally->name; *c; c++)
-    if (iscntrl((unsigned char)*c)) *c = '?';
-  tally->count = count;
-  tally->next = grid->observer.tallies;
-  return grid->observer.tallies = tally;
-}
-
-void lat_tally_drop(lat_grid *grid, lat_tally *tally, bool was_used) {
-  lat_observer *observer = &grid->observer;
-  if (was_used && grid->desc.stats == LAT_ON && observer->kept_tallies < MOST_KEPT) {
-    observer->kept_tallies++;
-    return;
-  }
-  lat_tally **link = &observer->tallies;
-  while (*link != tally) link = &(*link)->next;
-  *link = tally->next;
-  free(tally);
-}
 
 /* A row of the table is a direction and a route, coded as a number that sorts them. */
 static const char signs[] = "0-+*";
+enum { SIGNS = sizeof signs - 1, ROUTES = LAT_ROUTE_MPI + 1 };
 
 static int row_of(const lat_peer_stats *peer) {
   int row = 0;
-  for (int axis = LAT_MAX_DIMS - 1; axis >= 0; axis--)
-    row =
-        4 * row + (peer->direction[axis] ? (int)(strchr(signs, peer->direction[axis]) - signs) : 0);
-  return 4 * row + (int)peer->route;
+  for (int axis = LAT_MAX_DIMS - 1; axis >= 0; axis--) {
+    char sign = peer->direction[axis];
+    row = SIGNS * row + (sign ? (int)(strchr(signs, sign) - signs) : 0);
+  }
+  return ROUTES * row + (int)peer->route;
 }
 
 static bool is_listed(const lat_peer_stats *peer) {
@@ -80,11 +50,11 @@ static void print_row(FILE *stream, int ndims, int row, const spread *s) {
   static const char *const routes[] = {"", "self", "shared", "MPI"};
   static const char *const lines[] = {"least", "mean", "most"};
   char direction[LAT_MAX_DIMS + 1] = "";
-  for (int axis = 0, rest = row / 4; axis < ndims; axis++, rest /= 4)
-    direction[axis] = signs[rest % 4];
+  for (int axis = 0, rest = row / ROUTES; axis < ndims; axis++, rest /= SIGNS)
+    direction[axis] = signs[rest % SIGNS];
   for (int line = 0; line < 3; line++) {
     if (line == 0)
-      fprintf(stream, "  %-9s %-6s %6.0f", direction, routes[row % 4], s->total[RANKS]);
+      fprintf(stream, "  %-9s %-6s %6.0f", direction, routes[row % ROUTES], s->total[RANKS]);
     else
       fprintf(stream, "%25s", "");
     fprintf(stream, " %-5s", lines[line]);

@@ -103,6 +103,7 @@ void lat_trace_call(lat_trace *trace, const char *name, bool enters) {
 void lat_trace_message(lat_trace *trace, lat_trace_event event, lat_trace_channel channel,
                        const void *owner, int peer, int tag, size_t bytes) {
   if (peer == MPI_PROC_NULL) return;
+  /* One owner may have both a send and a receive in flight. */
   uint64_t request = (uintptr_t)owner + (event >= LAT_TRACE_EXPECT);
   if (event == LAT_TRACE_SEND || event == LAT_TRACE_RECEIVED)
     note(trace, (event == LAT_TRACE_SEND ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(
@@ -114,8 +115,7 @@ void lat_trace_message(lat_trace *trace, lat_trace_event event, lat_trace_channe
                      : OTF2_EvtWriter_MpiIrecvRequest)(trace->events, NULL, now(trace), request));
 }
 
-/* The boss's writer of global definitions; on other ranks `writer` is NULL and nothing is written.
- */
+/* The global definitions, which the boss alone writes: on other ranks `writer` is NULL. */
 typedef struct {
   lat_trace *trace;
   OTF2_GlobalDefWriter *writer;
