@@ -7,23 +7,23 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LEAST_SPARE_BYTES ((size_t)1 << 20)
+#define LEAST_SPARE_BYTES ((size_t)4 << 20)
 #define LEAST_RELEASED_BYTES ((size_t)1 << 20) /* smaller blocks keep their pages for reuse */
 #define MOST_BYTES ((size_t)1 << (LAT_REF_OFFSET_BITS - 8))
 
 static void announce_fallback(const lat_arena *arena, lat_segment_result reason) {
   static atomic_flag announced = ATOMIC_FLAG_INIT;
   if (atomic_flag_test_and_set(&announced) || arena->node->rank != 0) return;
-  if (reason == LAT_SEGMENT_NO_WINDOWS)
-    fprintf(stderr,
-            "latcomm: MPI gives no shared windows on the node of rank %d; falling back to "
-            "MPI messages, which is slower\n",
-            arena->node->members[0]);
-  else
-    fprintf(stderr,
-            "latcomm: %s is short of space on the node of rank %d; falling back to MPI "
-            "messages, which is slower\n",
-            arena->backing.folder, arena->node->members[0]);
+  static const char *const reasons[] = {
+      [LAT_SEGMENT_NO_SPACE] = " is short of space",
+      [LAT_SEGMENT_NO_WINDOWS] = "MPI gives no shared windows",
+      [LAT_SEGMENT_MPI_FAILED] = "an MPI call failed in sharing memory",
+      [LAT_SEGMENT_MALLOC_FAILED] = "malloc failed in sharing memory",
+      [LAT_SEGMENT_TOO_MANY] = "a grid has all the shared windows that it may"};
+  fprintf(stderr,
+          "latcomm: %s%s on the node of rank %d; falling back to MPI messages, which is slower\n",
+          reason == LAT_SEGMENT_NO_SPACE ? arena->backing.folder : "", reasons[reason],
+          arena->node->members[0]);
 }
 
 void lat_arena_open(lat_arena *arena, const lat_node *node, bool wanted) {
@@ -54,7 +54,7 @@ static lat_segment_result grow(lat_arena *arena, size_t needed) {
   for (int i = 0; i < arena->segment_count; i++) spare += arena->segments[i].heap.bytes / 2;
   int unused = 0;
   while (unused < arena->segment_count && arena->segments[unused].base) unused++;
-  if (unused == LAT_MAX_SEGMENTS) return LAT_SEGMENT_NO_SPACE;
+  if (unused == LAT_MAX_SEGMENTS) return LAT_SEGMENT_TOO_MANY;
 
   lat_segment *segment = &arena->segments[unused];
   lat_segment_result result =
@@ -85,20 +85,26 @@ static lat_segment_result reserve(lat_arena *arena, size_t bytes, char **memory)
   if (!lat_node_all(arena->node, sane)) return LAT_SEGMENT_NO_SPACE;
 
   lat_segment_result result = grow(arena, *memory ? 0 : rounded);
-  if (!*memory && result == LAT_SEGMENT_OK) *memory = take(arena, rounded);
-  return result;
+  if (result != LAT_SEGMENT_OK) return result;
+  if (!*memory) *memory = take(arena, rounded);
+  return lat_node_all(arena->node, *memory) ? LAT_SEGMENT_OK : LAT_SEGMENT_MALLOC_FAILED;
+}
+
+static lat_segment_result commit(const lat_arena *arena, char *memory, size_t bytes) {
+  /* The room that there was when the segment was made may have gone since. */
+  lat_segment_result room = lat_backing_check_room(arena->node, &arena->backing, bytes);
+  if (room != LAT_SEGMENT_OK) return room;
+  bool backed = lat_pages_commit(memory, bytes);
+  if (backed) memset(memory, 0, bytes);
+  return lat_node_all(arena->node, backed) ? LAT_SEGMENT_OK : LAT_SEGMENT_NO_SPACE;
 }
 
 void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
   if (!arena->usable) return NULL;
   char *memory = NULL;
   lat_segment_result result = reserve(arena, bytes, &memory);
-  /* The room that there was when the segment was made may have gone since. */
-  bool ready = result == LAT_SEGMENT_OK &&
-               lat_backing_has_room(arena->node, &arena->backing, committed) && memory &&
-               lat_pages_commit(memory, committed);
-  if (ready) memset(memory, 0, committed);
-  if (lat_node_all(arena->node, ready)) return memory;
+  if (result == LAT_SEGMENT_OK) result = commit(arena, memory, committed);
+  if (result == LAT_SEGMENT_OK) return memory;
 
   lat_arena_free(arena, memory);
   announce_fallback(arena, result);

@@ -9,8 +9,7 @@
 
 size_t lat_page_size(void);
 
-/** Backs the range with memory now, so that no later store raises SIGBUS. False if there is none.
- */
+/** Backs the range now, so that no later store raises SIGBUS. False if there is no memory. */
 bool lat_pages_commit(void *start, size_t bytes);
 
 /** A second view of a page-aligned range of a shared file, at an address where huge pages can map

@@ -20,10 +20,16 @@ static bool has_room(const lat_node *node, const lat_backing *backing, size_t by
          1.06 * (double)bytes + MPI_RESERVE_PER_RANK * node->size;
 }
 
-bool lat_backing_has_room(const lat_node *node, const lat_backing *backing, size_t bytes) {
+static lat_segment_result agree_on_room(const lat_node *node, bool summed, bool fits) {
+  if (lat_node_all(node, summed && fits)) return LAT_SEGMENT_OK;
+  return lat_node_all(node, summed) ? LAT_SEGMENT_NO_SPACE : LAT_SEGMENT_MPI_FAILED;
+}
+
+lat_segment_result lat_backing_check_room(const lat_node *node, const lat_backing *backing,
+                                          size_t bytes) {
   uint64_t total = bytes;
   bool summed = !MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
-  return lat_node_all(node, summed && (!total || has_room(node, backing, total)));
+  return agree_on_room(node, summed, !total || has_room(node, backing, total));
 }
 
 /* What the system says is mapped at an address. */
@@ -65,7 +71,8 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
   bool summed = !MPI_Scan(&mine, &end, 1, MPI_UINT64_T, MPI_SUM, node->comm);
   summed &= !MPI_Allreduce(&mine, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
   /* Asked first because Open MPI hangs, rather than fails, on a window that does not fit. */
-  if (!lat_node_all(node, summed && has_room(node, backing, total))) return LAT_SEGMENT_NO_SPACE;
+  lat_segment_result room = agree_on_room(node, summed, has_room(node, backing, total));
+  if (room != LAT_SEGMENT_OK) return room;
 
   /* All on rank 0, with a page to align in: the one form that every MPI gets right. */
   MPI_Win window = MPI_WIN_NULL;
@@ -82,8 +89,12 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
 
   char *aligned = lat_align_up(base, page);
   char *view = view_for_huge_pages(aligned, total), *start = view ? view : aligned;
-  *segment =
-      (lat_segment){window, start, total, start + (end - mine), {.bytes = mine}, view != NULL};
+  *segment = (lat_segment){.window = window,
+                           .base = start,
+                           .bytes = total,
+                           .part = start + (end - mine),
+                           .heap.bytes = mine,
+                           .is_own_view = view != NULL};
   lat_pages_place(segment->part, mine);
   return LAT_SEGMENT_OK;
 }

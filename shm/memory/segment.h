@@ -22,13 +22,21 @@ typedef struct {
   char folder[PATH_MAX];
 } lat_backing;
 
-typedef enum { LAT_SEGMENT_OK, LAT_SEGMENT_NO_SPACE, LAT_SEGMENT_NO_WINDOWS } lat_segment_result;
+typedef enum {
+  LAT_SEGMENT_OK,
+  LAT_SEGMENT_NO_SPACE,
+  LAT_SEGMENT_NO_WINDOWS,
+  LAT_SEGMENT_MPI_FAILED,
+  LAT_SEGMENT_MALLOC_FAILED,
+  LAT_SEGMENT_TOO_MANY
+} lat_segment_result;
 
 /** Tries a small window, to learn whether MPI has them and which file system holds them. */
 lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing);
 
 /** Whether each rank can back `bytes` more, and still leave MPI the room that it needs there. */
-bool lat_backing_has_room(const lat_node *node, const lat_backing *backing, size_t bytes);
+lat_segment_result lat_backing_check_room(const lat_node *node, const lat_backing *backing,
+                                          size_t bytes);
 
 /** The part is placed but not yet backed by memory: see lat_pages_commit. */
 lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
