@@ -62,13 +62,13 @@ MPI_TEST(exchange, takes_the_route_that_the_settings_choose, "2 4") {
 MPI_TEST_ONCE(exchange, shared_memory_is_copied_once, "2") {
   ring r = open_ring();
   lat_request *request = NULL;
-  bool sends = world_rank == 0;
+  bool sends = world_rank == 0, shares = lat_grid_on_my_node(r.grid, r.right);
   OK(lat_send_to_recv_from_begin(r.grid, r.shared, sends ? 1 : MPI_PROC_NULL, r.recv,
                                  sends ? MPI_PROC_NULL : 0, MOST_BYTES, 0, &request));
   if (!sends) OK(lat_wait(&request, NULL));
   MPI_Barrier(MPI_COMM_WORLD);
   OK(lat_wait(&request, NULL));
-  cr_assert_eq(lat_grid_traffic(r.grid).direct_bytes, sends ? MOST_BYTES : 0);
+  cr_assert_eq(lat_grid_traffic(r.grid).direct_bytes, sends && shares ? MOST_BYTES : 0);
   close_ring(&r);
 }
 
@@ -163,12 +163,21 @@ MPI_TEST(exchange, stamped_messages_survive_random_stalls, "2 3 8") {
   close_ring(&r);
 }
 
+/* Between nodes a long send waits for its receive, as MPI_Send does, so only short ones are left.
+ */
 MPI_TEST_ONCE(exchange, a_grid_with_unreceived_messages_can_be_destroyed, "2") {
   ring r = open_ring();
+  int kinds = lat_grid_on_my_node(r.grid, r.right) ? 9 : 6;
   for (int i = 0; i < 100; i++)
-    OK(lat_send_to_recv_from(r.grid, r.shared, r.right, NULL, MPI_PROC_NULL, sizes[i % 9], 0));
+    OK(lat_send_to_recv_from(r.grid, r.shared, r.right, NULL, MPI_PROC_NULL, sizes[i % kinds], 0));
   close_ring(&r);
   cr_assert_null(r.grid);
+
+  r = open_ring(); /* which must get none of them */
+  int theirs = -1;
+  OK(lat_send_to_recv_from(r.grid, &world_rank, r.right, &theirs, r.left, sizeof theirs, 0));
+  cr_assert_eq(theirs, r.left);
+  close_ring(&r);
 }
 
 MPI_TEST_ONCE(exchange, misuse_is_refused, "2") {
