@@ -2,39 +2,33 @@
 
 #include <stdlib.h>
 
-/* Local, so that a rank that fails here holds up nobody. */
-static int list_members(MPI_Comm parent, lat_node *node) {
-  node->members = calloc(2 * (size_t)node->size, sizeof(int));
-  if (!node->members) return MPI_ERR_NO_MEM;
-  int *node_ranks = node->members + node->size;
-  for (int i = 0; i < node->size; i++) node_ranks[i] = i;
+static int list_members(lat_node *node, int rank) {
+  MPI_Comm_rank(node->comm, &node->rank);
+  MPI_Comm_size(node->comm, &node->size);
+  node->members = calloc((size_t)node->size, sizeof(int));
+  if (!lat_node_all(node, node->members)) return node->members ? MPI_SUCCESS : MPI_ERR_NO_MEM;
+  return MPI_Allgather(&rank, 1, MPI_INT, node->members, 1, MPI_INT, node->comm);
+}
 
-  MPI_Group all = MPI_GROUP_NULL, here = MPI_GROUP_NULL;
-  int code = MPI_Comm_group(parent, &all);
-  if (!code) code = MPI_Comm_group(node->comm, &here);
-  if (!code) code = MPI_Group_translate_ranks(here, node->size, node_ranks, all, node->members);
-  if (all != MPI_GROUP_NULL) MPI_Group_free(&all);
-  if (here != MPI_GROUP_NULL) MPI_Group_free(&here);
-  return code;
+int lat_node_divide(MPI_Comm whole, int part, int rank, lat_node *node) {
+  *node = (lat_node){.comm = MPI_COMM_NULL};
+  int code = MPI_Comm_split(whole, part, rank, &node->comm);
+  return lat_all(whole, !code) ? list_members(node, rank) : code;
 }
 
 int lat_node_discover(MPI_Comm parent, int limit, lat_node *node) {
   *node = (lat_node){.comm = MPI_COMM_NULL};
   int code = MPI_Comm_split_type(parent, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node->comm);
   if (!lat_all(parent, !code)) return code;
-  MPI_Comm_rank(node->comm, &node->rank);
-  MPI_Comm_size(node->comm, &node->size);
+  int rank = 0, node_rank = 0;
+  MPI_Comm_rank(parent, &rank);
+  if (!limit) return list_members(node, rank);
 
-  if (limit > 0 && limit < node->size) {
-    MPI_Comm whole = node->comm;
-    node->comm = MPI_COMM_NULL;
-    int split = MPI_Comm_split(whole, node->rank / limit, 0, &node->comm);
-    MPI_Comm_free(&whole);
-    if (split) return split;
-    MPI_Comm_rank(node->comm, &node->rank);
-    MPI_Comm_size(node->comm, &node->size);
-  }
-  return list_members(parent, node);
+  MPI_Comm whole = node->comm;
+  MPI_Comm_rank(whole, &node_rank);
+  code = lat_node_divide(whole, node_rank / limit, rank, node);
+  MPI_Comm_free(&whole);
+  return code;
 }
 
 void lat_node_release(lat_node *node) {

@@ -62,7 +62,7 @@ static void add_cost(cost *total, cost start) {
 }
 
 typedef struct {
-  cost grid, plan;
+  cost grid, plan, plain_grid;
   uint64_t mpi_bytes; /* that the library hands to MPI in one exchange, over all ranks */
 } survey;
 
@@ -89,6 +89,22 @@ static lat_domain *set_up_domain(workload *work, scale_options *o, survey *found
   return domain;
 }
 
+/* The least that a code on plain MPI sets up: its neighbours, and its node. */
+static void try_plain_grid(const halo_case *shape, survey *found) {
+  int ranks[LAT_MAX_DIMS], periodic[LAT_MAX_DIMS];
+  for (int a = 0; a < shape->ndims; a++) {
+    ranks[a] = (int)shape->ranks[a];
+    periodic[a] = true;
+  }
+  MPI_Comm cart = MPI_COMM_NULL, node = MPI_COMM_NULL;
+  cost start = start_cost();
+  MPI_Cart_create(MPI_COMM_WORLD, shape->ndims, ranks, periodic, false, &cart);
+  MPI_Comm_split_type(cart, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  add_cost(&found->plain_grid, start);
+  MPI_Comm_free(&node);
+  MPI_Comm_free(&cart);
+}
+
 static void try_plan(lat_domain *domain, const halo_case *shape, survey *found) {
   lat_grid *grid = lat_domain_grid(domain);
   lat_field_desc desc = halo_field_desc(shape);
@@ -111,14 +127,15 @@ static void try_plan(lat_domain *domain, const halo_case *shape, survey *found) 
 
 static void print_point(lat_grid *grid, const halo_case *shape, const timing *times,
                         const survey *found) {
-  double most[] = {found->grid.seconds, found->plan.seconds, found->grid.bytes + found->plan.bytes};
+  double most[] = {found->grid.seconds, found->plan.seconds, found->grid.bytes + found->plan.bytes,
+                   found->plain_grid.seconds};
   cli_check(lat_allreduce(grid, most, COUNT_OF(most), LAT_F64, LAT_MAX));
   char ranks[TEXT_SIZE] = "";
   append_shape(ranks, shape->ranks, shape->ndims, false);
   cli_print("comm,grid,seconds,grid_setup_seconds,plan_setup_seconds,bytes_per_rank,mpi_bytes\n");
   cli_print("latcomm,%s,%.6g,%.6g,%.6g,%.0f,%" PRIu64 "\n", ranks,
             times->methods[times->library].net, most[0], most[1], most[2], found->mpi_bytes);
-  cli_print("mpi,%s,%.6g,,,,\n", ranks, times->methods[times->best_peer].net);
+  cli_print("mpi,%s,%.6g,%.6g,,,\n", ranks, times->methods[times->best_peer].net, most[3]);
 }
 
 int scale_command(int argc, char **argv) {
@@ -137,6 +154,7 @@ int scale_command(int argc, char **argv) {
   workload work = {.name = "the halo"};
   survey found = {0};
   lat_domain *domain = set_up_domain(&work, &o, &found);
+  try_plain_grid(&o.shape, &found);
   try_plan(domain, &o.shape, &found);
   halo_add_methods(&work, domain, &o.shape,
                    &(exchange_style){.name = "persistent", .persistent = true});

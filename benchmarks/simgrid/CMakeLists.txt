@@ -5,7 +5,8 @@ target_link_libraries(simulated_rank PRIVATE MPI::MPI_C)
 
 if(LATCOMM_SIMULATED)
   set(wrapped malloc calloc aligned_alloc posix_memalign realloc reallocarray free madvise
-              MPI_Win_allocate_shared MPI_Comm_dup MPI_Cart_create MPI_Cart_sub mallinfo2 fopen)
+              MPI_Win_allocate_shared MPI_Comm_dup MPI_Cart_create MPI_Comm_create mallinfo2
+              fopen)
   list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
   target_link_options(programs_common INTERFACE ${wrapped})
   target_sources(programs_common INTERFACE $<TARGET_OBJECTS:simulated_rank>)

@@ -87,9 +87,9 @@ WRAP(int, MPI_Cart_create, MPI_Comm comm, int ndims, const int ranks[], const in
   return restart_stopwatch(__real_MPI_Cart_create(comm, ndims, ranks, periodic, reorder, cart));
 }
 
-WRAP(int, MPI_Cart_sub, MPI_Comm comm, const int keep[], MPI_Comm *sub) {
+WRAP(int, MPI_Comm_create, MPI_Comm comm, MPI_Group group, MPI_Comm *made) {
   smpi_bench_end();
-  return restart_stopwatch(__real_MPI_Cart_sub(comm, keep, sub));
+  return restart_stopwatch(__real_MPI_Comm_create(comm, group, made));
 }
 
 WRAP(struct mallinfo2, mallinfo2, void) { return (struct mallinfo2){.uordblks = bytes_in_use}; }

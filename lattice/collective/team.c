@@ -1,101 +1,177 @@
+/* A grid's teams are opened side by side, so that the job agrees as seldom for many as for one. */
 #include "lattice/collective/team.h"
 
 #include "lattice/grid/grid.h"
 
 #include <stdlib.h>
 
-/* The rank of a grid rank in my team along `axis`, or -1 if it is on another line. */
-static int team_rank_of(const lat_grid *grid, int axis, int rank) {
-  if (axis == LAT_ALL_AXES) return rank;
+enum { MOST_TEAMS = 1 + LAT_MAX_DIMS, MOST_BOARDS = MOST_TEAMS + 1 };
+
+/* The teams of more than one rank, and what they need only while they are opened. */
+typedef struct {
+  int team_count, board_count;
+  lat_team *teams[MOST_TEAMS];
+  MPI_Group lines[MOST_TEAMS];
+  lat_board *boards[MOST_BOARDS]; /* the teams', then perhaps that of the pending sums */
+  lat_ref *regions;               /* by node rank, then by board */
+} opening;
+
+static bool is_whole_grid(const lat_grid *grid, int axis) {
+  return axis == LAT_ALL_AXES || grid->desc.ranks[axis] == grid->size;
+}
+
+/* Between the grid ranks of neighbours along the axis. */
+static int rank_step(const lat_grid *grid, int axis) {
   int step = 1;
   for (int later = axis + 1; later < grid->desc.ndims; later++) step *= grid->desc.ranks[later];
-  int coord = rank / step % grid->desc.ranks[axis];
-  return rank - coord * step == grid->rank - grid->coords[axis] * step ? coord : -1;
+  return step;
 }
 
-/* Collective over the node. Without shared memory the board is left with this rank alone. */
-static lat_status share_board(lat_grid *grid, int axis, lat_ref *refs, lat_board *board,
-                              int *members) {
-  int neighbours = 0;
-  for (int i = 0; i < grid->node.size; i++)
-    neighbours += team_rank_of(grid, axis, grid->node.members[i]) >= 0;
-  size_t bytes = neighbours > 1 ? lat_board_region_size(board->capacity) : 0;
-  void *region = lat_arena_alloc(&grid->arena, bytes, bytes);
-  if (!region) return LAT_OK;
-
-  lat_ref mine = lat_arena_ref(&grid->arena, region, 1);
-  LAT_TRY(LAT_MPI(MPI_Allgather(&mine, 1, MPI_UINT64_T, refs, 1, MPI_UINT64_T, grid->node.comm)));
-  board->size = 0;
-  for (int i = 0; i < grid->node.size; i++) {
-    int rank = team_rank_of(grid, axis, grid->node.members[i]);
-    if (rank < 0) continue;
-    if (i == grid->node.rank) board->me = board->size;
-    if (members) members[board->size] = rank;
-    board->regions[board->size++] = lat_arena_at(&grid->arena, refs[i]);
-  }
-  return LAT_OK;
+static int grid_rank_of(const lat_team *team, int team_rank) {
+  if (team->axis == LAT_ALL_AXES) return team_rank;
+  return team->grid->rank + (team_rank - team->rank) * rank_step(team->grid, team->axis);
 }
 
-static lat_status open_board(lat_grid *grid, int axis, size_t capacity, lat_board *board,
-                             int **members) {
-  size_t most = (size_t)grid->node.size;
-  *board = (lat_board){.regions = calloc(most, sizeof(char *)), .size = 1, .capacity = capacity};
-  if (members) *members = calloc(most, sizeof(int));
-  lat_ref *refs = calloc(most, sizeof *refs);
-  bool allocated = board->regions && refs && (!members || *members);
-  lat_status status = lat_grid_agree(grid, allocated ? LAT_OK : LAT_OUT_OF_MEMORY("a board"));
-  if (status == LAT_OK) {
-    if (members) **members = team_rank_of(grid, axis, grid->rank);
-    status = lat_grid_agree(grid, share_board(grid, axis, refs, board, members ? *members : NULL));
-  }
-  free(refs);
+/* -1 for a rank on another line. */
+static int team_rank_of(const lat_team *team, int grid_rank) {
+  if (team->axis == LAT_ALL_AXES) return grid_rank;
+  int coord = grid_rank / rank_step(team->grid, team->axis) % team->size;
+  return grid_rank_of(team, coord) == grid_rank ? coord : -1;
+}
+
+static int members_on_node(const lat_team *team) {
+  const lat_node *node = &team->grid->node;
+  int count = 1;
+  for (int i = 0; i < node->size; i++)
+    if (i != node->rank && team_rank_of(team, node->members[i]) >= 0) count++;
+  return count;
+}
+
+static lat_status add_board(opening *o, const lat_team *team, size_t capacity, lat_board *board) {
+  char **regions = calloc((size_t)members_on_node(team), sizeof *regions);
+  *board = (lat_board){.regions = regions, .size = 1, .capacity = capacity};
+  o->boards[o->board_count++] = board;
+  return regions ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
+}
+
+static lat_status name_line(const lat_team *team, MPI_Group *line) {
+  int range[1][3] = {{grid_rank_of(team, 0), grid_rank_of(team, team->size - 1),
+                      rank_step(team->grid, team->axis)}};
+  MPI_Group all = MPI_GROUP_NULL;
+  LAT_TRY(LAT_MPI(MPI_Comm_group(lat_control(team->grid), &all)));
+  lat_status status = LAT_MPI(MPI_Group_range_incl(all, 1, range, line));
+  MPI_Group_free(&all);
   return status;
 }
 
-static lat_status find_leaders(lat_team *team) {
-  int leads = lat_team_leads(team);
-  lat_status status =
-      LAT_MPI(MPI_Allreduce(&leads, &team->leader_count, 1, MPI_INT, MPI_SUM, team->comm));
-  LAT_TRY(lat_agree(team->comm, status));
-  if (!lat_team_spans_nodes(team)) return LAT_OK;
-  return LAT_MPI(MPI_Comm_split(team->comm, leads ? 0 : MPI_UNDEFINED, 0, &team->leaders));
-}
-
-/* A duplicate where it will do: MPI gathers from every rank for each split. */
-static lat_status make_communicator(const lat_grid *grid, int axis, MPI_Comm *comm) {
-  if (axis == LAT_ALL_AXES) return LAT_MPI(MPI_Comm_dup(lat_control(grid), comm));
-  int keep[LAT_MAX_DIMS] = {0};
-  keep[axis] = true;
-  return LAT_MPI(MPI_Cart_sub(lat_control(grid), keep, comm));
-}
-
-static lat_status open_team(lat_grid *grid, int axis, lat_team *team) {
+static lat_status add_team(opening *o, lat_grid *grid, int axis, lat_team *team) {
+  bool all = axis == LAT_ALL_AXES;
   *team = (lat_team){.grid = grid,
                      .pace = &grid->pace,
                      .axis = axis,
-                     .rank = team_rank_of(grid, axis, grid->rank),
-                     .size = axis == LAT_ALL_AXES ? grid->size : grid->desc.ranks[axis],
+                     .rank = all ? grid->rank : grid->coords[axis],
+                     .size = all ? grid->size : grid->desc.ranks[axis],
                      .comm = MPI_COMM_NULL,
                      .board.size = 1,
                      .leader_count = 1,
                      .leaders = MPI_COMM_NULL};
   if (team->size == 1) return LAT_OK;
 
-  LAT_TRY(lat_grid_agree(grid, make_communicator(grid, axis, &team->comm)));
-  LAT_TRY(open_board(grid, axis, LAT_TEAM_SLOT_BYTES, &team->board, &team->members));
-  return lat_grid_agree(grid, find_leaders(team));
+  MPI_Group *line = &o->lines[o->team_count];
+  *line = MPI_GROUP_NULL;
+  o->teams[o->team_count++] = team;
+  team->members = calloc((size_t)members_on_node(team), sizeof(int));
+  if (!team->members) return LAT_OUT_OF_MEMORY("a team");
+  team->members[0] = team->rank;
+  LAT_TRY(add_board(o, team, LAT_TEAM_SLOT_BYTES, &team->board));
+  return all ? LAT_OK : name_line(team, line);
 }
 
-static bool is_whole_grid(const lat_grid *grid, int axis) {
-  return axis == LAT_ALL_AXES || grid->desc.ranks[axis] == grid->size;
+/* Local. */
+static lat_status prepare(opening *o, lat_grid *grid) {
+  LAT_TRY(add_team(o, grid, LAT_ALL_AXES, &grid->everyone));
+  for (int axis = 0; axis < grid->desc.ndims; axis++)
+    if (!is_whole_grid(grid, axis)) LAT_TRY(add_team(o, grid, axis, &grid->lines[axis]));
+  if (grid->node_count == 1 && grid->size > 1)
+    LAT_TRY(add_board(o, &grid->everyone, LAT_PENDING_SUM_BYTES, &grid->pending_sums.board));
+  o->regions = calloc((size_t)grid->node.size, MOST_BOARDS * sizeof(lat_ref));
+  return o->regions ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
+}
+
+static lat_team *team_of_board(const opening *o, int board) {
+  return o->teams[board < o->team_count ? board : 0];
+}
+
+static void seat_members(const opening *o, int index) {
+  lat_team *team = team_of_board(o, index);
+  const lat_grid *grid = team->grid;
+  lat_board *board = o->boards[index];
+  board->size = 0;
+  for (int i = 0; i < grid->node.size; i++) {
+    int rank = team_rank_of(team, grid->node.members[i]);
+    if (rank < 0) continue;
+    if (i == grid->node.rank) board->me = board->size;
+    team->members[board->size] = rank;
+    board->regions[board->size++] = lat_arena_at(&grid->arena, o->regions[i * MOST_BOARDS + index]);
+  }
+}
+
+/* Collective over the node. Without shared memory each board is left with this rank alone. */
+static lat_status share_boards(const opening *o, lat_grid *grid) {
+  size_t starts[MOST_BOARDS + 1] = {0};
+  for (int i = 0; i < o->board_count; i++) {
+    bool has_company = members_on_node(team_of_board(o, i)) > 1;
+    starts[i + 1] = starts[i] + (has_company ? lat_board_region_size(o->boards[i]->capacity) : 0);
+  }
+  char *memory = lat_arena_alloc(&grid->arena, starts[o->board_count], starts[o->board_count]);
+  if (!memory) return LAT_OK;
+
+  lat_ref mine[MOST_BOARDS] = {0};
+  for (int i = 0; i < o->board_count; i++)
+    if (starts[i + 1] > starts[i]) mine[i] = lat_arena_ref(&grid->arena, memory + starts[i], 1);
+  LAT_TRY(LAT_MPI(MPI_Allgather(mine, MOST_BOARDS, MPI_UINT64_T, o->regions, MOST_BOARDS,
+                                MPI_UINT64_T, grid->node.comm)));
+  for (int i = 0; i < o->board_count; i++)
+    if (mine[i]) seat_members(o, i);
+  return LAT_OK;
+}
+
+static lat_status make_communicator(lat_team *team, MPI_Group line) {
+  MPI_Comm control = lat_control(team->grid);
+  if (team->axis == LAT_ALL_AXES) return LAT_MPI(MPI_Comm_dup(control, &team->comm));
+  return LAT_MPI(MPI_Comm_create(control, line, &team->comm));
+}
+
+static lat_status connect_teams(const opening *o, lat_grid *grid) {
+  lat_status status = share_boards(o, grid);
+  for (int i = 0; i < o->team_count; i++)
+    status = lat_first_failure(status, make_communicator(o->teams[i], o->lines[i]));
+  return status;
+}
+
+static lat_status find_leaders(const opening *o) {
+  lat_status status = LAT_OK;
+  for (int i = 0; i < o->team_count; i++) {
+    lat_team *team = o->teams[i];
+    if (lat_team_is_one_board(team)) continue;
+    int leads = lat_team_leads(team);
+    status = lat_first_failure(status, LAT_MPI(MPI_Allreduce(&leads, &team->leader_count, 1,
+                                                             MPI_INT, MPI_SUM, team->comm)));
+    status = lat_first_failure(
+        status, LAT_MPI(MPI_Comm_split(team->comm, leads ? 0 : MPI_UNDEFINED, 0, &team->leaders)));
+  }
+  return status;
 }
 
 lat_status lat_teams_open(lat_grid *grid) {
-  LAT_TRY(open_team(grid, LAT_ALL_AXES, &grid->everyone));
-  for (int axis = 0; axis < grid->desc.ndims; axis++)
-    if (!is_whole_grid(grid, axis)) LAT_TRY(open_team(grid, axis, &grid->lines[axis]));
-  if (grid->everyone.board.size < grid->size || grid->size == 1) return LAT_OK;
-  return open_board(grid, LAT_ALL_AXES, LAT_PENDING_SUM_BYTES, &grid->pending_sums.board, NULL);
+  opening o = {0};
+  lat_status status = lat_grid_agree(grid, prepare(&o, grid));
+  if (status == LAT_OK) status = lat_grid_agree(grid, connect_teams(&o, grid));
+  if (status == LAT_OK) status = lat_grid_agree(grid, find_leaders(&o));
+  for (int i = 0; i < o.team_count; i++)
+    if (o.lines[i] != MPI_GROUP_NULL) MPI_Group_free(&o.lines[i]);
+  free(o.regions);
+  return status;
 }
 
 /* The boards' regions go with the arena. */
@@ -117,11 +193,7 @@ void lat_teams_close(lat_grid *grid) {
 
 void lat_describe_member(const lat_waiter *waiter, char *text, size_t size) {
   const lat_team *team = waiter->subject;
-  int rank = team->members[waiter->member], source = 0;
-  if (team->axis != LAT_ALL_AXES &&
-      lat_shifted_ranks(team->grid, team->axis, rank - team->rank, &source, &rank) != LAT_OK)
-    return;
-  snprintf(text, size, "rank %d", rank);
+  snprintf(text, size, "rank %d", grid_rank_of(team, team->members[waiter->member]));
 }
 
 const MPI_Comm *lat_line_along(const lat_grid *grid, int axis) {

@@ -56,6 +56,7 @@ static inline bool lat_team_is_one_board(const lat_team *team) {
 }
 static inline bool lat_team_leads(const lat_team *team) { return team->board.me == 0; }
 
+/** For a lat_waiter on the board: names the awaited member by its grid rank. */
 void lat_describe_member(const lat_waiter *waiter, char *text, size_t size);
 
 /** For waits on the team's board. */

@@ -1,13 +1,14 @@
 /* Grids that are made from other grids, or from a user's Cartesian communicator. */
 #include "lattice/grid/grid.h"
 
-/* The parts are made apart, so they must agree once more to fail together. */
 static lat_status divide(lat_grid *grid, const lat_grid_desc *desc, int part, int rank,
                          lat_grid **made) {
-  lat_place place = {.part = part, .rank = rank, .node = grid->node.members[0]};
-  lat_status status = lat_grid_build(lat_control(grid), desc, &place, grid->user_comm, made);
-  status = lat_grid_agree(grid, status);
-  if (status != LAT_OK && *made) lat_grid_release(made);
+  MPI_Comm control = lat_control(grid);
+  lat_status status = lat_agree(control, lat_grid_new(desc, made));
+  if (status == LAT_OK) status = lat_grid_enlist(*made, control, &grid->node, part, rank);
+  /* The parts are opened apart, so they must agree once more to fail together. */
+  if (status == LAT_OK) status = lat_grid_agree(grid, lat_grid_open(*made, grid->user_comm));
+  if (status != LAT_OK) lat_grid_release(made);
   return status;
 }
 

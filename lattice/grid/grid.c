@@ -1,9 +1,12 @@
-/* Making and destroying grids. */
+/* Making and destroying grids. Only collectives over the whole job cost more as it grows, and a
+ * split most, since it gathers from every rank. So steps that do not depend on each other share one
+ * agreement, and there is no split where the ranks can be named. */
 #include "lattice/grid/grid.h"
 
 #include "lattice/core/request.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void lat_grid_progress(void *grid) {
@@ -20,18 +23,25 @@ lat_status lat_check_communicator(MPI_Comm comm) {
   return LAT_OK;
 }
 
-static lat_grid *new_grid(const lat_grid_desc *desc) {
-  lat_grid *grid = calloc(1, sizeof *grid);
-  if (!grid) return NULL;
-  grid->desc = *desc;
-  grid->user_comm = grid->node.comm = MPI_COMM_NULL;
-  for (int use = 0; use < LAT_COMM_COUNT; use++) grid->comms[use] = MPI_COMM_NULL;
-  lat_pace_init(&grid->pace, lat_grid_progress, grid);
-  return grid;
+lat_status lat_same_object(const lat_grid *grid, const char *name, int64_t serial) {
+  char text[96];
+  snprintf(text, sizeof text, "%s (the grid's objects are numbered as they are made)", name);
+  return lat_same_value(lat_control(grid), text, serial);
+}
+
+lat_status lat_grid_new(const lat_grid_desc *desc, lat_grid **grid) {
+  lat_grid *made = *grid = calloc(1, sizeof *made);
+  if (!made) return LAT_OUT_OF_MEMORY("a grid");
+  made->desc = *desc;
+  made->user_comm = made->node.comm = MPI_COMM_NULL;
+  for (int use = 0; use < LAT_COMM_COUNT; use++) made->comms[use] = MPI_COMM_NULL;
+  lat_pace_init(&made->pace, lat_grid_progress, made);
+  return LAT_OK;
 }
 
 void lat_grid_release(lat_grid **handle) {
   lat_grid *grid = *handle;
+  if (!grid) return;
   *handle = NULL;
   lat_observer_close(grid);
   lat_mailroom_close(grid);
@@ -46,50 +56,30 @@ void lat_grid_release(lat_grid **handle) {
   free(grid);
 }
 
-static lat_status make_communicators(lat_grid *grid, MPI_Comm ordered) {
+lat_status lat_grid_enlist(lat_grid *grid, MPI_Comm comm, const lat_node *node, int part,
+                           int rank) {
+  lat_status status = LAT_MPI(MPI_Comm_split(comm, part, rank, &grid->comms[LAT_COMM_CONTROL]));
+  status = lat_first_failure(status, LAT_MPI(lat_node_divide(node->comm, part, rank, &grid->node)));
+  return lat_agree(comm, status);
+}
+
+static lat_status make_communicators(lat_grid *grid) {
+  MPI_Comm control = lat_control(grid);
   int periodic[LAT_MAX_DIMS];
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) periodic[axis] = grid->desc.periodic[axis];
-  LAT_TRY(lat_agree(ordered, LAT_MPI(MPI_Cart_create(ordered, grid->desc.ndims, grid->desc.ranks,
-                                                     periodic, false, &grid->user_comm))));
-  lat_status status = LAT_OK;
-  for (int use = 0; use < (grid->desc.check == LAT_ON ? LAT_COMM_COUNT : LAT_COMM_CHECKSUMS); use++)
-    status = lat_first_failure(status, LAT_MPI(MPI_Comm_dup(grid->user_comm, &grid->comms[use])));
-  LAT_TRY(lat_agree(ordered, status));
-
-  MPI_Comm_rank(grid->user_comm, &grid->rank);
-  MPI_Comm_size(grid->user_comm, &grid->size);
-  grid->setup_channel = (lat_sparse_channel){.comm = lat_control(grid), .tag = LAT_TAG_SETUP};
-  return lat_grid_coords_of(grid, grid->rank, grid->coords);
+  lat_status status = LAT_MPI(MPI_Cart_create(control, grid->desc.ndims, grid->desc.ranks, periodic,
+                                              false, &grid->user_comm));
+  int uses = grid->desc.check == LAT_ON ? LAT_COMM_COUNT : LAT_COMM_CHECKSUMS;
+  for (int use = LAT_COMM_CONTROL + 1; use < uses; use++)
+    status = lat_first_failure(status, LAT_MPI(MPI_Comm_dup(control, &grid->comms[use])));
+  return status;
 }
 
-/* Nodes are found once, before any renumbering, since LATCOMM_NODE_SIZE goes by rank numbers. */
-static lat_status split_off_node(lat_grid *grid, int name) {
-  lat_node *node = &grid->node;
-  LAT_TRY(LAT_MPI(MPI_Comm_split(lat_control(grid), name, 0, &node->comm)));
-  MPI_Comm_rank(node->comm, &node->rank);
-  MPI_Comm_size(node->comm, &node->size);
-  node->members = calloc((size_t)node->size, sizeof(int));
-  return node->members ? LAT_OK : LAT_OUT_OF_MEMORY("the list of a node's ranks");
-}
-
-static lat_status join_node(lat_grid *grid, int name) {
-  MPI_Comm control = lat_control(grid);
-  LAT_TRY(lat_agree(control, split_off_node(grid, name)));
-  LAT_TRY(lat_agree(control, LAT_MPI(MPI_Allgather(&grid->rank, 1, MPI_INT, grid->node.members, 1,
-                                                   MPI_INT, grid->node.comm))));
+/* A grid that was placed has counted them already. */
+static lat_status count_nodes(lat_grid *grid) {
+  if (grid->node_count) return LAT_OK;
   int leads = grid->node.rank == 0;
-  LAT_TRY(LAT_MPI_TOGETHER(control,
-                           MPI_Allreduce(&leads, &grid->node_count, 1, MPI_INT, MPI_SUM, control)));
-  lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_ON);
-  return LAT_OK;
-}
-
-static lat_status fill(lat_grid *grid, MPI_Comm ordered, int node) {
-  LAT_TRY(make_communicators(grid, ordered));
-  LAT_TRY(join_node(grid, node));
-  LAT_TRY(lat_teams_open(grid));
-  LAT_TRY(lat_mailroom_open(grid));
-  return lat_observer_open(grid);
+  return LAT_MPI(MPI_Allreduce(&leads, &grid->node_count, 1, MPI_INT, MPI_SUM, lat_control(grid)));
 }
 
 /* The user's communicator treats errors as the one that it came from does. */
@@ -100,40 +90,51 @@ static void inherit_error_handler(MPI_Comm from, MPI_Comm to) {
   MPI_Errhandler_free(&handler);
 }
 
-lat_status lat_grid_build(MPI_Comm comm, const lat_grid_desc *desc, const lat_place *place,
-                          MPI_Comm users, lat_grid **grid) {
-  MPI_Comm ordered = MPI_COMM_NULL;
-  lat_status status = LAT_MPI(MPI_Comm_split(comm, place->part, place->rank, &ordered));
-  *grid = new_grid(desc);
-  status = lat_agree(comm, *grid ? status : LAT_OUT_OF_MEMORY("a grid"));
-  if (status == LAT_OK) status = fill(*grid, ordered, place->node);
-  if (ordered != MPI_COMM_NULL) MPI_Comm_free(&ordered);
-  if (status == LAT_OK) inherit_error_handler(users, (*grid)->user_comm);
-  if (status != LAT_OK && *grid) lat_grid_release(grid);
-  return status;
+lat_status lat_grid_open(lat_grid *grid, MPI_Comm users) {
+  MPI_Comm control = lat_control(grid);
+  MPI_Comm_rank(control, &grid->rank);
+  MPI_Comm_size(control, &grid->size);
+  LAT_TRY(lat_grid_coords_of(grid, grid->rank, grid->coords));
+  grid->setup_channel = (lat_sparse_channel){.comm = control, .tag = LAT_TAG_SETUP};
+  lat_status status = make_communicators(grid);
+  LAT_TRY(lat_agree(control, lat_first_failure(status, count_nodes(grid))));
+  inherit_error_handler(users, grid->user_comm);
+
+  /* The mailroom asks for most, so the boards then fit in the spare room of its window. */
+  lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_ON);
+  LAT_TRY(lat_mailroom_open(grid));
+  LAT_TRY(lat_teams_open(grid));
+  return lat_observer_open(grid);
 }
 
-static lat_status create(MPI_Comm private, MPI_Comm users, const lat_grid_desc *given,
-                         lat_grid **grid) {
+static lat_status start(const lat_grid_desc *given, lat_grid **grid) {
+  LAT_REQUIRE_SET(grid);
   lat_grid_desc desc;
-  LAT_TRY(lat_agree(private, grid ? lat_grid_desc_resolve(given, &desc)
-                                  : LAT_FAIL(LAT_ERR_ARGUMENT, "grid is NULL")));
-  LAT_TRY(lat_grid_desc_compare(private, &desc));
-  lat_place place;
-  LAT_TRY(lat_find_place(private, &desc, &place));
-  return lat_grid_build(private, &desc, &place, users, grid);
+  LAT_TRY(lat_grid_desc_resolve(given, &desc));
+  return lat_grid_new(&desc, grid);
+}
+
+static lat_status create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **grid) {
+  /* Not a duplicate, which would take on the user's attributes and hints. */
+  MPI_Group all = MPI_GROUP_NULL;
+  lat_status status = start(desc, grid);
+  status = lat_agree(comm, status == LAT_OK ? LAT_MPI(MPI_Comm_group(comm, &all)) : status);
+  if (status == LAT_OK)
+    status = LAT_MPI_TOGETHER(comm, MPI_Comm_create(comm, all, &(*grid)->comms[LAT_COMM_CONTROL]));
+  if (all != MPI_GROUP_NULL) MPI_Group_free(&all);
+  LAT_TRY(status);
+
+  MPI_Comm_set_errhandler(lat_control(*grid), MPI_ERRORS_RETURN);
+  LAT_TRY(lat_grid_desc_compare(lat_control(*grid), &(*grid)->desc));
+  LAT_TRY(lat_grid_place(*grid));
+  return lat_grid_open(*grid, comm);
 }
 
 lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **grid) {
   if (grid) *grid = NULL;
   LAT_TRY(lat_check_communicator(comm));
-  MPI_Comm private = MPI_COMM_NULL;
-  lat_status status = LAT_MPI_TOGETHER(comm, MPI_Comm_dup(comm, &private));
-  if (status == LAT_OK) {
-    MPI_Comm_set_errhandler(private, MPI_ERRORS_RETURN);
-    status = create(private, comm, desc, grid);
-  }
-  if (private != MPI_COMM_NULL) MPI_Comm_free(&private);
+  lat_status status = create(comm, desc, grid);
+  if (status != LAT_OK && grid) lat_grid_release(grid);
   return status;
 }
 

@@ -113,24 +113,28 @@ static inline void lat_grid_relax(lat_waiter *waiter, bool polled_mpi) {
 
 /** Checks a description, and fills in the settings that it leaves to the environment. Local. */
 lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc);
+
+/** Collective. LAT_ERR_MISMATCH unless all ranks have the same description. */
 lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc);
 
+/** That MPI is running, and that a grid can be made of `comm`. */
 lat_status lat_check_communicator(MPI_Comm comm);
 
-/** Where a rank goes when grids are made of a communicator. */
-typedef struct {
-  int part; /* which of the grids */
-  int rank; /* in it */
-  int node; /* any number that only the ranks of its node give */
-} lat_place;
+/* The steps of making a grid, in their order. Whatever fails, release the grid. */
 
-/** Collective, and fails together. Also fills in the axes of `desc->ranks` that are 0. */
-lat_status lat_find_place(MPI_Comm comm, lat_grid_desc *desc, lat_place *place);
+/** Local. A grid without ranks; `desc` is resolved. */
+lat_status lat_grid_new(const lat_grid_desc *desc, lat_grid **grid);
 
-/** Collective over `comm`, which returns errors; each part fails together. `desc` is resolved. The
- *  grid's communicator for the user takes its error handler from `users`. */
-lat_status lat_grid_build(MPI_Comm comm, const lat_grid_desc *desc, const lat_place *place,
-                          MPI_Comm users, lat_grid **grid);
+/** Collective over `comm`, on which `node` lies, and fails together. Gives the grid the ranks that
+ *  name the same `part`, numbered by `rank`: its control communicator and its node. */
+lat_status lat_grid_enlist(lat_grid *grid, MPI_Comm comm, const lat_node *node, int part, int rank);
+
+/** Instead, for a grid that has a control communicator. Collective, and fails together. Finds the
+ *  node, fills in the axes of `ranks` that are 0, and renumbers the ranks if `reorder` gains. */
+lat_status lat_grid_place(lat_grid *grid);
+
+/** Collective, and fails together. The user's communicator takes its error handler from `users`. */
+lat_status lat_grid_open(lat_grid *grid, MPI_Comm users);
 
 /** Collective, without checks, and also for a grid that is half made. Clears the handle. */
 void lat_grid_release(lat_grid **handle);

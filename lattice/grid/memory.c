@@ -1,3 +1,4 @@
+/* lat_alloc, and the storage behind it. */
 #include "lattice/grid/memory.h"
 
 #include "lattice/core/bulk.h"

@@ -3,88 +3,135 @@
 #include "lattice/grid/grid.h"
 #include "lattice/grid/layout.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-  int node_count;
   int node_size; /* 0 unless all nodes are alike */
   bool consecutive;
-  int first_step; /* the ranks of all nodes before mine */
 } census;
 
-static lat_status take_census(MPI_Comm comm, const lat_node *node, census *nodes) {
-  bool scattered = node->members[node->size - 1] - node->members[0] >= node->size;
-  int most[3] = {node->size, -node->size, scattered}, leads = node->rank == 0;
-  int led = leads * node->size;
-  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT, MPI_MAX, comm)));
+static lat_status take_census(lat_grid *grid, census *nodes) {
+  const lat_node *node = &grid->node;
+  enum { NODES, SIZES, SCATTERED, SUMS };
+  int64_t sums[SUMS] = {[NODES] = node->rank == 0,
+                        [SIZES] = node->size,
+                        [SCATTERED] =
+                            node->members[node->size - 1] - node->members[0] >= node->size};
   LAT_TRY(
-      LAT_MPI_TOGETHER(comm, MPI_Allreduce(&leads, &nodes->node_count, 1, MPI_INT, MPI_SUM, comm)));
-  nodes->node_size = most[0] == -most[1] ? most[0] : 0;
-  nodes->consecutive = !most[2];
-  nodes->first_step = node->members[0];
-  if (nodes->consecutive) return LAT_OK;
-  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Scan(&led, &nodes->first_step, 1, MPI_INT, MPI_SUM, comm)));
-  nodes->first_step -= led;
-  return LAT_MPI_TOGETHER(comm, MPI_Bcast(&nodes->first_step, 1, MPI_INT, 0, node->comm));
+      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_INT64_T, MPI_SUM, lat_control(grid))));
+  grid->node_count = (int)sums[NODES];
+  /* That is the sum of the squares of the nodes' sizes, which only equal nodes bring so low. */
+  int mean = grid->size / grid->node_count;
+  *nodes = (census){.node_size = sums[SIZES] == (int64_t)grid->size * mean ? mean : 0,
+                    .consecutive = !sums[SCATTERED]};
+  return LAT_OK;
 }
 
-/* The area of the faces that `rank` shares with `other`, for a block of volume 1. */
-static double shared_area(const lat_grid_desc *desc, int rank, int other) {
-  double area = 0;
+static lat_status choose(lat_grid *grid, census *nodes, lat_layout *layout) {
+  lat_grid_desc *desc = &grid->desc;
+  LAT_TRY(take_census(grid, nodes));
+  int node_size = desc->reorder || nodes->consecutive ? nodes->node_size : 0;
+  LAT_TRY(lat_choose_layout(desc, grid->size, node_size, layout));
+  memcpy(desc->ranks, layout->ranks, (size_t)desc->ndims * sizeof(int));
+  if (!node_size) memset(layout->node_block, 0, sizeof layout->node_block);
+  return LAT_OK;
+}
+
+/* By doubling, since MPI_Scan may pass the sum along from each rank to the next. */
+static lat_status sum_up_to_me(const lat_grid *grid, int *sum) {
+  lat_status status = LAT_OK;
+  int rank = grid->node.members[grid->node.rank];
+  for (int64_t reach = 1; reach < grid->size; reach *= 2) {
+    int dest = rank + reach < grid->size ? (int)(rank + reach) : MPI_PROC_NULL;
+    int source = rank >= reach ? (int)(rank - reach) : MPI_PROC_NULL, lower = 0;
+    int code = MPI_Sendrecv(sum, 1, MPI_INT, dest, LAT_TAG_SETUP, &lower, 1, MPI_INT, source,
+                            LAT_TAG_SETUP, lat_control(grid), MPI_STATUS_IGNORE);
+    status = lat_first_failure(status, lat_mpi_status(code, "MPI_Sendrecv"));
+    *sum += lower;
+  }
+  return status;
+}
+
+/* On all nodes whose first rank is lower than this node's. */
+static lat_status count_ranks_before(const lat_grid *grid, const census *nodes, int *count) {
+  const lat_node *node = &grid->node;
+  *count = node->members[0];
+  if (nodes->consecutive) return LAT_OK;
+  int led = node->rank == 0 ? node->size : 0;
+  *count = led;
+  lat_status status = sum_up_to_me(grid, count);
+  *count -= led;
+  status = lat_first_failure(status, LAT_MPI(MPI_Bcast(count, 1, MPI_INT, 0, node->comm)));
+  return lat_agree(lat_control(grid), status);
+}
+
+/* Adds `weight` for each face that `rank` shares with `other`, under the axis that it crosses. */
+static void count_shared_faces(const lat_grid_desc *desc, int rank, int other, int weight,
+                               int64_t faces[]) {
+  int crossed = -1, shared = 0;
   for (int axis = desc->ndims - 1; axis >= 0; axis--) {
     int ranks = desc->ranks[axis], apart = abs(rank % ranks - other % ranks);
     rank /= ranks;
     other /= ranks;
     if (!apart) continue;
-    int faces = (apart == 1) + (desc->periodic[axis] && apart == ranks - 1);
-    if (area > 0 || !faces) return 0;
-    area = faces * ranks / lat_guiding_extent(desc, axis);
+    if (crossed >= 0) return;
+    crossed = axis;
+    shared = (apart == 1) + (desc->periodic[axis] && apart == ranks - 1);
   }
-  return area;
+  if (shared) faces[crossed] += (int64_t)weight * shared;
 }
 
-/* The ranks keep their numbers unless the path keeps more inside the nodes. */
-static lat_status reorder(MPI_Comm comm, const lat_grid_desc *desc, const lat_node *node,
-                          const lat_path *path, int first_step, int *rank) {
+/* Whether the path keeps more area inside the nodes than the ranks' own numbers do. The sum is of
+ * whole numbers, since MPI does not promise that all ranks get the same rounding. */
+static lat_status weigh_path(const lat_grid *grid, const lat_path *path, int first_step,
+                             bool *gains) {
+  const lat_grid_desc *desc = &grid->desc;
+  const lat_node *node = &grid->node;
+  int64_t won[LAT_MAX_DIMS] = {0};
   int moved = lat_path_rank(path, first_step + node->rank);
-  double inside[2] = {0, 0};
   for (int i = 0; i < node->size; i++) {
-    inside[0] += shared_area(desc, *rank, node->members[i]);
-    inside[1] += shared_area(desc, moved, lat_path_rank(path, first_step + i));
+    count_shared_faces(desc, moved, lat_path_rank(path, first_step + i), 1, won);
+    count_shared_faces(desc, node->members[node->rank], node->members[i], -1, won);
   }
-  /* One rank decides: MPI does not promise that all get the same rounding. */
-  double totals[2] = {0, 0};
-  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Reduce(inside, totals, 2, MPI_DOUBLE, MPI_SUM, 0, comm)));
-  int gains = totals[1] > totals[0] * (1 + 1e-9);
-  LAT_TRY(LAT_MPI_TOGETHER(comm, MPI_Bcast(&gains, 1, MPI_INT, 0, comm)));
-  if (gains) *rank = moved;
+  LAT_TRY(
+      LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, won, desc->ndims, MPI_INT64_T,
+                                                        MPI_SUM, lat_control(grid))));
+  double gained = 0, changed = 0;
+  for (int axis = 0; axis < desc->ndims; axis++) {
+    double area = (double)won[axis] * desc->ranks[axis] / lat_guiding_extent(desc, axis);
+    gained += area;
+    changed += fabs(area);
+  }
+  *gains = gained > 1e-9 * changed;
   return LAT_OK;
 }
 
-static lat_status place_on(MPI_Comm comm, const lat_node *node, lat_grid_desc *desc,
-                           lat_place *place) {
-  int size = 0;
-  MPI_Comm_size(comm, &size);
-  *place = (lat_place){.rank = node->members[node->rank], .node = node->members[0]};
-  census nodes;
-  LAT_TRY(take_census(comm, node, &nodes));
-
-  lat_layout layout;
-  int node_size = desc->reorder || nodes.consecutive ? nodes.node_size : 0;
-  LAT_TRY(lat_agree(comm, lat_choose_layout(desc, size, node_size, &layout)));
-  memcpy(desc->ranks, layout.ranks, (size_t)desc->ndims * sizeof(int));
-  if (!desc->reorder) return LAT_OK;
-
-  if (!node_size) layout.node_block[0] = 0;
-  lat_path path = lat_plan_path(desc, layout.node_block, nodes.node_count);
-  return reorder(comm, desc, node, &path, nodes.first_step, &place->rank);
+static lat_status renumber(lat_grid *grid, int rank) {
+  MPI_Comm old_comm = lat_control(grid);
+  lat_node old_node = grid->node;
+  grid->comms[LAT_COMM_CONTROL] = MPI_COMM_NULL;
+  lat_status status = lat_grid_enlist(grid, old_comm, &old_node, 0, rank);
+  lat_node_release(&old_node);
+  MPI_Comm_free(&old_comm);
+  return status;
 }
 
-lat_status lat_find_place(MPI_Comm comm, lat_grid_desc *desc, lat_place *place) {
-  lat_node node;
-  lat_status status = lat_agree(comm, LAT_MPI(lat_node_discover(comm, desc->node_size, &node)));
-  if (status == LAT_OK) status = place_on(comm, &node, desc, place);
-  lat_node_release(&node);
-  return status;
+/* Nodes are found before any renumbering, since LATCOMM_NODE_SIZE goes by rank numbers. */
+lat_status lat_grid_place(lat_grid *grid) {
+  MPI_Comm control = lat_control(grid);
+  MPI_Comm_size(control, &grid->size);
+  LAT_TRY(LAT_MPI_TOGETHER(control, lat_node_discover(control, grid->desc.node_size, &grid->node)));
+  census nodes;
+  lat_layout layout;
+  LAT_TRY(lat_agree(control, choose(grid, &nodes, &layout)));
+  if (!grid->desc.reorder || grid->node_count == 1) return LAT_OK;
+
+  lat_path path = lat_plan_path(&grid->desc, layout.node_block, grid->node_count);
+  int first_step = 0;
+  bool gains = false;
+  LAT_TRY(count_ranks_before(grid, &nodes, &first_step));
+  LAT_TRY(weigh_path(grid, &path, first_step, &gains));
+  return gains ? renumber(grid, lat_path_rank(&path, first_step + grid->node.rank)) : LAT_OK;
 }

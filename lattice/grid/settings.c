@@ -86,7 +86,7 @@ lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc
   LAT_TRY(resolve_switch("report", "LATCOMM_REPORT", LAT_OFF, &desc->report));
   LAT_TRY(resolve_switch("stats", "LATCOMM_STATS", desc->report, &desc->stats));
   LAT_TRY(resolve_stall(&desc->stall_seconds));
-  if (!desc->trace_folder) desc->trace_folder = setting("LATCOMM_TRACE");
+  if (!desc->trace_folder || !*desc->trace_folder) desc->trace_folder = setting("LATCOMM_TRACE");
   return resolve_node_size(&desc->node_size);
 }
 

@@ -1,8 +1,6 @@
 /* Local questions about a grid: ranks, coordinates and nodes. */
 #include "lattice/grid/grid.h"
 
-#include <stdio.h>
-
 static bool has_axis(const lat_grid *grid, int axis) {
   return axis >= 0 && axis < grid->desc.ndims;
 }
@@ -11,12 +9,6 @@ lat_status lat_check_axis(const lat_grid *grid, int axis) {
   LAT_REQUIRE(has_axis(grid, axis), "axis is %d, but the grid has axes 0 to %d", axis,
               grid->desc.ndims - 1);
   return LAT_OK;
-}
-
-lat_status lat_same_object(const lat_grid *grid, const char *name, int64_t serial) {
-  char text[96];
-  snprintf(text, sizeof text, "%s (the grid's objects are numbered as they are made)", name);
-  return lat_same_value(lat_control(grid), text, serial);
 }
 
 MPI_Comm lat_grid_comm(const lat_grid *grid) { return grid->user_comm; }

@@ -1,5 +1,6 @@
+/* Starting and ending MPI, and the world before any grid. */
 #include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
+#include "lattice/core/error.h"
 
 #include <latcomm/world.h>
 

@@ -82,6 +82,8 @@ def table_text(rows: list[Row]) -> str:
                          f"{1e3 * float(row['plan_setup_seconds']):.2f} ms, "
                          f"{float(row['bytes_per_rank']) / 1e6:.2f} MB a rank, "
                          f"{row['mpi_bytes']} bytes by MPI")
+        elif row["grid_setup_seconds"]:
+            notes.append(f"set-up {1e3 * float(row['grid_setup_seconds']):.3f} ms")
         notes += [mark.upper() for mark in ("simulated", "oversubscribed") if row[mark]]
         lines.append(f"{row['program']:8} {row['comm']:7} {row['ranks']:6} {row['nodes']:6} "
                      f"{1e6 * row['seconds']:13.2f} {row['speedup']:9.2f} "

@@ -36,6 +36,7 @@ static inline void lat_board_await(const lat_board *board, int member, uint64_t 
   while (!lat_board_has(board, member, round)) lat_relax(waiter);
 }
 
+/** Waits until every member has published `round`. */
 void lat_board_prove(lat_board *board, uint64_t round, lat_waiter *waiter);
 
 /** Starts the next round. */

@@ -132,7 +132,7 @@ MAKES_COMM(Comm_split_type, (MPI_Comm comm, int kind, int key, MPI_Info info, MP
            (comm, kind, key, info, made))
 MAKES_COMM(Cart_create, (MPI_Comm comm, int ndims, const int dims[], const int periods[], int reorder,
            MPI_Comm *made), (comm, ndims, dims, periods, reorder, made))
-MAKES_COMM(Cart_sub, (MPI_Comm comm, const int keep[], MPI_Comm *made), (comm, keep, made))
+MAKES_COMM(Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *made), (comm, group, made))
 
 /* The handle stays: a window can be freed only by all its ranks. */
 JOINT(Win_allocate_shared, (MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void *base,
@@ -181,8 +181,8 @@ LOCAL(Type_create_struct, (int count, const int lengths[], const MPI_Aint offset
       shim.held.datatypes++)
 LOCAL(Type_commit, (MPI_Datatype *type), (type), NOTHING)
 LOCAL(Comm_group, (MPI_Comm comm, MPI_Group *made), (comm, made), shim.held.groups++)
-LOCAL(Group_translate_ranks, (MPI_Group from, int count, const int ranks[], MPI_Group to,
-      int translated[]), (from, count, ranks, to, translated), NOTHING)
+LOCAL(Group_range_incl, (MPI_Group from, int count, int ranges[][3], MPI_Group *made),
+      (from, count, ranges, made), shim.held.groups++)
 // clang-format on
 
 /* Polls count only when they find something, so that their number does not depend on timing. */

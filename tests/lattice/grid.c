@@ -103,6 +103,24 @@ MPI_TEST_ONCE(grid, bad_or_differing_descriptions_fail_on_every_rank, "3") {
   OK(lat_grid_destroy(&grid));
 }
 
+static int count_copy(MPI_Comm comm, int key, void *copies, void *in, void *out, int *kept) {
+  (void)comm, (void)key, (void)in, (void)out;
+  ++*(int *)copies;
+  *kept = false;
+  return MPI_SUCCESS;
+}
+
+MPI_TEST_ONCE(grid, the_users_attributes_are_not_copied, "2") {
+  int key = 0, copies = 0;
+  MPI_Comm_create_keyval(count_copy, MPI_COMM_NULL_DELETE_FN, &key, &copies);
+  MPI_Comm_set_attr(MPI_COMM_WORLD, key, NULL);
+  lat_grid *grid = ring_grid();
+  OK(lat_grid_destroy(&grid));
+  cr_assert_eq(copies, 0);
+  MPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+  MPI_Comm_free_keyval(&key);
+}
+
 MPI_TEST(grid, sub_grids_answer_as_mpi_cart_sub_does, "6") {
   lat_grid *grid = make_grid((lat_grid_desc){.ndims = 3, .ranks = {2, 1, 3}, .periodic = {true}});
   lat_grid *sub = NULL;
