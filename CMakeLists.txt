@@ -37,6 +37,11 @@ else()
   find_package(MPI REQUIRED COMPONENTS C)
 endif()
 
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+check_symbol_exists(MPICH_VERSION mpi.h LATCOMM_ON_MPICH)
+unset(CMAKE_REQUIRED_LIBRARIES)
+
 # The language and the warnings of every target of this project.
 function(latcomm_set_dialect target)
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON)
@@ -44,6 +49,9 @@ function(latcomm_set_dialect target)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:C>:-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes>
     $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018 -Wall -Wextra -Wimplicit-interface>)
+  if(LATCOMM_ON_MPICH) # gcc takes its MPI_STATUSES_IGNORE for an array without room
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-stringop-overflow>)
+  endif()
 endfunction()
 
 include(scripts/cmake/Library.cmake)

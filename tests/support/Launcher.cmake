@@ -1,10 +1,5 @@
 # How the tests start ranks on any MPI: sets test_environment, launcher_dir and MPIEXEC_EXECUTABLE.
 
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
-check_symbol_exists(MPICH_VERSION mpi.h LATCOMM_ON_MPICH)
-unset(CMAKE_REQUIRED_LIBRARIES)
-
 add_library(polite_mpich MODULE ${CMAKE_CURRENT_LIST_DIR}/polite_mpich.c) # always, to be linted
 latcomm_set_dialect(polite_mpich)
 target_link_libraries(polite_mpich PRIVATE ${CMAKE_DL_LIBS})
