@@ -30,7 +30,7 @@ typedef struct {
   lat_tally *tallies; /* newest first */
   int kept_tallies;   /* of links that are gone */
   bool hooked;
-  int hook; /* MPI's key for the attribute that ends the report and the trace */
+  int hook; /* MPI's key for the attribute that ends the run: sends, report and trace */
   char *trace_folder;
 } lat_observer;
 

@@ -10,8 +10,11 @@
 static int end_run(MPI_Comm self, int key, void *value, void *extra) {
   (void)self, (void)key, (void)extra;
   lat_grid *grid = value;
+  /* MPI_Finalize must find no send under way. A destroy has seen to that itself. */
+  lat_status status = grid->observer.hooked ? lat_mailroom_drain(grid) : LAT_OK;
   grid->observer.hooked = false;
-  lat_status status = grid->desc.report == LAT_ON ? lat_grid_report(grid, stderr) : LAT_OK;
+  if (grid->desc.report == LAT_ON)
+    status = lat_first_failure(status, lat_grid_report(grid, stderr));
   status = lat_first_failure(status, lat_trace_close(grid));
   if (status != LAT_OK && grid->rank == LAT_BOSS)
     fprintf(stderr, "latcomm: %s\n", lat_last_error());
@@ -37,12 +40,13 @@ lat_status lat_observer_open(lat_grid *grid) {
     LAT_TRY(lat_grid_agree(grid, observer->trace_folder ? LAT_OK : LAT_OUT_OF_MEMORY("a path")));
     LAT_TRY(lat_trace_open(grid));
   }
-  return observer->trace || desc->report == LAT_ON ? hook_the_end(grid) : LAT_OK;
+  return hook_the_end(grid);
 }
 
 void lat_observer_close(lat_grid *grid) {
   lat_observer *observer = &grid->observer;
   if (observer->hooked) {
+    observer->hooked = false;
     MPI_Comm_delete_attr(MPI_COMM_SELF, observer->hook);
     MPI_Comm_free_keyval(&observer->hook);
   }
