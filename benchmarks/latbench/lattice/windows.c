@@ -166,8 +166,9 @@ static bool window_row(bench *run, access_kind kind, size_t bytes, bool user_mem
     base = workload_malloc(&work, bytes);
     MPI_Win_create(base, (MPI_Aint)bytes, sizeof(double), MPI_INFO_NULL, on->comm, &theirs.theirs);
   } else {
-    MPI_Win_allocate((MPI_Aint)bytes, sizeof(double), MPI_INFO_NULL, on->comm, &base,
-                     &theirs.theirs);
+    /* MPICH 4.0 lays the ranks' windows end to end, and misses one that is not 16-byte aligned. */
+    MPI_Win_allocate((MPI_Aint)(bytes + 15) / 16 * 16, sizeof(double), MPI_INFO_NULL, on->comm,
+                     &base, &theirs.theirs);
   }
   theirs.exposed = base;
   add_exposure(&work, user_memory ? "win-create" : "win-allocate", &theirs);

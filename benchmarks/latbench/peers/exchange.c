@@ -16,11 +16,23 @@ typedef struct {
   move_list packing; /* or unpacking */
 } message;
 
+/* MPICH 4.0's calls with int counts lose messages at a rank that receives more than it sends. */
+#if MPI_VERSION >= 4
+typedef MPI_Count collective_count;
+#define NEIGHBOR_ALLTOALLW MPI_Neighbor_alltoallw_c
+#define INEIGHBOR_ALLTOALLW MPI_Ineighbor_alltoallw_c
+#else
+typedef int collective_count;
+#define NEIGHBOR_ALLTOALLW MPI_Neighbor_alltoallw
+#define INEIGHBOR_ALLTOALLW MPI_Ineighbor_alltoallw
+#endif
+
 /* The messages of one direction, and the same again as a neighbour collective takes them. */
 typedef struct {
   message *messages;
   int count;
-  int *peers, *counts;
+  int *peers, *weights;
+  collective_count *counts;
   MPI_Aint *addresses;
   MPI_Datatype *types;
 } half;
@@ -129,12 +141,13 @@ static half make_half(workload *work, const piece_list *list, const exchange_sty
 static void list_for_collective(workload *work, half *side) {
   size_t count = (size_t)side->count;
   side->peers = workload_malloc(work, count * sizeof(int));
-  side->counts = workload_malloc(work, count * sizeof(int));
+  side->weights = workload_malloc(work, count * sizeof(int));
+  side->counts = workload_malloc(work, count * sizeof(collective_count));
   side->addresses = workload_malloc(work, count * sizeof(MPI_Aint));
   side->types = workload_malloc(work, count * sizeof(MPI_Datatype));
   for (int i = 0; i < side->count; i++) {
     side->peers[i] = side->messages[i].peer;
-    side->counts[i] = side->messages[i].count;
+    side->counts[i] = side->weights[i] = side->messages[i].count;
     side->types[i] = side->messages[i].type;
     MPI_Get_address(side->messages[i].address, &side->addresses[i]);
   }
@@ -148,8 +161,8 @@ static void make_graph(workload *work, exchange *peer) {
   /* Open MPI 5 takes a graph for Cartesian if the communicator that it was made from is. */
   MPI_Comm plain = MPI_COMM_NULL;
   MPI_Comm_split(peer->comm, 0, 0, &plain);
-  MPI_Dist_graph_create_adjacent(plain, peer->recvs.count, peer->recvs.peers, peer->recvs.counts,
-                                 peer->sends.count, peer->sends.peers, peer->sends.counts,
+  MPI_Dist_graph_create_adjacent(plain, peer->recvs.count, peer->recvs.peers, peer->recvs.weights,
+                                 peer->sends.count, peer->sends.peers, peer->sends.weights,
                                  MPI_INFO_NULL, 0, &peer->comm);
   MPI_Comm_free(&plain);
 }
@@ -214,8 +227,8 @@ void exchange_begin(exchange *peer) {
   const half *out = &peer->sends, *in = &peer->recvs;
   if (peer->style.collective) {
     run_packing(peer, out);
-    MPI_Ineighbor_alltoallw(MPI_BOTTOM, out->counts, out->addresses, out->types, MPI_BOTTOM,
-                            in->counts, in->addresses, in->types, peer->comm, peer->requests);
+    INEIGHBOR_ALLTOALLW(MPI_BOTTOM, out->counts, out->addresses, out->types, MPI_BOTTOM, in->counts,
+                        in->addresses, in->types, peer->comm, peer->requests);
   } else {
     start_messages(peer);
   }
@@ -241,8 +254,8 @@ void exchange_run(void *plan) {
   }
   const half *out = &peer->sends, *in = &peer->recvs;
   run_packing(peer, out);
-  MPI_Neighbor_alltoallw(MPI_BOTTOM, out->counts, out->addresses, out->types, MPI_BOTTOM,
-                         in->counts, in->addresses, in->types, peer->comm);
+  NEIGHBOR_ALLTOALLW(MPI_BOTTOM, out->counts, out->addresses, out->types, MPI_BOTTOM, in->counts,
+                     in->addresses, in->types, peer->comm);
   moves_run(peer->local, peer->threads);
   run_packing(peer, in);
 }
