@@ -167,6 +167,8 @@ MPI_TEST_ONCE(injected, the_checking_mode_fails_together_too, "2") {
 static void fail_windows(void) { FAIL_EVERY_CALL(make_window); }
 
 Test(injected, windows_fail_together, .description = "3") {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
   setenv("OMPI_MCA_osc", "sm,pt2pt", true);
+#endif
   run_under_mpi(fail_windows, true);
 }

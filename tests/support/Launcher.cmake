@@ -17,6 +17,10 @@ else()
     OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
     OMPI_MCA_oob_tcp_if_include=lo
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+  execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher_version)
+  if(launcher_version MATCHES "\\(Open MPI\\) 5") # its UCX windows print errors on one machine
+    list(APPEND test_environment OMPI_MCA_osc=^ucx)
+  endif()
 endif()
 
 # It comes first in the tests' PATH, so that a script that calls mpirun gets this build's MPI too.
