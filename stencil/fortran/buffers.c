@@ -7,7 +7,7 @@
 typedef struct {
   void *data;
   size_t count, bytes;
-  lat_type type;
+  lat_type type; /* of numbers only */
   const char *name, *fault;
 } buffer;
 
@@ -18,7 +18,7 @@ static void spoil(buffer *b, const char *fault) {
 }
 
 static inline buffer read_buffer(const CFI_cdesc_t *array, const char *name) {
-  buffer b = {array->base_addr, 1, array->elem_len, lat_fortran_type(array), name, NULL};
+  buffer b = {array->base_addr, 1, array->elem_len, .name = name};
   const char *fault = NULL;
   bool has_gaps = false;
   for (int i = 0; b.data && i < array->rank; i++) {
@@ -35,8 +35,9 @@ static inline buffer read_buffer(const CFI_cdesc_t *array, const char *name) {
   return b;
 }
 
-static buffer read_numbers(const CFI_cdesc_t *array) {
+static inline buffer read_numbers(const CFI_cdesc_t *array) {
   buffer b = read_buffer(array, "values");
+  b.type = lat_fortran_type(array);
   if (!b.fault && !b.type) spoil(&b, "must be real, complex or integer, of 32 or 64 bits");
   return b;
 }
