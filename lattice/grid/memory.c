@@ -4,6 +4,7 @@
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
 #include "lattice/grid/views.h"
+#include "shm/memory/pages.h"
 
 #include <latcomm/memory.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ struct lat_allocation {
 void *lat_private_alloc(size_t bytes) {
   void *memory = NULL;
   if (posix_memalign(&memory, LAT_LINE_PAIR, bytes ? bytes : 1)) return NULL;
+  lat_pages_ask_for_huge(memory, bytes);
   return memset(memory, 0, bytes); /* the first touch also places it */
 }
 

@@ -41,6 +41,12 @@ static void prefer_huge_pages(char *start, size_t bytes) {
       return;
 }
 
+void lat_pages_ask_for_huge(void *start, size_t bytes) {
+  char *first = lat_align_up(start, LAT_HUGE_PAGE);
+  char *end = lat_align_down((char *)start + bytes, LAT_HUGE_PAGE);
+  if (first < end) madvise(first, (size_t)(end - first), MADV_HUGEPAGE);
+}
+
 bool lat_pages_commit(void *start, size_t bytes) {
   prefer_huge_pages(start, bytes);
   size_t page = lat_page_size();

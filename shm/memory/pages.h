@@ -16,6 +16,9 @@ bool lat_pages_commit(void *start, size_t bytes);
  *  it, or NULL. Release it with munmap. */
 char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset);
 
+/** For private memory that is not yet touched. */
+void lat_pages_ask_for_huge(void *start, size_t bytes);
+
 /** Gives the whole pages inside the range back to the system. */
 void lat_pages_release(void *start, size_t bytes);
 

@@ -189,6 +189,9 @@ static lat_status build(builder *b) {
   LAT_TRY(lat_grid_agree(grid, address_layouts(b)));
   LAT_TRY(send_outgoing(b, &b->layouts));
   LAT_TRY(lat_grid_agree(grid, compile_shared_routes(b)));
+  /* One step cannot time two choices, and where any ranks share memory it may have both. */
+  if (grid->everyone.leader_count < grid->size)
+    plan->trials[LAT_TRIAL_OF_DATATYPES].round = -LAT_TRIAL_ROUNDS;
   qsort(plan->messages, (size_t)plan->message_count, sizeof *plan->messages, slowest_route_first);
   return LAT_OK;
 }

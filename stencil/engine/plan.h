@@ -37,6 +37,9 @@ typedef struct {
 
 typedef enum { LAT_SENT, LAT_SENDING, LAT_OFFERED, LAT_PROPOSED, LAT_STREAMING } lat_sending;
 
+/** What may take the place of packing. */
+typedef enum { LAT_TRIAL_OF_DIRECT_COPIES, LAT_TRIAL_OF_DATATYPES } lat_trial_kind;
+
 /** A stretch of the forward legs. */
 typedef struct {
   lat_copies out, in;

@@ -82,7 +82,7 @@ static void copy_locally(lat_plan *plan) {
 
 static bool sends_in_place(lat_plan *plan, lat_trial_kind kind) {
   if (!plan->has_choice[kind] || plan->direction != LAT_FORWARD) return false;
-  return plan->grid->desc.tune == LAT_OFF || !lat_trial_packs(&plan->trials[kind], kind);
+  return plan->grid->desc.tune == LAT_OFF || !lat_trial_packs(&plan->trials[kind], lat_now);
 }
 
 lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool stays) {

@@ -1,38 +1,50 @@
 #include "stencil/engine/trial.h"
 
-#include "shm/sync/wait.h"
+#include <math.h>
+#include <stddef.h>
 
 /* All ranks try the same way in the same rounds, since its speed depends on the peer's way too. The
  * trials come again because ranks that are not bound, and virtual cores, move. */
-enum { ROUNDS_EACH = LAT_TRIAL_STEPS + 1, ROUNDS_OF_A_TRIAL = 2 * ROUNDS_EACH, PERIOD = 512 };
+enum { ROUNDS_EACH = LAT_TRIAL_ROUNDS / 2, PERIOD = 512 };
 
 /* A program's first steps are seldom like the rest, so the first trial is soon repeated. */
-static unsigned rounds_since_trial_began(unsigned round) {
+static int64_t rounds_since_trial_began(int64_t round) {
   if (round >= PERIOD) return round % PERIOD;
   return round - (round >= 128 ? 128 : round >= 32 ? 32 : 0);
 }
 
-static void insert_sorted(double steps[], unsigned count, double step) {
-  for (; count > 0 && steps[count - 1] > step; count--) steps[count] = steps[count - 1];
-  steps[count] = step;
+static void record(lat_steps *steps, double step) {
+  steps->count++;
+  if (step < steps->second) steps->second = step < steps->least ? steps->least : step;
+  if (step < steps->least) steps->least = step;
 }
 
-/* Not the least: a rank that was late for one step has a short next one. */
-static double median(const double steps[]) {
-  return (steps[(LAT_TRIAL_STEPS - 1) / 2] + steps[LAT_TRIAL_STEPS / 2]) / 2;
+/* A way that is far behind is not worth the rest of its rounds. */
+static bool is_beaten(const lat_steps *tried, const lat_steps *other) {
+  return tried->count >= 2 && other->count && tried->least > 1.25 * other->second;
 }
 
-bool lat_trial_packs(lat_trial *trial, lat_trial_kind kind) {
-  unsigned turn = rounds_since_trial_began(trial->rounds++ - kind * ROUNDS_OF_A_TRIAL);
-  if (turn <= ROUNDS_OF_A_TRIAL) {
-    double now = lat_now();
-    /* A way's first round finds the caches as the other left them, and does not count. */
-    if (turn > 0 && (turn - 1) % ROUNDS_EACH > 0)
-      insert_sorted(trial->steps[(turn - 1) / ROUNDS_EACH], (turn - 1) % ROUNDS_EACH - 1,
-                    now - trial->began);
+bool lat_trial_packs(lat_trial *trial, double (*clock)(void)) {
+  int64_t turn = rounds_since_trial_began(trial->round++);
+  if (turn < 0) return true;
+  if (turn <= LAT_TRIAL_ROUNDS) {
+    double now = clock();
+    if (trial->timed) record(trial->timed, now - trial->began);
+    trial->timed = NULL;
     trial->began = now;
   }
-  if (turn < ROUNDS_OF_A_TRIAL) return turn >= ROUNDS_EACH;
-  /* Packing has a tie: it is never much the slower, and needs more rounds to reach its pace. */
-  return median(trial->steps[1]) < 1.05 * median(trial->steps[0]);
+  /* Not the least step: a rank that was late for one has a short next one. Packing has a tie: it is
+   * never much the slower, and needs more rounds to reach its pace. */
+  if (turn >= LAT_TRIAL_ROUNDS) return trial->packed.second < 1.05 * trial->in_place.second;
+
+  bool packs = turn < ROUNDS_EACH;
+  lat_steps *tried = packs ? &trial->packed : &trial->in_place;
+  /* A way's first round finds the caches as the other left them, and does not count. */
+  if (turn % ROUNDS_EACH == 0)
+    *tried = (lat_steps){0, INFINITY, INFINITY};
+  else if (is_beaten(tried, packs ? &trial->in_place : &trial->packed))
+    return !packs;
+  else
+    trial->timed = tried;
+  return packs;
 }
