@@ -1,5 +1,4 @@
 /* A round of links, as users drive it. */
-#include "lattice/core/bulk.h"
 #include "lattice/links/links.h"
 #include "lattice/observe/call.h"
 
@@ -49,13 +48,18 @@ static lat_waiter waiter_for(lat_links *links, const lat_link_end *end) {
                       .member = (int)(end - links->ends)};
 }
 
-static lat_status wait_until_sent(lat_links *links, lat_link_end *end) {
-  if (!end->mpi_send.count) return LAT_OK;
-  lat_waiter waiter = waiter_for(links, end);
-  LAT_TRY(lat_wait_for_mpi(end->mpi_send.requests, end->mpi_send.count, &waiter));
-  end->mpi_send.count = 0;
-  lat_link_note(links, end, LAT_LINK_LEFT, end->spec.send_bytes);
+static lat_status poll_send(lat_links *links, lat_link_end *end) {
+  bool done = false;
+  if (end->mpi_send.count) LAT_TRY(lat_link_mpi_test(&end->mpi_send, &done));
+  if (done) lat_link_note(links, end, LAT_LINK_LEFT, end->spec.send_bytes);
   return LAT_OK;
+}
+
+static lat_status wait_until_sent(lat_links *links, lat_link_end *end) {
+  for (lat_waiter waiter = waiter_for(links, end);; lat_relax_after_progress(&waiter)) {
+    LAT_TRY(poll_send(links, end));
+    if (!end->mpi_send.count) return LAT_OK;
+  }
 }
 
 lat_status lat_links_post(lat_links *links, int link) {
@@ -84,6 +88,7 @@ static lat_status never_arrives(const lat_links *links, const lat_link_end *end)
 
 static lat_status wait_until_arrived(lat_links *links, lat_link_end *end) {
   lat_link_note(links, NULL, LAT_LINK_RESUMED, 0);
+  LAT_TRY(poll_send(links, end)); /* while the peer's message is still on its way */
   for (lat_waiter waiter = waiter_for(links, end);;) {
     LAT_TRY(poll_end(links, end));
     if (end->arrived) return LAT_OK;

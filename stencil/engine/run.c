@@ -129,13 +129,16 @@ static lat_status advance_receive(lat_plan *plan, lat_message *message) {
   return LAT_OK;
 }
 
-static lat_status advance_send(lat_plan *plan, lat_message *message) {
-  bool done = false;
-  LAT_TRY(lat_link_mpi_test(&message->end->mpi_send, &done));
-  if (!done) return LAT_OK;
-  message->sending = LAT_SENT;
-  plan->sending--;
-  lat_link_note(plan->links, message->end, LAT_LINK_LEFT, message->out[plan->direction].bytes);
+static lat_status advance_sends(lat_plan *plan) {
+  lat_message *const end = plan->messages + plan->message_count;
+  for (lat_message *message = plan->messages; plan->sending && message < end; message++) {
+    bool done = false;
+    if (message->sending == LAT_SENDING) LAT_TRY(lat_link_mpi_test(&message->end->mpi_send, &done));
+    if (!done) continue;
+    message->sending = LAT_SENT;
+    plan->sending--;
+    lat_link_note(plan->links, message->end, LAT_LINK_LEFT, message->out[plan->direction].bytes);
+  }
   return LAT_OK;
 }
 
@@ -161,13 +164,9 @@ static lat_status advance(lat_plan *plan, bool *polled_mpi) {
     if (message->receiving && plan->direction == LAT_REVERSE) break;
   }
   if (plan->echoing && !plan->receiving) echo_late(plan);
-  /* Polling for receives has advanced the sends too. */
-  for (lat_message *message = plan->messages; !plan->receiving && plan->sending && message < end;
-       message++) {
-    if (message->sending == LAT_SENDING) LAT_TRY(advance_send(plan, message));
-    *polled_mpi |= message->sending == LAT_SENDING;
-  }
-  return LAT_OK;
+  if (plan->receiving || !plan->sending) return LAT_OK; /* polling for those advances sends too */
+  *polled_mpi = true;
+  return advance_sends(plan);
 }
 
 lat_status lat_plan_test(lat_plan *plan, bool *done) {
@@ -209,6 +208,8 @@ lat_status lat_plan_complete(lat_plan *plan) {
   LAT_TRY(check_in_flight(plan));
   if (plan->scratch) check_sources(plan);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
+  if (plan->sending)
+    LAT_TRY(advance_sends(plan)); /* while the peers' messages are still on their way */
   if (plan->shares) lat_settle();
   for (lat_waiter waiter = {.pace = &plan->grid->pace, .describe = describe, .subject = plan};;) {
     bool polled_mpi = false;
