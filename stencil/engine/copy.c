@@ -2,6 +2,7 @@
 #include "stencil/engine/copy.h"
 
 #include "lattice/core/list.h"
+#include "shm/memory/copy.h"
 
 enum {
   SHORT_RUN = 256,  /* bytes; opposite faces with shorter runs share cache lines or pages */
@@ -136,6 +137,21 @@ void lat_copies_finish(lat_copies *copies) {
     copies->items[kept++] = *copy;
   }
   copies->count = kept;
+}
+
+static bool writes_in_order(const lat_copy *copy) {
+  ptrdiff_t bytes = (ptrdiff_t)copy->run;
+  for (int i = 0; i < copy->depth; bytes *= copy->loops[i++].count)
+    if (copy->loops[i].to != bytes) return false;
+  return !copy->to_twin;
+}
+
+void lat_buffer_short_runs(lat_copies *copies) {
+  for (size_t i = 0; i < copies->count; i++) {
+    lat_copy *copy = &copies->items[i];
+    copy->buffered = copy->run < LAT_LEAST_STRING_COPY && copy->bytes >= LAT_LEAST_STRING_COPY &&
+                     writes_in_order(copy);
+  }
 }
 
 size_t lat_copied_bytes(const lat_copies *copies) {

@@ -56,6 +56,7 @@ struct lat_copy {
   int depth;                    /* loops in use; the first two always have a count */
   lat_loop loops[LAT_MOVE_AXES + 1];
   size_t bytes;
+  bool buffered; /* gathers its runs in a small buffer, and writes that out as one */
   lat_action action;
   lat_type type;
   lat_affine rule;
@@ -71,6 +72,9 @@ lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_vie
 
 /** Picks the kernels, once the list is whole. */
 void lat_copies_finish(lat_copies *copies);
+
+/** For copies that pack into memory that another core has read last. */
+void lat_buffer_short_runs(lat_copies *copies);
 
 size_t lat_copied_bytes(const lat_copies *copies);
 
@@ -94,7 +98,7 @@ static inline void lat_run_copies(const lat_copies *copies, char *const to[], ch
     char *target = to[copy->to_base] + copy->to_offset;
     const char *source =
         copy->from_base == LAT_IN_PLACE ? target : from[copy->from_base] + copy->from_offset;
-    if (copy->depth <= 2 && options.threads <= 1)
+    if (copy->depth <= 2 && options.threads <= 1 && !copy->buffered)
       copy->kernel(copy, target, source, options.op);
     else
       lat_run_nest(copy, target, source, options);

@@ -48,6 +48,9 @@ lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dea
 lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dealings,
                               lat_message *message);
 
+/** Last of all, for any message on this node. */
+void lat_buffer_one_way_legs(lat_message *message);
+
 /** Moves that stay on this rank and need no message, and the echoes. */
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan);
 

@@ -1,5 +1,9 @@
-/* The loops around a kernel, and their sharing among threads. */
+/* The loops around a kernel: plain, through a buffer, or shared among threads. */
 #include "stencil/engine/copy.h"
+
+#include "shm/memory/copy.h"
+
+enum { BUFFER_BYTES = 16 << 10 }; /* stays in the first-level cache */
 
 static void run_loops(const lat_copy *copy, int level, char *to, const char *from, lat_op op) {
   if (level < 2) {
@@ -9,6 +13,22 @@ static void run_loops(const lat_copy *copy, int level, char *to, const char *fro
   lat_loop loop = copy->loops[level];
   for (int64_t i = 0; i < loop.count; i++)
     run_loops(copy, level - 1, to + i * loop.to, from + i * loop.from, op);
+}
+
+/* The loops outside `level` have a count of 1. */
+static void run_buffered(lat_copy *copy, int level, char *to, const char *from, char *buffer) {
+  const lat_loop loop = copy->loops[level];
+  int64_t step = lat_max(1, BUFFER_BYTES / loop.to);
+  for (int64_t i = 0; i < loop.count; i += step) {
+    copy->loops[level].count = lat_min(step, loop.count - i);
+    if (loop.to > BUFFER_BYTES) {
+      run_buffered(copy, level - 1, to + i * loop.to, from + i * loop.from, buffer);
+      continue;
+    }
+    run_loops(copy, level, buffer, from + i * loop.from, LAT_SUM);
+    lat_copy_over(to + i * loop.to, buffer, (size_t)(copy->loops[level].count * loop.to));
+  }
+  copy->loops[level] = loop;
 }
 
 #ifdef _OPENMP
@@ -44,5 +64,11 @@ void lat_run_nest(const lat_copy *copy, char *to, const char *from, lat_copy_opt
     return;
   }
 #endif
-  run_loops(copy, copy->depth - 1, to, from, options.op);
+  if (!copy->buffered) {
+    run_loops(copy, copy->depth - 1, to, from, options.op);
+    return;
+  }
+  _Alignas(LAT_LINE) char buffer[BUFFER_BYTES];
+  lat_copy part = *copy;
+  run_buffered(&part, copy->depth - 1, to, from, buffer);
 }

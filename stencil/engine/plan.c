@@ -158,6 +158,9 @@ static lat_status compile_shared_routes(builder *b) {
                                &b->plan->messages[i]));
     b->plan->has_choice[LAT_TRIAL_OF_DIRECT_COPIES] |= b->plan->messages[i].may_push;
   }
+  for (int i = 0; i < b->plan->message_count; i++)
+    if (b->plan->messages[i].end->route == LAT_ROUTE_SHARED)
+      lat_buffer_one_way_legs(&b->plan->messages[i]);
   return LAT_OK;
 }
 

@@ -137,3 +137,13 @@ lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dea
   message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, LEAST_DIRECT_RUN);
   return compile_direct(desc, &dealings->needed, theirs, false, &message->pull);
 }
+
+/* A slot is cheap to write only where this rank has just read the peer's message in it. */
+void lat_buffer_one_way_legs(lat_message *message) {
+  for (int direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++) {
+    if (message->out[direction].bytes <= 2 * message->in[direction].bytes) continue;
+    lat_buffer_short_runs(&message->out[direction].copies);
+    for (size_t i = 0; direction == LAT_FORWARD && i < message->pieces.count; i++)
+      lat_buffer_short_runs(&message->pieces.items[i].out);
+  }
+}

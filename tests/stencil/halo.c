@@ -98,6 +98,28 @@ MPI_TEST(halo, a_side_without_ghosts_sends_nothing, "3") {
   close_lattice(&l);
 }
 
+/* Faces of several buffers, of layers longer than one, and large enough to be streamed. */
+MPI_TEST(halo, large_one_way_faces_of_short_runs_arrive_whole, "2") {
+  static const int64_t faces[][2] = {{70, 50}, {700, 3}, {95, 90}};
+  for (int i = 0; i < 3; i++) {
+    lattice l = periodic_cube(2, 1, 1, (lat_domain_desc){.extent = {4, faces[i][0], faces[i][1]}});
+    lat_field_desc desc = {LAT_F64, i == 2 ? 16 : 5, .ghost_low = {1, 1}};
+    sample s = open_sample(&l, desc, USER_DENSE, 0);
+    exchange_and_check(&s, LAT_STAR, &(lat_part){.depth_low[1] = LAT_NO_DEPTH});
+    close_sample(&s);
+    close_lattice(&l);
+  }
+}
+
+MPI_TEST(halo, corners_that_wrap_within_a_rank_are_not_sent, "2") {
+  lattice l = periodic_cube(1, 2, 1, (lat_domain_desc){.extent = {5, 8, 2}});
+  sample s = open_sample(&l, with_ghosts(doubles, 3, 3), LIBRARY_ARRAY, 0);
+  exchange_and_check(&s, LAT_BOX, NULL);
+  cr_assert_eq(bytes_sent(l.grid), sizeof(double) * 3 * 2 * 5 * 3 * 2);
+  close_sample(&s);
+  close_lattice(&l);
+}
+
 MPI_TEST(halo, floats_on_the_wire_are_half_the_bytes, "1 2") {
   lattice l = periodic_cube(1, 1, 0, (lat_domain_desc){.extent = {32, 32, 32}});
   sample s = open_sample(&l, with_ghosts(doubles, 3, 1), LIBRARY_ARRAY, 0);
