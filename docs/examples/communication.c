@@ -97,7 +97,7 @@ static bool number_and_gather(lat_grid *grid) {
 static bool phase_of_one_item(lat_grid *grid, int source, int dest) {
   int item = lat_grid_rank(grid), items[1] = {-1}, n = 0;
   lat_phase *phase;
-  LAT_CHECK(lat_phase_create(grid, LAT_SENDER_ORDER, &phase)); /* serves any number of phases */
+  LAT_CHECK(lat_phase_create(grid, &(lat_phase_desc){0}, &phase)); /* serves many phases */
 
   LAT_CHECK(lat_phase_begin(phase));
   LAT_CHECK(lat_phase_pack(phase, dest, &item, sizeof item)); /* as often as needed */

@@ -62,7 +62,7 @@ int main(int argc, char **argv) {
   LAT_CHECK(lat_init(&argc, &argv));
   LAT_CHECK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 2, .periodic = {true, true}},
                             &grid));
-  LAT_CHECK(lat_phase_create(grid, LAT_SENDER_ORDER, &phase));
+  LAT_CHECK(lat_phase_create(grid, &(lat_phase_desc){0}, &phase));
 
   for (int id = 0; lat_grid_is_boss(grid) && id < PARTICLES; id++)
     mine[held++] = (particle){.id = id, .velocity = {0.1 * cos(id), 0.1 * sin(id)}};

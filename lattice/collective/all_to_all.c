@@ -1,6 +1,5 @@
 /* All-to-all. Blocks for the same node go by the board. Between nodes, large blocks go straight to
- * their ranks, and small ones are bundled by the leaders into one message for each pair of nodes.
- */
+ * their ranks, and small ones are bundled by the leaders into a message for each pair of nodes. */
 #include "lattice/collective/bundle.h"
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
@@ -12,40 +11,63 @@
 
 enum { PEERS_AT_ONCE = 32 };
 
-/* A member's slot holds a piece for each of the others, in their order. */
-static size_t place_in_slot(int writer, int reader, size_t piece) {
-  return (size_t)(reader - (reader > writer)) * piece;
+/* The member so many places on, round the board. */
+static int member_at(const lat_board *board, int away) {
+  return board->me + away - (board->me + away < board->size ? 0 : board->size);
 }
 
-static void exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
+/* One round, for the `peers` members from `nearest` places away on: a piece of the block for each
+ * goes into this rank's slot, and one comes from each that is as far the other way. */
+typedef struct {
+  int nearest, peers;
+  size_t offset, piece; /* in a block */
+} round_of_pieces;
+
+static void show_pieces(lat_team *team, const char *in, size_t block, round_of_pieces round,
+                        lat_waiter *waiter) {
   lat_board *board = &team->board;
+  lat_board_advance(board);
+  char *outbox = lat_board_outbox(board, (size_t)round.peers * round.piece, waiter);
+  for (int i = 0; i < round.peers; i++) {
+    size_t reader = (size_t)team->members[member_at(board, round.nearest + i)];
+    lat_copy_over(outbox + (size_t)i * round.piece, in + reader * block + round.offset,
+                  round.piece);
+  }
+  lat_board_publish(board);
+}
+
+static void take_pieces(lat_team *team, char *out, size_t block, round_of_pieces round,
+                        lat_waiter *waiter) {
+  lat_board *board = &team->board;
+  lat_settle();
+  for (int i = 0; i < round.peers; i++) {
+    int writer = member_at(board, board->size - round.nearest - i);
+    const char *inbox = lat_board_inbox(board, writer, (size_t)round.peers * round.piece, waiter);
+    memcpy(out + (size_t)team->members[writer] * block + round.offset,
+           inbox + (size_t)i * round.piece, round.piece);
+  }
+  if (round.peers == board->size - 1) lat_board_all_arrived(board);
+}
+
+/* A round serves as many peers as whole blocks fit a slot, so that copies are long. */
+static void exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
   lat_waiter waiter = lat_team_waiter(team);
-  size_t others = (size_t)board->size - 1, own = (size_t)team->rank * block;
+  size_t others = (size_t)team->board.size - 1, own = (size_t)team->rank * block;
   if (!others) {
     memcpy(out + own, in + own, block);
     return;
   }
-  size_t most = LAT_TEAM_SLOT_BYTES / others;
-  if (most > LAT_LINE) most -= most % LAT_LINE;
-  for (size_t done = 0; done < block; done += most) {
-    size_t piece = lat_min_size(most, block - done);
-    lat_board_advance(board);
-    char *outbox = lat_board_outbox(board, others * piece, &waiter);
-    for (int member = 0; member < board->size; member++)
-      if (member != board->me)
-        lat_copy_over(outbox + place_in_slot(board->me, member, piece),
-                      in + (size_t)team->members[member] * block + done, piece);
-    lat_board_publish(board);
-    memcpy(out + own + done, in + own + done, piece);
-    lat_settle();
-    for (int step = 1; step < board->size; step++) {
-      int member = board->me + step - (board->me + step < board->size ? 0 : board->size);
-      const char *inbox = lat_board_inbox(board, member, others * piece, &waiter);
-      memcpy(out + (size_t)team->members[member] * block + done,
-             inbox + place_in_slot(member, board->me, piece), piece);
+  size_t at_once = others * block <= LAT_TEAM_SLOT_BYTES ? others
+                   : block < LAT_TEAM_SLOT_BYTES         ? LAT_TEAM_SLOT_BYTES / block
+                                                         : 1;
+  for (size_t served = 0; served < others; served += at_once)
+    for (size_t offset = 0; offset < block; offset += LAT_TEAM_SLOT_BYTES) {
+      round_of_pieces round = {(int)served + 1, (int)lat_min_size(at_once, others - served), offset,
+                               lat_min_size(LAT_TEAM_SLOT_BYTES, block - offset)};
+      show_pieces(team, in, block, round, &waiter);
+      if (!served) memcpy(out + own + offset, in + own + offset, round.piece);
+      take_pieces(team, out, block, round, &waiter);
     }
-    lat_board_all_arrived(board);
-  }
   team->grid->traffic.shared_bytes += others * block;
 }
 

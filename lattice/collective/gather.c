@@ -1,6 +1,7 @@
 /* Gathers. Receivers first move their own part into place, so that `in` may lie anywhere. */
 #include "lattice/collective/gather.h"
 
+#include "lattice/collective/agree.h"
 #include "lattice/core/bulk.h"
 #include "lattice/observe/call.h"
 
@@ -16,14 +17,14 @@ typedef lat_gathering gather;
 static MPI_Comm comm_of(const gather *g) { return g->grid->comms[LAT_COMM_MESSAGES]; }
 
 static size_t bytes_of(const gather *g, int rank) {
-  return (g->counts ? g->counts[rank] : g->count) * lat_type_size(g->type);
+  return (g->counts ? g->counts[rank] : g->count) * lat_element_bytes(g->type);
 }
 
 static lat_status check_own(const gather *g) {
   size_t size = (size_t)g->grid->size, bytes = 0;
   LAT_TRY(lat_check_type(g->type));
   LAT_TRY(lat_check_rank(g->grid, "root", g->root));
-  LAT_TRY(lat_multiply_sizes(g->count, lat_type_size(g->type), "count", &bytes));
+  LAT_TRY(lat_multiply_sizes(g->count, lat_element_bytes(g->type), "count", &bytes));
   if (!g->varies) LAT_TRY(lat_multiply_sizes(size, bytes, "count", &bytes));
   LAT_REQUIRE(g->in || !g->count, "in is NULL");
   return LAT_OK;
@@ -32,7 +33,8 @@ static lat_status check_own(const gather *g) {
 static lat_status prepare(gather *g) {
   size_t size = (size_t)g->grid->size, bytes = 0;
   LAT_TRY(check_own(g));
-  LAT_TRY(lat_multiply_sizes(g->total, lat_type_size(g->type), "the sum of the counts", &bytes));
+  LAT_TRY(
+      lat_multiply_sizes(g->total, lat_element_bytes(g->type), "the sum of the counts", &bytes));
   if (!lat_gather_receives(g)) return LAT_OK;
   LAT_REQUIRE(g->out || !g->total, "out is NULL");
   if (!g->varies) return LAT_OK;
@@ -43,24 +45,17 @@ static lat_status prepare(gather *g) {
   return g->counts && g->lengths ? LAT_OK : LAT_OUT_OF_MEMORY("the counts of a gather");
 }
 
-/* One short reduction when all is well; the slow comparisons only word the failure. */
 static lat_status agree(const gather *g, lat_status status) {
-  int64_t count = g->varies ? 0 : (int64_t)g->count, kind = (int64_t)g->type << 32 ^ g->root;
-  int64_t most[5] = {status != LAT_OK, count, ~count, kind, ~kind};
-  LAT_TRY(lat_allreduce(g->grid, most, 5, LAT_I64, LAT_MAX));
-  if (!most[0] && most[1] == ~most[2] && most[3] == ~most[4]) return status;
-
   lat_arguments arguments = {0};
-  lat_add_argument(&arguments, "count", -1, count);
+  lat_add_argument(&arguments, "count", -1, g->varies ? 0 : (int64_t)g->count);
   lat_add_argument(&arguments, "type", -1, g->type);
   lat_add_argument(&arguments, "root", -1, g->root);
-  LAT_TRY(lat_grid_agree(g->grid, status));
-  return lat_same_arguments(lat_control(g->grid), &arguments);
+  return lat_grid_agree_on(g->grid, status, &arguments);
 }
 
 static lat_status move_at_once(const gather *g) {
   const void *in = lat_gather_receives(g) ? MPI_IN_PLACE : g->in;
-  int bytes = (int)(g->count * lat_type_size(g->type)), size = g->grid->size;
+  int bytes = (int)(g->count * lat_element_bytes(g->type)), size = g->grid->size;
   MPI_Comm comm = comm_of(g);
   if (!g->varies)
     return g->to_all
@@ -115,9 +110,9 @@ static lat_status move(const gather *g) {
   if (lat_gather_receives(g) && g->count) {
     size_t offset = 0;
     for (int rank = 0; rank < g->grid->rank; rank++) offset += bytes_of(g, rank);
-    memmove(g->out + offset, g->in, g->count * lat_type_size(g->type));
+    memmove(g->out + offset, g->in, g->count * lat_element_bytes(g->type));
   }
-  return g->total * lat_type_size(g->type) <= INT_MAX ? move_at_once(g) : move_rank_by_rank(g);
+  return g->total * lat_element_bytes(g->type) <= INT_MAX ? move_at_once(g) : move_rank_by_rank(g);
 }
 
 /* For large grids, and to put into words what is wrong with the cards. */

@@ -94,7 +94,7 @@ static void collect(const lat_gathering *g, size_t size, size_t done, lat_waiter
 static lat_cards_outcome gather_on_board(lat_gathering *g, bool sound) {
   lat_team *team = &g->grid->everyone;
   lat_waiter waiter = lat_team_waiter(team);
-  size_t size = lat_type_size(g->type), bytes = sound ? g->count * size : 0;
+  size_t size = lat_element_bytes(g->type), bytes = sound ? g->count * size : 0;
   verdict v = start_verdict(card_of(g, sound));
   show(g, v.mine, g->in, bytes, 0, &waiter);
   for (int rank = 0; rank < team->size; rank++)
@@ -112,7 +112,7 @@ static lat_cards_outcome gather_on_board(lat_gathering *g, bool sound) {
 }
 
 static lat_status gather_by_mpi(lat_gathering *g, bool sound, lat_cards_outcome *outcome) {
-  size_t size = lat_type_size(g->type), bytes = sound ? g->count * size : 0;
+  size_t size = lat_element_bytes(g->type), bytes = sound ? g->count * size : 0;
   mpi_card mine = {.head = card_of(g, sound)}, cards[LAT_MOST_CARDS];
   if (bytes && bytes <= MPI_CARD_BYTES) memcpy(mine.elements, g->in, bytes);
   LAT_TRY(LAT_MPI(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, cards, sizeof mine, MPI_BYTE,

@@ -32,7 +32,7 @@ lat_status lat_check_reduction(const void *values, size_t count, lat_type type, 
   LAT_TRY(lat_find_combiner(type, op, combiner));
   LAT_REQUIRE(values || !count, "values is NULL");
   size_t bytes = 0;
-  return lat_multiply_sizes(count, lat_type_size(type), "count", &bytes);
+  return lat_multiply_sizes(count, lat_element_bytes(type), "count", &bytes);
 }
 
 static lat_status reduce_among_leaders(lat_team *team, char *values, size_t count, lat_type type,
@@ -49,18 +49,17 @@ static lat_status reduce_among_leaders(lat_team *team, char *values, size_t coun
   return LAT_OK;
 }
 
-lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
-                               lat_op op) {
-  LAT_CALL(grid);
-  const lat_combiner *combiner = NULL;
-  lat_team *team = NULL;
+static lat_status reduce(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
+                         lat_op op) {
   LAT_REQUIRE_SET(grid);
+  const lat_combiner *combiner = NULL;
+  lat_team *team = &grid->everyone;
   lat_status checked = lat_check_reduction(values, count, type, op, &combiner);
-  if (checked == LAT_OK) checked = lat_find_team(grid, axis, &team);
+  if (checked == LAT_OK && axis != LAT_ALL_AXES) checked = lat_find_team(grid, axis, &team);
   LAT_GUARD(grid, checked, "a reduction", {"count", "type", "op", "axis"},
             {(int64_t)count, type, op, axis}, lat_line_along(grid, axis));
   if (!count) return LAT_OK;
-  size_t size = lat_type_size(type);
+  size_t size = lat_element_bytes(type);
   if (team->size == 1) lat_reduce_alone(values, count, op, combiner);
   if (shares(team)) lat_node_reduce(team, values, count, size, combiner);
   if (!lat_team_spans_nodes(team)) return LAT_OK;
@@ -71,17 +70,23 @@ lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t co
   return status;
 }
 
+lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
+                               lat_op op) {
+  LAT_CALL(grid);
+  return reduce(grid, axis, values, count, type, op);
+}
+
 lat_status lat_allreduce(lat_grid *grid, void *values, size_t count, lat_type type, lat_op op) {
   LAT_CALL(grid);
-  return lat_allreduce_along(grid, LAT_ALL_AXES, values, count, type, op);
+  return reduce(grid, LAT_ALL_AXES, values, count, type, op);
 }
 
 lat_status lat_global_sum(lat_grid *grid, void *values, size_t count, lat_type type) {
   LAT_CALL(grid);
-  return lat_allreduce_along(grid, LAT_ALL_AXES, values, count, type, LAT_SUM);
+  return reduce(grid, LAT_ALL_AXES, values, count, type, LAT_SUM);
 }
 
 lat_status lat_global_xor(lat_grid *grid, void *values, size_t count, lat_type type) {
   LAT_CALL(grid);
-  return lat_allreduce_along(grid, LAT_ALL_AXES, values, count, type, LAT_XOR);
+  return reduce(grid, LAT_ALL_AXES, values, count, type, LAT_XOR);
 }

@@ -8,9 +8,15 @@
 #include <latcomm/collective.h>
 #include <string.h>
 
+/* MPI gets a long reduction in pieces, so that it combines one while it moves another. */
+enum { MOST_PIECES = 16, LEAST_PIECE_BYTES = 256 << 10 };
+#define MOST_ELEMENTS ((size_t)1 << 34)
+_Static_assert(MOST_ELEMENTS / MOST_PIECES < INT_MAX, "a piece's count is an int");
+
 typedef struct {
   lat_request request;
-  MPI_Request mpi;
+  MPI_Request pieces[MOST_PIECES];
+  int pieces_begun, pieces_done;
   void *values;
   size_t count, bytes;
   const lat_combiner *combiner;
@@ -54,11 +60,13 @@ static void begin_on_board(pending_sum *sum) {
 }
 
 static bool advance_in_mpi(lat_request *request) {
-  int done = 0;
-  request->status = LAT_MPI(MPI_Test(&((pending_sum *)request)->mpi, &done, MPI_STATUS_IGNORE));
-  return done || request->status != LAT_OK;
+  pending_sum *sum = (pending_sum *)request;
+  for (; sum->pieces_done < sum->pieces_begun; sum->pieces_done++)
+    if (!lat_mpi_is_done(&sum->pieces[sum->pieces_done], &request->status)) return false;
+  return true;
 }
 
+/* Once a piece is under way, a failure is kept for the completion. */
 static lat_status begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
   lat_grid *grid = sum->request.grid;
   sum->request.advance = advance_in_mpi;
@@ -67,8 +75,24 @@ static lat_status begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
   MPI_Op mpi_op = MPI_OP_NULL;
   LAT_TRY(lat_mpi_reduction(&grid->mpi_ops, type, op, &mpi_type, &mpi_op));
   grid->traffic.mpi_bytes += sum->bytes;
-  return LAT_MPI(MPI_Iallreduce(MPI_IN_PLACE, sum->values, (int)sum->count, mpi_type, mpi_op,
-                                grid->everyone.comm, &sum->mpi));
+  size_t size = lat_element_bytes(type);
+  size_t pieces = lat_min_size(1 + (sum->bytes - 1) / LEAST_PIECE_BYTES, MOST_PIECES);
+  sum->pieces_begun = sum->pieces_done = 0;
+  for (size_t i = 0; i < pieces && sum->request.status == LAT_OK; i++) {
+    size_t first = sum->count * i / pieces, count = sum->count * (i + 1) / pieces - first;
+    sum->request.status =
+        LAT_MPI(MPI_Iallreduce(MPI_IN_PLACE, (char *)sum->values + first * size, (int)count,
+                               mpi_type, mpi_op, grid->everyone.comm, &sum->pieces[i]));
+    sum->pieces_begun += sum->request.status == LAT_OK;
+  }
+  return sum->pieces_begun ? LAT_OK : sum->request.status;
+}
+
+static lat_status check(const void *values, size_t count, lat_type type, lat_op op,
+                        const lat_combiner **combiner) {
+  LAT_TRY(lat_check_reduction(values, count, type, op, combiner));
+  if (count <= MOST_ELEMENTS) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_LIMIT, "count is %zu, but lat_allreduce_begin takes at most 2^34", count);
 }
 
 lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_type type, lat_op op,
@@ -78,7 +102,7 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   *request = NULL;
   const lat_combiner *combiner = NULL;
   LAT_REQUIRE_SET(grid);
-  lat_status checked = lat_check_reduction(values, count, type, op, &combiner);
+  lat_status checked = check(values, count, type, op, &combiner);
   if (grid->observer.checking)
     LAT_GUARD(grid, checked, "lat_allreduce_begin", {"count", "type", "op"},
               {(int64_t)count, type, op});
@@ -87,12 +111,12 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   pending_sum *sum = (pending_sum *)*request;
   sum->request.buffers[0] = sum->values = values;
   sum->count = count;
-  sum->bytes = count * lat_type_size(type);
+  sum->bytes = count * lat_element_bytes(type);
   sum->combiner = combiner;
 
   lat_status status = LAT_OK;
-  if (grid->size == 1 || count == 0 || count > INT_MAX) {
-    status = lat_allreduce(grid, values, count, type, op);
+  if (grid->size == 1 || count == 0) {
+    lat_reduce_alone(values, count, op, combiner);
     sum->request.done = true;
   } else if (grid->pending_sums.board.size == grid->size && sum->bytes <= LAT_PENDING_SUM_BYTES) {
     begin_on_board(sum);

@@ -2,10 +2,10 @@
 #ifndef LAT_BULK_H
 #define LAT_BULK_H
 
-#include "lattice/core/error.h"
+#include "lattice/core/sizes.h"
 #include "shm/sync/wait.h"
 
-#include <latcomm/base.h>
+#include <limits.h>
 
 /** Of a reduction: bounds MPI's own scratch memory, and keeps counts within int. */
 #define LAT_MPI_CHUNK_BYTES ((size_t)64 << 20)
@@ -16,46 +16,58 @@ typedef struct {
   MPI_Datatype type;
 } lat_bulk;
 
-/** Release it as soon as it has been passed to MPI, even to a call that is not complete. */
-lat_status lat_bulk_make(size_t bytes, lat_bulk *bulk);
-void lat_bulk_release(lat_bulk *bulk);
+lat_status lat_make_long_type(size_t bytes, MPI_Datatype *type);
 
-lat_status lat_isend_bytes(const void *data, size_t bytes, int dest, int tag, MPI_Comm comm,
-                           MPI_Request *request);
-lat_status lat_irecv_bytes(void *data, size_t bytes, int source, int tag, MPI_Comm comm,
-                           MPI_Request *request);
+/** Release it as soon as it has been passed to MPI, even to a call that is not complete. */
+static inline lat_status lat_bulk_make(size_t bytes, lat_bulk *bulk) {
+  *bulk = (lat_bulk){bytes <= INT_MAX ? (int)bytes : 1, MPI_BYTE};
+  return bytes <= INT_MAX ? LAT_OK : lat_make_long_type(bytes, &bulk->type);
+}
+
+static inline void lat_bulk_release(lat_bulk *bulk) {
+  if (bulk->type != MPI_BYTE) MPI_Type_free(&bulk->type);
+  bulk->type = MPI_BYTE;
+}
+
+static inline lat_status lat_isend_bytes(const void *data, size_t bytes, int dest, int tag,
+                                         MPI_Comm comm, MPI_Request *request) {
+  lat_bulk bulk;
+  LAT_TRY(lat_bulk_make(bytes, &bulk));
+  lat_status status = LAT_MPI(MPI_Isend(data, bulk.count, bulk.type, dest, tag, comm, request));
+  lat_bulk_release(&bulk);
+  return status;
+}
+
+static inline lat_status lat_irecv_bytes(void *data, size_t bytes, int source, int tag,
+                                         MPI_Comm comm, MPI_Request *request) {
+  lat_bulk bulk;
+  LAT_TRY(lat_bulk_make(bytes, &bulk));
+  lat_status status = LAT_MPI(MPI_Irecv(data, bulk.count, bulk.type, source, tag, comm, request));
+  lat_bulk_release(&bulk);
+  return status;
+}
 
 lat_status lat_bcast_bytes(void *data, size_t bytes, int root, MPI_Comm comm);
 
-/** For a send whose receiver may have posted too little room. Open MPI's ob1 then writes the whole
- *  message anyway, by shared memory and by TCP, unless the sender's datatype has a gap: so the last
- *  byte goes from a copy in `*last`, which must live as long as the request. */
-lat_status lat_isend_guarded(const void *data, size_t bytes, char *last, int dest, int tag,
-                             MPI_Comm comm, MPI_Request *request);
-
-/** MPI_Test, for a receive whose message may be too long: that is returned, and ends no job. */
-int lat_test_receive(MPI_Request *request, int *done, MPI_Status *status);
-
 /** The length of a received or probed message. */
-size_t lat_status_bytes(const MPI_Status *status);
+static inline size_t lat_status_bytes(const MPI_Status *status) {
+  int count = MPI_UNDEFINED; /* the quicker call serves all but the longest */
+  MPI_Get_count(status, MPI_BYTE, &count);
+  if (count != MPI_UNDEFINED) return (size_t)count;
+  MPI_Count bytes = 0;
+  MPI_Get_elements_x((MPI_Status *)status, MPI_BYTE, &bytes); /* not const in SimGrid */
+  return (size_t)bytes;
+}
+
+/** MPI_Test. A request that fails counts as done, and `*status` keeps the first failure. */
+static inline bool lat_mpi_is_done(MPI_Request *request, lat_status *status) {
+  int done = 0;
+  lat_status tested = LAT_MPI(MPI_Test(request, &done, MPI_STATUS_IGNORE));
+  lat_keep_failure(status, tested);
+  return done || tested != LAT_OK;
+}
 
 /** MPI_Waitall, politely. */
 lat_status lat_wait_for_mpi(MPI_Request *requests, int count, lat_waiter *waiter);
-
-/** `count * size`, or LAT_ERR_LIMIT naming `what` if that is more than memory can hold. */
-static inline lat_status lat_multiply_sizes(size_t count, size_t size, const char *what,
-                                            size_t *bytes) {
-  if (!__builtin_mul_overflow(count, size, bytes) && *bytes <= (size_t)1 << 60) return LAT_OK;
-  return LAT_FAIL(LAT_ERR_LIMIT, "%s is too large: %zu times %zu bytes is past the limit of 2^60",
-                  what, count, size);
-}
-
-static inline bool lat_ranges_overlap(const void *a, size_t a_bytes, const void *b,
-                                      size_t b_bytes) {
-  return a_bytes && b_bytes &&
-         ((uintptr_t)a - (uintptr_t)b < b_bytes || (uintptr_t)b - (uintptr_t)a < a_bytes);
-}
-
-static inline size_t lat_min_size(size_t a, size_t b) { return a < b ? a : b; }
 
 #endif

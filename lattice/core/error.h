@@ -2,7 +2,9 @@
 #ifndef LAT_ERROR_H
 #define LAT_ERROR_H
 
+#include <errno.h>
 #include <latcomm/base.h>
+#include <string.h>
 
 /** Sets this thread's message. */
 __attribute__((format(printf, 1, 2), cold)) void lat_set_error(const char *format, ...);
@@ -10,6 +12,10 @@ __attribute__((format(printf, 1, 2), cold)) void lat_set_error(const char *forma
 /** Sets the message and gives `status`. A macro, so that analysers see the value. */
 #define LAT_FAIL(status, ...) (lat_set_error(__VA_ARGS__), (lat_status)(status))
 #define LAT_OUT_OF_MEMORY(what) LAT_FAIL(LAT_ERR_MEMORY, "out of memory for %s", what)
+
+/** Fails with errno's words. */
+#define LAT_FAIL_ON_PATH(verb, path)                                                               \
+  LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": %s", verb, path, strerror(errno))
 
 /** Returns from the calling function if `call` fails. */
 #define LAT_TRY(call)                                                                              \
@@ -40,11 +46,14 @@ static inline lat_status lat_first_failure(lat_status first, lat_status second) 
   return first != LAT_OK ? first : second;
 }
 
+static inline void lat_keep_failure(lat_status *first, lat_status next) {
+  *first = lat_first_failure(*first, next);
+}
+
 lat_status lat_check_mpi_running(void);
 lat_status lat_spread_failure(MPI_Comm comm, lat_status status);
 
-/** Collective. If any rank passes a failure, all return the lowest such rank's, with its message.
- */
+/** Collective. If any rank passes a failure, all return the lowest such rank's, and its words. */
 static inline lat_status lat_agree(MPI_Comm comm, lat_status status) {
   return lat_first_failure(lat_spread_failure(comm, status), status);
 }
@@ -69,8 +78,7 @@ typedef struct {
 
 void lat_add_argument(lat_arguments *arguments, const char *name, int index, int64_t value);
 
-/** Collective; all ranks list the same names. LAT_ERR_MISMATCH names the first whose values differ.
- */
+/** Collective; all ranks list the same names. LAT_ERR_MISMATCH names the first that differs. */
 lat_status lat_same_arguments(MPI_Comm comm, const lat_arguments *arguments);
 lat_status lat_same_value(MPI_Comm comm, const char *name, int64_t value);
 

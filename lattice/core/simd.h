@@ -1,5 +1,4 @@
-/* One source for several instruction sets: the loader picks the best copy of a LAT_CLONED function.
- */
+/* One source for several instruction sets: the loader picks a LAT_CLONED function's best copy. */
 #ifndef LAT_SIMD_H
 #define LAT_SIMD_H
 

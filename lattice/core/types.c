@@ -1,6 +1,5 @@
 #include "lattice/core/types.h"
 
-#include "lattice/core/error.h"
 #include "lattice/core/simd.h"
 
 #include <complex.h>
@@ -76,61 +75,27 @@ typedef float _Complex complex_f32;
 EVERY_PAIR(DEFINE)
 
 #define ENTRY(N, T, W, OP, FORMULA, identity)                                                      \
-  [LAT_##N][LAT_##OP] = {{combine_##N##_##OP, accumulate_##N##_##OP}, fill_##N##_##OP},
-static const struct {
-  lat_combiner combiner;
-  void (*fill_identity)(void *values, size_t count);
-} pairs[LAT_TYPE_LIMIT][LAT_OP_LIMIT] = {EVERY_PAIR(ENTRY)};
+  [LAT_##N][LAT_##OP] = {combine_##N##_##OP, accumulate_##N##_##OP, fill_##N##_##OP},
+const lat_combiner lat_combiners[LAT_TYPE_LIMIT][LAT_OP_LIMIT] = {EVERY_PAIR(ENTRY)};
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-static const struct {
-  const char *name;
-  size_t size;
-} types[LAT_TYPE_LIMIT] = {
-    [LAT_F64] = {"LAT_F64", 8},
-    [LAT_F32] = {"LAT_F32", 4},
-    [LAT_COMPLEX_F64] = {"LAT_COMPLEX_F64", 16},
-    [LAT_COMPLEX_F32] = {"LAT_COMPLEX_F32", 8},
-    [LAT_I32] = {"LAT_I32", 4},
-    [LAT_I64] = {"LAT_I64", 8},
-    [LAT_U32] = {"LAT_U32", 4},
-    [LAT_U64] = {"LAT_U64", 8},
-    [LAT_BYTE] = {"LAT_BYTE", 1},
-};
+size_t lat_type_size(lat_type type) { return lat_element_bytes(type); }
 
-static const char *const op_names[LAT_OP_LIMIT] = {
-    [LAT_SUM] = "LAT_SUM",
-    [LAT_MIN] = "LAT_MIN",
-    [LAT_MAX] = "LAT_MAX",
-    [LAT_XOR] = "LAT_XOR",
-    [LAT_PRODUCT] = "LAT_PRODUCT",
-    [LAT_BIT_AND] = "LAT_BIT_AND",
-    [LAT_BIT_OR] = "LAT_BIT_OR",
-    [LAT_LOGICAL_AND] = "LAT_LOGICAL_AND",
-    [LAT_LOGICAL_OR] = "LAT_LOGICAL_OR",
-};
+#define NAMED(value) [value] = #value
 
-size_t lat_type_size(lat_type type) {
-  return (unsigned)type < LAT_TYPE_LIMIT ? types[type].size : 0;
+const char *lat_type_name(lat_type type) {
+  static const char *const names[LAT_TYPE_LIMIT] = {
+      NAMED(LAT_F64),         NAMED(LAT_F32), NAMED(LAT_COMPLEX_F64),
+      NAMED(LAT_COMPLEX_F32), NAMED(LAT_I32), NAMED(LAT_I64),
+      NAMED(LAT_U32),         NAMED(LAT_U64), NAMED(LAT_BYTE)};
+  return names[type];
 }
 
-lat_status lat_check_type(lat_type type) {
-  LAT_REQUIRE(lat_type_size(type), "type is %d, which is no lat_type", (int)type);
-  return LAT_OK;
-}
-
-const lat_combiner *lat_combiner_of(lat_type type, lat_op op) { return &pairs[type][op].combiner; }
-
-lat_status lat_find_combiner(lat_type type, lat_op op, const lat_combiner **combiner) {
-  LAT_TRY(lat_check_type(type));
-  LAT_REQUIRE(op >= LAT_SUM && op < LAT_OP_LIMIT, "op is %d, which is no lat_op", (int)op);
-  *combiner = lat_combiner_of(type, op);
-  LAT_REQUIRE((*combiner)->combine, "op %s has no meaning for type %s", op_names[op],
-              types[type].name);
-  return LAT_OK;
-}
-
-void lat_fill_identity(void *values, size_t count, lat_type type, lat_op op) {
-  pairs[type][op].fill_identity(values, count);
+const char *lat_op_name(lat_op op) {
+  static const char *const names[LAT_OP_LIMIT] = {
+      NAMED(LAT_SUM),    NAMED(LAT_MIN),         NAMED(LAT_MAX),
+      NAMED(LAT_XOR),    NAMED(LAT_PRODUCT),     NAMED(LAT_BIT_AND),
+      NAMED(LAT_BIT_OR), NAMED(LAT_LOGICAL_AND), NAMED(LAT_LOGICAL_OR)};
+  return names[op];
 }

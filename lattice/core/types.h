@@ -2,7 +2,7 @@
 #ifndef LAT_TYPES_H
 #define LAT_TYPES_H
 
-#include <latcomm/base.h>
+#include "lattice/core/error.h"
 
 #define LAT_TYPE_LIMIT (LAT_BYTE + 1)
 #define LAT_OP_LIMIT (LAT_LOGICAL_OR + 1)
@@ -10,23 +10,51 @@
 typedef struct {
   /** result = left op right, element by element. `result` may be either operand. */
   void (*combine)(void *result, const void *left, const void *right, size_t count);
-  /** to = to op from, over `rows` runs of `count` elements whose starts are steps of bytes apart.
-   */
+  /** to = to op from, over `rows` runs of `count` elements that start steps of bytes apart. */
   void (*accumulate)(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
                      size_t rows, size_t count);
+  /** Fills with the value that changes nothing under the operator. */
+  void (*fill_identity)(void *values, size_t count);
 } lat_combiner;
 
-lat_status lat_check_type(lat_type type);
+/** Zeroed for a pair that has no meaning. */
+extern const lat_combiner lat_combiners[LAT_TYPE_LIMIT][LAT_OP_LIMIT];
 
 static inline bool lat_is_complex(lat_type type) {
   return type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32;
 }
 
-/** Refuses a pair that has no meaning. */
-lat_status lat_find_combiner(lat_type type, lat_op op, const lat_combiner **combiner);
+/** lat_type_size, without a call. */
+static inline size_t lat_element_bytes(lat_type type) {
+  static const uint8_t sizes[LAT_TYPE_LIMIT] = {
+      [LAT_F64] = 8, [LAT_F32] = 4, [LAT_COMPLEX_F64] = 16, [LAT_COMPLEX_F32] = 8, [LAT_I32] = 4,
+      [LAT_I64] = 8, [LAT_U32] = 4, [LAT_U64] = 8,          [LAT_BYTE] = 1};
+  return (unsigned)type < LAT_TYPE_LIMIT ? sizes[type] : 0;
+}
+
+static inline lat_status lat_check_type(lat_type type) {
+  LAT_REQUIRE(lat_element_bytes(type), "type is %d, which is no lat_type", (int)type);
+  return LAT_OK;
+}
 
 /** For a pair that lat_find_combiner has accepted. */
-const lat_combiner *lat_combiner_of(lat_type type, lat_op op);
+static inline const lat_combiner *lat_combiner_of(lat_type type, lat_op op) {
+  return &lat_combiners[type][op];
+}
+
+const char *lat_type_name(lat_type type);
+const char *lat_op_name(lat_op op);
+
+/** Refuses a pair that has no meaning. */
+static inline lat_status lat_find_combiner(lat_type type, lat_op op,
+                                           const lat_combiner **combiner) {
+  LAT_TRY(lat_check_type(type));
+  LAT_REQUIRE(op >= LAT_SUM && op < LAT_OP_LIMIT, "op is %d, which is no lat_op", (int)op);
+  *combiner = lat_combiner_of(type, op);
+  LAT_REQUIRE((*combiner)->combine, "op %s has no meaning for type %s", lat_op_name(op),
+              lat_type_name(type));
+  return LAT_OK;
+}
 
 /** What a reduction does to values that meet no others: the logical operators still give 0 or 1. */
 static inline void lat_reduce_alone(void *values, size_t count, lat_op op,
@@ -34,9 +62,6 @@ static inline void lat_reduce_alone(void *values, size_t count, lat_op op,
   if (op == LAT_LOGICAL_AND || op == LAT_LOGICAL_OR)
     combiner->combine(values, values, values, count);
 }
-
-/** Fills with the value that changes nothing under `op`. The pair must have a combiner. */
-void lat_fill_identity(void *values, size_t count, lat_type type, lat_op op);
 
 MPI_Datatype lat_mpi_type(lat_type type);
 

@@ -10,15 +10,11 @@
 /* Parallel file systems are slow with many files in one folder. */
 enum { FILES_PER_FOLDER = 1000 };
 
-static lat_status io_failure(const char *action, const char *path) {
-  return LAT_FAIL(LAT_ERR_IO, "cannot %s %s: %s", action, path, strerror(errno));
-}
-
 static lat_status make_folders_of(char *path) {
   for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
     *slash = '\0';
     if (access(path, F_OK) && mkdir(path, 0777) && errno != EEXIST)
-      return io_failure("make the folder", path);
+      return LAT_FAIL_ON_PATH("make the folder", path);
   }
   return LAT_OK;
 }
@@ -33,7 +29,7 @@ lat_status lat_open_rank_file(const char *folder, int rank, int size, FILE **fil
     return LAT_FAIL(LAT_ERR_LIMIT, "folder gives a path of more than %d bytes", PATH_MAX - 1);
   LAT_TRY(make_folders_of(path));
   *file = fopen(path, "ae");
-  return *file ? LAT_OK : io_failure("open", path);
+  return *file ? LAT_OK : LAT_FAIL_ON_PATH("open", path);
 }
 
 lat_status lat_debug_open(lat_grid *grid, const char *folder, FILE **file) {
@@ -46,7 +42,7 @@ lat_status lat_debug_open(lat_grid *grid, const char *folder, FILE **file) {
   /* Only now, so that a failure leaves the last run's files as they were. */
   if (status == LAT_OK)
     status = lat_grid_agree(
-        grid, ftruncate(fileno(opened), 0) ? io_failure("empty a file in", folder) : LAT_OK);
+        grid, ftruncate(fileno(opened), 0) ? LAT_FAIL_ON_PATH("empty a file in", folder) : LAT_OK);
   if (status != LAT_OK) {
     if (opened) fclose(opened);
     return status;
@@ -55,5 +51,3 @@ lat_status lat_debug_open(lat_grid *grid, const char *folder, FILE **file) {
   *file = opened;
   return LAT_OK;
 }
-
-double lat_time(void) { return lat_now(); }

@@ -1,43 +1,37 @@
 /* lat_send_to_recv_from: starts each half by mailbox or by MPI, and sees both to their end. */
 #include "lattice/exchange/exchange.h"
-#include "lattice/observe/call.h"
 
-#include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
+#include "lattice/core/overrun.h"
+#include "lattice/observe/call.h"
 
 #include <latcomm/exchange.h>
 #include <stdio.h>
 
-lat_status lat_size_mismatch(const lat_exchange *exchange, const char *sent) {
+static lat_status size_mismatch(const lat_exchange *exchange, const char *sent) {
   return LAT_FAIL(LAT_ERR_MISMATCH, "bytes is %zu, but rank %d sent %s with tag %d",
                   exchange->bytes, exchange->source, sent, exchange->tag);
 }
 
-static void note(lat_exchange *exchange, lat_status status) {
-  exchange->request.status = lat_first_failure(exchange->request.status, status);
+lat_status lat_size_mismatch(const lat_exchange *exchange, size_t sent) {
+  char text[24];
+  snprintf(text, sizeof text, "%zu", sent);
+  return size_mismatch(exchange, text);
 }
 
-static lat_status advance_mpi_send(lat_exchange *exchange) {
-  int done = 0;
-  lat_status status = LAT_MPI(MPI_Test(&exchange->mpi_send, &done, MPI_STATUS_IGNORE));
-  if (done || status != LAT_OK) exchange->sending = LAT_SEND_DONE;
-  return status;
+static void note(lat_exchange *exchange, lat_status status) {
+  lat_keep_failure(&exchange->request.status, status);
 }
 
 static lat_status advance_mpi_receive(lat_exchange *exchange) {
-  int done = 0, error_class = MPI_SUCCESS;
+  int done = 0;
   MPI_Status received;
   int code = lat_test_receive(&exchange->mpi_recv, &done, &received);
   if (!done && code == MPI_SUCCESS) return LAT_OK;
   exchange->receiving = LAT_RECV_DONE;
-  if (code != MPI_SUCCESS) MPI_Error_class(code, &error_class);
-  if (error_class == MPI_ERR_TRUNCATE) return lat_size_mismatch(exchange, "more");
+  if (lat_error_is(code, MPI_ERR_TRUNCATE)) return size_mismatch(exchange, "more");
   LAT_TRY(lat_mpi_status(code, "MPI_Test"));
   size_t bytes = lat_status_bytes(&received);
-  if (bytes == exchange->bytes) return LAT_OK;
-  char sent[24];
-  snprintf(sent, sizeof sent, "%zu", bytes);
-  return lat_size_mismatch(exchange, sent);
+  return bytes == exchange->bytes ? LAT_OK : lat_size_mismatch(exchange, bytes);
 }
 
 /* The record has already told whether the sizes match. */
@@ -54,19 +48,16 @@ static bool is_watched(const lat_grid *grid) {
 
 static bool advance(lat_request *request) {
   lat_exchange *exchange = (lat_exchange *)request;
-  if (exchange->receiving == LAT_RECV_UNMATCHED) {
-    lat_status status = lat_mailbox_poll(request->grid, exchange->inbox);
-    if (status != LAT_OK && exchange->receiving == LAT_RECV_UNMATCHED)
-      lat_mailbox_abandon(exchange);
-    note(exchange, status);
-  }
+  if (exchange->receiving == LAT_RECV_UNMATCHED) lat_advance_unmatched(exchange);
   bool early =
       exchange->receiving != LAT_RECV_UNMATCHED && exchange->early_recv != MPI_REQUEST_NULL;
   request->polls_mpi =
       early || exchange->receiving == LAT_RECV_IN_MPI || exchange->sending == LAT_SEND_IN_MPI;
   if (early) note(exchange, advance_early_receive(exchange));
   if (exchange->receiving == LAT_RECV_IN_MPI) note(exchange, advance_mpi_receive(exchange));
-  if (exchange->sending == LAT_SEND_IN_MPI) note(exchange, advance_mpi_send(exchange));
+  if (exchange->sending == LAT_SEND_IN_MPI &&
+      lat_mpi_is_done(&exchange->mpi_send, &request->status))
+    exchange->sending = LAT_SEND_DONE;
   if (exchange->sending == LAT_SEND_OFFERED) note(exchange, lat_advance_offer(exchange));
   if (exchange->receiving == LAT_RECV_ACCEPTED) lat_advance_accepted(exchange);
   bool received = exchange->receiving == LAT_RECV_DONE && exchange->early_recv == MPI_REQUEST_NULL;
@@ -75,17 +66,11 @@ static bool advance(lat_request *request) {
          (!is_watched(request->grid) || lat_exchange_watch_end(exchange));
 }
 
-static lat_mailbox *mailbox_for(lat_grid *grid, int peer) {
-  lat_mailroom *room = &grid->mailroom;
-  int index = lat_find_rank(room->peers, room->count, peer);
-  return index < 0 ? NULL : &room->boxes[index];
-}
-
 static lat_status start_receive(lat_exchange *exchange) {
   lat_grid *grid = exchange->request.grid;
   if (exchange->source == MPI_PROC_NULL) return LAT_OK;
   exchange->request.info = (lat_message_info){exchange->source, exchange->tag, exchange->bytes};
-  lat_mailbox *box = mailbox_for(grid, exchange->source);
+  lat_mailbox *box = lat_mailbox_for(grid, exchange->source);
   if (box) return lat_mailbox_expect(box, exchange);
   LAT_TRY(lat_irecv_bytes(exchange->recv, exchange->bytes, exchange->source, exchange->tag,
                           grid->comms[LAT_COMM_EXCHANGE], &exchange->mpi_recv));
@@ -96,13 +81,8 @@ static lat_status start_receive(lat_exchange *exchange) {
 static lat_status start_send(lat_exchange *exchange) {
   lat_grid *grid = exchange->request.grid;
   if (exchange->dest == MPI_PROC_NULL) return LAT_OK;
-  lat_mailbox *box = mailbox_for(grid, exchange->dest);
-  if (box) return lat_mailbox_send(box, exchange);
-  LAT_TRY(lat_isend_guarded(exchange->send, exchange->bytes, &exchange->last_byte, exchange->dest,
-                            exchange->tag, grid->comms[LAT_COMM_EXCHANGE], &exchange->mpi_send));
-  exchange->sending = LAT_SEND_IN_MPI;
-  grid->traffic.mpi_bytes += exchange->bytes;
-  return LAT_OK;
+  lat_mailbox *box = lat_mailbox_for(grid, exchange->dest);
+  return box ? lat_mailbox_send(box, exchange) : lat_send_by_mpi(exchange);
 }
 
 static lat_status check(const lat_grid *grid, const void *send, int dest, const void *recv,
@@ -150,6 +130,7 @@ lat_status lat_send_to_recv_from(lat_grid *grid, const void *send, int dest, voi
                              "with tag %d: the call could never return",
                              tag));
   }
+  if (exchange.receiving == LAT_RECV_UNMATCHED) lat_settle();
   return lat_request_finish(&exchange.request);
 }
 

@@ -49,6 +49,16 @@ struct lat_parked {
   char body[];
 };
 
+/** NULL for a peer that is reached by MPI alone. */
+static inline lat_mailbox *lat_mailbox_for(lat_grid *grid, int peer) {
+  lat_mailroom *room = &grid->mailroom;
+  int index = lat_find_rank(room->peers, room->count, peer);
+  return index < 0 ? NULL : &room->boxes[index];
+}
+
+/** From where the payload lies, on LAT_COMM_EXCHANGE. */
+lat_status lat_send_by_mpi(lat_exchange *exchange);
+
 lat_status lat_mailbox_send(lat_mailbox *box, lat_exchange *exchange);
 lat_status lat_advance_offer(lat_exchange *exchange);
 
@@ -56,8 +66,9 @@ void lat_advance_accepted(lat_exchange *exchange);
 
 lat_status lat_mailbox_expect(lat_mailbox *box, lat_exchange *exchange);
 
-/** Takes the records that have come, for as long as a receive is waiting. */
-lat_status lat_mailbox_poll(lat_grid *grid, lat_mailbox *box);
+/** For a receive that has no record yet: takes the records that have come, for as long as any
+ *  receive is waiting. A failure ends this one, and is kept in its status. */
+void lat_advance_unmatched(lat_exchange *exchange);
 
 /** Gives a record to the oldest receive with its tag, or parks a copy of it. */
 lat_status lat_mailbox_accept(lat_mailbox *box, const lat_record *record, const void *body);
@@ -70,6 +81,6 @@ lat_status lat_exchange_watch_start(lat_exchange *exchange);
 /** Once both halves are done. False while there is more to wait for. */
 bool lat_exchange_watch_end(lat_exchange *exchange);
 
-lat_status lat_size_mismatch(const lat_exchange *exchange, const char *sent);
+lat_status lat_size_mismatch(const lat_exchange *exchange, size_t sent);
 
 #endif

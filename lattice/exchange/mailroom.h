@@ -51,9 +51,9 @@ typedef struct {
   lat_ring_end out, in;
   char *peer_pool;
   uint32_t sent, taken;
+  uint64_t overflows_taken;
   lat_exchange *waiting, **waiting_end; /* receives without a record, oldest first */
   lat_parked *parked, **parked_end;     /* records without a receive, oldest first */
-  unsigned idle_polls;
 } lat_mailbox;
 
 typedef struct {

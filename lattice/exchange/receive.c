@@ -3,13 +3,8 @@
 #include "lattice/exchange/exchange.h"
 #include "lattice/grid/grid.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Looking for an overflowed record calls MPI, which a short wait should not pay for. */
-enum { POLLS_PER_PROBE = 32 };
 
 static void cancel_early_receive(lat_exchange *exchange) {
   if (exchange->early_recv == MPI_REQUEST_NULL) return;
@@ -109,12 +104,9 @@ static lat_status fetch(lat_exchange *exchange, const lat_record *record, const 
 static void deliver(lat_exchange *exchange, const lat_record *record, const void *body) {
   exchange->receiving = LAT_RECV_DONE;
   lat_status status = fetch(exchange, record, body);
-  if (status == LAT_OK && record->bytes != exchange->bytes) {
-    char sent[24];
-    snprintf(sent, sizeof sent, "%" PRIu64, record->bytes);
-    status = lat_size_mismatch(exchange, sent);
-  }
-  exchange->request.status = lat_first_failure(exchange->request.status, status);
+  if (status == LAT_OK && record->bytes != exchange->bytes)
+    status = lat_size_mismatch(exchange, record->bytes);
+  lat_keep_failure(&exchange->request.status, status);
 }
 
 static void unlink_waiting(lat_mailbox *box, lat_exchange **link) {
@@ -165,8 +157,8 @@ lat_status lat_mailbox_expect(lat_mailbox *box, lat_exchange *exchange) {
 
 void lat_mailbox_abandon(lat_exchange *exchange) {
   lat_exchange **link = &exchange->inbox->waiting;
-  while (*link != exchange) link = &(*link)->next_waiting;
-  unlink_waiting(exchange->inbox, link);
+  while (*link && *link != exchange) link = &(*link)->next_waiting;
+  if (*link) unlink_waiting(exchange->inbox, link);
   cancel_early_receive(exchange);
   exchange->receiving = LAT_RECV_DONE;
 }
@@ -177,6 +169,8 @@ static const lat_record *next_in_ring(const lat_mailbox *box) {
 }
 
 static lat_status take_overflowed(lat_grid *grid, lat_mailbox *box, bool *taken) {
+  /* MPI is asked only when there is something: it is slow, and may yield the core. */
+  if (lat_signal_get(&box->in.ring->diverted) <= box->overflows_taken) return LAT_OK;
   int found = 0;
   LAT_TRY(LAT_MPI(
       MPI_Iprobe(box->peer, LAT_TAG_OVERFLOW, lat_control(grid), &found, MPI_STATUS_IGNORE)));
@@ -190,23 +184,29 @@ static lat_status take_overflowed(lat_grid *grid, lat_mailbox *box, bool *taken)
   LAT_TRY(LAT_MPI(MPI_Recv(&cell, sizeof cell, MPI_BYTE, box->peer, LAT_TAG_OVERFLOW,
                            lat_control(grid), MPI_STATUS_IGNORE)));
   box->taken++;
+  box->overflows_taken++;
   return lat_mailbox_accept(box, &cell.record, cell.body);
 }
 
-lat_status lat_mailbox_poll(lat_grid *grid, lat_mailbox *box) {
+static lat_status take_records(lat_grid *grid, lat_mailbox *box) {
   while (box->waiting && box->in.ring) {
     const lat_record *record = next_in_ring(box);
     if (record) {
       LAT_TRY(lat_mailbox_accept(box, record, record + 1));
       lat_ring_pop(&box->in);
       box->taken++;
-      box->idle_polls = 0;
       continue;
     }
-    if (++box->idle_polls < POLLS_PER_PROBE) break;
     bool taken = false;
     LAT_TRY(take_overflowed(grid, box, &taken));
-    box->idle_polls = taken ? POLLS_PER_PROBE : 0; /* overflows come in bursts */
+    if (!taken) break;
   }
   return LAT_OK;
+}
+
+void lat_advance_unmatched(lat_exchange *exchange) {
+  lat_status status = take_records(exchange->request.grid, exchange->inbox);
+  if (status == LAT_OK) return;
+  if (exchange->receiving == LAT_RECV_UNMATCHED) lat_mailbox_abandon(exchange);
+  lat_keep_failure(&exchange->request.status, status);
 }

@@ -1,5 +1,5 @@
-/* The sending half of an exchange with a mailbox. */
-#include "lattice/core/bulk.h"
+/* The sending half of an exchange. */
+#include "lattice/core/overrun.h"
 #include "lattice/exchange/exchange.h"
 #include "lattice/grid/grid.h"
 #include "shm/memory/copy.h"
@@ -11,6 +11,17 @@
 
 /* Long enough that withdrawing, which copies to fresh memory, adds little to the wait. */
 static double patience(size_t bytes) { return 200e-6 + (double)bytes * 2e-9; }
+
+lat_status lat_send_by_mpi(lat_exchange *exchange) {
+  lat_grid *grid = exchange->request.grid;
+  bool to_self = false; /* a rank always has a mailbox for itself */
+  LAT_TRY(lat_isend_guarded(exchange->send, exchange->bytes, &exchange->last_byte, exchange->dest,
+                            to_self, exchange->tag, grid->comms[LAT_COMM_EXCHANGE],
+                            &exchange->mpi_send));
+  exchange->sending = LAT_SEND_IN_MPI;
+  grid->traffic.mpi_bytes += exchange->bytes;
+  return LAT_OK;
+}
 
 static bool issue_ticket(lat_grid *grid, size_t bytes, lat_record *record, lat_ticket *ticket) {
   if (!lat_pool_issue(&grid->mailroom.pool, bytes, ticket)) return false;
@@ -58,15 +69,11 @@ static lat_status place_payload(lat_exchange *exchange, lat_record *record, lat_
     record->place = LAT_PAYLOAD_POOL;
     return LAT_OK;
   }
-  grid->traffic.mpi_bytes += exchange->bytes;
   record->place = large ? LAT_PAYLOAD_LARGE : LAT_PAYLOAD_SPILLED;
-  if (!large)
-    return lat_send_detached(grid, exchange->send, exchange->bytes, exchange->dest, exchange->tag,
-                             comm);
-  LAT_TRY(lat_isend_guarded(exchange->send, exchange->bytes, &exchange->last_byte, exchange->dest,
-                            exchange->tag, comm, &exchange->mpi_send));
-  exchange->sending = LAT_SEND_IN_MPI;
-  return LAT_OK;
+  if (large) return lat_send_by_mpi(exchange);
+  grid->traffic.mpi_bytes += exchange->bytes;
+  return lat_send_detached(grid, exchange->send, exchange->bytes, exchange->dest, exchange->tag,
+                           comm);
 }
 
 lat_status lat_mailbox_send(lat_mailbox *box, lat_exchange *exchange) {
@@ -87,11 +94,13 @@ lat_status lat_mailbox_send(lat_mailbox *box, lat_exchange *exchange) {
   char *vacancy = lat_ring_vacancy(&box->out), *cell = vacancy ? vacancy : overflow;
   if (body_bytes) memcpy(cell + sizeof record, body, body_bytes);
   memcpy(cell, &record, sizeof record);
-  if (vacancy)
+  if (vacancy) {
     lat_ring_push(&box->out);
-  else
+  } else {
     LAT_TRY(lat_send_detached(grid, overflow, sizeof record + body_bytes, box->peer,
                               LAT_TAG_OVERFLOW, lat_control(grid)));
+    lat_signal_count(&box->out.ring->diverted);
+  }
   if (record.place == LAT_PAYLOAD_INLINE)
     *(vacancy ? &grid->traffic.shared_bytes : &grid->traffic.mpi_bytes) += body_bytes;
   box->sent++;

@@ -1,13 +1,12 @@
-#include "lattice/core/bulk.h"
+#include "lattice/core/overrun.h"
 #include "lattice/core/request.h"
-#include "lattice/grid/grid.h"
+#include "lattice/core/simd.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/message.h>
 
 typedef struct {
   lat_request request;
-  MPI_Request mpi;
   size_t capacity, size; /* of a receive, and of an element */
   char last;             /* of a guarded send */
 } message;
@@ -17,8 +16,8 @@ static MPI_Comm comm_of(const lat_grid *grid) { return grid->comms[LAT_COMM_MESS
 
 static inline lat_status check_buffer(const void *data, size_t count, lat_type type, int peer,
                                       size_t *size, size_t *bytes) {
-  *size = lat_type_size(type);
-  if (!*size) return lat_check_type(type);
+  LAT_TRY(lat_check_type(type));
+  *size = lat_element_bytes(type);
   LAT_REQUIRE(data || !count || peer == MPI_PROC_NULL, "data is NULL");
   return lat_multiply_sizes(count, *size, "count", bytes);
 }
@@ -28,7 +27,7 @@ static inline lat_status check_pattern(const lat_grid *grid, int source, int tag
   return tag == LAT_ANY_TAG ? LAT_OK : lat_check_tag(tag);
 }
 
-static lat_status describe(const MPI_Status *status, size_t size, lat_message_info *info) {
+static inline lat_status describe(const MPI_Status *status, size_t size, lat_message_info *info) {
   size_t bytes = lat_status_bytes(status);
   size_t count = bytes >> __builtin_ctzl(size); /* every type's size is a power of two */
   if (info) *info = (lat_message_info){status->MPI_SOURCE, status->MPI_TAG, count};
@@ -45,31 +44,41 @@ static void trace(const lat_request *request, lat_trace_event event, int peer, i
   if (log) lat_trace_message(log, event, LAT_TRACE_MESSAGES, request, peer, tag, bytes);
 }
 
+static void conclude_send(lat_request *request, int code, const MPI_Status *status) {
+  (void)status;
+  request->status = lat_mpi_status(code, "a send");
+  trace(request, LAT_TRACE_SENT, request->awaited, request->awaited_tag, 0);
+}
+
 static bool advance_send(lat_request *request) {
-  int done = 0;
-  request->status = LAT_MPI(MPI_Test(&((message *)request)->mpi, &done, MPI_STATUS_IGNORE));
-  if (done) trace(request, LAT_TRACE_SENT, request->awaited, request->awaited_tag, 0);
-  return done || request->status != LAT_OK;
+  int done = 0, code = MPI_Test(&request->mpi, &done, MPI_STATUS_IGNORE);
+  if (code == MPI_SUCCESS && !done) return false;
+  conclude_send(request, code, NULL);
+  return true;
+}
+
+static lat_status explain(message *m, int code, const MPI_Status *status) {
+  if (!lat_error_is(code, MPI_ERR_TRUNCATE)) return lat_mpi_status(code, "a receive");
+  m->request.info = (lat_message_info){status->MPI_SOURCE, status->MPI_TAG, 0};
+  return LAT_FAIL(LAT_ERR_MISMATCH,
+                  "the message from rank %d with tag %d is longer than the capacity, %zu",
+                  status->MPI_SOURCE, status->MPI_TAG, m->capacity);
+}
+
+static inline void conclude_receive(lat_request *request, int code, const MPI_Status *status) {
+  message *m = (message *)request;
+  request->grid->unreceived_messages--;
+  request->status =
+      code == MPI_SUCCESS ? describe(status, m->size, &request->info) : explain(m, code, status);
+  trace(request, LAT_TRACE_RECEIVED, request->info.source, request->info.tag,
+        request->info.count * m->size);
 }
 
 static bool advance_receive(lat_request *request) {
-  message *m = (message *)request;
   MPI_Status status = {0};
-  int done = 0, code = lat_test_receive(&m->mpi, &done, &status), class = MPI_SUCCESS;
+  int done = 0, code = lat_test_receive(&request->mpi, &done, &status);
   if (code == MPI_SUCCESS && !done) return false;
-  request->grid->unreceived_messages--;
-  if (code != MPI_SUCCESS) MPI_Error_class(code, &class);
-  if (class == MPI_ERR_TRUNCATE) {
-    request->info = (lat_message_info){status.MPI_SOURCE, status.MPI_TAG, 0};
-    request->status = LAT_FAIL(
-        LAT_ERR_MISMATCH, "the message from rank %d with tag %d is longer than the capacity, %zu",
-        status.MPI_SOURCE, status.MPI_TAG, m->capacity);
-  } else {
-    request->status = code == MPI_SUCCESS ? describe(&status, m->size, &request->info)
-                                          : lat_mpi_status(code, "MPI_Test");
-  }
-  trace(request, LAT_TRACE_RECEIVED, request->info.source, request->info.tag,
-        request->info.count * m->size);
+  conclude_receive(request, code, &status);
   return true;
 }
 
@@ -83,8 +92,8 @@ static bool prepare(lat_request *request, const void *data, int peer, int tag) {
   return !request->done;
 }
 
-static lat_status start_send(message *m, const void *data, size_t count, lat_type type, int dest,
-                             int tag) {
+LAT_INLINE lat_status start_send(message *m, const void *data, size_t count, lat_type type,
+                                 int dest, int tag) {
   lat_grid *grid = m->request.grid;
   size_t bytes = 0;
   LAT_TRY(check_buffer(data, count, type, dest, &m->size, &bytes));
@@ -92,24 +101,27 @@ static lat_status start_send(message *m, const void *data, size_t count, lat_typ
   LAT_TRY(lat_check_tag(tag));
   if (!prepare(&m->request, data, dest, tag)) return LAT_OK;
   trace(&m->request, LAT_TRACE_SEND, dest, tag, bytes);
-  LAT_TRY(lat_isend_guarded(data, bytes, &m->last, dest, tag, comm_of(grid), &m->mpi));
+  m->request.conclude = conclude_send;
+  LAT_TRY(lat_isend_guarded(data, bytes, &m->last, dest, dest == grid->rank, tag, comm_of(grid),
+                            &m->request.mpi));
   grid->unreceived_messages++;
   return LAT_OK;
 }
 
-static lat_status start_receive(message *m, void *data, size_t capacity, lat_type type, int source,
-                                int tag) {
+LAT_INLINE lat_status start_receive(message *m, void *data, size_t capacity, lat_type type,
+                                    int source, int tag) {
   size_t bytes = 0;
   LAT_TRY(check_buffer(data, capacity, type, source, &m->size, &bytes));
   LAT_TRY(check_pattern(m->request.grid, source, tag));
   if (!prepare(&m->request, data, source, tag)) return LAT_OK;
   trace(&m->request, LAT_TRACE_EXPECT, source, tag, bytes);
+  m->request.conclude = conclude_receive;
   m->capacity = capacity;
-  return lat_irecv_bytes(data, bytes, source, tag, comm_of(m->request.grid), &m->mpi);
+  return lat_irecv_bytes(data, bytes, source, tag, comm_of(m->request.grid), &m->request.mpi);
 }
 
-static lat_status new_request(lat_grid *grid, bool (*advance)(lat_request *),
-                              lat_request **request) {
+static inline lat_status new_request(lat_grid *grid, bool (*advance)(lat_request *),
+                                     lat_request **request) {
   LAT_REQUIRE_SET(request);
   *request = NULL;
   LAT_REQUIRE_SET(grid);
@@ -156,11 +168,11 @@ lat_status lat_recv(lat_grid *grid, void *data, size_t capacity, lat_type type, 
   return status;
 }
 
-static lat_status probe(lat_grid *grid, lat_type type, int source, int tag, bool waits, bool *found,
-                        lat_message_info *info) {
-  LAT_REQUIRE(grid && found, "grid or found is NULL");
-  size_t size = lat_type_size(type);
-  if (!size) return lat_check_type(type);
+LAT_INLINE lat_status probe(lat_grid *grid, lat_type type, int source, int tag, bool waits,
+                            bool *found, lat_message_info *info) {
+  LAT_REQUIRE_SET(grid);
+  LAT_REQUIRE_SET(found);
+  LAT_TRY(lat_check_type(type));
   LAT_TRY(check_pattern(grid, source, tag));
   int flag = 0;
   MPI_Status status;
@@ -169,17 +181,17 @@ static lat_status probe(lat_grid *grid, lat_type type, int source, int tag, bool
     if (flag || !waits) break;
   }
   *found = flag;
-  return flag ? describe(&status, size, info) : LAT_OK;
+  return flag ? describe(&status, lat_element_bytes(type), info) : LAT_OK;
 }
 
 lat_status lat_try_probe(lat_grid *grid, lat_type type, int source, int tag, bool *found,
                          lat_message_info *info) {
+  LAT_CALL(grid);
   return probe(grid, type, source, tag, false, found, info);
 }
 
 lat_status lat_probe(lat_grid *grid, lat_type type, int source, int tag, lat_message_info *info) {
   LAT_CALL(grid);
-  LAT_REQUIRE_SET(grid);
   bool found = false;
   return probe(grid, type, source, tag, true, &found, info);
 }

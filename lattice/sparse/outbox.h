@@ -32,8 +32,7 @@ static inline char *lat_outbox_extend_recent(lat_outbox *outbox, int rank, size_
   return (char *)parcel->data + parcel->bytes - bytes;
 }
 
-/** Empties it. The buffers that were well used serve one more phase, which spares it their growth.
- */
+/** Empties it. Buffers that were well used serve one more phase, which spares it their growth. */
 void lat_outbox_clear(lat_outbox *outbox);
 void lat_outbox_release(lat_outbox *outbox);
 

@@ -1,9 +1,9 @@
 #include "lattice/core/bulk.h"
 #include "lattice/core/list.h"
-#include "lattice/grid/grid.h"
+#include "lattice/grid/memory.h"
 #include "lattice/observe/call.h"
 #include "lattice/sparse/outbox.h"
-#include "shm/memory/align.h"
+#include "shm/memory/copy.h"
 
 #include <latcomm/phase.h>
 
@@ -12,11 +12,15 @@
 #define ALIGNMENT _Alignof(max_align_t)
 #define FRAME_MASK UINT64_C(0xf7a3e5c1d9b48267)
 
+enum { PACK_AHEAD_BYTES = 1024 };
+
 typedef enum { IDLE, PACKING, SENT, DELIVERING } phase_state;
 
 struct lat_phase {
   lat_grid *grid;
+  int64_t serial;
   lat_delivery delivery;
+  void *storage; /* the boss's holds the channel's arrivals */
   phase_state state;
   lat_sparse_channel channel;
   lat_sparse sparse;
@@ -28,52 +32,74 @@ struct lat_phase {
   lat_parcels views; /* aligned copies out of the current message */
 };
 
-static lat_status check_creation(lat_delivery delivery, lat_phase **phase) {
-  LAT_REQUIRE_SET(phase);
+static lat_status start(lat_grid *grid, const lat_phase_desc *desc, lat_phase **phase,
+                        lat_phase **made) {
+  LAT_REQUIRE(desc && phase, "desc or phase is NULL");
+  lat_delivery delivery = desc->delivery;
   LAT_REQUIRE((unsigned)delivery <= LAT_ARRIVAL_ORDER, "delivery is %d, which is no lat_delivery",
               (int)delivery);
-  *phase = calloc(1, sizeof **phase);
-  return *phase ? LAT_OK : LAT_OUT_OF_MEMORY("a phase");
+  *made = malloc(sizeof **made);
+  if (!*made) return LAT_OUT_OF_MEMORY("a phase");
+  **made = (lat_phase){.grid = grid, .delivery = delivery, .channel.comm = MPI_COMM_NULL};
+  return LAT_OK;
 }
 
-lat_status lat_phase_create(lat_grid *grid, lat_delivery delivery, lat_phase **phase) {
+static lat_status open_channel(lat_phase *phase) {
+  lat_grid *grid = phase->grid;
+  MPI_Comm control = lat_control(grid);
+  LAT_TRY(lat_same_value(control, "delivery", phase->delivery));
+  LAT_TRY(LAT_MPI_TOGETHER(control, MPI_Comm_dup(control, &phase->channel.comm)));
+  if (grid->node_count > 1) return LAT_OK;
+
+  LAT_TRY(lat_storage_alloc(grid, sizeof(lat_signal), &phase->storage));
+  lat_ref arrivals = lat_arena_ref(&grid->arena, phase->storage, sizeof(lat_signal));
+  LAT_TRY(LAT_MPI_TOGETHER(control, MPI_Bcast(&arrivals, 1, MPI_UINT64_T, LAT_BOSS, control)));
+  if (arrivals) phase->channel.arrivals = (lat_signal *)lat_arena_at(&grid->arena, arrivals);
+  return LAT_OK;
+}
+
+static void release(lat_phase *phase) {
+  if (phase->channel.comm != MPI_COMM_NULL) MPI_Comm_free(&phase->channel.comm);
+  lat_storage_free(phase->grid, phase->storage);
+  lat_outbox_release(&phase->outbox);
+  free(phase);
+}
+
+lat_status lat_phase_create(lat_grid *grid, const lat_phase_desc *desc, lat_phase **phase) {
   if (phase) *phase = NULL;
   LAT_REQUIRE_SET(grid);
-  MPI_Comm comm = MPI_COMM_NULL;
-  lat_status status = LAT_MPI(MPI_Comm_dup(lat_control(grid), &comm));
-  status = lat_grid_agree(grid, status == LAT_OK ? check_creation(delivery, phase) : status);
-  if (status == LAT_OK) status = lat_same_value(lat_control(grid), "delivery", delivery);
-  if (status == LAT_OK) {
-    **phase = (lat_phase){.grid = grid, .delivery = delivery, .channel.comm = comm};
-    grid->children++;
-    return LAT_OK;
+  lat_phase *made = NULL;
+  lat_status status = lat_grid_agree(grid, start(grid, desc, phase, &made));
+  if (status == LAT_OK) status = open_channel(made);
+  if (status != LAT_OK) {
+    if (made) release(made);
+    return status;
   }
-  if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
-  if (phase) {
-    free(*phase);
-    *phase = NULL;
-  }
-  return status;
+  made->serial = ++grid->objects_made;
+  grid->children++;
+  *phase = made;
+  return LAT_OK;
+}
+
+static const char *describe_state(phase_state state) {
+  if (state == IDLE) return "no phase has begun";
+  if (state == PACKING) return "the phase has begun, and has not been sent";
+  return "the phase has been sent, and has not ended";
 }
 
 static inline lat_status expect(const lat_phase *phase, phase_state first, phase_state last) {
-  static const char *const reasons[] = {[IDLE] = "no phase has begun",
-                                        [PACKING] = "the phase has begun, and has not been sent",
-                                        [SENT] = "the phase has been sent, and has not ended",
-                                        [DELIVERING] =
-                                            "the phase has been sent, and has not ended"};
   LAT_REQUIRE_SET(phase);
   if (phase->state >= first && phase->state <= last) return LAT_OK;
-  return LAT_FAIL(LAT_ERR_STATE, "%s", reasons[phase->state]);
+  return LAT_FAIL(LAT_ERR_STATE, "%s", describe_state(phase->state));
 }
 
 lat_status lat_phase_destroy(lat_phase **phase) {
   if (!phase || !*phase) return LAT_OK;
-  LAT_TRY(lat_grid_agree((*phase)->grid, expect(*phase, IDLE, IDLE)));
-  MPI_Comm_free(&(*phase)->channel.comm);
-  lat_outbox_release(&(*phase)->outbox);
-  (*phase)->grid->children--;
-  free(*phase);
+  lat_grid *grid = (*phase)->grid;
+  LAT_TRY(lat_grid_agree(grid, expect(*phase, IDLE, IDLE)));
+  LAT_TRY(lat_same_object(grid, "phase", (*phase)->serial));
+  grid->children--;
+  release(*phase);
   *phase = NULL;
   return LAT_OK;
 }
@@ -106,6 +132,7 @@ lat_status lat_phase_pack(lat_phase *phase, int dest, const void *data, size_t b
   bool ready = phase && data && phase->state == PACKING;
   char *room = ready ? lat_outbox_extend_recent(&phase->outbox, dest, bytes) : NULL;
   if (!room) return pack_checked(phase, dest, data, bytes);
+  lat_prefetch_to_write(room + PACK_AHEAD_BYTES); /* the last phase's receiver may have the line */
   memcpy(room, data, bytes);
   return LAT_OK;
 }

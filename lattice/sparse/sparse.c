@@ -5,7 +5,7 @@
 #include "lattice/grid/grid.h"
 
 static void note(lat_sparse *sparse, lat_status status) {
-  sparse->status = lat_first_failure(sparse->status, status);
+  lat_keep_failure(&sparse->status, status);
 }
 
 static lat_status send_parcel(lat_sparse *sparse, const lat_parcel *parcel) {
@@ -14,7 +14,7 @@ static lat_status send_parcel(lat_sparse *sparse, const lat_parcel *parcel) {
   lat_bulk bulk;
   LAT_TRY(lat_bulk_make(parcel->bytes, &bulk));
   lat_status status = LAT_MPI(MPI_Issend(parcel->data, bulk.count, bulk.type, parcel->rank,
-                                         sparse->tag, sparse->comm, request));
+                                         sparse->tag, sparse->channel->comm, request));
   lat_bulk_release(&bulk);
   return status;
 }
@@ -22,7 +22,7 @@ static lat_status send_parcel(lat_sparse *sparse, const lat_parcel *parcel) {
 void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_channel *channel,
                       const lat_parcel *parcels, size_t count) {
   *sparse = (lat_sparse){.grid = grid,
-                         .comm = channel->comm,
+                         .channel = channel,
                          .tag = channel->tag + (int)(channel->exchanges++ % 2),
                          .sends = malloc((count + 1) * sizeof(MPI_Request)),
                          .barrier = MPI_REQUEST_NULL};
@@ -38,35 +38,38 @@ static lat_status receive_parcel(lat_sparse *sparse, const MPI_Status *probed, l
   lat_bulk bulk = {0, MPI_BYTE};
   lat_status status = parcel->data ? lat_bulk_make(bytes, &bulk) : LAT_OUT_OF_MEMORY("a message");
   char nowhere = 0;
-  int code = MPI_Recv(status == LAT_OK ? parcel->data : &nowhere, status == LAT_OK ? bulk.count : 0,
-                      bulk.type, parcel->rank, sparse->tag, sparse->comm, MPI_STATUS_IGNORE);
+  int code =
+      MPI_Recv(status == LAT_OK ? parcel->data : &nowhere, status == LAT_OK ? bulk.count : 0,
+               bulk.type, parcel->rank, sparse->tag, sparse->channel->comm, MPI_STATUS_IGNORE);
   lat_bulk_release(&bulk);
   if (status == LAT_OK) status = lat_mpi_status(code, "MPI_Recv");
   if (status != LAT_OK) free(parcel->data);
   return status;
 }
 
-/* A request that fails counts as done. */
-static bool is_done(lat_sparse *sparse, MPI_Request *request) {
-  int done = 0;
-  lat_status status = LAT_MPI(MPI_Test(request, &done, MPI_STATUS_IGNORE));
-  note(sparse, status);
-  return done || status != LAT_OK;
+static void enter_barrier(lat_sparse *sparse) {
+  if (sparse->channel->arrivals)
+    lat_signal_count(sparse->channel->arrivals);
+  else
+    note(sparse, LAT_MPI(MPI_Ibarrier(sparse->channel->comm, &sparse->barrier)));
+  sparse->in_barrier = true;
 }
 
 static bool has_ended(lat_sparse *sparse) {
+  const lat_sparse_channel *channel = sparse->channel;
   for (; sparse->sends_done < sparse->send_count; sparse->sends_done++)
-    if (!is_done(sparse, &sparse->sends[sparse->sends_done])) return false;
-  if (!sparse->in_barrier) note(sparse, LAT_MPI(MPI_Ibarrier(sparse->comm, &sparse->barrier)));
-  sparse->in_barrier = true;
-  return is_done(sparse, &sparse->barrier);
+    if (!lat_mpi_is_done(&sparse->sends[sparse->sends_done], &sparse->status)) return false;
+  if (!sparse->in_barrier) enter_barrier(sparse);
+  if (!channel->arrivals) return lat_mpi_is_done(&sparse->barrier, &sparse->status);
+  return lat_signal_get(channel->arrivals) >= channel->exchanges * (uint64_t)sparse->grid->size;
 }
 
 bool lat_sparse_next(lat_sparse *sparse, lat_parcel *parcel) {
   for (lat_waiter waiter = {.pace = &sparse->grid->pace};; lat_relax_after_progress(&waiter)) {
     int found = 0;
     MPI_Status probed;
-    note(sparse, LAT_MPI(MPI_Iprobe(MPI_ANY_SOURCE, sparse->tag, sparse->comm, &found, &probed)));
+    note(sparse,
+         LAT_MPI(MPI_Iprobe(MPI_ANY_SOURCE, sparse->tag, sparse->channel->comm, &found, &probed)));
     if (found) {
       lat_status status = receive_parcel(sparse, &probed, parcel);
       if (status == LAT_OK) return true;

@@ -3,6 +3,8 @@
 #ifndef LAT_SPARSE_H
 #define LAT_SPARSE_H
 
+#include "shm/sync/signal.h"
+
 #include <latcomm/grid.h>
 
 typedef struct {
@@ -11,17 +13,17 @@ typedef struct {
   void *data;
 } lat_parcel;
 
-/** Uses `tag` and `tag + 1` in turn: a fast rank's next exchange can reach a slow rank's current.
- */
+/** Uses `tag` and `tag + 1` in turn: a fast rank's next exchange can reach a slow one's current. */
 typedef struct {
   MPI_Comm comm;
   int tag;
-  unsigned exchanges;
+  uint64_t exchanges;
+  lat_signal *arrivals; /* optional: counts all ranks into each barrier, in place of MPI's */
 } lat_sparse_channel;
 
 typedef struct {
   lat_grid *grid;
-  MPI_Comm comm;
+  const lat_sparse_channel *channel;
   int tag;
   MPI_Request *sends, barrier;
   size_t send_count, sends_done;

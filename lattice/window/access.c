@@ -1,5 +1,6 @@
 /* Puts, gets and accumulates. */
 #include "lattice/core/bulk.h"
+#include "lattice/observe/call.h"
 #include "lattice/window/window.h"
 #include "shm/memory/copy.h"
 
@@ -154,11 +155,13 @@ static lat_status run_update(update u, lat_op op) {
 
 lat_status lat_window_accumulate(lat_window *window, const void *data, size_t count, lat_op op,
                                  int rank, size_t offset) {
+  LAT_CALL_ON(window, window->grid);
   return run_update((update){window, data, .count = count, .offset = offset, .rank = rank}, op);
 }
 
 lat_status lat_window_fetch_and_op(lat_window *window, const void *operand, void *before, lat_op op,
                                    int rank, size_t offset) {
+  LAT_CALL_ON(window, window->grid);
   LAT_REQUIRE(operand && before, "operand or before is NULL");
   _Alignas(max_align_t) char fetched[LARGEST_ELEMENT]; /* apart, since `before` may be `operand` */
   LAT_TRY(run_update((update){window, operand, fetched, 1, offset, .rank = rank}, op));

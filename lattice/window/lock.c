@@ -1,5 +1,6 @@
 /* Locks and flushes. */
 #include "lattice/core/list.h"
+#include "lattice/observe/call.h"
 #include "lattice/window/window.h"
 
 static int *find_lock(const lat_window *window, int rank) {
@@ -8,8 +9,10 @@ static int *find_lock(const lat_window *window, int rank) {
   return NULL;
 }
 
-static bool holds_any_lock(const lat_window *window) {
-  return window->all_locked || window->locked.count;
+/* For LAT_ALL_RANKS, whether any is. */
+static bool is_locked(const lat_window *window, int rank) {
+  if (rank == LAT_ALL_RANKS) return lat_holds_any_lock(window);
+  return window->all_locked || find_lock(window, rank);
 }
 
 static lat_status check_target(const lat_window *window, int rank) {
@@ -18,9 +21,8 @@ static lat_status check_target(const lat_window *window, int rank) {
 }
 
 lat_status lat_check_locked(const lat_window *window, int rank) {
-  if (rank == LAT_ALL_RANKS)
-    return holds_any_lock(window) ? LAT_OK : LAT_FAIL(LAT_ERR_STATE, "no rank is locked");
-  if (window->all_locked || find_lock(window, rank)) return LAT_OK;
+  if (is_locked(window, rank)) return LAT_OK;
+  if (rank == LAT_ALL_RANKS) return LAT_FAIL(LAT_ERR_STATE, "no rank is locked");
   return LAT_FAIL(LAT_ERR_STATE, "rank %d is not locked", rank);
 }
 
@@ -35,6 +37,15 @@ static lat_status await_lock(lat_window *window, int rank) {
   return LAT_MPI(MPI_Win_flush(rank, window->elements));
 }
 
+/* Open MPI asks for the lock of one rank at once, and has it by the end of a flush. */
+static lat_status await_single_lock(lat_window *window, int rank) {
+#ifdef OPEN_MPI
+  return LAT_MPI(MPI_Win_flush(rank, window->elements));
+#else
+  return await_lock(window, rank);
+#endif
+}
+
 static bool can_view(const lat_window *window, int rank) {
   return window->is_shared ? lat_grid_on_my_node(window->grid, rank) : rank == window->grid->rank;
 }
@@ -47,7 +58,7 @@ static lat_status lock_one(lat_window *window, int rank, lat_lock lock) {
   }
   int mpi_lock = lock == LAT_LOCK_EXCLUSIVE ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED;
   LAT_TRY(LAT_MPI(MPI_Win_lock(mpi_lock, rank, 0, window->elements)));
-  lat_status status = await_lock(window, rank);
+  lat_status status = await_single_lock(window, rank);
   if (status != LAT_OK) MPI_Win_unlock(rank, window->elements);
   return status;
 }
@@ -60,8 +71,7 @@ static lat_status unlock_one(lat_window *window, int rank) {
 
 static lat_status unlock_below(lat_window *window, int end) {
   lat_status status = LAT_OK;
-  for (int rank = 0; rank < end; rank++)
-    status = lat_first_failure(status, unlock_one(window, rank));
+  for (int rank = 0; rank < end; rank++) lat_keep_failure(&status, unlock_one(window, rank));
   return status;
 }
 
@@ -104,10 +114,10 @@ static lat_status take_lock(lat_window *window, int rank, lat_lock lock) {
 }
 
 lat_status lat_window_lock(lat_window *window, int rank, lat_lock lock) {
+  LAT_CALL_ON(window, window->grid);
   LAT_TRY(check_target(window, rank));
   LAT_REQUIRE((unsigned)lock <= LAT_LOCK_EXCLUSIVE, "lock is %d, which is no lat_lock", (int)lock);
-  if (rank == LAT_ALL_RANKS ? holds_any_lock(window)
-                            : window->all_locked || find_lock(window, rank))
+  if (is_locked(window, rank))
     return LAT_FAIL(LAT_ERR_STATE, "a rank to be locked is already locked");
   if (rank == LAT_ALL_RANKS) {
     LAT_TRY(take_lock(window, rank, lock));

@@ -21,7 +21,7 @@ static lat_status start(lat_grid *grid, const lat_window_desc *desc, lat_window 
 
   lat_window *w = *made = calloc(1, sizeof *w);
   if (!w) return LAT_OUT_OF_MEMORY("a window");
-  *w = (lat_window){grid, *desc, .owns_data = !desc->data, .elements = MPI_WIN_NULL,
+  *w = (lat_window){grid, .desc = *desc, .owns_data = !desc->data, .elements = MPI_WIN_NULL,
                     .directory = MPI_WIN_NULL};
   w->desc.element_size = size;
   for (int i = 0; i < LAT_KNOWN_COUNTS; i++) w->known_counts[i].rank = -1;
@@ -161,20 +161,21 @@ lat_status lat_window_create(lat_grid *grid, const lat_window_desc *desc, lat_wi
     if (made) release(made);
     return status;
   }
+  made->serial = ++grid->objects_made;
   count_as_live(made);
   *window = made;
   return LAT_OK;
 }
 
 static lat_status check_unused(const lat_window *window) {
-  if (window->all_locked || window->locked.count)
-    return LAT_FAIL(LAT_ERR_STATE, "the window is still locked");
+  if (lat_holds_any_lock(window)) return LAT_FAIL(LAT_ERR_STATE, "the window is still locked");
   return lat_viewable_check_unused(&window->owned, window->grid, "the window's memory");
 }
 
 lat_status lat_window_destroy(lat_window **window) {
   if (!window || !*window) return LAT_OK;
   LAT_TRY(lat_grid_agree((*window)->grid, check_unused(*window)));
+  LAT_TRY(lat_same_object((*window)->grid, "window", (*window)->serial));
   (*window)->grid->children--;
   lat_view_end((*window)->viewed);
   lat_viewable_delist(&(*window)->owned);

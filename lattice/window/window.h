@@ -25,13 +25,13 @@ typedef struct {
 
 struct lat_window {
   lat_grid *grid;
+  int64_t serial;
   lat_window_desc desc; /* with the element size and the data filled in */
   bool owns_data, is_shared, is_direct;
   lat_viewable owned, *viewed; /* the data, if it is the window's; else whose it is */
   lat_window_locks *locks;     /* NULL unless the grid lies on one node */
   MPI_Win elements;
-  /* Exposes `own.count`. Its exclusive lock also serves operators that MPI cannot be trusted with.
-   */
+  /* Exposes `own.count`. Its exclusive lock also serves operators that MPI may get wrong. */
   MPI_Win directory;
   _Alignas(16) lat_window_part own; /* so that no MPI moves the directory's base */
   lat_window_part *node_parts;
@@ -72,6 +72,10 @@ static inline MPI_Aint lat_window_displacement(const lat_window *window, int ran
  *  end the turn. */
 lat_status lat_window_take_turn(lat_grid *grid, int *turn);
 void lat_window_end_turn(int turn);
+
+static inline bool lat_holds_any_lock(const lat_window *window) {
+  return window->all_locked || window->locked.count;
+}
 
 /** LAT_ERR_STATE unless this rank holds a lock of `rank`. */
 lat_status lat_check_locked(const lat_window *window, int rank);

@@ -21,11 +21,6 @@ typedef struct {
   bool exclusive;      /* written under an exclusive lock only */
 } lat_fair_lock;
 
-static inline uint64_t lat_signal_count(lat_signal *signal) {
-  /* Release, in one sequence: whoever sees the count follows all who added to it. */
-  return atomic_fetch_add_explicit(&signal->value, 1, memory_order_acq_rel);
-}
-
 static inline void lat_fair_lock_take(lat_fair_lock *lock, bool exclusive, lat_waiter *waiter) {
   uint64_t ticket = lat_signal_count(&lock->tickets);
   while (lat_signal_get(exclusive ? &lock->released : &lock->admitted) != ticket) lat_relax(waiter);
@@ -42,8 +37,5 @@ static inline void lat_fair_lock_release(lat_fair_lock *lock) {
   }
   lat_signal_count(&lock->released);
 }
-
-/** Orders all of this rank's loads and stores so far before all later ones. */
-static inline void lat_fence(void) { atomic_thread_fence(memory_order_seq_cst); }
 
 #endif

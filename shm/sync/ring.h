@@ -2,7 +2,7 @@
 #ifndef LAT_SHM_RING_H
 #define LAT_SHM_RING_H
 
-#include "shm/memory/align.h"
+#include "shm/memory/copy.h"
 #include "shm/sync/signal.h"
 
 #define LAT_RING_CELLS 32
@@ -10,6 +10,7 @@
 
 typedef struct {
   _Alignas(LAT_LINE_PAIR) lat_signal consumed;
+  _Alignas(LAT_LINE_PAIR) lat_signal diverted; /* counts what the writer sent another way */
   struct {
     _Alignas(LAT_LINE_PAIR) lat_signal stamp; /* cells written up to and including this one */
     char content[LAT_RING_CELL_BYTES];
@@ -30,6 +31,13 @@ static inline void *lat_ring_vacancy(lat_ring_end *writer) {
     if (writer->position - writer->consumed == LAT_RING_CELLS) return NULL;
   }
   return writer->ring->cells[writer->position % LAT_RING_CELLS].content;
+}
+
+/** For a writer that goes on without an answer: wins back early a cell that it will fill soon. */
+static inline void lat_ring_write_ahead(const lat_ring_end *writer) {
+  const char *cell =
+      (const char *)&writer->ring->cells[(writer->position + LAT_RING_CELLS / 8) % LAT_RING_CELLS];
+  for (size_t at = 0; at < LAT_LINE_PAIR; at += LAT_LINE) lat_prefetch_to_write(cell + at);
 }
 
 static inline void lat_ring_push(lat_ring_end *writer) {

@@ -1,5 +1,5 @@
 /* A word that one rank raises and others watch. Slots, rings, boards and offers all stand on these
- * three operations. Nothing in this folder calls MPI, so it also runs between threads. */
+ * few operations. Nothing in this folder calls MPI, so it also runs between threads. */
 #ifndef LAT_SHM_SIGNAL_H
 #define LAT_SHM_SIGNAL_H
 
@@ -29,5 +29,14 @@ static inline bool lat_signal_swap(lat_signal *signal, uint64_t from, uint64_t t
   return atomic_compare_exchange_strong_explicit(&signal->value, &from, to, memory_order_acq_rel,
                                                  memory_order_acquire);
 }
+
+/** Adds one, and gives the value before. */
+static inline uint64_t lat_signal_count(lat_signal *signal) {
+  /* Release, in one sequence: whoever sees the count follows all who added to it. */
+  return atomic_fetch_add_explicit(&signal->value, 1, memory_order_acq_rel);
+}
+
+/** Orders all of this rank's loads and stores so far before all later ones. */
+static inline void lat_fence(void) { atomic_thread_fence(memory_order_seq_cst); }
 
 #endif

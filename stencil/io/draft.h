@@ -4,13 +4,7 @@
 
 #include "lattice/core/error.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <string.h>
-
-/** Fails with errno's words. */
-#define LAT_FAIL_ON_PATH(verb, path)                                                               \
-  LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": %s", verb, path, strerror(errno))
 
 /** Both paths are absolute. Start it zeroed. */
 typedef struct {

@@ -3,7 +3,8 @@
  * A chunk spans the lattice on the axes below one, has a few layers along that axis, and one on
  * those above. The ranks whose blocks differ only on the lower axes are a crew: they share the same
  * chunks. In each round every member trades its shares of some chunks for the whole of one. */
-#include "lattice/grid/grid.h"
+#include "lattice/collective/agree.h"
+#include "lattice/observe/call.h"
 #include "stencil/io/order.h"
 
 #include <stdlib.h>
@@ -27,8 +28,9 @@ typedef struct {
   int axis;
   int64_t layers, chunks_along_axis, chunk_count;
 
-  MPI_Comm crew; /* null on a rank without sites */
-  int member, members, chunks_per_round;
+  MPI_Comm crew;       /* null unless there are several members */
+  int member, members; /* none in a crew without sites */
+  int chunks_per_round;
   lat_box *blocks;  /* of the members */
   parcels shares;   /* this rank's shares of the round's chunks */
   parcels gathered; /* the members' shares of this rank's chunk */
@@ -77,25 +79,39 @@ static size_t stored_bytes(const job *io, const lat_box *box) {
 }
 
 static lat_status form_crew(job *io, const lat_grid *grid) {
-  int colour = 0;
-  for (int axis = io->axis; axis < io->field.ndims; axis++)
+  int colour = 0, crews = 1;
+  for (int axis = io->axis; axis < io->field.ndims; axis++) {
     colour = colour * lat_grid_ranks(grid, axis) + lat_grid_coord(grid, axis);
-  bool idle = !io->chunk_count || !layer_bytes(io, &io->field.owned);
-  LAT_TRY(LAT_MPI(
-      MPI_Comm_split(lat_control(io->file->grid), idle ? MPI_UNDEFINED : colour, 0, &io->crew)));
-  if (idle) return LAT_OK;
+    crews *= lat_grid_ranks(grid, axis);
+  }
+  io->members = io->chunk_count ? grid->size / crews : 0;
+  if (crews == grid->size) return LAT_OK;
+  MPI_Comm all = lat_control(io->file->grid);
+  if (crews == 1)
+    io->crew = all;
+  else
+    LAT_TRY(LAT_MPI(MPI_Comm_split(all, io->members ? colour : MPI_UNDEFINED, 0, &io->crew)));
+  if (!io->members) return LAT_OK;
   MPI_Comm_rank(io->crew, &io->member);
-  MPI_Comm_size(io->crew, &io->members);
-  int64_t share = layer_bytes(io, &io->field.owned) * io->layers;
-  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &share, 1, MPI_INT64_T, MPI_MAX, io->crew)));
-  io->chunks_per_round = io->members == 1 ? 1 : (int)least(io->members, ROUND_BYTES / share);
+  io->blocks = calloc((size_t)io->members, sizeof *io->blocks);
+  return io->blocks ? LAT_OK : LAT_OUT_OF_MEMORY("a file's buffers");
+}
+
+static lat_status meet_crew(job *io) {
+  LAT_TRY(LAT_MPI(MPI_Allgather(&io->field.owned, sizeof(lat_box), MPI_BYTE, io->blocks,
+                                sizeof(lat_box), MPI_BYTE, io->crew)));
+  io->chunks_per_round = io->members;
+  for (int m = 0; m < io->members; m++) {
+    int64_t share = layer_bytes(io, &io->blocks[m]) * io->layers;
+    if (share) io->chunks_per_round = (int)least(io->chunks_per_round, ROUND_BYTES / share);
+  }
   return LAT_OK;
 }
 
 static bool allocate_parcels(parcels *set, int members, size_t bytes) {
   set->counts = calloc((size_t)members, sizeof(int));
   set->offsets = calloc((size_t)members, sizeof(int));
-  set->data = calloc(1, bytes); /* zeroed: after a failed read it is still handed round */
+  set->data = calloc(1, bytes + 1); /* zeroed: it is handed round even after a failed read */
   return set->counts && set->offsets && set->data;
 }
 
@@ -105,13 +121,13 @@ static void free_parcels(parcels *set) {
   free(set->data);
 }
 
-static lat_status allocate_scratch(job *io) {
-  if (io->crew == MPI_COMM_NULL) return LAT_OK;
+static lat_status prepare_scratch(job *io) {
+  if (!io->members) return LAT_OK;
+  if (io->members > 1) LAT_TRY(meet_crew(io));
   size_t chunk = (size_t)(layer_bytes(io, &io->field.whole) * io->layers);
   size_t share = (size_t)(layer_bytes(io, &io->field.owned) * io->layers);
   io->run = malloc(chunk);
-  io->blocks = calloc((size_t)io->members, sizeof *io->blocks);
-  bool enough = io->run && io->blocks;
+  bool enough = io->run;
   if (enough && io->members > 1)
     enough = allocate_parcels(&io->shares, io->members, share * (size_t)io->chunks_per_round) &&
              allocate_parcels(&io->gathered, io->members, chunk);
@@ -159,6 +175,7 @@ static void size_parcels(job *io, round_of_chunks round) {
 
 static void copy_shares(job *io, round_of_chunks round) {
   for (int m = 0; m < round.count; m++) {
+    if (!io->shares.counts[m]) continue;
     lat_box share = chunk_within(io, round.first + m, &io->field.owned);
     lat_copy_owned(&io->field, io->direction, &share, io->shares.data + io->shares.offsets[m]);
   }
@@ -168,6 +185,7 @@ static lat_status move_gathered(job *io, int64_t index) {
   lat_box chunk = chunk_within(io, index, &io->field.whole);
   if (io->direction == LAT_FROM_FILE) LAT_TRY(move_run(io, &chunk));
   for (int m = 0; m < io->members; m++) {
+    if (!io->gathered.counts[m]) continue;
     lat_box share = chunk_within(io, index, &io->blocks[m]);
     lat_copy_share(&io->field, io->direction, &share, io->gathered.data + io->gathered.offsets[m],
                    &chunk, io->run);
@@ -180,38 +198,39 @@ static lat_status trade(const job *io, const parcels *from, const parcels *to) {
                                to->counts, to->offsets, MPI_BYTE, io->crew));
 }
 
+/* A member that fails goes on trading, since the others wait for it. */
 static lat_status work_in_crew(job *io) {
-  LAT_TRY(LAT_MPI(MPI_Allgather(&io->field.owned, sizeof(lat_box), MPI_BYTE, io->blocks,
-                                sizeof(lat_box), MPI_BYTE, io->crew)));
-  lat_status status =
-      LAT_OK; /* a member whose disk fails goes on trading: the others wait for it */
+  lat_status status = LAT_OK;
   for (int64_t first = 0; first < io->chunk_count; first += io->chunks_per_round) {
     round_of_chunks round = {first, (int)least(io->chunks_per_round, io->chunk_count - first)};
     size_parcels(io, round);
     if (io->direction == LAT_TO_FILE) {
       copy_shares(io, round);
-      LAT_TRY(trade(io, &io->shares, &io->gathered));
+      lat_keep_failure(&status, trade(io, &io->shares, &io->gathered));
     }
     if (status == LAT_OK && io->member < round.count)
       status = move_gathered(io, first + io->member);
     if (io->direction == LAT_FROM_FILE) {
-      LAT_TRY(trade(io, &io->gathered, &io->shares));
+      lat_keep_failure(&status, trade(io, &io->gathered, &io->shares));
       copy_shares(io, round);
     }
   }
   return status;
 }
 
-static lat_status run_job(job *io, const lat_grid *grid) {
+static lat_status take_steps(job *io, const lat_grid *grid) {
+  lat_grid *together = io->file->grid;
   choose_chunks(io);
-  lat_status status = form_crew(io, grid);
-  if (status == LAT_OK) status = allocate_scratch(io);
-  status = lat_grid_agree(io->file->grid, status);
-  if (status == LAT_OK) {
-    if (io->members) status = io->members == 1 ? work_alone(io) : work_in_crew(io);
-    status = lat_grid_agree(io->file->grid, status);
-  }
-  if (io->crew != MPI_COMM_NULL) MPI_Comm_free(&io->crew);
+  LAT_TRY(lat_grid_agree_on(together, form_crew(io, grid), NULL));
+  LAT_TRY(lat_grid_agree_on(together, prepare_scratch(io), NULL));
+  if (!io->members) return lat_grid_agree_on(together, LAT_OK, NULL);
+  return lat_grid_agree_on(together, io->members == 1 ? work_alone(io) : work_in_crew(io), NULL);
+}
+
+static lat_status run_job(job *io, const lat_grid *grid) {
+  lat_status status = take_steps(io, grid);
+  if (io->crew != MPI_COMM_NULL && io->crew != lat_control(io->file->grid))
+    MPI_Comm_free(&io->crew);
   free_parcels(&io->shares);
   free_parcels(&io->gathered);
   free(io->blocks);
@@ -227,8 +246,8 @@ int64_t lat_field_file_bytes(const lat_field *field) {
 
 static lat_status check_access(const lat_field *field, const lat_file *file, lat_byte_order order) {
   LAT_REQUIRE_SET(field);
-  LAT_REQUIRE(order >= LAT_NATIVE_ENDIAN && order <= LAT_BIG_ENDIAN,
-              "order is %d, which is no byte order", (int)order);
+  LAT_REQUIRE((unsigned)order <= LAT_BIG_ENDIAN, "order is %d, which is no lat_byte_order",
+              (int)order);
   int likeness = MPI_UNEQUAL;
   const lat_grid *grid = lat_domain_grid(lat_field_domain(field));
   LAT_TRY(LAT_MPI(MPI_Comm_compare(lat_control(grid), lat_control(file->grid), &likeness)));
@@ -237,38 +256,38 @@ static lat_status check_access(const lat_field *field, const lat_file *file, lat
 }
 
 /* Ranks that pass different fields could form crews that wait for each other. */
-static lat_status compare_jobs(const job *io, const lat_grid *grid) {
-  lat_arguments arguments = {.prefix = ""};
-  lat_add_argument(&arguments, "order", -1, io->order);
-  lat_add_argument(&arguments, "the field's type", -1, io->field.desc.type);
-  lat_add_argument(&arguments, "the field's parity", -1, io->field.desc.parity);
+static void list_arguments(const job *io, const lat_grid *grid, lat_arguments *arguments) {
+  lat_add_argument(arguments, "order", -1, io->order);
+  lat_add_argument(arguments, "the field's type", -1, io->field.desc.type);
+  lat_add_argument(arguments, "the field's parity", -1, io->field.desc.parity);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
-    lat_add_argument(&arguments, "the field's extent", axis, io->field.whole.count[axis]);
-    lat_add_argument(&arguments, "the field's ranks", axis, lat_grid_ranks(grid, axis));
+    lat_add_argument(arguments, "the field's extent", axis, io->field.whole.count[axis]);
+    lat_add_argument(arguments, "the field's ranks", axis, lat_grid_ranks(grid, axis));
   }
-  return lat_same_arguments(lat_control(io->file->grid), &arguments);
 }
 
 static lat_status move_field(const lat_field *field, lat_file *file, lat_file_direction direction,
                              int64_t offset, lat_byte_order order) {
   LAT_REQUIRE_SET(file);
+  job io = {file, direction, offset, order, .crew = MPI_COMM_NULL};
+  if (field) io.field = lat_stored_field_of(field);
+  const lat_grid *grid = field ? lat_domain_grid(lat_field_domain(field)) : file->grid;
   uint64_t bytes = field ? (uint64_t)lat_field_file_bytes(field) : 0;
-  lat_status status =
-      lat_file_begin_access(file, check_access(field, file, order), direction, offset, bytes);
-  if (status == LAT_OK) {
-    const lat_grid *grid = lat_domain_grid(lat_field_domain(field));
-    job io = {file, direction, offset, order, lat_stored_field_of(field), .crew = MPI_COMM_NULL};
-    status = compare_jobs(&io, grid);
-    if (status == LAT_OK && bytes) status = run_job(&io, grid);
-  }
+  lat_arguments arguments = {0};
+  list_arguments(&io, grid, &arguments);
+  lat_status status = lat_file_begin_access(file, check_access(field, file, order), &arguments,
+                                            direction, offset, bytes);
+  if (status == LAT_OK && bytes) status = run_job(&io, grid);
   return lat_file_end_access(file, status, direction, offset, bytes);
 }
 
 lat_status lat_field_read(lat_field *field, lat_file *file, int64_t offset, lat_byte_order order) {
+  LAT_CALL_ON(file, file->grid);
   return move_field(field, file, LAT_FROM_FILE, offset, order);
 }
 
 lat_status lat_field_write(const lat_field *field, lat_file *file, int64_t offset,
                            lat_byte_order order) {
+  LAT_CALL_ON(file, file->grid);
   return move_field(field, file, LAT_TO_FILE, offset, order);
 }

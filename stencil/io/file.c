@@ -1,8 +1,9 @@
 /* Opening, committing and closing files, and moving runs of bytes. */
 #include "stencil/io/file.h"
 
+#include "lattice/collective/agree.h"
 #include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
+#include "lattice/observe/call.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -28,14 +29,18 @@ static lat_status io_status(const lat_file *file, const char *verb, int code) {
   return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": %s", verb, file->path, text);
 }
 
-static lat_status check_open(const char *path, lat_file_mode mode, lat_file **file) {
+static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, lat_file **file,
+                        lat_file **made) {
   LAT_REQUIRE_SET(file);
-  *file = NULL;
   LAT_REQUIRE_SET(path);
   LAT_REQUIRE(path[0], "path is empty");
   LAT_REQUIRE(strlen(path) < PATH_MAX, "path is longer than %d bytes", PATH_MAX - 1);
-  LAT_REQUIRE(mode >= LAT_FILE_READ && mode <= LAT_FILE_UPDATE, "mode is %d, which is no mode",
+  LAT_REQUIRE((unsigned)mode <= LAT_FILE_UPDATE, "mode is %d, which is no lat_file_mode",
               (int)mode);
+  *made = malloc(sizeof **made);
+  if (!*made) return LAT_OUT_OF_MEMORY("a file");
+  **made = (lat_file){.grid = grid, .mode = mode, .handle = MPI_FILE_NULL, .descriptor = -1};
+  memcpy((*made)->path, path, strlen(path) + 1);
   return LAT_OK;
 }
 
@@ -73,40 +78,49 @@ static lat_status open_handle(lat_file *file, const char *name) {
 
 static lat_status open_everywhere(lat_file *file) {
   lat_grid *grid = file->grid;
-  MPI_Comm comm = lat_control(grid);
-  LAT_TRY(lat_same_value(comm, "mode", file->mode));
-  LAT_TRY(lat_same_value(comm, "path (its digest)", lat_digest(0, file->path, strlen(file->path))));
   char name[PATH_MAX] = "";
-  lat_status status = lat_grid_is_boss(grid) ? choose_name(file, name) : LAT_OK;
-  LAT_TRY(lat_grid_agree(grid, status));
-  LAT_TRY(lat_broadcast(grid, name, sizeof name, LAT_BOSS));
-  LAT_TRY(lat_grid_agree(grid, open_handle(file, name)));
-  return lat_same_value(comm, "the file's size", file->size);
+  LAT_TRY(lat_grid_agree_on(grid, lat_grid_is_boss(grid) ? choose_name(file, name) : LAT_OK, NULL));
+  lat_status status = lat_broadcast(grid, name, sizeof name, LAT_BOSS);
+  LAT_TRY(lat_grid_agree_on(grid, status, NULL));
+  status = open_handle(file, name);
+  lat_arguments arguments = {0};
+  lat_add_argument(&arguments, "the file's size", -1, file->size);
+  return lat_grid_agree_on(grid, status, &arguments);
 }
 
 static void release(lat_file *file) {
   if (file->handle != MPI_FILE_NULL) MPI_File_close(&file->handle);
   if (file->descriptor >= 0) close(file->descriptor);
   lat_draft_discard(&file->draft);
-  file->grid->children--;
   free(file);
 }
 
 lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode, lat_file **file) {
+  LAT_CALL(grid);
+  if (file) *file = NULL;
   LAT_REQUIRE_SET(grid);
-  LAT_TRY(lat_grid_agree(grid, check_open(path, mode, file)));
-  lat_file *made = malloc(sizeof *made);
-  lat_status status = lat_grid_agree(grid, made ? LAT_OK : LAT_OUT_OF_MEMORY("a file"));
-  if (!made) return status;
-  *made = (lat_file){.grid = grid, .mode = mode, .handle = MPI_FILE_NULL, .descriptor = -1};
-  memcpy(made->path, path, strlen(path) + 1);
-  grid->children++;
+  lat_arguments arguments = {0};
+  lat_add_argument(&arguments, "mode", -1, mode);
+  lat_add_argument(&arguments, "path (its digest)", -1,
+                   path ? lat_digest(0, path, strlen(path)) : 0);
+  lat_file *made = NULL;
+  lat_status status = lat_grid_agree_on(grid, start(grid, path, mode, file, &made), &arguments);
   if (status == LAT_OK) status = open_everywhere(made);
-  if (status == LAT_OK)
-    *file = made;
-  else
-    release(made);
-  return status;
+  if (status != LAT_OK) {
+    if (made) release(made);
+    return status;
+  }
+  made->serial = ++grid->objects_made;
+  grid->children++;
+  *file = made;
+  return LAT_OK;
+}
+
+/* Collective. Adds the file to the arguments that the ranks compare. */
+static lat_status agree_on_file(const lat_file *file, lat_status status, lat_arguments *arguments) {
+  lat_add_argument(arguments, "file (the grid's objects are numbered as they are made)", -1,
+                   file->serial);
+  return lat_grid_agree_on(file->grid, status, arguments);
 }
 
 static lat_status check_writable(const lat_file *file) {
@@ -125,32 +139,37 @@ static lat_status flush(lat_file *file) {
 /* No rank returns before the folder is as the call leaves it. */
 static lat_status close_together(lat_file **file, lat_status status) {
   lat_grid *grid = (*file)->grid;
+  grid->children--;
   release(*file);
   *file = NULL;
-  return lat_grid_agree(grid, status);
+  return lat_grid_agree_on(grid, status, NULL);
 }
 
 lat_status lat_file_commit(lat_file **file) {
   LAT_REQUIRE(file && *file, "file is NULL");
   lat_file *written = *file;
-  LAT_TRY(check_writable(written));
-  lat_status status = lat_grid_agree(written->grid, flush(written));
+  LAT_CALL(written->grid);
+  LAT_TRY(agree_on_file(written, check_writable(written), &(lat_arguments){0}));
+  lat_status status = lat_grid_agree_on(written->grid, flush(written), NULL);
   if (status == LAT_OK && lat_grid_is_boss(written->grid))
     status = lat_draft_publish(&written->draft, written->descriptor);
   return close_together(file, status);
 }
 
 lat_status lat_file_close(lat_file **file) {
-  return file && *file ? close_together(file, LAT_OK) : LAT_OK;
+  if (!file || !*file) return LAT_OK;
+  LAT_CALL((*file)->grid);
+  LAT_TRY(agree_on_file(*file, LAT_OK, &(lat_arguments){0}));
+  return close_together(file, LAT_OK);
 }
 
 int64_t lat_file_size(const lat_file *file) { return file->size; }
 
-lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_file_direction direction,
-                                 int64_t offset, uint64_t bytes) {
-  LAT_TRY(lat_grid_agree(file->grid, status));
-  LAT_TRY(lat_same_value(lat_control(file->grid), "offset", offset));
-  LAT_TRY(lat_same_value(lat_control(file->grid), "bytes", (int64_t)bytes));
+lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_arguments *arguments,
+                                 lat_file_direction direction, int64_t offset, uint64_t bytes) {
+  lat_add_argument(arguments, "offset", -1, offset);
+  lat_add_argument(arguments, "bytes", -1, (int64_t)bytes);
+  LAT_TRY(agree_on_file(file, status, arguments));
   LAT_REQUIRE(offset >= 0, "offset is %" PRId64 ", but must not be negative", offset);
   if (bytes > (uint64_t)(INT64_MAX - offset))
     return LAT_FAIL(LAT_ERR_LIMIT, "the data would end past 2^63 bytes into \"%s\"", file->path);
@@ -198,18 +217,20 @@ static lat_status move_on_boss(lat_file *file, lat_file_direction direction, int
   bool boss = lat_grid_is_boss(file->grid);
   bool lacks_data = !data && bytes && (boss || direction == LAT_FROM_FILE);
   lat_status status = lacks_data ? LAT_FAIL(LAT_ERR_ARGUMENT, "data is NULL") : LAT_OK;
-  status = lat_file_begin_access(file, status, direction, offset, bytes);
+  status = lat_file_begin_access(file, status, &(lat_arguments){0}, direction, offset, bytes);
   if (status == LAT_OK)
-    status = lat_grid_agree(file->grid,
-                            boss ? lat_file_move(file, direction, offset, data, bytes) : LAT_OK);
+    status = lat_grid_agree_on(
+        file->grid, boss ? lat_file_move(file, direction, offset, data, bytes) : LAT_OK, NULL);
   return lat_file_end_access(file, status, direction, offset, bytes);
 }
 
 lat_status lat_file_read_bytes(lat_file *file, int64_t offset, void *data, size_t bytes) {
+  LAT_CALL_ON(file, file->grid);
   LAT_TRY(move_on_boss(file, LAT_FROM_FILE, offset, data, bytes));
-  return lat_broadcast(file->grid, data, bytes, LAT_BOSS);
+  return lat_grid_agree_on(file->grid, lat_broadcast(file->grid, data, bytes, LAT_BOSS), NULL);
 }
 
 lat_status lat_file_write_bytes(lat_file *file, int64_t offset, const void *data, size_t bytes) {
+  LAT_CALL_ON(file, file->grid);
   return move_on_boss(file, LAT_TO_FILE, offset, (char *)data, bytes);
 }

@@ -10,6 +10,7 @@
 
 struct lat_file {
   lat_grid *grid;
+  int64_t serial;
   lat_file_mode mode;
   MPI_File handle;
   int descriptor;
@@ -21,9 +22,10 @@ struct lat_file {
 
 typedef enum { LAT_FROM_FILE, LAT_TO_FILE } lat_file_direction;
 
-/** Collective: `status` and the range are the same on all ranks, and the file allows the access. */
-lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_file_direction direction,
-                                 int64_t offset, uint64_t bytes);
+/** Collective. Succeeds if no rank's `status` is a failure, all ranks give the same file, range and
+ *  further `arguments`, and the file allows the access. */
+lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_arguments *arguments,
+                                 lat_file_direction direction, int64_t offset, uint64_t bytes);
 
 /** Local. Moves all the bytes or fails. */
 lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,

@@ -33,7 +33,7 @@ static lat_status split_grid(void) { return lat_grid_split(grid, (int[]){1, 0}, 
 
 /* More than the arena has to spare, so that it must grow. */
 static lat_status make_memory(void) { return lat_alloc(grid, (size_t)8 << 20, &memory); }
-static lat_status make_phase(void) { return lat_phase_create(grid, LAT_SENDER_ORDER, &phase); }
+static lat_status make_phase(void) { return lat_phase_create(grid, &(lat_phase_desc){0}, &phase); }
 
 static lat_status make_links(void) {
   lat_link ends[] = {{(world_rank + 1) % world_size, 64, 64, 0, 1},
@@ -83,12 +83,6 @@ static void destroy_what_was_made(void) {
   OK(lat_transfer_destroy(&transfer));
 }
 
-static bool blames(int mpi_error) {
-  char words[MPI_MAX_ERROR_STRING];
-  MPI_Error_string(mpi_error, words, &(int){0});
-  return strstr(lat_last_error(), words);
-}
-
 /* False once the constructor makes fewer calls than that. It may also succeed, by falling back. */
 static bool fail_call(const char *name, lat_status (*make)(void), int victim, long call,
                       int *refusals) {
@@ -106,9 +100,8 @@ static bool fail_call(const char *name, lat_status (*make)(void), int victim, lo
            world_rank, name, call, shim.failed ? shim.failed : "unknown here", victim);
   CHECK(most[0] == -most[1], "%s: the statuses differ", context);
   CHECK(made_something() == (status == LAT_OK), "%s: the handle belies the status", context);
-  CHECK(status == LAT_OK || (most[2] && (strstr(lat_last_error(), "out of memory") ||
-                                         blames(MPI_ERR_OTHER) || blames(MPI_ERR_NO_MEM))),
-        "%s: %s", context, lat_last_error());
+  CHECK(status == LAT_OK || (most[2] && blames_a_planted_failure()), "%s: %s", context,
+        lat_last_error());
   *refusals += status != LAT_OK;
 
   destroy_what_was_made();

@@ -3,14 +3,26 @@
 #include <errno.h>
 #include <latcomm/base.h>
 #include <string.h>
+#include <sys/types.h>
 
 shim_state shim;
-static bool agreeing;
+static int agreeing;
 
 static bool fails(const char *call) {
   if (agreeing || shim.countdown <= 0 || --shim.countdown) return false;
   shim.failed = call;
   return true;
+}
+
+static bool blames(int mpi_error) {
+  char words[MPI_MAX_ERROR_STRING];
+  MPI_Error_string(mpi_error, words, &(int){0});
+  return strstr(lat_last_error(), words);
+}
+
+bool blames_a_planted_failure(void) {
+  return strstr(lat_last_error(), "out of memory") || strstr(lat_last_error(), strerror(ENOMEM)) ||
+         strstr(lat_last_error(), strerror(EIO)) || blames(MPI_ERR_OTHER) || blames(MPI_ERR_NO_MEM);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names
@@ -19,24 +31,51 @@ static bool fails(const char *call) {
   type __wrap_##name(__VA_ARGS__)
 
 WRAP(lat_status, lat_spread_failure, MPI_Comm comm, lat_status status) {
-  agreeing = true;
+  agreeing++;
   status = __real_lat_spread_failure(comm, status);
-  agreeing = false;
+  agreeing--;
   return status;
 }
 
 WRAP(bool, lat_all, MPI_Comm comm, bool mine) {
-  agreeing = true;
+  agreeing++;
   bool all = __real_lat_all(comm, mine);
-  agreeing = false;
+  agreeing--;
   return all;
 }
 
 WRAP(lat_status, lat_meet, void *grid, const void *signature) {
-  agreeing = true;
+  agreeing++;
   lat_status status = __real_lat_meet(grid, signature);
-  agreeing = false;
+  agreeing--;
   return status;
+}
+
+WRAP(lat_status, lat_compare_outcomes, void *grid, lat_status status, const void *arguments) {
+  agreeing++;
+  status = __real_lat_compare_outcomes(grid, status, arguments);
+  agreeing--;
+  return status;
+}
+
+static bool disk_fails(const char *call) {
+  if (!shim.fails_files || !fails(call)) return false;
+  errno = EIO;
+  return true;
+}
+
+WRAP(int, open, const char *path, int flags, mode_t mode) {
+  return disk_fails("open") ? -1 : __real_open(path, flags, mode);
+}
+WRAP(ssize_t, sendfile, int to, int from, off_t *offset, size_t bytes) {
+  return disk_fails("sendfile") ? -1 : __real_sendfile(to, from, offset, bytes);
+}
+WRAP(int, fsync, int descriptor) { return disk_fails("fsync") ? -1 : __real_fsync(descriptor); }
+WRAP(int, fchmod, int descriptor, mode_t mode) {
+  return disk_fails("fchmod") ? -1 : __real_fchmod(descriptor, mode);
+}
+WRAP(int, rename, const char *from, const char *to) {
+  return disk_fails("rename") ? -1 : __real_rename(from, to);
 }
 
 static void *counted(void *block, bool is_new) {
@@ -46,7 +85,9 @@ static void *counted(void *block, bool is_new) {
 }
 
 WRAP(void *, malloc, size_t bytes) {
-  return fails("malloc") ? NULL : counted(__real_malloc(bytes), true);
+  if (!fails("malloc")) return counted(__real_malloc(bytes), true);
+  errno = ENOMEM;
+  return NULL;
 }
 WRAP(void *, calloc, size_t count, size_t size) {
   return fails("calloc") ? NULL : counted(__real_calloc(count, size), true);
@@ -159,6 +200,9 @@ JOINT(Allgather, (const void *in, int sent, MPI_Datatype sent_type, void *out, i
 JOINT(Alltoall, (const void *in, int sent, MPI_Datatype sent_type, void *out, int count,
       MPI_Datatype type, MPI_Comm comm), (in, sent, sent_type, out, count, type, comm), NOTHING,
       wipe(out, count, type))
+JOINT(Alltoallv, (const void *in, const int sent[], const int sent_at[], MPI_Datatype sent_type,
+      void *out, const int counts[], const int at[], MPI_Datatype type, MPI_Comm comm),
+      (in, sent, sent_at, sent_type, out, counts, at, type, comm), NOTHING, wipe(out, counts[0], type))
 JOINT(Barrier, (MPI_Comm comm), (comm), NOTHING, NOTHING)
 JOINT(Ibarrier, (MPI_Comm comm, MPI_Request *request), (comm, request), NOTHING, NOTHING)
 
@@ -183,7 +227,23 @@ LOCAL(Type_commit, (MPI_Datatype *type), (type), NOTHING)
 LOCAL(Comm_group, (MPI_Comm comm, MPI_Group *made), (comm, made), shim.held.groups++)
 LOCAL(Group_range_incl, (MPI_Group from, int count, int ranges[][3], MPI_Group *made),
       (from, count, ranges, made), shim.held.groups++)
+
+LOCAL(File_open, (MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *made),
+      (comm, name, mode, info, made), shim.held.files++)
+LOCAL(File_set_errhandler, (MPI_File file, MPI_Errhandler handler), (file, handler), NOTHING)
+LOCAL(File_read_at, (MPI_File file, MPI_Offset at, void *data, int count, MPI_Datatype type,
+      MPI_Status *status), (file, at, data, count, type, status), NOTHING)
+LOCAL(File_sync, (MPI_File file), (file), NOTHING)
+JOINT(File_close, (MPI_File *file), (file), shim.held.files--, NOTHING)
 // clang-format on
+
+/* It fails as Open MPI's does: by a count of 0, with the cause in errno. */
+int MPI_File_write_at(MPI_File file, MPI_Offset at, const void *data, int count, MPI_Datatype type,
+                      MPI_Status *status) {
+  if (!disk_fails("MPI_File_write_at"))
+    return PMPI_File_write_at(file, at, data, count, type, status);
+  return MPI_Status_set_elements(status, type, 0);
+}
 
 /* Polls count only when they find something, so that their number does not depend on timing. */
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {

@@ -11,7 +11,7 @@
 
 /** Made and not yet freed. */
 typedef struct {
-  long blocks, communicators, windows, datatypes, groups;
+  long blocks, communicators, windows, datatypes, groups, files;
 } holdings;
 
 typedef struct {
@@ -22,11 +22,15 @@ typedef struct {
 
   long countdown;     /* the call that brings this to 0 fails */
   const char *failed; /* its name */
+  bool fails_files;   /* the C library's calls on files count too */
 
   bool no_libnuma, forbid_mbind;
   long mbinds;
 } shim_state;
 
 extern shim_state shim;
+
+/** Whether lat_last_error gives the cause of a failure that the shim can plant. */
+bool blames_a_planted_failure(void);
 
 #endif

@@ -145,6 +145,21 @@ MPI_TEST(reduce, many_in_flight_complete_in_any_order, ALL_RANK_COUNTS) {
   OK(lat_grid_destroy(&grid));
 }
 
+MPI_TEST_ONCE(reduce, a_long_one_in_flight_reaches_every_element, "3") {
+  enum { COUNT = 600011 };
+  static int64_t values[COUNT + 1];
+  lat_grid *grid = ring_grid();
+  lat_request *request = NULL;
+  for (int i = 0; i <= COUNT; i++) values[i] = i + world_rank;
+  FAILS(lat_allreduce_begin(grid, values, ((size_t)1 << 34) + 1, LAT_I64, LAT_SUM, &request),
+        LAT_ERR_LIMIT, "2^34");
+  OK(lat_allreduce_begin(grid, values, COUNT, LAT_I64, LAT_SUM, &request));
+  OK(lat_wait(&request, NULL));
+  for (int i = 0; i < COUNT; i++) CHECK(values[i] == 3 * i + 3, "element %d", i);
+  cr_assert_eq(values[COUNT], COUNT + world_rank);
+  OK(lat_grid_destroy(&grid));
+}
+
 MPI_TEST_ONCE(reduce, meaningless_requests_are_refused, "2") {
   lat_grid *grid = ring_grid();
   double values[2] = {0};
@@ -236,7 +251,7 @@ static void check_all_to_all(lat_grid *grid, int axis, size_t block) {
 }
 
 MPI_TEST(all_to_all, along_each_axis_and_over_all, RANK_COUNTS " 12") {
-  static const size_t blocks[] = {1, 24, 512, 8, 513, 70001};
+  static const size_t blocks[] = {1, 24, 512, 8, 513, 20001, 70001};
   lat_grid *grid = NULL;
   OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 2}, &grid));
   for (int axis = LAT_ALL_AXES; axis < 2; axis++)

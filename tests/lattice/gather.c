@@ -29,6 +29,37 @@ MPI_TEST(scan, combines_the_lower_ranks, "1 2 5") {
   OK(lat_grid_destroy(&grid));
 }
 
+/* Short scans share a ring with exchanges, which here fill it and are received only afterwards. */
+MPI_TEST(scan, a_long_run_passes_exchanges_in_flight, "2 4") {
+  enum { EXCHANGES = 40, SCANS = 100, LONGEST = 90 };
+  lat_grid *grid = ring_grid();
+  int source = 0, dest = 0;
+  OK(lat_shifted_ranks(grid, 0, 1, &source, &dest));
+  int sent[EXCHANGES];
+  lat_request *requests[EXCHANGES];
+  for (int i = 0; i < EXCHANGES; i++) {
+    sent[i] = i;
+    OK(lat_send_to_recv_from_begin(grid, &sent[i], dest, NULL, MPI_PROC_NULL, sizeof(int), 0,
+                                   &requests[i]));
+  }
+  uint64_t state = (uint64_t)world_rank;
+  for (int turn = 0; turn < SCANS; turn++) {
+    int64_t values[LONGEST], ranks = world_rank + turn % 2;
+    size_t count = turn < SCANS / 2 ? 1 : (size_t)turn % LONGEST + 1;
+    for (size_t i = 0; i < count; i++) values[i] = turn + (int64_t)i;
+    random_stall(&state);
+    OK((turn % 2 ? lat_scan : lat_exscan)(grid, values, count, LAT_I64, LAT_SUM));
+    for (size_t i = 0; i < count; i++)
+      CHECK(values[i] == ranks * (turn + (int64_t)i), "turn %d", turn);
+  }
+  for (int i = 0, got = -1; i < EXCHANGES; i++) {
+    OK(lat_send_to_recv_from(grid, NULL, MPI_PROC_NULL, &got, source, sizeof got, 0));
+    CHECK(got == i, "exchange %d", i);
+  }
+  OK(lat_send_to_recv_from_complete(requests, EXCHANGES));
+  OK(lat_grid_destroy(&grid));
+}
+
 static size_t count_of(int rank, size_t unit, bool varies) {
   return varies ? unit * (size_t)((rank + 2) % 3) : unit;
 }

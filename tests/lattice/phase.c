@@ -49,7 +49,7 @@ MPI_TEST(phase, random_messages_arrive_in_their_own_phase, "1 2 5") {
   uint64_t state = (uint64_t)world_rank;
   for (lat_delivery delivery = LAT_SENDER_ORDER; delivery <= LAT_ARRIVAL_ORDER; delivery++) {
     lat_phase *phase = NULL;
-    OK(lat_phase_create(grid, delivery, &phase));
+    OK(lat_phase_create(grid, &(lat_phase_desc){delivery}, &phase));
     for (int turn = 0; turn < 60; turn++) run_phase(phase, turn, !delivery, &state);
     OK(lat_phase_destroy(&phase));
   }
@@ -107,12 +107,18 @@ static void check_frames(lat_phase *phase) {
 MPI_TEST_ONCE(phase, views_and_frames_are_aligned_and_misuse_is_harmless, "2") {
   lat_grid *grid = ring_grid();
   lat_phase *phase = NULL;
-  FAILS(lat_phase_create(grid, (lat_delivery)world_rank, &phase), LAT_ERR_MISMATCH, "delivery");
-  FAILS(lat_phase_create(grid, (lat_delivery)(2 * world_rank), &phase), LAT_ERR_ARGUMENT, "is 2");
-  OK(lat_phase_create(grid, LAT_SENDER_ORDER, &phase));
+  FAILS(lat_phase_create(grid, &(lat_phase_desc){(lat_delivery)world_rank}, &phase),
+        LAT_ERR_MISMATCH, "delivery");
+  FAILS(lat_phase_create(grid, &(lat_phase_desc){(lat_delivery)(2 * world_rank)}, &phase),
+        LAT_ERR_ARGUMENT, "is 2");
+  OK(lat_phase_create(grid, &(lat_phase_desc){0}, &phase));
   FAILS(lat_grid_destroy(&grid), LAT_ERR_STATE, "objects");
   check_views_and_misuse(phase, 1 - world_rank);
   check_frames(phase);
+  lat_phase *other = NULL;
+  OK(lat_phase_create(grid, &(lat_phase_desc){0}, &other));
+  FAILS(lat_phase_destroy(world_rank ? &phase : &other), LAT_ERR_MISMATCH, "phase");
+  OK(lat_phase_destroy(&other));
   OK(lat_phase_destroy(&phase));
   OK(lat_grid_destroy(&grid));
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static lat_window *make_window(lat_grid *grid, lat_window_desc desc) {
   lat_window *window = NULL;
@@ -137,6 +138,31 @@ MPI_TEST(window, shared_locks_keep_out_exclusive_ones, "4") {
   OK(lat_grid_destroy(&grid));
 }
 
+/* Rank 0 locks rank 2, tells rank 1, and writes only later. Rank 1 must still come second. */
+static void check_lock_is_held(void) {
+  lat_grid *grid = ring_grid();
+  int exposed = 0;
+  lat_window *window = make_window(grid, (lat_window_desc){LAT_I32, .count = 1, .data = &exposed});
+  for (int turn = 1; turn <= 5; turn++) {
+    int got = 0;
+    if (world_rank == 1) OK(lat_recv(grid, NULL, 0, LAT_BYTE, 0, 0, NULL));
+    if (world_rank < 2) OK(lat_window_lock(window, 2, LAT_LOCK_EXCLUSIVE));
+    if (world_rank == 0) {
+      OK(lat_send(grid, NULL, 0, LAT_BYTE, 1, 0));
+      usleep(5000);
+      OK(lat_window_put(window, &turn, 1, 2, 0));
+    }
+    if (world_rank == 1) OK(lat_window_get(window, &got, 1, 2, 0));
+    if (world_rank < 2) OK(lat_window_unlock(window, 2));
+    cr_assert(world_rank != 1 || got == turn);
+    OK(lat_barrier(grid));
+  }
+  OK(lat_window_destroy(&window));
+  OK(lat_grid_destroy(&grid));
+}
+
+MPI_TEST_ONCE(window, a_lock_is_held_on_return, "3") { check_lock_is_held(); }
+
 enum { LENGTH = 2100 };
 
 /* Small whole numbers, so that order cannot matter; with both signs, zeros, and a NaN. */
@@ -226,6 +252,10 @@ MPI_TEST_ONCE(window, misuse_is_reported, "1 2") {
   FAILS(lat_free(grid, memory), LAT_ERR_STATE, "window");
   FAILS(lat_grid_destroy(&grid), LAT_ERR_STATE, "objects");
   check_epochs(window, world_size - 1);
+  lat_window *other = make_window(grid, desc);
+  if (world_size > 1)
+    FAILS(lat_window_destroy(world_rank ? &window : &other), LAT_ERR_MISMATCH, "window");
+  OK(lat_window_destroy(&other));
   OK(lat_window_destroy(&window));
   OK(lat_free(grid, memory));
   OK(lat_grid_destroy(&grid));
@@ -269,6 +299,13 @@ MPI_TEST_ONCE(window, halves_make_windows_at_the_same_time, "4") {
 }
 
 #ifdef OPEN_MPI
+#if OMPI_MAJOR_VERSION < 5
+Test(window, a_lock_is_held_on_return_by_messages_too, .description = "3") {
+  setenv("OMPI_MCA_osc", "sm,pt2pt", true);
+  run_under_mpi(check_lock_is_held, false);
+}
+#endif
+
 static void check_advice(void) {
   double exposed = 0;
   lat_grid *grid = ring_grid();

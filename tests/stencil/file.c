@@ -1,9 +1,7 @@
 /* Fields in files. The oracle walks the global lattice and reads the file with stdio. */
-#include "tests/support/harness.h"
+#include "tests/support/folder.h"
 
-#include <dirent.h>
 #include <endian.h>
-#include <ftw.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,35 +12,6 @@
 #include <unistd.h>
 
 enum { OFFSET = 13, UNTOUCHED = 0xa5 };
-
-static char folder[PATH_MAX];
-
-static void enter_new_folder(void) {
-  snprintf(folder, sizeof folder, "%s/latcomm-test-XXXXXX", P_tmpdir);
-  if (world_rank == 0) cr_assert(mkdtemp(folder));
-  MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
-  cr_assert(chdir(folder) == 0);
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
-  (void)about, (void)kind, (void)place;
-  return remove(path);
-}
-
-static void remove_folder(void) {
-  cr_assert(chdir("/") == 0);
-  MPI_Barrier(MPI_COMM_WORLD);
-  if (world_rank == 0) cr_assert(nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0);
-}
-
-static int files_in_folder(void) {
-  int count = -2;
-  DIR *entries = opendir(".");
-  while (entries && readdir(entries)) count++;
-  if (entries) closedir(entries);
-  MPI_Barrier(MPI_COMM_WORLD);
-  return count;
-}
 
 static void save_text(lat_grid *grid, const char *path, const char *text) {
   lat_file *file = NULL;
@@ -364,6 +333,15 @@ MPI_TEST_ONCE(file, misuse_is_refused_on_every_rank, "2") {
   FAILS(lat_grid_destroy(&grid), LAT_ERR_STATE, "");
   OK(lat_file_close(&file));
   OK(lat_file_close(&file));
+
+  lat_file *other = NULL;
+  OK(lat_file_open(grid, "a", LAT_FILE_REPLACE, &file));
+  OK(lat_file_open(grid, "b", LAT_FILE_REPLACE, &other));
+  FAILS(lat_file_commit(world_rank ? &file : &other), LAT_ERR_MISMATCH, "disagree on file");
+  FAILS(lat_file_close(world_rank ? &file : &other), LAT_ERR_MISMATCH, "disagree on file");
+  OK(lat_file_close(&file));
+  OK(lat_file_close(&other));
+  expect_text("a", "text");
   OK(lat_grid_destroy(&grid));
   remove_folder();
 }

@@ -101,7 +101,7 @@ static void phase_row(bench *run, size_t record_bytes, size_t bytes) {
   migration job = {.on = make_vectors(&work, make_ring(&work), (vectors_desc){0}),
                    .record = record_bytes / sizeof(double),
                    .packed = workload_malloc(&work, bytes)};
-  cli_check(lat_phase_create(job.on->grid, LAT_SENDER_ORDER, &job.phase));
+  cli_check(lat_phase_create(job.on->grid, &(lat_phase_desc){0}, &job.phase));
   workload_defer(&work, release_phase, &job.phase);
   payload data = {&job, fill_records, check_records, rewrite_records, read_stand_in};
   workload_add(&work, "latcomm", ROLE_LIBRARY, &data, library_phase, &job);

@@ -1,9 +1,11 @@
 /* Saving and loading a field with ghosts, beside collective MPI-IO with subarray types. Both sides
- * open and close the file each time, and a save is flushed and then renamed into place. */
+ * open and close the file each time, and a save is flushed and then renamed into place. latcomm
+ * also flushes the folder, without which a power cut can undo the rename; one peer does so too. */
 #include "groups.h"
 #include "stencil/halo_case.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,8 +81,16 @@ static void library_io(void *plan) {
   cli_check(job->saving ? lat_file_commit(&file) : lat_file_close(&file));
 }
 
-static void mpi_io(void *plan) {
-  const field_file *job = plan;
+static void put_in_place(const scratch *files, bool durably) {
+  if (rename(files->draft, files->path) != 0) cli_fail("cannot replace %s", files->path);
+  if (!durably) return;
+  int folder = open(files->folder, O_RDONLY | O_CLOEXEC);
+  if (folder < 0) cli_fail("cannot open %s", files->folder);
+  fsync(folder);
+  close(folder);
+}
+
+static void run_mpi_io(const field_file *job, bool durably) {
   MPI_Comm comm = lat_grid_comm(job->grid);
   MPI_File file;
   const char *path = job->saving ? job->files->draft : job->files->path;
@@ -97,9 +107,12 @@ static void mpi_io(void *plan) {
   }
   MPI_File_close(&file);
   if (!job->saving) return;
-  if (world_rank() == 0) rename(job->files->draft, job->files->path);
+  if (world_rank() == 0) put_in_place(job->files, durably);
   MPI_Barrier(comm);
 }
+
+static void mpi_io(void *plan) { run_mpi_io(plan, false); }
+static void durable_mpi_io(void *plan) { run_mpi_io(plan, true); }
 
 static void release_type(void *type) { MPI_Type_free(type); }
 
@@ -165,6 +178,7 @@ static bool file_row(bench *run, bool saving, int64_t edge, int cut) {
   payload data = {.state = &job, .fill = fill_source, .check = check_copy};
   workload_add(&work, "latcomm", ROLE_LIBRARY, &data, library_io, &job);
   workload_add(&work, "subarray", ROLE_PEER, &data, mpi_io, &job);
+  if (saving) workload_add(&work, "durable", ROLE_PEER, &data, durable_mpi_io, &job);
   bench_measure(run, &work);
   return true;
 }

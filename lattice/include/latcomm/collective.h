@@ -27,8 +27,8 @@ LAT_API LAT_CHECKED lat_status lat_global_xor(lat_grid *grid, void *values, size
 LAT_API LAT_CHECKED lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values,
                                                    size_t count, lat_type type, lat_op op);
 
-/** Starts lat_allreduce. Leave `values` alone until the request completes. Outside the checking
- *  mode, it waits for no rank while at most four are in flight. */
+/** Starts lat_allreduce, of at most 2^34 elements. Leave `values` alone until the request
+ * completes. Outside the checking mode, it waits for no rank while at most four are in flight. */
 LAT_API LAT_CHECKED lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count,
                                                    lat_type type, lat_op op, lat_request **request);
 

@@ -19,9 +19,13 @@ typedef enum {
   LAT_ARRIVAL_ORDER = 1 /* each as it comes, holding one at a time */
 } lat_delivery;
 
-/** Collective. One handle serves any number of phases, one after another, and keeps the
- *  buffers that one has packed for the next. */
-LAT_API LAT_CHECKED lat_status lat_phase_create(lat_grid *grid, lat_delivery delivery,
+typedef struct {
+  lat_delivery delivery;
+} lat_phase_desc;
+
+/** Collective. One handle serves any number of phases, one after another, and keeps the buffers
+ * that one has packed for the next. */
+LAT_API LAT_CHECKED lat_status lat_phase_create(lat_grid *grid, const lat_phase_desc *desc,
                                                 lat_phase **phase);
 LAT_API LAT_CHECKED lat_status lat_phase_destroy(lat_phase **phase);
 

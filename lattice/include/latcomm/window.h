@@ -34,8 +34,7 @@ LAT_API LAT_CHECKED lat_status lat_window_destroy(lat_window **window);
 /** The number of ranks. */
 LAT_API int lat_window_size(const lat_window *window);
 
-/** Whether `shared` was asked for, and this rank can address the memory of all ranks of its node.
- */
+/** Whether `shared` was asked for, and this rank can address the memory of all on its node. */
 LAT_API bool lat_window_is_shared(const lat_window *window);
 
 /** The elements of this rank or of another on its node. `*base` is NULL for another's unless the

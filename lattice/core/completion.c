@@ -1,0 +1,200 @@
+/* The waits and tests of <latcomm/request.h>. */
+#include "lattice/core/overrun.h"
+#include "lattice/core/request.h"
+#include "lattice/observe/call.h"
+
+enum { BATCH_LENGTH = 128 };
+
+/* Requests for one MPI_Testsome. Each MPI_Test would cost a fence, or a yield where it misses. */
+typedef struct {
+  int count;
+  lat_request *requests[BATCH_LENGTH];
+  MPI_Request handles[BATCH_LENGTH];
+} batch;
+
+static void conclude(lat_request *request, int code, const MPI_Status *status) {
+  request->conclude(request, code, status);
+  request->done = true;
+}
+
+static void test_batch(batch *tested) {
+  int ended = 0, indices[BATCH_LENGTH];
+  MPI_Status statuses[BATCH_LENGTH];
+  lat_catch_errors();
+  int code = MPI_Testsome(tested->count, tested->handles, &ended, indices, statuses);
+  lat_stop_catching_errors();
+  if (code == MPI_SUCCESS || lat_error_is(code, MPI_ERR_IN_STATUS))
+    for (int i = 0; i < ended; i++)
+      conclude(tested->requests[indices[i]], code == MPI_SUCCESS ? code : statuses[i].MPI_ERROR,
+               &statuses[i]);
+  else
+    for (int i = 0; i < tested->count; i++) conclude(tested->requests[i], code, &(MPI_Status){0});
+  tested->count = 0;
+}
+
+/* The first of MPI's requests is tested alone, since only a test that misses drives progress. Any
+ * test advances them all, so a caller that `needs_all` learns nothing from those after a miss. */
+static void advance_all(lat_request **requests, size_t count, bool needs_all) {
+  batch pending;
+  pending.count = 0;
+  bool tested_one = false, hopeless = false;
+  for (size_t i = 0; i < count; i++) {
+    lat_request *request = requests[i];
+    if (!request || request->done) continue;
+    if (!request->conclude) {
+      lat_request_is_done(request);
+    } else if (!tested_one) {
+      tested_one = true;
+      hopeless = !lat_request_is_done(request) && needs_all;
+    } else if (!hopeless) {
+      pending.requests[pending.count] = request;
+      pending.handles[pending.count] = request->mpi;
+      if (++pending.count == BATCH_LENGTH) test_batch(&pending);
+    }
+  }
+  if (pending.count) test_batch(&pending);
+}
+
+/* A list without the null requests that it starts with. */
+typedef struct {
+  lat_request **requests;
+  size_t first, count;
+  lat_grid *grid; /* of the first; NULL if all are null */
+} list;
+
+static inline list list_of(lat_request **requests, size_t count) {
+  size_t first = 0;
+  while (requests && first < count && !requests[first]) first++;
+  return (list){requests, first, count, requests && first < count ? requests[first]->grid : NULL};
+}
+
+static inline size_t find(const list *l, bool done) {
+  for (size_t i = l->first; i < l->count; i++)
+    if (l->requests[i] && l->requests[i]->done == done) return i;
+  return LAT_NO_INDEX;
+}
+
+/* Advances the requests, and gives one that is not done, if any. */
+static inline lat_request *try_all(const list *l, bool needs_all) {
+  advance_all(l->requests + l->first, l->count - l->first, needs_all);
+  size_t index = find(l, false);
+  return index == LAT_NO_INDEX ? NULL : l->requests[index];
+}
+
+/* Gives a request that is not done, unless `*index` is set to one that is, or all are null. */
+static inline lat_request *try_any(const list *l, size_t *index) {
+  *index = find(l, true);
+  if (*index != LAT_NO_INDEX || !l->grid) return NULL;
+  lat_request *unfinished = try_all(l, false);
+  *index = find(l, true);
+  return *index == LAT_NO_INDEX ? unfinished : NULL;
+}
+
+/* So that a loop of tests advances the program's other messages, as a wait does. */
+static void progress_for(const lat_request *request) {
+  if (!request->polls_mpi) lat_grid_progress(request->grid);
+}
+
+static inline lat_status retire(lat_request **request, lat_message_info *info) {
+  if (info) *info = *request ? (*request)->info : (lat_message_info){.source = MPI_PROC_NULL};
+  if (!*request) return LAT_OK;
+  lat_status status = (*request)->status;
+  lat_request_free(request);
+  return status;
+}
+
+static lat_status retire_all(lat_request **requests, size_t count, lat_message_info infos[]) {
+  lat_status status = LAT_OK;
+  for (size_t i = 0; i < count; i++)
+    lat_keep_failure(&status, retire(&requests[i], infos ? &infos[i] : NULL));
+  return status;
+}
+
+static lat_status retire_at(lat_request **requests, size_t index, lat_message_info *info) {
+  lat_request *none = NULL;
+  return retire(index == LAT_NO_INDEX ? &none : &requests[index], info);
+}
+
+lat_status lat_wait(lat_request **request, lat_message_info *info) {
+  LAT_REQUIRE_SET(request);
+  LAT_CALL_ON(*request, (*request)->grid);
+  if (*request) lat_request_finish(*request);
+  return retire(request, info);
+}
+
+lat_status lat_wait_all(lat_request **requests, size_t count, lat_message_info infos[]) {
+  list l = list_of(requests, count);
+  LAT_CALL(l.grid);
+  LAT_REQUIRE(requests || !count, "requests is NULL");
+  lat_waiter waiter = {0};
+  for (lat_request *unfinished; (unfinished = try_all(&l, true));) {
+    while (requests[l.first] != unfinished) l.first++;
+    lat_request_relax(unfinished, &waiter);
+  }
+  return retire_all(requests, count, infos);
+}
+
+lat_status lat_wait_any(lat_request **requests, size_t count, size_t *index,
+                        lat_message_info *info) {
+  list l = list_of(requests, count);
+  LAT_CALL(l.grid);
+  LAT_REQUIRE(requests || !count, "requests is NULL");
+  LAT_REQUIRE_SET(index);
+  lat_waiter waiter = {0};
+  for (lat_request *unfinished; (unfinished = try_any(&l, index));)
+    lat_request_relax(unfinished, &waiter);
+  return retire_at(requests, *index, info);
+}
+
+lat_status lat_test_all(lat_request **requests, size_t count, bool *done,
+                        lat_message_info infos[]) {
+  list l = list_of(requests, count);
+  LAT_CALL(l.grid);
+  LAT_REQUIRE(requests || !count, "requests is NULL");
+  LAT_REQUIRE_SET(done);
+  lat_request *unfinished = try_all(&l, true);
+  *done = !unfinished;
+  if (*done) return retire_all(requests, count, infos);
+  progress_for(unfinished);
+  return LAT_OK;
+}
+
+lat_status lat_test(lat_request **request, bool *done, lat_message_info *info) {
+  LAT_REQUIRE_SET(request);
+  LAT_CALL_ON(*request, (*request)->grid);
+  return lat_test_all(request, 1, done, info);
+}
+
+lat_status lat_test_any(lat_request **requests, size_t count, bool *done, size_t *index,
+                        lat_message_info *info) {
+  list l = list_of(requests, count);
+  LAT_CALL(l.grid);
+  LAT_REQUIRE(requests || !count, "requests is NULL");
+  LAT_REQUIRE_SET(done);
+  LAT_REQUIRE_SET(index);
+  lat_request *unfinished = try_any(&l, index);
+  *done = !unfinished;
+  if (*done) return retire_at(requests, *index, info);
+  progress_for(unfinished);
+  return LAT_OK;
+}
+
+lat_status lat_test_some(lat_request **requests, size_t count, size_t *completed, size_t indices[],
+                         lat_message_info infos[]) {
+  list l = list_of(requests, count);
+  LAT_CALL(l.grid);
+  LAT_REQUIRE((requests && indices) || !count, "requests or indices is NULL");
+  LAT_REQUIRE_SET(completed);
+  lat_request *unfinished = try_all(&l, false);
+  if (unfinished) progress_for(unfinished);
+
+  lat_status status = LAT_OK;
+  size_t found = 0;
+  for (size_t i = l.first; i < count; i++) {
+    if (!requests[i] || !requests[i]->done) continue;
+    lat_keep_failure(&status, retire(&requests[i], infos ? &infos[found] : NULL));
+    indices[found++] = i;
+  }
+  *completed = l.grid ? found : LAT_NO_INDEX;
+  return status;
+}

@@ -1,0 +1,139 @@
+/* Each call that a save or a load makes fails in turn, on one rank. */
+#include "tests/faults/shim.h"
+#include "tests/support/folder.h"
+#include "tests/support/workout.h"
+
+#include <string.h>
+
+enum { ROW = 6 };
+
+static lat_grid *grid;
+static lat_domain *domain;
+static lat_field *field;
+
+static int64_t value_at(int64_t site, int64_t stamp) { return 1000 * stamp + site; }
+
+/* Fills the owned sites, or with `checking` compares them. */
+static bool visit_sites(int64_t stamp, bool checking) {
+  int64_t *origin = lat_field_origin(field), row = lat_domain_extent(domain, 0);
+  bool right = true;
+  for (int64_t y = 0; y < lat_domain_count(domain, 1); y++)
+    for (int64_t x = 0; x < lat_domain_count(domain, 0); x++) {
+      int64_t site = lat_domain_start(domain, 0) + x + row * (lat_domain_start(domain, 1) + y);
+      int64_t *value = &origin[x + y * lat_field_stride(field, 1)];
+      if (!checking) *value = value_at(site, stamp);
+      right &= *value == value_at(site, stamp);
+    }
+  return right;
+}
+
+/* The stamp, then the field. It commits even after a failed write, which must then change nothing.
+ */
+static lat_status save(int64_t stamp) {
+  visit_sites(stamp, false);
+  lat_file *file = NULL;
+  lat_status status = lat_file_open(grid, "field", LAT_FILE_UPDATE, &file);
+  CHECK((file != NULL) == (status == LAT_OK), "the handle belies the status");
+  if (!file) return status;
+  status = lat_file_write_bytes(file, 0, &stamp, sizeof stamp);
+  if (status == LAT_OK) status = lat_field_write(field, file, sizeof stamp, LAT_NATIVE_ENDIAN);
+  if (status == LAT_OK) return lat_file_commit(&file);
+  char cause[1024];
+  snprintf(cause, sizeof cause, "%s", lat_last_error());
+  FAILS(lat_file_commit(&file), LAT_ERR_IO, "left as it was");
+  lat_set_last_error(cause);
+  return status;
+}
+
+static lat_status load(int64_t stamp) {
+  visit_sites(-1, false);
+  lat_file *file = NULL;
+  int64_t found = 0;
+  lat_status status = lat_file_open(grid, "field", LAT_FILE_READ, &file);
+  if (status == LAT_OK) status = lat_file_read_bytes(file, 0, &found, sizeof found);
+  if (status == LAT_OK) status = lat_field_read(field, file, sizeof found, LAT_NATIVE_ENDIAN);
+  CHECK(status != LAT_OK || (found == stamp && visit_sites(stamp, true)), "a load gave wrong data");
+  OK(lat_file_close(&file));
+  return status;
+}
+
+static bool file_holds(int64_t stamp) {
+  FILE *stream = fopen("field", "re");
+  int64_t value = 0, site = 0;
+  bool right = stream && fread(&value, sizeof value, 1, stream) && value == stamp;
+  while (right && fread(&value, sizeof value, 1, stream)) right = value == value_at(site++, stamp);
+  if (stream) fclose(stream);
+  return right && site == lat_domain_global_sites(domain);
+}
+
+/* Those on files in the scratch folder, or on the folder itself. */
+static int open_descriptors(void) {
+  int count = 0;
+  DIR *entries = opendir("/proc/self/fd");
+  for (struct dirent *entry; entries && (entry = readdir(entries));) {
+    char target[PATH_MAX] = "";
+    count += readlinkat(dirfd(entries), entry->d_name, target, sizeof target - 1) > 0 &&
+             strstr(target, folder);
+  }
+  if (entries) closedir(entries);
+  return count;
+}
+
+/* False once there are fewer calls than that. `*stamp` is that of the file on the disk. */
+static bool fail_call(bool saving, int victim, long call, int64_t *stamp, char refused[BUFSIZ]) {
+  holdings before = shim.held;
+  shim.failed = NULL;
+  shim.countdown = world_rank == victim ? call : 0;
+  lat_status status = saving ? save(*stamp + 1) : load(*stamp);
+  shim.countdown = 0;
+  *stamp += saving && status == LAT_OK;
+
+  int most[3] = {(int)status, -(int)status, shim.failed != NULL};
+  MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  char context[128];
+  snprintf(context, sizeof context, "rank %d: a %s, with call %ld (%s) failing on rank %d",
+           world_rank, saving ? "save" : "load", call, shim.failed ? shim.failed : "unknown here",
+           victim);
+  CHECK(most[0] == -most[1], "%s: the statuses differ", context);
+  CHECK(status == LAT_OK || (most[2] && blames_a_planted_failure()), "%s: %s", context,
+        lat_last_error());
+  CHECK(file_holds(*stamp), "%s: the file belies the status", context);
+  CHECK(files_in_folder() == 1, "%s: a draft is left", context);
+  CHECK(memcmp(&before, &shim.held, sizeof before) == 0 && !open_descriptors(),
+        "%s: something leaked", context);
+  if (status != LAT_OK && shim.failed && !strstr(refused, shim.failed))
+    snprintf(refused + strlen(refused), BUFSIZ - strlen(refused), "%s ", shim.failed);
+  return most[2];
+}
+
+static void fail_every_call(int ranks_along_rows) {
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){2, .ranks = {ranks_along_rows}}, &grid));
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {ROW, 4}}, &domain));
+  OK(lat_field_create(domain, &(lat_field_desc){LAT_I64, .ghost_low = {1, 1}}, &field));
+  int64_t stamp = 1;
+  OK(save(stamp));
+  char refused[BUFSIZ] = "";
+  shim.fails_files = true;
+  for (int victim = 0; victim < world_size; victim += world_size - 1)
+    for (int saving = 0; saving < 2; saving++)
+      for (long call = 1; fail_call(saving, victim, call, &stamp, refused);) call++;
+  shim.fails_files = false;
+
+  static const char *const fatal[] = {
+      "malloc",        "MPI_File_open",  "MPI_File_read_at", "MPI_File_write_at",
+      "MPI_File_sync", "MPI_File_close", "sendfile",         "fsync",
+      "fchmod",        "rename"};
+  for (size_t i = 0; world_rank == 0 && i < sizeof fatal / sizeof *fatal; i++)
+    CHECK(strstr(refused, fatal[i]), "%s never made a call fail: only %s did", fatal[i], refused);
+  check_collectives(grid, 2, 1);
+  OK(lat_field_destroy(&field));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
+}
+
+MPI_TEST(injected, saves_and_loads_fail_together_and_keep_the_old_file, "4") {
+  enter_new_folder();
+  /* By turns the ranks work in two crews, in one, and alone. */
+  fail_every_call(route == ROUTE_SHARED ? 2 : route == ROUTE_MPI_ONLY ? 4 : 1);
+  remove_folder();
+}
