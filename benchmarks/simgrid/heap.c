@@ -1,18 +1,12 @@
-/* Under SimGrid all ranks share a process. The linker puts these functions in the place of the C
- * library's, so that each rank seems to have a heap of its own. What the simulator
- * allocates for itself and for MPI is not counted. */
+/* Under SimGrid all ranks share a process. These functions make each seem to have a heap of its
+ * own. What the simulator allocates for itself and for MPI is not counted. */
+#include "wrap.h"
+
 #include <malloc.h>
-#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-#define WRAP(type, name, ...)                                                                      \
-  type __real_##name(__VA_ARGS__);                                                                 \
-  type __wrap_##name(__VA_ARGS__);                                                                 \
-  type __wrap_##name(__VA_ARGS__)
 
 static size_t bytes_in_use;
 
@@ -60,42 +54,9 @@ WRAP(int, madvise, void *start, size_t bytes, int advice) {
   return __real_madvise(start, bytes, advice);
 }
 
-/* SimGrid allocates rank 0's size once for each rank, which a full node cannot afford. In one
- * process any window is shared. */
-WRAP(int, MPI_Win_allocate_shared, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm,
-     void *base, MPI_Win *window) {
-  return MPI_Win_allocate(bytes, unit, info, comm, base, window);
-}
-
-void smpi_bench_begin(void);
-void smpi_bench_end(void);
-
-/* SimGrid 3.32 keeps a rank's stopwatch going through these calls, while all other ranks run. */
-static int restart_stopwatch(int code) {
-  smpi_bench_begin();
-  return code;
-}
-
-WRAP(int, MPI_Comm_dup, MPI_Comm comm, MPI_Comm *copy) {
-  smpi_bench_end();
-  return restart_stopwatch(__real_MPI_Comm_dup(comm, copy));
-}
-
-WRAP(int, MPI_Cart_create, MPI_Comm comm, int ndims, const int ranks[], const int periodic[],
-     int reorder, MPI_Comm *cart) {
-  smpi_bench_end();
-  return restart_stopwatch(__real_MPI_Cart_create(comm, ndims, ranks, periodic, reorder, cart));
-}
-
-WRAP(int, MPI_Comm_create, MPI_Comm comm, MPI_Group group, MPI_Comm *made) {
-  smpi_bench_end();
-  return restart_stopwatch(__real_MPI_Comm_create(comm, group, made));
-}
-
 WRAP(struct mallinfo2, mallinfo2, void) { return (struct mallinfo2){.uordblks = bytes_in_use}; }
 
 /* These files describe the simulator, and grow with the number of ranks. */
 WRAP(FILE *, fopen, const char *path, const char *mode) {
   return strncmp(path, "/proc/self/", strlen("/proc/self/")) ? __real_fopen(path, mode) : NULL;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
