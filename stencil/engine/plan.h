@@ -43,6 +43,7 @@ typedef enum { LAT_TRIAL_OF_DIRECT_COPIES, LAT_TRIAL_OF_DATATYPES } lat_trial_ki
 /** A stretch of the forward legs. */
 typedef struct {
   lat_copies out, in;
+  size_t out_bytes, in_bytes;
 } lat_stream_piece;
 
 typedef struct {
