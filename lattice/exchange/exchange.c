@@ -130,7 +130,6 @@ lat_status lat_send_to_recv_from(lat_grid *grid, const void *send, int dest, voi
                              "with tag %d: the call could never return",
                              tag));
   }
-  if (exchange.receiving == LAT_RECV_UNMATCHED) lat_settle();
   return lat_request_finish(&exchange.request);
 }
 
