@@ -1,18 +1,12 @@
 #include "lattice/debug/files.h"
-#include "tests/support/harness.h"
+#include "tests/support/folder.h"
 
-#include <ftw.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-  (void)info, (void)kind, (void)place;
-  return remove(path);
-}
 
 static void check_contents(const char *path, const char *expected) {
   char text[32] = "";
@@ -24,10 +18,8 @@ static void check_contents(const char *path, const char *expected) {
 }
 
 MPI_TEST_ONCE(debug, each_rank_gets_a_fresh_file, "2") {
-  char root[] = "/tmp/latcomm-debug-XXXXXX", own[16];
-  if (!world_rank) cr_assert_not_null(mkdtemp(root));
-  OK(lat_world_broadcast(root, sizeof root, 0));
-  cr_assert_eq(chdir(root), 0);
+  enter_new_folder();
+  char own[16];
   snprintf(own, sizeof own, "a %%s/b/%d.txt", world_rank);
   lat_grid *grid = ring_grid();
   FILE *file = NULL;
@@ -45,7 +37,7 @@ MPI_TEST_ONCE(debug, each_rank_gets_a_fresh_file, "2") {
   fclose(file);
   check_contents("large/123/123456.txt", "");
   OK(lat_grid_destroy(&grid));
-  if (!world_rank) cr_assert_eq(nftw(root, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+  remove_folder();
 }
 
 Test(debug, the_timer_counts_seconds) {

@@ -1,7 +1,8 @@
 /* One direction of a mailbox, as in lattice/exchange/send.c and receive.c: records in a ring or, when
  * it is full, by MPI; payloads inline, pooled, spilled or offered. Two tags alternate, and the
  * receiver asks for them in any order. MPI is a queue for each communicator and tag. The extra MPI
- * message that comes with a payload above LAT_LARGE_BYTES is left out. */
+ * message that comes with a payload above LAT_LARGE_BYTES is left out, as is the count that tells
+ * the receiver when to look for an overflowed record. */
 #include "common.inc"
 
 #define WITHOUT_WAIT_FOR_VACANCY 1  /* the sender writes into a full ring */

@@ -76,6 +76,15 @@ static void mpi_gather(void *plan) {
                 on->comm);
 }
 
+/* As latcomm does, it first makes sure that no rank's arguments are wrong. */
+static void checked_mpi_gather(void *plan) {
+  const gather *job = plan;
+  int64_t count = job->varies ? 0 : (int64_t)job->on->count, most[2] = {count, -count};
+  MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T, MPI_MAX, job->on->comm);
+  if (most[0] != -most[1]) cli_fail("the ranks of a gather disagree");
+  mpi_gather(plan);
+}
+
 static void gather_row(bench *run, gather job, size_t bytes) {
   workload work;
   size_t size = (size_t)world_size();
@@ -87,6 +96,7 @@ static void gather_row(bench *run, gather job, size_t bytes) {
   payload data = {&job, fill_parts, check_parts, touch_parts, NULL};
   workload_add(&work, "latcomm", ROLE_LIBRARY, &data, library_gather, &job);
   workload_add(&work, job.name, ROLE_PEER, &data, mpi_gather, &job);
+  workload_add(&work, "checked", ROLE_PEER, &data, checked_mpi_gather, &job);
   bench_measure(run, &work);
 }
 

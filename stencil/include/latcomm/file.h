@@ -29,7 +29,8 @@ LAT_API LAT_CHECKED lat_status lat_file_open(lat_grid *grid, const char *path, l
  *  closes, fails, and leaves the path as it was. */
 LAT_API LAT_CHECKED lat_status lat_file_commit(lat_file **file);
 
-/** Closes, dropping whatever was written. Null-safe; clears the handle. */
+/** Closes, dropping whatever was written. Null-safe; clears the handle, unless the ranks
+ *  give different files. */
 LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
 
 /** In bytes. Local. */
