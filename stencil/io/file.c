@@ -53,7 +53,7 @@ static lat_status choose_name(lat_file *file, char name[PATH_MAX]) {
   return LAT_OK;
 }
 
-static lat_status open_handle(lat_file *file, const char *name) {
+static lat_status open_descriptor(lat_file *file, const char *name) {
   bool reads = file->mode == LAT_FILE_READ;
   const char *verb = reads ? "read" : "write";
   struct stat about;
@@ -64,15 +64,19 @@ static lat_status open_handle(lat_file *file, const char *name) {
   if (!S_ISREG(about.st_mode))
     return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": it is not a regular file", verb, file->path);
   file->size = about.st_size;
+  return LAT_OK;
+}
 
+/* At a rank's first access, since this is slow and many ranks may have none. */
+static lat_status open_handle(lat_file *file, const char *verb) {
+  int mode = file->mode == LAT_FILE_READ ? MPI_MODE_RDONLY : MPI_MODE_RDWR;
   /* MPI never sees the user's path: it takes a colon for a driver's prefix, and Open MPI copies
    * names into short buffers and makes files beside them. */
   char alias[32];
   snprintf(alias, sizeof alias, "/proc/self/fd/%d", file->descriptor);
   errno = 0;
   LAT_TRY(io_status(file, verb,
-                    MPI_File_open(MPI_COMM_SELF, alias, reads ? MPI_MODE_RDONLY : MPI_MODE_RDWR,
-                                  MPI_INFO_NULL, &file->handle)));
+                    MPI_File_open(MPI_COMM_SELF, alias, mode, MPI_INFO_NULL, &file->handle)));
   return LAT_MPI(MPI_File_set_errhandler(file->handle, MPI_ERRORS_RETURN));
 }
 
@@ -82,7 +86,7 @@ static lat_status open_everywhere(lat_file *file) {
   LAT_TRY(lat_grid_agree_on(grid, lat_grid_is_boss(grid) ? choose_name(file, name) : LAT_OK, NULL));
   lat_status status = lat_broadcast(grid, name, sizeof name, LAT_BOSS);
   LAT_TRY(lat_grid_agree_on(grid, status, NULL));
-  status = open_handle(file, name);
+  status = open_descriptor(file, name);
   lat_arguments arguments = {0};
   lat_add_argument(&arguments, "the file's size", -1, file->size);
   return lat_grid_agree_on(grid, status, &arguments);
@@ -131,6 +135,7 @@ static lat_status check_writable(const lat_file *file) {
 static lat_status flush(lat_file *file) {
   if (file->spoiled)
     return LAT_FAIL(LAT_ERR_IO, "\"%s\" is left as it was, since a write failed", file->path);
+  if (file->handle == MPI_FILE_NULL) return LAT_OK;
   errno = 0;
   LAT_TRY(io_status(file, "write", MPI_File_sync(file->handle)));
   return io_status(file, "write", MPI_File_close(&file->handle));
@@ -182,6 +187,7 @@ lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_argument
 
 lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,
                          size_t bytes) {
+  if (file->handle == MPI_FILE_NULL) LAT_TRY(open_handle(file, verb_of(direction)));
   /* A short count is no error to MPI. The next call tells its cause. */
   for (size_t done = 0, moved = 0; done < bytes; done += moved) {
     int count = (int)lat_min_size(bytes - done, MOST_BYTES_PER_CALL);

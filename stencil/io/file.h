@@ -12,7 +12,7 @@ struct lat_file {
   lat_grid *grid;
   int64_t serial;
   lat_file_mode mode;
-  MPI_File handle;
+  MPI_File handle; /* null until this rank first moves bytes */
   int descriptor;
   int64_t size;
   bool spoiled;        /* a write failed */
