@@ -53,6 +53,10 @@ struct lat_links {
 lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
                           lat_links **links);
 
+/** Collective, and fails together: with `so_far` too, which is how this rank has fared. */
+lat_status lat_links_pair(lat_links *links, lat_status so_far);
+void lat_links_return_tags(const lat_links *links);
+
 /** Each ends a stretch of time; the first four are also what a trace shows. */
 typedef enum {
   LAT_LINK_EXPECTED,

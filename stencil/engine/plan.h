@@ -87,7 +87,8 @@ typedef struct {
   bool pushes, uses_types; /* in this round */
 
   const char *kind;
-  char *scratch; /* for the largest message, in the checking mode */
+  char *scratch;       /* for the largest message, in the checking mode */
+  bool checks_sources; /* has yet to, in this round */
   lat_direction direction;
   lat_copy_options options;
   int receiving, sending, negotiating; /* messages not yet done */

@@ -92,6 +92,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->direction = direction;
   plan->options.op = op;
   plan->receiving = plan->message_count;
+  plan->checks_sources = plan->scratch != NULL;
   plan->pushes = sends_in_place(plan, LAT_TRIAL_OF_DIRECT_COPIES);
   plan->uses_types = sends_in_place(plan, LAT_TRIAL_OF_DATATYPES) && plan->own_arrays;
   lat_message *const end = plan->messages + plan->message_count;
@@ -169,18 +170,9 @@ static lat_status advance(lat_plan *plan, bool *polled_mpi) {
   return advance_sends(plan);
 }
 
-lat_status lat_plan_test(lat_plan *plan, bool *done) {
-  bool polled_mpi = false;
-  LAT_TRY(check_in_flight(plan));
-  lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
-  LAT_TRY(advance(plan, &polled_mpi));
-  *done = is_done(plan);
-  if (!*done && !polled_mpi) lat_grid_progress(plan->grid);
-  return LAT_OK;
-}
-
 /* Packs again what was sent, to see that it is still the same. */
 static void check_sources(lat_plan *plan) {
+  plan->checks_sources = false;
   for (lat_message *message = plan->messages; message < plan->messages + plan->message_count;
        message++) {
     const lat_leg *leg = &message->out[plan->direction];
@@ -189,6 +181,17 @@ static void check_sources(lat_plan *plan) {
     if (!lat_link_sent_this(plan->links, message->end, plan->scratch, leg->bytes))
       lat_link_fault(plan->links, message->end, "a site that is sent to", "was changed in flight");
   }
+}
+
+lat_status lat_plan_test(lat_plan *plan, bool *done) {
+  bool polled_mpi = false;
+  LAT_TRY(check_in_flight(plan));
+  if (plan->checks_sources && plan->in_place) check_sources(plan); /* before they are replaced */
+  lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
+  LAT_TRY(advance(plan, &polled_mpi));
+  *done = is_done(plan);
+  if (!*done && !polled_mpi) lat_grid_progress(plan->grid);
+  return LAT_OK;
 }
 
 static void describe(const lat_waiter *waiter, char *text, size_t size) {
@@ -206,7 +209,7 @@ static void describe(const lat_waiter *waiter, char *text, size_t size) {
 
 lat_status lat_plan_complete(lat_plan *plan) {
   LAT_TRY(check_in_flight(plan));
-  if (plan->scratch) check_sources(plan);
+  if (plan->checks_sources) check_sources(plan);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
   if (plan->sending)
     LAT_TRY(advance_sends(plan)); /* while the peers' messages are still on their way */

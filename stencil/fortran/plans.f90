@@ -6,7 +6,7 @@ module latcomm_plans
   public :: lat_halo_create, lat_halo_destroy, lat_halo_begin, lat_halo_begin_with, &
             lat_halo_test, lat_halo_complete, lat_halo_exchange, lat_halo_reverse, &
             lat_halo_reverse_begin, lat_halo_overlap, lat_transfer_create, lat_transfer_destroy, &
-            lat_transfer_begin, lat_transfer_complete, lat_transfer_run
+            lat_transfer_begin, lat_transfer_test, lat_transfer_complete, lat_transfer_run
 
   interface
     integer(c_int) function c_halo_create(desc, halo) bind(c, name='lat_halo_create')
@@ -69,6 +69,11 @@ module latcomm_plans
       import
       type(lat_transfer), value :: transfer
     end function
+    integer(c_int) function c_transfer_test(transfer, done) bind(c, name='lat_transfer_test')
+      import
+      type(lat_transfer), value :: transfer
+      logical(c_bool), intent(out) :: done
+    end function
     integer(c_int) function lat_transfer_complete(transfer) bind(c)
       import
       type(lat_transfer), value :: transfer
@@ -111,5 +116,14 @@ contains
     lat_halo_test = c_halo_test(halo, c_done)
     done = .false.
     if (lat_halo_test == LAT_OK) done = c_done
+  end function
+
+  integer function lat_transfer_test(transfer, done)
+    type(lat_transfer), intent(in) :: transfer
+    logical, intent(out) :: done
+    logical(c_bool) :: c_done
+    lat_transfer_test = c_transfer_test(transfer, c_done)
+    done = .false.
+    if (lat_transfer_test == LAT_OK) done = c_done
   end function
 end module

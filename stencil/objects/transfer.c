@@ -113,6 +113,12 @@ lat_status lat_transfer_begin(lat_transfer *transfer) {
   return begin(transfer, false);
 }
 
+lat_status lat_transfer_test(lat_transfer *transfer, bool *done) {
+  LAT_CALL_ON(transfer, transfer->plan.grid);
+  LAT_REQUIRE(transfer && done, "transfer or done is NULL");
+  return lat_plan_test(&transfer->plan, done);
+}
+
 lat_status lat_transfer_complete(lat_transfer *transfer) {
   LAT_CALL_ON(transfer, transfer->plan.grid);
   LAT_REQUIRE_SET(transfer);

@@ -226,6 +226,7 @@ contains
     integer :: shifted(-1:nx + 1, 0:ny + 2)
     character(20), parameter :: path = 'fields.bin'
     type(lat_transfer_desc) :: desc
+    logical :: done
     type(lat_transfer) :: shift
     type(lat_file) :: file
     character(8) :: header
@@ -250,6 +251,10 @@ contains
     call lat_check(lat_file_close(file))
     call expect(lat_field_file_bytes(desc%to) == 4*63, 'file bytes')
     call lat_check(lat_transfer_begin(shift))
+    done = .false.
+    do while (.not. done)
+      call lat_check(lat_transfer_test(shift, done))
+    end do
     call lat_check(lat_transfer_complete(shift))
     shifted = indices(8)
     call expect(all(to == shifted(1:nx, 1:ny)), 'written, read and shifted again')

@@ -268,8 +268,10 @@ static void try_transfer(bool large) {
   for (int stamp = 0; stamp < 3; stamp++) {
     stamp_sample(&to, NULL, 9);
     stamp_sample(&from, NULL, stamp);
-    OK(lat_transfer_run(transfer));
+    OK(stamp == 1 ? lat_transfer_begin(transfer) : lat_transfer_run(transfer));
+    for (bool done = stamp != 1; !done; sched_yield()) OK(lat_transfer_test(transfer, &done));
     check_transfer(&to, &from, desc.shift, in_place, stamp);
+    if (stamp == 1) OK(lat_transfer_complete(transfer));
   }
   OK(lat_transfer_destroy(&transfer));
   if (!in_place) close_sample(&to);

@@ -25,6 +25,12 @@ LAT_API LAT_CHECKED lat_status lat_transfer_destroy(lat_transfer **transfer);
 /** Starts without waiting for a peer; every rank must. Until lat_transfer_complete, do not write
  *  the owned sites of `from`, or touch those of `to`. */
 LAT_API LAT_CHECKED lat_status lat_transfer_begin(lat_transfer *transfer);
+
+/** Advances what was begun, without waiting. Once `*done`, lat_transfer_complete, which must still
+ *  be called, returns at once. */
+LAT_API LAT_CHECKED lat_status lat_transfer_test(lat_transfer *transfer, bool *done);
+
+/** Waits for this rank's peers. The arrays are then the user's again. */
 LAT_API LAT_CHECKED lat_status lat_transfer_complete(lat_transfer *transfer);
 
 /** Begin and complete. */
