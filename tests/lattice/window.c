@@ -138,25 +138,19 @@ MPI_TEST(window, shared_locks_keep_out_exclusive_ones, "4") {
   OK(lat_grid_destroy(&grid));
 }
 
-/* Rank 0 locks rank 2, tells rank 1, and writes only later. Rank 1 must still come second. */
+/* Rank 0 asks for a lock that rank 1 holds, and may return only once that has begun to unlock. */
 static void check_lock_is_held(void) {
   lat_grid *grid = ring_grid();
   int exposed = 0;
   lat_window *window = make_window(grid, (lat_window_desc){LAT_I32, .count = 1, .data = &exposed});
-  for (int turn = 1; turn <= 5; turn++) {
-    int got = 0;
-    if (world_rank == 1) OK(lat_recv(grid, NULL, 0, LAT_BYTE, 0, 0, NULL));
-    if (world_rank < 2) OK(lat_window_lock(window, 2, LAT_LOCK_EXCLUSIVE));
-    if (world_rank == 0) {
-      OK(lat_send(grid, NULL, 0, LAT_BYTE, 1, 0));
-      usleep(5000);
-      OK(lat_window_put(window, &turn, 1, 2, 0));
-    }
-    if (world_rank == 1) OK(lat_window_get(window, &got, 1, 2, 0));
-    if (world_rank < 2) OK(lat_window_unlock(window, 2));
-    cr_assert(world_rank != 1 || got == turn);
-    OK(lat_barrier(grid));
-  }
+  if (world_rank == 1) OK(lat_window_lock(window, 2, LAT_LOCK_EXCLUSIVE));
+  OK(lat_barrier(grid));
+  if (world_rank == 0) OK(lat_window_lock(window, 2, LAT_LOCK_SHARED));
+  if (world_rank == 1) usleep(100000);
+  double mine = lat_time(), unlocked = mine;
+  if (world_rank < 2) OK(lat_window_unlock(window, 2));
+  OK(lat_broadcast(grid, &unlocked, sizeof unlocked, 1));
+  cr_assert(world_rank > 0 || mine >= unlocked);
   OK(lat_window_destroy(&window));
   OK(lat_grid_destroy(&grid));
 }
