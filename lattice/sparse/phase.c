@@ -128,12 +128,24 @@ __attribute__((noinline)) static lat_status pack_checked(lat_phase *phase, int d
   return LAT_OK;
 }
 
+/* A call of memcpy would cost more than a short record's copy. */
+static inline void copy_record(char *to, const char *from, size_t bytes) {
+  enum { STEP = 16, LONGEST = 8 * STEP };
+  if (bytes < STEP || bytes > LONGEST) {
+    memcpy(to, from, bytes);
+    return;
+  }
+  for (size_t at = 0; at < LONGEST - STEP && at + STEP < bytes; at += STEP)
+    memcpy(to + at, from + at, STEP);
+  memcpy(to + bytes - STEP, from + bytes - STEP, STEP);
+}
+
 lat_status lat_phase_pack(lat_phase *phase, int dest, const void *data, size_t bytes) {
   bool ready = phase && data && phase->state == PACKING;
   char *room = ready ? lat_outbox_extend_recent(&phase->outbox, dest, bytes) : NULL;
   if (!room) return pack_checked(phase, dest, data, bytes);
   lat_prefetch_to_write(room + PACK_AHEAD_BYTES); /* the last phase's receiver may have the line */
-  memcpy(room, data, bytes);
+  copy_record(room, data, bytes);
   return LAT_OK;
 }
 
