@@ -1,10 +1,12 @@
 /* Whether a message may go by a direct copy, by a datatype or through a buffer. */
 #include "stencil/engine/legs.h"
 
-/* Writing into the peer's arrays saves a copy, but costs a few more cache-line crossings, and pays
- * only for runs long enough to replace whole lines without fetching them. */
+/* Writing into the peer's arrays saves a copy, but costs a few more cache-line crossings. Between
+ * distant cores it pays only for runs long enough to replace whole lines without fetching them, so
+ * shorter ones need a trial. */
 #define LEAST_DIRECT_BYTES ((size_t)64 << 10)
-#define LEAST_DIRECT_RUN LAT_LEAST_STRING_COPY
+#define LEAST_TRIED_RUN ((size_t)128)
+#define LEAST_UNTRIED_RUN LAT_LEAST_STRING_COPY
 
 /* Where MPI, which packs as it sends, may beat packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
@@ -58,7 +60,8 @@ static lat_status compile_direct(const lat_plan_desc *desc, const lat_moves *mov
 lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
                               const lat_strides theirs[], lat_message *message) {
   LAT_TRY(compile_direct(desc, &dealings->asked, theirs + desc->field_count, true, &message->push));
-  message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, LEAST_DIRECT_RUN);
+  size_t least_run = desc->grid->desc.tune == LAT_OFF ? LEAST_UNTRIED_RUN : LEAST_TRIED_RUN;
+  message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, least_run);
   return compile_direct(desc, &dealings->needed, theirs, false, &message->pull);
 }
 

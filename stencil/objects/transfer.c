@@ -32,7 +32,8 @@ static lat_status check(const lat_transfer_desc *desc) {
   const lat_field *from = desc->from, *to = desc->to;
   LAT_REQUIRE(from && to, "from or to is NULL");
   int relation = MPI_UNEQUAL;
-  MPI_Comm_compare(lat_control(from->domain->grid), lat_control(to->domain->grid), &relation);
+  LAT_TRY(LAT_MPI(
+      MPI_Comm_compare(lat_control(from->domain->grid), lat_control(to->domain->grid), &relation)));
   LAT_REQUIRE(relation != MPI_UNEQUAL, "from and to are on grids of different processes");
   LAT_REQUIRE(from->desc.type == to->desc.type, "from has the type %d, but to has %d",
               (int)from->desc.type, (int)to->desc.type);
