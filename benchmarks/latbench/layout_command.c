@@ -17,7 +17,7 @@ enum { KEY_PER_NODE = 0x200, KEY_MULTIPLE, KEY_PERIODIC, KEY_REORDER };
 
 static const struct argp_option options[] = {
     {"lattice", 'l', "AxBxC", 0, "Global sites, fastest axis first: 1 to 8 axes", 0},
-    {"size", 'n', "N", 0, "Ranks of the job (those of this launch)", 0},
+    {"job-size", 'n', "N", 0, "Ranks of the job (those of this launch)", 0},
     {"per-node", KEY_PER_NODE, "N", 0, "Ranks on each node (all on one)", 0},
     {"ranks", 'r', "AxBxC", 0, "Ranks along each axis, with 0 for those to choose", 0},
     {"multiple", KEY_MULTIPLE, "K|AxBxC", 0, "Equal local extents, multiples of K; 0: any", 0},
@@ -29,7 +29,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   layout_options *o = state->input;
   switch (key) {
   case 'l': o->ndims = cli_shape(state, "--lattice", text, 1, INT64_MAX, o->extent); break;
-  case 'n': o->size = (int)cli_integer(state, "--size", text, 1, INT_MAX); break;
+  case 'n': o->size = (int)cli_integer(state, "--job-size", text, 1, INT_MAX); break;
   case 'r': o->rank_axes = cli_shape(state, "--ranks", text, 0, INT_MAX, o->ranks); break;
   case KEY_PER_NODE:
     o->ranks_per_node = (int)cli_integer(state, "--per-node", text, 1, INT_MAX);

@@ -49,7 +49,7 @@ static void time_round(contender *entry, int64_t round, int64_t steps) {
 static void print_results(contender *entries, int count, const timing_options *options) {
   double ratio = median_ratio(entries[count - 1].seconds, entries[0].seconds, options->rounds);
   if (options->csv) {
-    cli_print("method,ranks,size,seconds_per_step,communication_share,speedup\n");
+    cli_print("comm,ranks,size,seconds_per_step,comm_share,speedup\n");
   } else {
     print_flow(entries[0].flow);
     cli_print("%-8s %14s %14s\n", "method", "ms per step", "communicating");

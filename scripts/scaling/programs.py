@@ -83,6 +83,6 @@ PROGRAMS = {program.name: program for program in (
                      "solver_comm_share": "comm_share"}),
     Program("latflow", "latflow time step", ("latflow", "time", "--csv"),
             strong_size=(64,), weak_size=(16,), brief=("--rounds", "1", "--steps"),
-            columns={"method": "comm", "seconds_per_step": "seconds",
-                     "communication_share": "comm_share"}, cubic=True),
+            columns={"comm": "comm", "seconds_per_step": "seconds", "comm_share": "comm_share"},
+            cubic=True),
 )}
