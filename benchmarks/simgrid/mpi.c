@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* SimGrid allocates rank 0's size once for each rank, which a full node cannot afford. In one
  * process any window is shared. */
