@@ -17,10 +17,10 @@ typedef struct {
   int64_t block[LAT_MAX_DIMS], ranks[LAT_MAX_DIMS];
   int block_axes, rank_axes, width, components; /* 0: not given */
   int cut;                                      /* -1: not given */
-  bool star, wrap_all, user_arrays, sweep;
+  bool star, wrap_all, user_arrays, split, sweep;
 } halo_options;
 
-enum { KEY_CUT = 0x200, KEY_SHAPE, KEY_PERIODIC, KEY_MEMORY, KEY_SWEEP };
+enum { KEY_CUT = 0x200, KEY_SHAPE, KEY_PERIODIC, KEY_MEMORY, KEY_CALLS, KEY_SWEEP };
 
 static const struct argp_option options[] = {
     {"block", 'b', "AxBxC", 0, "Sites of each rank, fastest axis first: 1 to 8 axes (32x32x32)", 0},
@@ -31,6 +31,7 @@ static const struct argp_option options[] = {
     {"shape", KEY_SHAPE, "box|star", 0, "With edges and corners, or faces only (box)", 0},
     {"periodic", KEY_PERIODIC, "cut|all", 0, "Which axes wrap (cut)", 0},
     {"memory", KEY_MEMORY, "library|malloc", 0, "Who allocates latcomm's arrays (library)", 0},
+    {"calls", KEY_CALLS, "one|split", 0, "lat_halo_exchange, or begin and complete (one)", 0},
     {"sweep", KEY_SWEEP, NULL, 0, "Blocks of 4^3 to 256^3, 1 to 24 components, widths 1 to 3", 0},
     {0}};
 
@@ -53,6 +54,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   case KEY_SHAPE: o->star = is_second(state, "--shape", text, "box", "star"); break;
   case KEY_PERIODIC: o->wrap_all = is_second(state, "--periodic", text, "cut", "all"); break;
   case KEY_MEMORY: o->user_arrays = is_second(state, "--memory", text, "library", "malloc"); break;
+  case KEY_CALLS: o->split = is_second(state, "--calls", text, "one", "split"); break;
   case KEY_SWEEP: o->sweep = true; break;
   default: return ARGP_ERR_UNKNOWN;
   }
@@ -62,6 +64,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
 static void run_case(halo_options *o, halo_case shape) {
   shape.star = o->star;
   shape.user_arrays = o->user_arrays;
+  if (o->split) shape.feature = HALO_SPLIT;
   if (o->wrap_all) halo_wrap_all(&shape);
   halo_row(&o->run, &shape);
 }
