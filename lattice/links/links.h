@@ -195,8 +195,12 @@ lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t
 void lat_link_delivered(lat_links *links, lat_link_end *end, size_t bytes);
 
 /** Claims the peer's offer if it has stood for some time, which `*deadline` keeps between calls:
- *  start it at 0. If so, copy and call lat_link_taken. */
+ *  start it at 0. If so, copy and call lat_link_taken, or else give it back. */
 bool lat_link_take_offer(lat_links *links, lat_link_end *end, size_t bytes, double *deadline);
+
+static inline void lat_link_give_back(lat_links *links, lat_link_end *end) {
+  lat_handover_set(lat_link_in_signal(links, end), links->round, LAT_HANDOVER_OFFERED);
+}
 
 static inline void lat_link_taken(lat_links *links, lat_link_end *end) {
   lat_handover_set(lat_link_in_signal(links, end), links->round, LAT_HANDOVER_TAKEN);

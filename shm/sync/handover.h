@@ -6,6 +6,7 @@
  *     OFFERED -> WITHDRAWN -> DELIVERED     the sender copies into the receiver's array
  *     OFFERED -> WITHDRAWN -> READY         the sender cannot reach that, and sends a copy
  *     OFFERED -> TAKING -> TAKEN            the receiver, tired of waiting, copies
+ *     OFFERED -> TAKING -> OFFERED          it could not, and leaves the offer to the sender
  *
  * Where the sender has yet to learn the receiver's array, ACCEPTED says that it now can, and is
  * claimed like OFFERED. STREAMING proposes to trade pieces, and becomes READY or OFFERED unless the

@@ -2,37 +2,73 @@
  * are twice as fast as staging, and between others they can be three times slower. */
 #include "stencil/engine/steps.h"
 
+#include "shm/memory/process.h"
+
+#include <math.h>
 #include <string.h>
 
 void lat_direct_write_note(lat_plan *plan, lat_message *message) {
   memcpy(lat_link_outbox(plan->links, message->end), plan->note,
-         2 * (size_t)plan->field_count * sizeof(lat_ref));
+         LAT_NOTE_ROWS * (size_t)plan->field_count * sizeof(lat_ref));
   message->take_at = 0;
 }
 
-bool lat_direct_offer(lat_plan *plan, lat_message *message) {
-  if (!message->may_push || !plan->note[0]) return false;
+bool lat_direct_offer(lat_plan *plan, lat_message *message, bool even_if_private) {
+  bool is_private = !plan->note[(ptrdiff_t)LAT_SHARED_FROM * plan->field_count];
+  bool reachable =
+      message->may_reach && plan->note[(ptrdiff_t)LAT_PRIVATE_FROM * plan->field_count];
+  if (!message->may_push || (is_private && !(even_if_private && reachable))) return false;
   lat_link_offer(plan->links, message->end, message->out[LAT_FORWARD].bytes);
   message->sending = LAT_OFFERED;
   plan->negotiating++;
   return true;
 }
 
-/* Points `peer_arrays` at the `from` (0) or `to` (1) half of the peer's note, if they are shared.
- */
-static bool find_peer_arrays(lat_plan *plan, const lat_message *message, ptrdiff_t half) {
-  const lat_ref *refs =
-      (const lat_ref *)lat_link_inbox(plan->links, message->end) + half * plan->field_count;
-  for (int field = 0; refs[0] && field < plan->field_count; field++)
-    plan->peer_arrays[field] = lat_arena_at(&plan->grid->arena, refs[field]);
-  return refs[0] != 0;
+/* Points `peer_arrays` at a row of the peer's note, if that is of use. */
+static bool find_peer_arrays(lat_plan *plan, const lat_message *message, lat_note_row row) {
+  const lat_ref *refs = (const lat_ref *)lat_link_inbox(plan->links, message->end) +
+                        (ptrdiff_t)row * plan->field_count;
+  if (!refs[0]) return false;
+  for (int field = 0; field < plan->field_count; field++)
+    if (row < LAT_PRIVATE_FROM)
+      plan->peer_arrays[field] = lat_arena_at(&plan->grid->arena, refs[field]);
+    else
+      plan->peer_arrays[field] =
+          (char *)(uintptr_t)refs[field]; // NOLINT(performance-no-int-to-ptr)
+  return true;
 }
 
-static void push(lat_plan *plan, lat_message *message) {
+static void list_runs(lat_process_copy *runs, const lat_copy *copy, int level, char *to,
+                      const char *from) {
+  if (level < 0) {
+    lat_process_add_run(runs, to, from, copy->run);
+    if (copy->to_twin)
+      lat_process_add_run(runs, to + copy->to_twin, from + copy->from_twin, copy->run);
+    return;
+  }
+  lat_loop loop = copy->loops[level];
+  for (int64_t i = 0; i < loop.count; i++)
+    list_runs(runs, copy, level - 1, to + i * loop.to, from + i * loop.from);
+}
+
+/* Into the peer's arrays, or out of them. False if they are out of reach. */
+static bool copy_directly(lat_plan *plan, const lat_message *message, bool pushes) {
+  const lat_copies *copies = pushes ? &message->push : &message->pull;
+  char *const *to = pushes ? plan->peer_arrays : plan->to;
+  char *const *from = pushes ? plan->from : plan->peer_arrays;
   lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
-  lat_run_copies(&message->push, plan->peer_arrays, plan->from, plan->options);
-  lat_link_delivered(plan->links, message->end, message->out[LAT_FORWARD].bytes);
-  lat_link_note(plan->links, message->end, LAT_LINK_COPIED, 0);
+  if (find_peer_arrays(plan, message, pushes ? LAT_SHARED_TO : LAT_SHARED_FROM)) {
+    lat_run_copies(copies, to, from, plan->options);
+    return true;
+  }
+  if ((pushes && !message->may_reach) ||
+      !find_peer_arrays(plan, message, pushes ? LAT_PRIVATE_TO : LAT_PRIVATE_FROM))
+    return false;
+  lat_process_copy runs = {.id = message->process, .writes = pushes};
+  for (const lat_copy *copy = copies->items; copy < copies->items + copies->count; copy++)
+    list_runs(&runs, copy, copy->depth - 1, to[copy->to_base] + copy->to_offset,
+              from[copy->from_base] + copy->from_offset);
+  return lat_process_flush(&runs);
 }
 
 lat_status lat_direct_advance(lat_plan *plan, lat_message *message) {
@@ -41,8 +77,9 @@ lat_status lat_direct_advance(lat_plan *plan, lat_message *message) {
   if (fate == LAT_OFFER_OPEN) return LAT_OK;
   plan->negotiating--;
   if (fate == LAT_OFFER_OURS) {
-    if (!find_peer_arrays(plan, message, 1)) return lat_message_send(plan, message);
-    push(plan, message);
+    if (!copy_directly(plan, message, true)) return lat_message_send(plan, message);
+    lat_link_delivered(plan->links, message->end, bytes);
+    lat_link_note(plan->links, message->end, LAT_LINK_COPIED, 0);
   }
   message->sending = LAT_SENT;
   lat_link_note(plan->links, message->end, LAT_LINK_LEFT, bytes);
@@ -53,9 +90,12 @@ bool lat_direct_take(lat_plan *plan, lat_message *message) {
   if (!lat_link_take_offer(plan->links, message->end, message->in[LAT_FORWARD].bytes,
                            &message->take_at))
     return false;
-  lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
-  find_peer_arrays(plan, message, 0);
-  lat_run_copies(&message->pull, plan->to, plan->peer_arrays, plan->options);
+  if (!copy_directly(plan, message, false)) {
+    /* The system cannot pin every kind of memory. The sender can always pack. */
+    lat_link_give_back(plan->links, message->end);
+    message->take_at = INFINITY;
+    return false;
+  }
   lat_link_taken(plan->links, message->end);
   lat_link_note(plan->links, message->end, LAT_LINK_UNPACKED, 0);
   return true;

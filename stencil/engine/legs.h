@@ -2,6 +2,7 @@
 #ifndef LAT_LEGS_H
 #define LAT_LEGS_H
 
+#include "shm/memory/process.h"
 #include "stencil/engine/plan.h"
 
 /** What a rank needs from a peer, and what that peer has asked of it. */
@@ -40,10 +41,18 @@ lat_status lat_compile_message(const lat_plan_desc *desc, lat_dealings *dealings
 lat_status lat_compile_datatypes(const lat_plan_desc *desc, const lat_dealings *dealings,
                                  lat_message *message);
 
-/** Once it has a link on this node, to a peer whose arrays lie as `theirs` says: the strides of its
- *  `from` arrays, then of its `to` arrays. */
+/** What a rank tells the peers that may copy to or from its arrays. */
+typedef struct {
+  lat_process process;
+  lat_strides strides[]; /* of the `from` arrays, then of the `to` arrays */
+} lat_card;
+
+/** Once it has a link on this node, to the peer with this card. */
 lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
-                              const lat_strides theirs[], lat_message *message);
+                              const lat_card *card, lat_message *message);
+
+/** Whether the message might go by the system's copy, but the system does not permit that. */
+bool lat_is_barred(const lat_message *message, const lat_card *card);
 
 lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dealings,
                               lat_message *message);

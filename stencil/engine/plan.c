@@ -1,5 +1,6 @@
 /* Making a plan: each rank sends its moves to their owners, and both ends compile them. */
 #include "lattice/core/bulk.h"
+#include "shm/vote.h"
 #include "stencil/engine/legs.h"
 
 #include <stdlib.h>
@@ -14,11 +15,16 @@ typedef struct {
   lat_moves local;
   lat_parcel *outgoing;
   size_t outgoing_count;
-  lat_parcels requests, layouts;
+  lat_parcels requests, cards;
   lat_dealings *dealings; /* by message */
   lat_link *specs;
-  lat_strides *strides; /* of the `from` arrays, then of the `to` arrays */
+  lat_card *card;
+  bool barred; /* from the private memory of a peer with a large message */
 } builder;
+
+static size_t card_bytes(const lat_plan *plan) {
+  return sizeof(lat_card) + 2 * (size_t)plan->field_count * sizeof(lat_strides);
+}
 
 /* The receiver's fastest axis goes first, so that unpacking reads and writes in order. */
 static void choose_wire_order(lat_move *move, const lat_strides *to) {
@@ -101,20 +107,21 @@ static lat_status compile(builder *b) {
   size_t most = b->outgoing_count + b->requests.count + 1, fields = (size_t)plan->field_count;
   b->dealings = calloc(most, sizeof *b->dealings);
   b->specs = calloc(most, sizeof *b->specs);
-  b->strides = calloc(2 * fields, sizeof *b->strides);
+  b->card = calloc(1, card_bytes(plan));
   plan->messages = calloc(most, sizeof *plan->messages);
   plan->to = calloc(3 * fields, sizeof *plan->to);
-  plan->note = calloc(2 * fields, sizeof *plan->note);
-  if (!b->dealings || !b->specs || !b->strides || !plan->messages || !plan->to || !plan->note)
+  plan->note = calloc(LAT_NOTE_ROWS * fields, sizeof *plan->note);
+  if (!b->dealings || !b->specs || !b->card || !plan->messages || !plan->to || !plan->note)
     return LAT_OUT_OF_MEMORY("a plan");
   plan->from = plan->to + fields;
   plan->peer_arrays = plan->from + fields;
   for (int field = 0; field < plan->field_count; field++) {
-    b->strides[field] = b->desc->from[field].strides;
-    b->strides[plan->field_count + field] = b->desc->to[field].strides;
+    b->card->strides[field] = b->desc->from[field].strides;
+    b->card->strides[plan->field_count + field] = b->desc->to[field].strides;
     lat_plan_bind(plan, field, &b->desc->to[field], &b->desc->from[field]);
   }
   lat_plan_rebound(plan, true);
+  lat_process_introduce(&b->card->process);
 
   list_peers(b);
   for (int i = 0; i < plan->message_count; i++) {
@@ -127,8 +134,7 @@ static lat_status compile(builder *b) {
   return plan->grid->observer.checking ? make_scratch(b) : LAT_OK;
 }
 
-/* Peers that may copy to or from this rank's arrays are told how those lie. */
-static lat_status address_layouts(builder *b) {
+static lat_status address_cards(builder *b) {
   free(b->outgoing);
   b->outgoing = calloc((size_t)b->plan->message_count + 1, sizeof *b->outgoing);
   b->outgoing_count = 0;
@@ -144,24 +150,31 @@ static lat_status address_layouts(builder *b) {
         message->out[LAT_FORWARD].type != MPI_DATATYPE_NULL ||
         message->in[LAT_FORWARD].type != MPI_DATATYPE_NULL;
     if (message->note_bytes)
-      b->outgoing[b->outgoing_count++] = (lat_parcel){
-          b->dealings[i].peer, 2 * (size_t)b->plan->field_count * sizeof *b->strides, b->strides};
+      b->outgoing[b->outgoing_count++] =
+          (lat_parcel){b->dealings[i].peer, card_bytes(b->plan), b->card};
   }
   return LAT_OK;
 }
 
 static lat_status compile_shared_routes(builder *b) {
-  for (size_t got = 0, i = 0; got < b->layouts.count; got++) {
-    while (b->dealings[i].peer != b->layouts.items[got].rank) i++;
+  for (size_t got = 0, i = 0; got < b->cards.count; got++) {
+    while (b->dealings[i].peer != b->cards.items[got].rank) i++;
     LAT_TRY(lat_compile_stream(b->desc, &b->dealings[i], &b->plan->messages[i]));
-    LAT_TRY(lat_compile_direct(b->desc, &b->dealings[i], b->layouts.items[got].data,
+    LAT_TRY(lat_compile_direct(b->desc, &b->dealings[i], b->cards.items[got].data,
                                &b->plan->messages[i]));
     b->plan->has_choice[LAT_TRIAL_OF_DIRECT_COPIES] |= b->plan->messages[i].may_push;
+    b->barred |= lat_is_barred(&b->plan->messages[i], b->cards.items[got].data);
   }
   for (int i = 0; i < b->plan->message_count; i++)
     if (b->plan->messages[i].end->route == LAT_ROUTE_SHARED)
       lat_buffer_one_way_legs(&b->plan->messages[i]);
   return LAT_OK;
+}
+
+/* Collective. A rank may offer a private array only if the receiver could fetch it alone. */
+static void check_reach(const builder *b) {
+  bool reaches = lat_all(lat_control(b->plan->grid), !b->barred);
+  for (int i = 0; i < b->plan->message_count; i++) b->plan->messages[i].may_reach &= reaches;
 }
 
 static int slowest_route_first(const void *left, const void *right) {
@@ -189,12 +202,13 @@ static lat_status build(builder *b) {
       .links = b->specs, .link_count = plan->message_count, .name = b->desc->name};
   LAT_TRY(lat_links_make(grid, &links, plan->kind, &plan->links));
   plan->links->tally->count++; /* the local copies */
-  LAT_TRY(lat_grid_agree(grid, address_layouts(b)));
-  LAT_TRY(send_outgoing(b, &b->layouts));
+  LAT_TRY(lat_grid_agree(grid, address_cards(b)));
+  LAT_TRY(send_outgoing(b, &b->cards));
   LAT_TRY(lat_grid_agree(grid, compile_shared_routes(b)));
-  /* One step cannot time two choices, and where any ranks share memory it may have both. */
-  if (grid->everyone.leader_count < grid->size)
-    plan->trials[LAT_TRIAL_OF_DATATYPES].round = -LAT_TRIAL_ROUNDS;
+  if (grid->everyone.leader_count < grid->size) { /* some ranks share memory */
+    check_reach(b);
+    plan->trials[LAT_TRIAL_OF_DATATYPES].round = -LAT_TRIAL_ROUNDS; /* a step times one choice */
+  }
   qsort(plan->messages, (size_t)plan->message_count, sizeof *plan->messages, slowest_route_first);
   return LAT_OK;
 }
@@ -221,10 +235,10 @@ lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan) {
   lat_status status = build(&b);
   free(b.outgoing);
   lat_parcels_release(&b.requests);
-  lat_parcels_release(&b.layouts);
+  lat_parcels_release(&b.cards);
   free(b.dealings);
   free(b.specs);
-  free(b.strides);
+  free(b.card);
   if (status != LAT_OK) release(plan);
   return status;
 }

@@ -40,6 +40,15 @@ typedef enum { LAT_SENT, LAT_SENDING, LAT_OFFERED, LAT_PROPOSED, LAT_STREAMING }
 /** What may take the place of packing. */
 typedef enum { LAT_TRIAL_OF_DIRECT_COPIES, LAT_TRIAL_OF_DATATYPES } lat_trial_kind;
 
+/** Where a rank's arrays are: in the arena, and in its own address space. */
+typedef enum {
+  LAT_SHARED_FROM,
+  LAT_SHARED_TO,
+  LAT_PRIVATE_FROM,
+  LAT_PRIVATE_TO,
+  LAT_NOTE_ROWS
+} lat_note_row;
+
 /** A stretch of the forward legs. */
 typedef struct {
   lat_copies out, in;
@@ -56,6 +65,8 @@ typedef struct {
    * its sender's arrays are, and a line for the signal of a stream. */
   size_t note_bytes;
   bool may_push;
+  bool may_reach;  /* also where arrays are private */
+  int64_t process; /* the peer's */
   lat_copies push, pull;
   double take_at;
   struct {
@@ -78,7 +89,7 @@ typedef struct {
 
   /* The arrays of this round, by field. */
   char **to, **from, **peer_arrays;
-  lat_ref *note; /* those of `from`, then those of `to`; a first entry of 0 if any is private */
+  lat_ref *note; /* a row for each lat_note_row; one that starts with 0 is of no use */
   bool own_arrays, in_place;
   bool shares; /* some message goes by shared memory */
 

@@ -6,14 +6,18 @@
 void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_array *from) {
   plan->to[field] = to->origin;
   plan->from[field] = from->origin;
-  plan->note[field] = from->shared_origin;
-  plan->note[plan->field_count + field] = to->shared_origin;
+  const lat_ref places[] = {[LAT_SHARED_FROM] = from->shared_origin,
+                            [LAT_SHARED_TO] = to->shared_origin,
+                            [LAT_PRIVATE_FROM] = (uintptr_t)from->origin,
+                            [LAT_PRIVATE_TO] = (uintptr_t)to->origin};
+  for (int row = 0; row < LAT_NOTE_ROWS; row++)
+    plan->note[row * plan->field_count + field] = places[row];
 }
 
 void lat_plan_rebound(lat_plan *plan, bool own_arrays) {
   plan->own_arrays = own_arrays;
-  for (int half = 0; half < 2; half++) {
-    lat_ref *refs = plan->note + (ptrdiff_t)half * plan->field_count;
+  for (int row = 0; row < LAT_NOTE_ROWS; row++) {
+    lat_ref *refs = plan->note + (ptrdiff_t)row * plan->field_count;
     for (int field = 0; field < plan->field_count; field++)
       if (!refs[field] || plan->in_place) refs[0] = 0;
   }
@@ -57,8 +61,9 @@ static lat_status start_sending(lat_plan *plan, lat_message *message, bool stays
   if (!message->note_bytes || plan->direction != LAT_FORWARD)
     return lat_message_send(plan, message);
   lat_direct_write_note(plan, message);
-  if (plan->pushes && lat_direct_offer(plan, message)) return LAT_OK;
-  if (!stays || !message->pieces.count) return lat_message_send(plan, message);
+  bool may_stream = stays && message->pieces.count;
+  if (plan->pushes && lat_direct_offer(plan, message, !may_stream)) return LAT_OK;
+  if (!may_stream) return lat_message_send(plan, message);
   lat_stream_start(plan, message);
   return LAT_OK;
 }

@@ -12,8 +12,8 @@ lat_status lat_message_send(lat_plan *plan, lat_message *message);
 /** Tells the peer where this rank's arrays are. */
 void lat_direct_write_note(lat_plan *plan, lat_message *message);
 
-/** False if the message cannot go directly. */
-bool lat_direct_offer(lat_plan *plan, lat_message *message);
+/** False if the message cannot go directly. A stream beats the system's copy of private arrays. */
+bool lat_direct_offer(lat_plan *plan, lat_message *message, bool even_if_private);
 lat_status lat_direct_advance(lat_plan *plan, lat_message *message);
 
 /** Copies what the peer offers, once it has had its time to do so itself. */

@@ -47,7 +47,7 @@ lat_status lat_stream_advance(lat_plan *plan, lat_message *message) {
     if (answer != LAT_HANDOVER_STREAMING) {
       plan->negotiating--;
       /* The two ends' trials may disagree. Joining the peer's way beats packing it all. */
-      if (answer != LAT_HANDOVER_READY && lat_direct_offer(plan, message)) return LAT_OK;
+      if (answer != LAT_HANDOVER_READY && lat_direct_offer(plan, message, false)) return LAT_OK;
       return lat_message_send(plan, message);
     }
     message->sending = LAT_STREAMING;

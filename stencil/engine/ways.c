@@ -8,6 +8,10 @@
 #define LEAST_TRIED_RUN ((size_t)128)
 #define LEAST_UNTRIED_RUN LAT_LEAST_STRING_COPY
 
+/* The system's copy must pin each run, so it pays only where two copies would leave the cache. */
+#define LEAST_REACHED_BYTES ((size_t)2 << 20)
+#define LEAST_REACHED_RUN ((size_t)8 << 10)
+
 /* Where MPI, which packs as it sends, may beat packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
 #define LEAST_TYPED_RUN ((size_t)128)
@@ -16,7 +20,8 @@ size_t lat_note_bytes(const lat_plan_desc *desc, const lat_message *message) {
   if (message->in[LAT_FORWARD].bytes < LEAST_DIRECT_BYTES &&
       message->out[LAT_FORWARD].bytes < LEAST_DIRECT_BYTES)
     return 0;
-  return lat_round_up(2 * (size_t)desc->field_count * sizeof(lat_ref), LAT_LINE) + LAT_LINE;
+  return lat_round_up(LAT_NOTE_ROWS * (size_t)desc->field_count * sizeof(lat_ref), LAT_LINE) +
+         LAT_LINE;
 }
 
 /* Whether the copies only move bytes, enough of them, and in long enough runs. */
@@ -58,11 +63,20 @@ static lat_status compile_direct(const lat_plan_desc *desc, const lat_moves *mov
 }
 
 lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
-                              const lat_strides theirs[], lat_message *message) {
+                              const lat_card *card, lat_message *message) {
+  const lat_strides *theirs = card->strides;
   LAT_TRY(compile_direct(desc, &dealings->asked, theirs + desc->field_count, true, &message->push));
   size_t least_run = desc->grid->desc.tune == LAT_OFF ? LEAST_UNTRIED_RUN : LEAST_TRIED_RUN;
   message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, least_run);
+  message->may_reach = desc->grid->desc.tune != LAT_OFF &&
+                       are_plain(&message->push, LEAST_REACHED_BYTES, LEAST_REACHED_RUN);
+  message->process = card->process.id;
   return compile_direct(desc, &dealings->needed, theirs, false, &message->pull);
+}
+
+bool lat_is_barred(const lat_message *message, const lat_card *card) {
+  return (message->in[LAT_FORWARD].bytes >= LEAST_REACHED_BYTES || message->may_reach) &&
+         !lat_process_is_reachable(&card->process);
 }
 
 /* A slot is cheap to write only where this rank has just read the peer's message in it. */

@@ -26,6 +26,9 @@ typedef struct {
 
   bool no_libnuma, forbid_mbind;
   long mbinds;
+
+  bool bars_processes;    /* copies to and from other processes fail */
+  long processes_refused; /* by the system itself */
 } shim_state;
 
 extern shim_state shim;

@@ -30,7 +30,7 @@ byte note[2], payload[2], piece_signal[2]; /* by slot */
 bool ghost_is_shared[2]; /* in the note */
 
 byte site[2], ghost[2], completed[2]; /* by rank; 0 while an array is the user's */
-bool in_flight[2], away;
+bool in_flight[2], away, gave_back;
 
 inline send() {
   payload[OUT] = site[me];
@@ -94,6 +94,9 @@ inline complete() {
      d_step { assert(note[IN] == STAMP(PEER)); ghost[me] = site[PEER] }
      SET(signal[IN], round, TAKEN);
      receiving = false
+  :: CLAIM(receiving && !gave_back, signal[IN], round, OFFERED, TAKING); /* the copy fails, once */
+     gave_back = true;
+     SET(signal[IN], round, OFFERED)
   :: !offering && !proposing && !receiving -> break
   od
 }
