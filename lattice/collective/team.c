@@ -139,7 +139,9 @@ static lat_status share_boards(const opening *o, lat_grid *grid) {
 static lat_status make_communicator(lat_team *team, MPI_Group line) {
   MPI_Comm control = lat_control(team->grid);
   if (team->axis == LAT_ALL_AXES) return LAT_MPI(MPI_Comm_dup(control, &team->comm));
-  return LAT_MPI(MPI_Comm_create(control, line, &team->comm));
+  LAT_TRY(LAT_MPI(MPI_Comm_create(control, line, &team->comm)));
+  /* MPICH passes the handler on to a duplicate or a split, but not to this. */
+  return LAT_MPI(MPI_Comm_set_errhandler(team->comm, MPI_ERRORS_RETURN));
 }
 
 static lat_status connect_teams(const opening *o, lat_grid *grid) {
