@@ -5,6 +5,7 @@
 #include "lattice/core/bulk.h"
 #include "lattice/observe/call.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <latcomm/collective.h>
@@ -14,6 +15,32 @@
 #include <unistd.h>
 
 enum { MOST_BYTES_PER_CALL = 1 << 30 };
+
+typedef enum {
+  OPEN = 1,
+  COMMIT,
+  CLOSE,
+  READ_BYTES,
+  WRITE_BYTES,
+  READ_FIELD,
+  WRITE_FIELD
+} file_call;
+
+/* Collective, and the first step of every call. The record has one length, so that ranks in
+ * different calls still meet in the same reduction. */
+static lat_status agree_on_call(lat_grid *grid, file_call call, lat_status status,
+                                const lat_arguments *arguments) {
+  enum { RECORD_LENGTH = LAT_FIELD_ARGUMENTS + 4 }; /* the call, the offset, the bytes, the file */
+  lat_arguments record = {0};
+  lat_add_argument(&record,
+                   "the file call (1 open, 2 commit, 3 close, 4 read bytes, 5 write bytes, "
+                   "6 read a field, 7 write a field)",
+                   -1, call);
+  for (int i = 0; i < arguments->count; i++) record.items[record.count++] = arguments->items[i];
+  assert(record.count <= RECORD_LENGTH);
+  while (record.count < RECORD_LENGTH) lat_add_argument(&record, "padding", -1, 0);
+  return lat_grid_agree_on(grid, status, &record);
+}
 
 static const char *verb_of(lat_file_direction direction) {
   return direction == LAT_TO_FILE ? "write" : "read";
@@ -108,7 +135,7 @@ lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode, l
   lat_add_argument(&arguments, "path (its digest)", -1,
                    path ? lat_digest(0, path, strlen(path)) : 0);
   lat_file *made = NULL;
-  lat_status status = lat_grid_agree_on(grid, start(grid, path, mode, file, &made), &arguments);
+  lat_status status = agree_on_call(grid, OPEN, start(grid, path, mode, file, &made), &arguments);
   if (status == LAT_OK) status = open_everywhere(made);
   if (status != LAT_OK) {
     if (made) release(made);
@@ -121,10 +148,11 @@ lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode, l
 }
 
 /* Collective. Adds the file to the arguments that the ranks compare. */
-static lat_status agree_on_file(const lat_file *file, lat_status status, lat_arguments *arguments) {
+static lat_status agree_on_file(const lat_file *file, file_call call, lat_status status,
+                                lat_arguments *arguments) {
   lat_add_argument(arguments, "file (the grid's objects are numbered as they are made)", -1,
                    file->serial);
-  return lat_grid_agree_on(file->grid, status, arguments);
+  return agree_on_call(file->grid, call, status, arguments);
 }
 
 static lat_status check_writable(const lat_file *file) {
@@ -141,12 +169,16 @@ static lat_status flush(lat_file *file) {
   return io_status(file, "write", MPI_File_close(&file->handle));
 }
 
+static void close_alone(lat_file **file) {
+  (*file)->grid->children--;
+  release(*file);
+  *file = NULL;
+}
+
 /* No rank returns before the folder is as the call leaves it. */
 static lat_status close_together(lat_file **file, lat_status status) {
   lat_grid *grid = (*file)->grid;
-  grid->children--;
-  release(*file);
-  *file = NULL;
+  close_alone(file);
   return lat_grid_agree_on(grid, status, NULL);
 }
 
@@ -154,7 +186,7 @@ lat_status lat_file_commit(lat_file **file) {
   LAT_REQUIRE(file && *file, "file is NULL");
   lat_file *written = *file;
   LAT_CALL(written->grid);
-  LAT_TRY(agree_on_file(written, check_writable(written), &(lat_arguments){0}));
+  LAT_TRY(agree_on_file(written, COMMIT, check_writable(written), &(lat_arguments){0}));
   lat_status status = lat_grid_agree_on(written->grid, flush(written), NULL);
   if (status == LAT_OK && lat_grid_is_boss(written->grid))
     status = lat_draft_publish(&written->draft, written->descriptor);
@@ -164,7 +196,12 @@ lat_status lat_file_commit(lat_file **file) {
 lat_status lat_file_close(lat_file **file) {
   if (!file || !*file) return LAT_OK;
   LAT_CALL((*file)->grid);
-  LAT_TRY(agree_on_file(*file, LAT_OK, &(lat_arguments){0}));
+  if (lat_check_mpi_running() != LAT_OK) {
+    (*file)->handle = MPI_FILE_NULL; /* it went with MPI */
+    close_alone(file);
+    return LAT_OK;
+  }
+  LAT_TRY(agree_on_file(*file, CLOSE, LAT_OK, &(lat_arguments){0}));
   return close_together(file, LAT_OK);
 }
 
@@ -172,9 +209,12 @@ int64_t lat_file_size(const lat_file *file) { return file->size; }
 
 lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_arguments *arguments,
                                  lat_file_direction direction, int64_t offset, uint64_t bytes) {
+  bool of_field = arguments->count > 0;
+  file_call call = direction == LAT_TO_FILE ? (of_field ? WRITE_FIELD : WRITE_BYTES)
+                                            : (of_field ? READ_FIELD : READ_BYTES);
   lat_add_argument(arguments, "offset", -1, offset);
   lat_add_argument(arguments, "bytes", -1, (int64_t)bytes);
-  LAT_TRY(agree_on_file(file, status, arguments));
+  LAT_TRY(agree_on_file(file, call, status, arguments));
   LAT_REQUIRE(offset >= 0, "offset is %" PRId64 ", but must not be negative", offset);
   if (bytes > (uint64_t)(INT64_MAX - offset))
     return LAT_FAIL(LAT_ERR_LIMIT, "the data would end past 2^63 bytes into \"%s\"", file->path);

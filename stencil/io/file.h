@@ -22,8 +22,12 @@ struct lat_file {
 
 typedef enum { LAT_FROM_FILE, LAT_TO_FILE } lat_file_direction;
 
-/** Collective. Succeeds if no rank's `status` is a failure, all ranks give the same file, range and
- *  further `arguments`, and the file allows the access. */
+/** How many arguments describe a field. */
+#define LAT_FIELD_ARGUMENTS (3 + 2 * LAT_MAX_DIMS)
+
+/** Collective. Succeeds if no rank's `status` is a failure, all ranks give the same file,
+ * direction, range and `arguments` (a field's, or none for plain bytes), and the file allows the
+ * access. */
 lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_arguments *arguments,
                                  lat_file_direction direction, int64_t offset, uint64_t bytes);
 

@@ -309,6 +309,34 @@ MPI_TEST(file, paths_links_and_permissions, "3") {
   remove_folder();
 }
 
+MPI_TEST(file, ranks_in_different_calls_are_told_so, "2") {
+  enter_new_folder();
+  lat_grid *grid = ring_grid();
+  lat_domain *domain = NULL;
+  lat_field *field = NULL;
+  lat_file *file = NULL, *other = NULL;
+  char byte = 0;
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {64}}, &domain));
+  OK(lat_field_create(domain, &(lat_field_desc){.type = LAT_F64}, &field));
+  save_text(grid, "a", "text");
+  OK(lat_file_open(grid, "a", LAT_FILE_UPDATE, &file));
+  const char *words = "disagree on the file call";
+  FAILS(world_rank ? lat_file_commit(&file) : lat_file_close(&file), LAT_ERR_MISMATCH, words);
+  FAILS(world_rank ? lat_file_open(grid, "a", LAT_FILE_READ, &other) : lat_file_close(&file),
+        LAT_ERR_MISMATCH, words);
+  FAILS(world_rank ? lat_field_write(field, file, 0, 0) : lat_file_write_bytes(file, 0, &byte, 1),
+        LAT_ERR_MISMATCH, words);
+  FAILS(world_rank ? lat_file_read_bytes(file, 0, &byte, 1)
+                   : lat_file_write_bytes(file, 0, &byte, 1),
+        LAT_ERR_MISMATCH, words);
+  OK(lat_file_close(&file));
+  expect_text("a", "text");
+  OK(lat_field_destroy(&field));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
+  remove_folder();
+}
+
 MPI_TEST_ONCE(file, misuse_is_refused_on_every_rank, "2") {
   enter_new_folder();
   lat_grid *grid = ring_grid();

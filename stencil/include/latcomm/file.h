@@ -30,7 +30,7 @@ LAT_API LAT_CHECKED lat_status lat_file_open(lat_grid *grid, const char *path, l
 LAT_API LAT_CHECKED lat_status lat_file_commit(lat_file **file);
 
 /** Closes, dropping whatever was written. Null-safe; clears the handle, unless the ranks
- *  give different files. */
+ *  give different files or are in different calls. It also works after MPI_Finalize. */
 LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
 
 /** In bytes. Local. */
