@@ -48,6 +48,7 @@ typedef struct lat_detached lat_detached;
 
 typedef struct {
   int peer;
+  bool overflowed; /* a record has gone by MPI since the last relay */
   lat_ring_end out, in;
   char *peer_pool;
   uint32_t sent, taken;

@@ -22,7 +22,12 @@ lat_status lat_relay_up(lat_grid *grid, const void *data, size_t bytes, lat_wait
   lat_exchange half;
   prepare(&half, grid, bytes);
   half.send = data;
-  return lat_mailbox_send(box, &half);
+  LAT_TRY(lat_mailbox_send(box, &half));
+  if (!box->overflowed) return LAT_OK;
+  /* The peer takes the overflowed records first, and they may move only while we drive MPI. */
+  while (!lat_ring_is_read(&box->out)) lat_relax(waiter);
+  box->overflowed = false;
+  return LAT_OK;
 }
 
 lat_status lat_relay_from_below(lat_grid *grid, void *data, size_t bytes, lat_waiter *waiter) {

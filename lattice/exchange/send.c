@@ -100,6 +100,7 @@ lat_status lat_mailbox_send(lat_mailbox *box, lat_exchange *exchange) {
     LAT_TRY(lat_send_detached(grid, overflow, sizeof record + body_bytes, box->peer,
                               LAT_TAG_OVERFLOW, lat_control(grid)));
     lat_signal_count(&box->out.ring->diverted);
+    box->overflowed = true;
   }
   if (record.place == LAT_PAYLOAD_INLINE)
     *(vacancy ? &grid->traffic.shared_bytes : &grid->traffic.mpi_bytes) += body_bytes;

@@ -33,6 +33,11 @@ static inline void *lat_ring_vacancy(lat_ring_end *writer) {
   return writer->ring->cells[writer->position % LAT_RING_CELLS].content;
 }
 
+/** Whether the reader has popped every cell that was pushed. */
+static inline bool lat_ring_is_read(const lat_ring_end *writer) {
+  return lat_signal_get(&writer->ring->consumed) == writer->position;
+}
+
 /** For a writer that goes on without an answer: wins back early a cell that it will fill soon. */
 static inline void lat_ring_write_ahead(const lat_ring_end *writer) {
   const char *cell =

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 MPI_TEST(scan, combines_the_lower_ranks, "1 2 5") {
   lat_grid *grid = ring_grid();
@@ -57,6 +58,36 @@ MPI_TEST(scan, a_long_run_passes_exchanges_in_flight, "2 4") {
     CHECK(got == i, "exchange %d", i);
   }
   OK(lat_send_to_recv_from_complete(requests, EXCHANGES));
+  OK(lat_grid_destroy(&grid));
+}
+
+/* The sender stays out of MPI, with more exchanges queued than MPI holds, until the scan has ended.
+ */
+MPI_TEST_ONCE(scan, ends_while_the_rank_below_is_away, "2") {
+  enum { EXCHANGES = 2000, NAPS = 10000 };
+  lat_grid *grid = ring_grid();
+  volatile int *ended = NULL;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate_shared(world_rank ? 0 : sizeof(int), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
+                          (void *)&ended, &window);
+  MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &(int){0}, (void *)&ended);
+  if (!world_rank) *ended = 0;
+  MPI_Barrier(MPI_COMM_WORLD);
+
+  char data[400] = "";
+  if (world_rank) usleep(100000);
+  for (int i = 0; i < EXCHANGES && !world_rank; i++)
+    OK(lat_send_to_recv_from(grid, data, 1, NULL, MPI_PROC_NULL, sizeof data, 0));
+  int64_t sum = 1;
+  OK(lat_scan(grid, &sum, 1, LAT_I64, LAT_SUM));
+  cr_assert_eq(sum, world_rank + 1);
+  if (world_rank) *ended = 1;
+  for (int nap = 0; nap < NAPS && !*ended; nap++) usleep(1000);
+  cr_assert(*ended, "the next rank's scan waits for this rank to call MPI");
+
+  for (int i = 0; i < EXCHANGES && world_rank; i++)
+    OK(lat_send_to_recv_from(grid, NULL, MPI_PROC_NULL, data, 0, sizeof data, 0));
+  MPI_Win_free(&window);
   OK(lat_grid_destroy(&grid));
 }
 
