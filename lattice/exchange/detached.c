@@ -71,21 +71,27 @@ static lat_status discard_unreceived(lat_grid *grid, MPI_Comm comm) {
   return lat_discard(grid, lat_status_bytes(&probed), probed.MPI_SOURCE, probed.MPI_TAG, comm);
 }
 
-lat_status lat_mailroom_drain(lat_grid *grid) {
+lat_status lat_drain_step(lat_grid *grid, lat_drain *drain) {
   lat_mailroom *room = &grid->mailroom;
-  lat_waiter waiter = {.pace = &grid->pace};
-  MPI_Request barrier = MPI_REQUEST_NULL;
-  for (int all_sent = 0; !all_sent || room->detached; lat_relax_after_progress(&waiter)) {
-    reap(room);
-    if (all_sent) continue;
-    LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_EXCHANGE]));
-    LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_SPILL]));
-    LAT_TRY(discard_unreceived(grid, lat_control(grid)));
-    if (grid->observer.checking) LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_CHECKSUMS]));
-    if (barrier != MPI_REQUEST_NULL)
-      LAT_TRY(LAT_MPI(MPI_Test(&barrier, &all_sent, MPI_STATUS_IGNORE)));
-    else if (!room->detached)
-      LAT_TRY(LAT_MPI(MPI_Ibarrier(lat_control(grid), &barrier)));
+  reap(room);
+  if (drain->all_sent) {
+    drain->done = !room->detached;
+    return LAT_OK;
   }
+  LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_EXCHANGE]));
+  LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_SPILL]));
+  LAT_TRY(discard_unreceived(grid, lat_control(grid)));
+  if (grid->observer.checking) LAT_TRY(discard_unreceived(grid, grid->comms[LAT_COMM_CHECKSUMS]));
+  if (drain->in_barrier)
+    return LAT_MPI(MPI_Test(&drain->barrier, &drain->all_sent, MPI_STATUS_IGNORE));
+  if (room->detached) return LAT_OK;
+  drain->in_barrier = true;
+  return LAT_MPI(MPI_Ibarrier(lat_control(grid), &drain->barrier));
+}
+
+lat_status lat_mailroom_drain(lat_grid *grid) {
+  lat_waiter waiter = {.pace = &grid->pace};
+  for (lat_drain drain = {0}; !drain.done; lat_relax_after_progress(&waiter))
+    LAT_TRY(lat_drain_step(grid, &drain));
   return LAT_OK;
 }

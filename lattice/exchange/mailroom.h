@@ -72,6 +72,16 @@ lat_status lat_mailroom_open(lat_grid *grid);
 lat_status lat_mailroom_drain(lat_grid *grid);
 void lat_mailroom_close(lat_grid *grid);
 
+/** How far a drain has come. Start it zeroed. */
+typedef struct {
+  bool in_barrier, done;
+  int all_sent;
+  MPI_Request barrier;
+} lat_drain;
+
+/** One turn of lat_mailroom_drain, which never waits. */
+lat_status lat_drain_step(lat_grid *grid, lat_drain *drain);
+
 /** Sends a copy, which the mailroom frees once it has left. */
 lat_status lat_send_detached(lat_grid *grid, const void *data, size_t bytes, int dest, int tag,
                              MPI_Comm comm);

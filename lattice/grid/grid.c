@@ -6,6 +6,7 @@
 #include "lattice/core/request.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -107,7 +108,28 @@ lat_status lat_grid_open(lat_grid *grid, MPI_Comm users) {
   return lat_observer_open(grid);
 }
 
+/* Open MPI loads its topologies at their first use, and crashes if two threads get there at once.
+ */
+static lat_status load_topologies(void) {
+  static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
+  static bool loaded;
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  if (level != MPI_THREAD_MULTIPLE) return LAT_OK;
+  MPI_Comm point = MPI_COMM_NULL;
+  pthread_mutex_lock(&guard);
+  lat_status status =
+      loaded ? LAT_OK
+             : LAT_MPI(MPI_Cart_create(MPI_COMM_SELF, 1, (int[]){1}, (int[]){0}, false, &point));
+  if (point != MPI_COMM_NULL) MPI_Comm_free(&point);
+  loaded = status == LAT_OK;
+  pthread_mutex_unlock(&guard);
+  return status;
+}
+
 static lat_status start(const lat_grid_desc *given, lat_grid **grid) {
+  LAT_TRY(load_topologies());
+  LAT_TRY(lat_hook_finalize());
   LAT_REQUIRE_SET(grid);
   lat_grid_desc desc;
   LAT_TRY(lat_grid_desc_resolve(given, &desc));

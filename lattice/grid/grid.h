@@ -6,6 +6,7 @@
 #include "lattice/core/error.h"
 #include "lattice/core/types.h"
 #include "lattice/exchange/mailroom.h"
+#include "lattice/observe/ending.h"
 #include "lattice/observe/trace.h"
 #include "lattice/sparse/sparse.h"
 #include "shm/memory/arena.h"
@@ -62,6 +63,7 @@ struct lat_grid {
   int node_count;
   lat_node node;
   lat_arena arena;
+  lat_ending ending;
 };
 
 static inline MPI_Comm lat_control(const lat_grid *grid) { return grid->comms[LAT_COMM_CONTROL]; }

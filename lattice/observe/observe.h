@@ -29,8 +29,6 @@ typedef struct {
   lat_trace *trace;
   lat_tally *tallies; /* newest first */
   int kept_tallies;   /* of links that are gone */
-  bool hooked;
-  int hook; /* MPI's key for the attribute that ends the run: sends, report and trace */
   char *trace_folder;
 } lat_observer;
 

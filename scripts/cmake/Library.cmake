@@ -50,6 +50,8 @@ set(abi_version ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(latcomm PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${abi_version})
 if(BUILD_SHARED_LIBS)
   target_link_options(latcomm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+  # MPI_Finalize calls into it, even after a dlclose.
+  target_link_options(latcomm PRIVATE LINKER:-z,nodelete)
 endif()
 # Otherwise mpi.h brings in the C++ bindings that MPI 3 removed, which need a library of their own.
 target_compile_definitions(latcomm INTERFACE

@@ -1,0 +1,94 @@
+/* One hook serves all the grids of a process. MPI would call a hook for each in the order that they
+ * were made in, which differs between ranks where threads make them. The hook is never deleted: a
+ * destroy may come from the user's own, while MPI walks its list. */
+#include "lattice/grid/grid.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; /* of the three below */
+static LIST_HEAD(, lat_grid) running;
+static bool hooked;
+static int64_t keys_made;
+
+void lat_ending_list(lat_grid *grid) {
+  grid->ending.listed = true;
+  pthread_mutex_lock(&guard);
+  LIST_INSERT_HEAD(&running, grid, ending.link);
+  pthread_mutex_unlock(&guard);
+}
+
+void lat_end_run(lat_grid *grid) {
+  if (!grid->ending.listed) return;
+  grid->ending.listed = false;
+  pthread_mutex_lock(&guard);
+  LIST_REMOVE(grid, ending.link);
+  pthread_mutex_unlock(&guard);
+
+  lat_status status = grid->ending.status;
+  if (grid->desc.report == LAT_ON) lat_keep_failure(&status, lat_grid_report(grid, stderr));
+  lat_keep_failure(&status, lat_trace_close(grid));
+  if (status != LAT_OK && grid->rank == LAT_BOSS)
+    fprintf(stderr, "latcomm: %s\n", lat_last_error());
+}
+
+lat_status lat_ending_choose_turn(lat_grid *grid) {
+  if (grid->desc.report != LAT_ON && !grid->desc.trace_folder) return LAT_OK;
+  int world_rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+  lat_grid_key *key = &grid->ending.key;
+  pthread_mutex_lock(&guard);
+  *key = (lat_grid_key){++keys_made, world_rank, getpid()}; /* a job may have several worlds */
+  pthread_mutex_unlock(&guard);
+  MPI_Comm control = lat_control(grid);
+  return LAT_MPI_TOGETHER(control, MPI_Bcast(key, sizeof *key, MPI_BYTE, LAT_BOSS, control));
+}
+
+/* Side by side, since each drain waits for the other ranks of its grid. */
+static void drain_all(void) {
+  lat_waiter waiter = {.pace = &LIST_FIRST(&running)->pace};
+  for (bool done = false; !done; lat_relax_after_progress(&waiter)) {
+    done = true;
+    for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link)) {
+      lat_ending *ending = &grid->ending;
+      if (ending->status == LAT_OK) ending->status = lat_drain_step(grid, &ending->drain);
+      done &= ending->status != LAT_OK || ending->drain.done;
+    }
+  }
+}
+
+static bool goes_before(const lat_grid_key *a, const lat_grid_key *b) {
+  if (a->serial != b->serial) return a->serial < b->serial;
+  return a->world_rank != b->world_rank ? a->world_rank < b->world_rank : a->process < b->process;
+}
+
+static lat_grid *next_to_end(void) {
+  lat_grid *next = LIST_FIRST(&running);
+  for (lat_grid *grid = next; grid && next->ending.key.serial; grid = LIST_NEXT(grid, ending.link))
+    if (goes_before(&grid->ending.key, &next->ending.key)) next = grid;
+  return next;
+}
+
+/* MPI_Finalize must find no send under way. By now no other thread may call MPI. */
+static int end_all_runs(MPI_Comm self, int key, void *value, void *extra) {
+  (void)self, (void)key, (void)value, (void)extra;
+  if (!LIST_EMPTY(&running)) drain_all();
+  while (!LIST_EMPTY(&running)) lat_end_run(next_to_end());
+  return MPI_SUCCESS;
+}
+
+static lat_status set_hook(void) {
+  int key = MPI_KEYVAL_INVALID;
+  LAT_TRY(LAT_MPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_all_runs, &key, NULL)));
+  lat_status status = LAT_MPI(MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL));
+  if (status != LAT_OK) MPI_Comm_free_keyval(&key);
+  return status;
+}
+
+lat_status lat_hook_finalize(void) {
+  pthread_mutex_lock(&guard);
+  lat_status status = hooked ? LAT_OK : set_hook();
+  hooked = status == LAT_OK;
+  pthread_mutex_unlock(&guard);
+  return status;
+}
