@@ -194,6 +194,17 @@ typedef enum {
 lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t bytes);
 void lat_link_delivered(lat_links *links, lat_link_end *end, size_t bytes);
 
+/** Turns this rank's offer into an invitation to stream. False if the peer has claimed it. */
+static inline bool lat_link_invite(lat_links *links, lat_link_end *end) {
+  return lat_handover_claim(lat_link_out_signal(links, end), links->round, LAT_HANDOVER_OFFERED,
+                            LAT_HANDOVER_INVITING);
+}
+
+/** TAKEN: both ends will stream. OURS: the peer did not invite too, or not by `*deadline`, which
+ *  starts at 0; call lat_link_send. */
+lat_offer_fate lat_link_follow_invitation(lat_links *links, lat_link_end *end, size_t bytes,
+                                          double *deadline);
+
 /** Claims the peer's offer if it has stood for some time, which `*deadline` keeps between calls:
  *  start it at 0. If so, copy and call lat_link_taken, or else give it back. */
 bool lat_link_take_offer(lat_links *links, lat_link_end *end, size_t bytes, double *deadline);

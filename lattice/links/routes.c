@@ -88,6 +88,25 @@ lat_offer_fate lat_link_follow_offer(lat_links *links, lat_link_end *end, size_t
   return ours ? LAT_OFFER_OURS : LAT_OFFER_OPEN;
 }
 
+/* One word decides for both ends: the signal of the lower rank. */
+lat_offer_fate lat_link_follow_invitation(lat_links *links, lat_link_end *end, size_t bytes,
+                                          double *deadline) {
+  lat_signal *mine = lat_link_out_signal(links, end);
+  lat_handover theirs = lat_link_peer_state(links, end);
+  if (theirs == LAT_HANDOVER_NONE) return LAT_OFFER_OPEN;
+  bool agreed = links->grid->rank < end->spec.peer
+                    ? lat_handover_get(mine, links->round) == LAT_HANDOVER_STREAMING
+                    : theirs == LAT_HANDOVER_INVITING &&
+                          lat_handover_claim(lat_link_in_signal(links, end), links->round, theirs,
+                                             LAT_HANDOVER_STREAMING);
+  if (agreed) return LAT_OFFER_TAKEN;
+  bool may_agree = (theirs == LAT_HANDOVER_OFFERED || theirs == LAT_HANDOVER_INVITING) &&
+                   !lat_grace_is_over(deadline, lat_receivers_grace(bytes));
+  bool ours = !may_agree &&
+              lat_handover_claim(mine, links->round, LAT_HANDOVER_INVITING, LAT_HANDOVER_WITHDRAWN);
+  return ours ? LAT_OFFER_OURS : LAT_OFFER_OPEN;
+}
+
 void lat_link_delivered(lat_links *links, lat_link_end *end, size_t bytes) {
   lat_handover_set(lat_link_out_signal(links, end), links->round, LAT_HANDOVER_DELIVERED);
   count_direct(links, end, bytes);

@@ -30,12 +30,9 @@ void lat_process_add_run(lat_process_copy *copy, char *to, const char *from, siz
 }
 
 bool lat_process_flush(lat_process_copy *copy) {
-  pid_t id = (pid_t)copy->id;
   unsigned long count = (unsigned long)copy->count;
-  if (!copy->failed)
-    copy->failed = (ssize_t)copy->bytes !=
-                   (copy->writes ? process_vm_writev(id, copy->from, count, copy->to, count, 0)
-                                 : process_vm_readv(id, copy->to, count, copy->from, count, 0));
+  copy->failed = copy->failed || process_vm_readv((pid_t)copy->id, copy->to, count, copy->from,
+                                                  count, 0) != (ssize_t)copy->bytes;
   copy->count = 0;
   copy->bytes = 0;
   return !copy->failed;

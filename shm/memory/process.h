@@ -1,4 +1,4 @@
-/* Another rank's private memory, which Linux copies to and from where it permits. */
+/* Another rank's private memory, which Linux lets us read where it permits. */
 #ifndef LAT_SHM_PROCESS_H
 #define LAT_SHM_PROCESS_H
 
@@ -20,10 +20,9 @@ bool lat_process_is_reachable(const lat_process *other);
 
 #define LAT_PROCESS_RUNS 256
 
-/** Runs to be copied in few system calls. Start it with the first two members set. */
+/** Runs to be read in few system calls. Start it with `id` set. */
 typedef struct {
   int64_t id;
-  bool writes; /* there, from here */
   bool failed;
   int count;
   size_t bytes;

@@ -7,6 +7,8 @@
  *     OFFERED -> WITHDRAWN -> READY         the sender cannot reach that, and sends a copy
  *     OFFERED -> TAKING -> TAKEN            the receiver, tired of waiting, copies
  *     OFFERED -> TAKING -> OFFERED          it could not, and leaves the offer to the sender
+ *     OFFERED -> INVITING -> STREAMING      both ends have come to wait, and trade pieces
+ *     OFFERED -> INVITING -> WITHDRAWN      the other end did not come
  *
  * Where the sender has yet to learn the receiver's array, ACCEPTED says that it now can, and is
  * claimed like OFFERED. STREAMING proposes to trade pieces, and becomes READY or OFFERED unless the
@@ -29,7 +31,8 @@ typedef enum {
   LAT_HANDOVER_DELIVERED,
   LAT_HANDOVER_TAKING,
   LAT_HANDOVER_TAKEN,
-  LAT_HANDOVER_STREAMING
+  LAT_HANDOVER_STREAMING,
+  LAT_HANDOVER_INVITING
 } lat_handover;
 
 #define LAT_HANDOVER_BITS 4

@@ -160,8 +160,12 @@ size_t lat_copied_bytes(const lat_copies *copies) {
   return bytes;
 }
 
-bool lat_runs_reach(const lat_copies *copies, size_t bytes) {
+size_t lat_count_runs(const lat_copies *copies) {
   size_t runs = 0;
   for (size_t i = 0; i < copies->count; i++) runs += copies->items[i].bytes / copies->items[i].run;
-  return lat_copied_bytes(copies) >= runs * bytes;
+  return runs;
+}
+
+bool lat_runs_reach(const lat_copies *copies, size_t bytes) {
+  return lat_copied_bytes(copies) >= lat_count_runs(copies) * bytes;
 }

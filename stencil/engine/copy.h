@@ -77,6 +77,7 @@ void lat_copies_finish(lat_copies *copies);
 void lat_buffer_short_runs(lat_copies *copies);
 
 size_t lat_copied_bytes(const lat_copies *copies);
+size_t lat_count_runs(const lat_copies *copies);
 
 /** Whether the contiguous runs have at least this length, on average. */
 bool lat_runs_reach(const lat_copies *copies, size_t bytes);

@@ -13,11 +13,8 @@ void lat_direct_write_note(lat_plan *plan, lat_message *message) {
   message->take_at = 0;
 }
 
-bool lat_direct_offer(lat_plan *plan, lat_message *message, bool even_if_private) {
-  bool is_private = !plan->note[(ptrdiff_t)LAT_SHARED_FROM * plan->field_count];
-  bool reachable =
-      message->may_reach && plan->note[(ptrdiff_t)LAT_PRIVATE_FROM * plan->field_count];
-  if (!message->may_push || (is_private && !(even_if_private && reachable))) return false;
+bool lat_direct_offer(lat_plan *plan, lat_message *message) {
+  if (!message->may_push || !lat_note_of(plan, LAT_SHARED_FROM)[0]) return false;
   lat_link_offer(plan->links, message->end, message->out[LAT_FORWARD].bytes);
   message->sending = LAT_OFFERED;
   plan->negotiating++;
@@ -30,7 +27,7 @@ static bool find_peer_arrays(lat_plan *plan, const lat_message *message, lat_not
                         (ptrdiff_t)row * plan->field_count;
   if (!refs[0]) return false;
   for (int field = 0; field < plan->field_count; field++)
-    if (row < LAT_PRIVATE_FROM)
+    if (row != LAT_PRIVATE_FROM)
       plan->peer_arrays[field] = lat_arena_at(&plan->grid->arena, refs[field]);
     else
       plan->peer_arrays[field] =
@@ -51,23 +48,19 @@ static void list_runs(lat_process_copy *runs, const lat_copy *copy, int level, c
     list_runs(runs, copy, level - 1, to + i * loop.to, from + i * loop.from);
 }
 
-/* Into the peer's arrays, or out of them. False if they are out of reach. */
-static bool copy_directly(lat_plan *plan, const lat_message *message, bool pushes) {
-  const lat_copies *copies = pushes ? &message->push : &message->pull;
-  char *const *to = pushes ? plan->peer_arrays : plan->to;
-  char *const *from = pushes ? plan->from : plan->peer_arrays;
-  lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
-  if (find_peer_arrays(plan, message, pushes ? LAT_SHARED_TO : LAT_SHARED_FROM)) {
-    lat_run_copies(copies, to, from, plan->options);
+/* False if the system could not read the peer's private arrays. */
+static bool pull(lat_plan *plan, const lat_message *message) {
+  if (find_peer_arrays(plan, message, LAT_SHARED_FROM)) {
+    lat_run_copies(&message->pull, plan->to, plan->peer_arrays, plan->options);
     return true;
   }
-  if ((pushes && !message->may_reach) ||
-      !find_peer_arrays(plan, message, pushes ? LAT_PRIVATE_TO : LAT_PRIVATE_FROM))
-    return false;
-  lat_process_copy runs = {.id = message->process, .writes = pushes};
-  for (const lat_copy *copy = copies->items; copy < copies->items + copies->count; copy++)
-    list_runs(&runs, copy, copy->depth - 1, to[copy->to_base] + copy->to_offset,
-              from[copy->from_base] + copy->from_offset);
+  find_peer_arrays(plan, message, LAT_PRIVATE_FROM);
+  lat_process_copy runs = {.id = message->process};
+  for (size_t i = 0; i < message->pull.count; i++) {
+    const lat_copy *copy = &message->pull.items[i];
+    list_runs(&runs, copy, copy->depth - 1, plan->to[copy->to_base] + copy->to_offset,
+              plan->peer_arrays[copy->from_base] + copy->from_offset);
+  }
   return lat_process_flush(&runs);
 }
 
@@ -77,7 +70,10 @@ lat_status lat_direct_advance(lat_plan *plan, lat_message *message) {
   if (fate == LAT_OFFER_OPEN) return LAT_OK;
   plan->negotiating--;
   if (fate == LAT_OFFER_OURS) {
-    if (!copy_directly(plan, message, true)) return lat_message_send(plan, message);
+    if (!message->may_push || !find_peer_arrays(plan, message, LAT_SHARED_TO))
+      return lat_message_send(plan, message);
+    lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
+    lat_run_copies(&message->push, plan->peer_arrays, plan->from, plan->options);
     lat_link_delivered(plan->links, message->end, bytes);
     lat_link_note(plan->links, message->end, LAT_LINK_COPIED, 0);
   }
@@ -87,10 +83,13 @@ lat_status lat_direct_advance(lat_plan *plan, lat_message *message) {
 }
 
 bool lat_direct_take(lat_plan *plan, lat_message *message) {
-  if (!lat_link_take_offer(plan->links, message->end, message->in[LAT_FORWARD].bytes,
-                           &message->take_at))
-    return false;
-  if (!copy_directly(plan, message, false)) {
+  /* The system pins each run, in about the time that copying a page takes. */
+  size_t cost = message->in[LAT_FORWARD].bytes;
+  if (!find_peer_arrays(plan, message, LAT_SHARED_FROM))
+    cost += 4096 * lat_count_runs(&message->pull);
+  if (!lat_link_take_offer(plan->links, message->end, cost, &message->take_at)) return false;
+  lat_link_note(plan->links, message->end, LAT_LINK_WAITED, 0);
+  if (!pull(plan, message)) {
     /* The system cannot pin every kind of memory. The sender can always pack. */
     lat_link_give_back(plan->links, message->end);
     message->take_at = INFINITY;

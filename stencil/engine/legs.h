@@ -51,9 +51,10 @@ typedef struct {
 lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dealings,
                               const lat_card *card, lat_message *message);
 
-/** Whether the message might go by the system's copy, but the system does not permit that. */
+/** Whether the peer might defer its message, though the system would not let this rank fetch it. */
 bool lat_is_barred(const lat_message *message, const lat_card *card);
 
+/** Before lat_compile_direct. */
 lat_status lat_compile_stream(const lat_plan_desc *desc, const lat_dealings *dealings,
                               lat_message *message);
 

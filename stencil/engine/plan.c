@@ -162,7 +162,8 @@ static lat_status compile_shared_routes(builder *b) {
     LAT_TRY(lat_compile_stream(b->desc, &b->dealings[i], &b->plan->messages[i]));
     LAT_TRY(lat_compile_direct(b->desc, &b->dealings[i], b->cards.items[got].data,
                                &b->plan->messages[i]));
-    b->plan->has_choice[LAT_TRIAL_OF_DIRECT_COPIES] |= b->plan->messages[i].may_push;
+    b->plan->has_choice[LAT_TRIAL_OF_DIRECT_COPIES] |=
+        b->plan->messages[i].may_push || b->plan->messages[i].may_defer;
     b->barred |= lat_is_barred(&b->plan->messages[i], b->cards.items[got].data);
   }
   for (int i = 0; i < b->plan->message_count; i++)
@@ -171,10 +172,10 @@ static lat_status compile_shared_routes(builder *b) {
   return LAT_OK;
 }
 
-/* Collective. A rank may offer a private array only if the receiver could fetch it alone. */
+/* Collective. A rank may defer a message only if the receiver could fetch it alone. */
 static void check_reach(const builder *b) {
   bool reaches = lat_all(lat_control(b->plan->grid), !b->barred);
-  for (int i = 0; i < b->plan->message_count; i++) b->plan->messages[i].may_reach &= reaches;
+  for (int i = 0; i < b->plan->message_count; i++) b->plan->messages[i].may_defer &= reaches;
 }
 
 static int slowest_route_first(const void *left, const void *right) {

@@ -35,19 +35,25 @@ typedef struct {
   MPI_Datatype type; /* lets MPI do them instead, on the plan's own arrays; or MPI_DATATYPE_NULL */
 } lat_leg;
 
-typedef enum { LAT_SENT, LAT_SENDING, LAT_OFFERED, LAT_PROPOSED, LAT_STREAMING } lat_sending;
+typedef enum {
+  LAT_SENT,
+  LAT_SENDING, /* by MPI */
+  LAT_OFFERED,
+  /* The rest lead to a stream, if the peer is willing. */
+  LAT_PROPOSED,
+  LAT_DEFERRED,
+  LAT_INVITING,
+  LAT_STREAMING
+} lat_sending;
+
+/** The call that is driving a plan: only one that waits can see a stream through. */
+typedef enum { LAT_BEGINNING, LAT_TESTING, LAT_WAITING } lat_stage;
+
+/** Where a rank's arrays are: in the arena, and in its own address space. */
+typedef enum { LAT_SHARED_FROM, LAT_SHARED_TO, LAT_PRIVATE_FROM, LAT_NOTE_ROWS } lat_note_row;
 
 /** What may take the place of packing. */
 typedef enum { LAT_TRIAL_OF_DIRECT_COPIES, LAT_TRIAL_OF_DATATYPES } lat_trial_kind;
-
-/** Where a rank's arrays are: in the arena, and in its own address space. */
-typedef enum {
-  LAT_SHARED_FROM,
-  LAT_SHARED_TO,
-  LAT_PRIVATE_FROM,
-  LAT_PRIVATE_TO,
-  LAT_NOTE_ROWS
-} lat_note_row;
 
 /** A stretch of the forward legs. */
 typedef struct {
@@ -64,11 +70,10 @@ typedef struct {
   /* A large message on a node has other ways to go forward. Its payload then follows a note: where
    * its sender's arrays are, and a line for the signal of a stream. */
   size_t note_bytes;
-  bool may_push;
-  bool may_reach;  /* also where arrays are private */
+  bool may_push, may_defer;
   int64_t process; /* the peer's */
   lat_copies push, pull;
-  double take_at;
+  double take_at, give_up_at;
   struct {
     lat_stream_piece *items;
     size_t count; /* odd, so that the last piece leaves the slots as a whole message does; or 0 */
@@ -100,6 +105,7 @@ typedef struct {
   const char *kind;
   char *scratch;       /* for the largest message, in the checking mode */
   bool checks_sources; /* has yet to, in this round */
+  lat_stage stage;
   lat_direction direction;
   lat_copy_options options;
   int receiving, sending, negotiating; /* messages not yet done */

@@ -8,16 +8,14 @@ void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_arr
   plan->from[field] = from->origin;
   const lat_ref places[] = {[LAT_SHARED_FROM] = from->shared_origin,
                             [LAT_SHARED_TO] = to->shared_origin,
-                            [LAT_PRIVATE_FROM] = (uintptr_t)from->origin,
-                            [LAT_PRIVATE_TO] = (uintptr_t)to->origin};
-  for (int row = 0; row < LAT_NOTE_ROWS; row++)
-    plan->note[row * plan->field_count + field] = places[row];
+                            [LAT_PRIVATE_FROM] = (uintptr_t)from->origin};
+  for (int row = 0; row < LAT_NOTE_ROWS; row++) lat_note_of(plan, row)[field] = places[row];
 }
 
 void lat_plan_rebound(lat_plan *plan, bool own_arrays) {
   plan->own_arrays = own_arrays;
   for (int row = 0; row < LAT_NOTE_ROWS; row++) {
-    lat_ref *refs = plan->note + (ptrdiff_t)row * plan->field_count;
+    lat_ref *refs = lat_note_of(plan, row);
     for (int field = 0; field < plan->field_count; field++)
       if (!refs[field] || plan->in_place) refs[0] = 0;
   }
@@ -61,9 +59,9 @@ static lat_status start_sending(lat_plan *plan, lat_message *message, bool stays
   if (!message->note_bytes || plan->direction != LAT_FORWARD)
     return lat_message_send(plan, message);
   lat_direct_write_note(plan, message);
-  bool may_stream = stays && message->pieces.count;
-  if (plan->pushes && lat_direct_offer(plan, message, !may_stream)) return LAT_OK;
-  if (!may_stream) return lat_message_send(plan, message);
+  if (plan->pushes && lat_direct_offer(plan, message)) return LAT_OK;
+  if (plan->pushes && !stays && lat_stream_defer(plan, message)) return LAT_OK;
+  if (!stays || !message->pieces.count) return lat_message_send(plan, message);
   lat_stream_start(plan, message);
   return LAT_OK;
 }
@@ -71,8 +69,8 @@ static lat_status start_sending(lat_plan *plan, lat_message *message, bool stays
 static lat_status negotiate(lat_plan *plan) {
   for (int i = 0; plan->negotiating && i < plan->message_count; i++) {
     lat_message *message = &plan->messages[i];
-    if (message->sending == LAT_OFFERED) LAT_TRY(lat_direct_advance(plan, message));
     if (message->sending >= LAT_PROPOSED) LAT_TRY(lat_stream_advance(plan, message));
+    if (message->sending == LAT_OFFERED) LAT_TRY(lat_direct_advance(plan, message));
   }
   return LAT_OK;
 }
@@ -94,6 +92,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   lat_links_start_round(plan->links);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
   plan->links->reversed = direction == LAT_REVERSE;
+  plan->stage = LAT_BEGINNING;
   plan->direction = direction;
   plan->options.op = op;
   plan->receiving = plan->message_count;
@@ -193,6 +192,7 @@ lat_status lat_plan_test(lat_plan *plan, bool *done) {
   LAT_TRY(check_in_flight(plan));
   if (plan->checks_sources && plan->in_place) check_sources(plan); /* before they are replaced */
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
+  plan->stage = LAT_TESTING;
   LAT_TRY(advance(plan, &polled_mpi));
   *done = is_done(plan);
   if (!*done && !polled_mpi) lat_grid_progress(plan->grid);
@@ -218,6 +218,7 @@ lat_status lat_plan_complete(lat_plan *plan) {
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
   if (plan->sending)
     LAT_TRY(advance_sends(plan)); /* while the peers' messages are still on their way */
+  plan->stage = LAT_WAITING;
   if (plan->shares) lat_settle();
   for (lat_waiter waiter = {.pace = &plan->grid->pace, .describe = describe, .subject = plan};;) {
     bool polled_mpi = false;

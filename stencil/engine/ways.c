@@ -8,9 +8,8 @@
 #define LEAST_TRIED_RUN ((size_t)128)
 #define LEAST_UNTRIED_RUN LAT_LEAST_STRING_COPY
 
-/* The system's copy must pin each run, so it pays only where two copies would leave the cache. */
-#define LEAST_REACHED_BYTES ((size_t)2 << 20)
-#define LEAST_REACHED_RUN ((size_t)8 << 10)
+/* From here on, the two copies of a whole message crowd the shared cache. */
+#define LEAST_DEFERRED_BYTES ((size_t)2 << 20)
 
 /* Where MPI, which packs as it sends, may beat packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
@@ -68,14 +67,14 @@ lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_dealings *dea
   LAT_TRY(compile_direct(desc, &dealings->asked, theirs + desc->field_count, true, &message->push));
   size_t least_run = desc->grid->desc.tune == LAT_OFF ? LEAST_UNTRIED_RUN : LEAST_TRIED_RUN;
   message->may_push = are_plain(&message->push, LEAST_DIRECT_BYTES, least_run);
-  message->may_reach = desc->grid->desc.tune != LAT_OFF &&
-                       are_plain(&message->push, LEAST_REACHED_BYTES, LEAST_REACHED_RUN);
+  message->may_defer = desc->grid->desc.tune != LAT_OFF && message->pieces.count &&
+                       are_plain(&message->push, LEAST_DEFERRED_BYTES, 0);
   message->process = card->process.id;
   return compile_direct(desc, &dealings->needed, theirs, false, &message->pull);
 }
 
 bool lat_is_barred(const lat_message *message, const lat_card *card) {
-  return (message->in[LAT_FORWARD].bytes >= LEAST_REACHED_BYTES || message->may_reach) &&
+  return message->in[LAT_FORWARD].bytes >= LEAST_DEFERRED_BYTES &&
          !lat_process_is_reachable(&card->process);
 }
 

@@ -78,16 +78,13 @@ WRAP(int, rename, const char *from, const char *to) {
   return disk_fails("rename") ? -1 : __real_rename(from, to);
 }
 
-#define BETWEEN_PROCESSES(name)                                                                    \
-  WRAP(ssize_t, name, pid_t id, const void *here, unsigned long count, const void *there,          \
-       unsigned long their_count, unsigned long flags) {                                           \
-    if (shim.bars_processes) return -1;                                                            \
-    ssize_t bytes = __real_##name(id, here, count, there, their_count, flags);                     \
-    shim.processes_refused += bytes < 0 && errno != EFAULT;                                        \
-    return bytes;                                                                                  \
-  }
-BETWEEN_PROCESSES(process_vm_readv)
-BETWEEN_PROCESSES(process_vm_writev)
+WRAP(ssize_t, process_vm_readv, pid_t id, const void *to, unsigned long to_count, const void *from,
+     unsigned long from_count, unsigned long flags) {
+  if (shim.bars_processes) return -1;
+  ssize_t bytes = __real_process_vm_readv(id, to, to_count, from, from_count, flags);
+  shim.processes_refused += bytes < 0 && errno != EFAULT;
+  return bytes;
+}
 
 static void *counted(void *block, bool is_new) {
   shim.allocations++;

@@ -27,7 +27,7 @@ typedef struct {
   bool no_libnuma, forbid_mbind;
   long mbinds;
 
-  bool bars_processes;    /* copies to and from other processes fail */
+  bool bars_processes;    /* reading other processes fails */
   long processes_refused; /* by the system itself */
 } shim_state;
 

@@ -8,7 +8,8 @@ inline read_mutation() {
 }
 
 /* shm/sync/handover.h */
-mtype = { NONE, READY, OFFERED, ACCEPTED, WITHDRAWN, DELIVERED, TAKING, TAKEN, STREAMING };
+mtype = { NONE, READY, OFFERED, ACCEPTED, WITHDRAWN, DELIVERED, TAKING, TAKEN, STREAMING,
+          INVITING };
 
 typedef Handover {
   byte serial;

@@ -13,6 +13,7 @@
 #define WITHOUT_WAIT_FOR_ANSWER 7   /* a stream starts before the peer has proposed one too */
 #define WITHOUT_WAIT_FOR_PIECE 8    /* a piece is unpacked before it is there */
 #define WITHOUT_ODD_PIECES 9        /* a stream ends with the slots traded */
+#define WITHOUT_CLAIM_TO_STREAM 10  /* the higher rank streams on merely seeing an invitation */
 
 #define ROUNDS 4
 #define PIECES (mutation == WITHOUT_ODD_PIECES -> 2 : 3)
@@ -50,6 +51,7 @@ inline begin() {
   :: send()
   :: SET(signal[OUT], round, OFFERED); offering = true
   :: SET(signal[OUT], round, STREAMING); proposing = true
+  :: SET(signal[OUT], round, OFFERED); deferring = true
   fi
 }
 
@@ -64,7 +66,21 @@ inline stream() {
 }
 
 inline complete() {
+  if
+  :: CLAIM(deferring, signal[OUT], round, OFFERED, INVITING); inviting = true
+  :: offering = offering || deferring /* a test came first, or the peer's claim */
+  fi;
+  deferring = false;
   do
+  :: CLAIM(inviting && me == 1, signal[IN], round, INVITING, STREAMING); inviting = false; stream()
+  :: inviting && me == 1 && PEERS_IS(INVITING) && mutation == WITHOUT_CLAIM_TO_STREAM ->
+     SET(signal[IN], round, STREAMING);
+     inviting = false;
+     stream()
+  :: inviting && me == 0 && OFFER_IS(STREAMING) -> inviting = false; stream()
+  :: CLAIM(inviting && !PEERS_IS(NONE), signal[OUT], round, INVITING, WITHDRAWN);
+     inviting = false;
+     send()
   :: offering && PEER_HAS_BEGUN &&
      (OFFER_IS(TAKEN) || OFFER_IS(NONE) && mutation != WITHOUT_NONE_AS_TAKEN ||
       OFFER_IS(TAKING) && mutation == WITHOUT_WAIT_FOR_TAKEN) -> offering = false
@@ -97,13 +113,13 @@ inline complete() {
   :: CLAIM(receiving && !gave_back, signal[IN], round, OFFERED, TAKING); /* the copy fails, once */
      gave_back = true;
      SET(signal[IN], round, OFFERED)
-  :: !offering && !proposing && !receiving -> break
+  :: !offering && !proposing && !inviting && !receiving -> break
   od
 }
 
 proctype Rank(bit me) {
   byte round, piece;
-  bool offering, proposing, receiving;
+  bool offering, proposing, deferring, inviting, receiving;
   for (round : 1 .. ROUNDS) {
     begin();
     if
