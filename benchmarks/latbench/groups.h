@@ -6,6 +6,7 @@
 
 void random_halo_rows(bench *run);
 void random_malloc_halo_rows(bench *run);
+void random_split_halo_rows(bench *run);
 void random_wrapped_halo_rows(bench *run);
 void feature_rows(bench *run);
 void transfer_rows(bench *run);

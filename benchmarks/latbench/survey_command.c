@@ -11,6 +11,7 @@ static const struct {
 } groups[] = {
     {"halo", random_halo_rows, "Random halos of the library's fields"},
     {"halo-malloc", random_malloc_halo_rows, "The same on malloc'ed arrays"},
+    {"halo-split", random_split_halo_rows, "The same on malloc'ed arrays, by begin and complete"},
     {"halo-wrap", random_wrapped_halo_rows, "The library's fields, every axis periodic"},
     {"features", feature_rows, "Each feature of halo plans"},
     {"transfers", transfer_rows, "Shifts, transposes, gathers and scatters"},

@@ -72,6 +72,7 @@ void halo_name(const halo_case *shape, workload *work) {
     if (shape->ranks[a] > 1) cut++, cut_axis = a;
   }
   bool wrapped = periodic > 1 && periodic > cut;
+  bool has_command = shape->feature == HALO_PLAIN || shape->feature == HALO_SPLIT;
   char *name = work->name, *command = work->command;
   if (shape->feature) append(name, "%s ", feature_names[shape->feature]);
   if (shape->feature == HALO_THREADS) append(name, "(%d) ", shape->threads);
@@ -89,13 +90,14 @@ void halo_name(const halo_case *shape, workload *work) {
     append(command, "--cut %d", cut ? cut_axis : periodic_axis);
   }
   append(name, "%s%s%s",
-         shape->feature ? ""
-         : shape->star  ? " star"
-                        : " box",
+         !has_command  ? ""
+         : shape->star ? " star"
+                       : " box",
          wrapped ? " wrap" : "", shape->user_arrays ? " malloc" : "");
   append(command, "%s%s%s", shape->star ? " --shape star" : "", wrapped ? " --periodic all" : "",
          shape->user_arrays ? " --memory malloc" : "");
-  if (shape->feature) command[0] = '\0';
+  if (shape->feature == HALO_SPLIT) append(command, " --calls split");
+  if (!has_command) command[0] = '\0';
 }
 
 lat_grid_desc halo_grid_desc(const halo_case *shape) {

@@ -55,20 +55,22 @@ static halo_case draw_case(dice *random, double wanted_face) {
 }
 
 /* One shape from each equal step of the logarithm of the face, so that seeds are comparable. */
-static void random_rows(bench *run, bool user_arrays, bool wrap_all) {
+static void random_rows(bench *run, bool user_arrays, bool wrap_all, halo_feature feature) {
   dice random = dice_from(run->seed);
   double step = pow(most_face / least_face, 1.0 / run->shape_count);
   for (int i = 0; i < run->shape_count; i++) {
     halo_case shape = draw_case(&random, least_face * pow(step, i) * roll_log(&random, 1, step));
     shape.user_arrays = user_arrays;
+    shape.feature = feature;
     if (wrap_all) halo_wrap_all(&shape);
     halo_row(run, &shape);
   }
 }
 
-void random_halo_rows(bench *run) { random_rows(run, false, false); }
-void random_malloc_halo_rows(bench *run) { random_rows(run, true, false); }
-void random_wrapped_halo_rows(bench *run) { random_rows(run, false, true); }
+void random_halo_rows(bench *run) { random_rows(run, false, false, HALO_PLAIN); }
+void random_malloc_halo_rows(bench *run) { random_rows(run, true, false, HALO_PLAIN); }
+void random_split_halo_rows(bench *run) { random_rows(run, true, false, HALO_SPLIT); }
+void random_wrapped_halo_rows(bench *run) { random_rows(run, false, true, HALO_PLAIN); }
 
 static halo_case feature_case(const bench *run, halo_feature feature, int64_t edge, int cut) {
   bool uneven_depths = feature == HALO_DEPTHS || feature == HALO_OFFSETS;
