@@ -1,15 +1,15 @@
 /* One hook serves all the grids of a process. MPI would call a hook for each in the order that they
  * were made in, which differs between ranks where threads make them. The hook is never deleted: a
  * destroy may come from the user's own, while MPI walks its list. */
+#include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
 
 #include <pthread.h>
 #include <unistd.h>
 
-static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; /* of the three below */
+static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; /* of the two below */
 static LIST_HEAD(, lat_grid) running;
 static bool hooked;
-static int64_t keys_made;
 
 void lat_ending_list(lat_grid *grid) {
   grid->ending.listed = true;
@@ -32,16 +32,18 @@ void lat_end_run(lat_grid *grid) {
     fprintf(stderr, "latcomm: %s\n", lat_last_error());
 }
 
-lat_status lat_ending_choose_turn(lat_grid *grid) {
-  if (grid->desc.report != LAT_ON && !grid->desc.trace_folder) return LAT_OK;
-  int world_rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
-  lat_grid_key *key = &grid->ending.key;
-  pthread_mutex_lock(&guard);
-  *key = (lat_grid_key){++keys_made, world_rank, getpid()}; /* a job may have several worlds */
-  pthread_mutex_unlock(&guard);
-  MPI_Comm control = lat_control(grid);
-  return LAT_MPI_TOGETHER(control, MPI_Bcast(key, sizeof *key, MPI_BYTE, LAT_BOSS, control));
+/* Each grid takes its key from its boss, so all ranks sort the grids that they share alike. */
+static void ask_for_keys(void) {
+  lat_grid_key key = {.process = getpid()}; /* a job may have several worlds */
+  MPI_Comm_rank(MPI_COMM_WORLD, &key.world_rank);
+  for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link)) {
+    lat_ending *ending = &grid->ending;
+    key.place++;
+    ending->key = key;
+    ending->key_request = MPI_REQUEST_NULL;
+    ending->status = LAT_MPI(MPI_Ibcast(&ending->key, sizeof key, MPI_BYTE, LAT_BOSS,
+                                        lat_control(grid), &ending->key_request));
+  }
 }
 
 /* Side by side, since each drain waits for the other ranks of its grid. */
@@ -52,19 +54,20 @@ static void drain_all(void) {
     for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link)) {
       lat_ending *ending = &grid->ending;
       if (ending->status == LAT_OK) ending->status = lat_drain_step(grid, &ending->drain);
+      done &= lat_mpi_is_done(&ending->key_request, &ending->status);
       done &= ending->status != LAT_OK || ending->drain.done;
     }
   }
 }
 
 static bool goes_before(const lat_grid_key *a, const lat_grid_key *b) {
-  if (a->serial != b->serial) return a->serial < b->serial;
+  if (a->place != b->place) return a->place < b->place;
   return a->world_rank != b->world_rank ? a->world_rank < b->world_rank : a->process < b->process;
 }
 
 static lat_grid *next_to_end(void) {
   lat_grid *next = LIST_FIRST(&running);
-  for (lat_grid *grid = next; grid && next->ending.key.serial; grid = LIST_NEXT(grid, ending.link))
+  for (lat_grid *grid = next; grid; grid = LIST_NEXT(grid, ending.link))
     if (goes_before(&grid->ending.key, &next->ending.key)) next = grid;
   return next;
 }
@@ -72,8 +75,14 @@ static lat_grid *next_to_end(void) {
 /* MPI_Finalize must find no send under way. By now no other thread may call MPI. */
 static int end_all_runs(MPI_Comm self, int key, void *value, void *extra) {
   (void)self, (void)key, (void)value, (void)extra;
-  if (!LIST_EMPTY(&running)) drain_all();
-  while (!LIST_EMPTY(&running)) lat_end_run(next_to_end());
+  if (LIST_EMPTY(&running)) return MPI_SUCCESS;
+  ask_for_keys();
+  drain_all();
+  for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) {
+    lat_end_run(grid);
+    /* Open MPI would free them collectively, but in each process's own order. */
+    lat_arena_free_windows(&grid->arena);
+  }
   return MPI_SUCCESS;
 }
 

@@ -8,22 +8,21 @@
 
 /** Tells a grid from every other, alike on all its ranks. */
 typedef struct {
-  int64_t serial, world_rank, process; /* the boss's */
+  int place, world_rank, process; /* the boss's; the place is in its list of grids */
 } lat_grid_key;
 
 typedef struct {
   LIST_ENTRY(lat_grid) link;
   bool listed;
-  lat_grid_key key; /* 0 unless the grid has a report or a trace to write */
+  /* The rest serves MPI_Finalize. */
+  lat_grid_key key;
+  MPI_Request key_request;
   lat_drain drain;
-  lat_status status; /* of the drain */
+  lat_status status;
 } lat_ending;
 
 /** Local. Has MPI_Finalize end the runs of all grids. Only a process's first success does work. */
 lat_status lat_hook_finalize(void);
-
-/** Collective, and fails together. Settles the grid's turn to write its report and trace. */
-lat_status lat_ending_choose_turn(lat_grid *grid);
 
 /** Local. From here on, the grid has a run to end. */
 void lat_ending_list(lat_grid *grid);

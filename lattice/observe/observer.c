@@ -13,7 +13,6 @@ lat_status lat_observer_open(lat_grid *grid) {
   observer->guards_collectives = observer->checking || lat_stall_is_set(desc);
   grid->pace.stall_seconds = desc->stall_seconds > 0 ? desc->stall_seconds : USUAL_STALL_SECONDS;
   grid->pace.stalled = lat_report_stall;
-  LAT_TRY(lat_ending_choose_turn(grid));
   if (desc->trace_folder) {
     grid->desc.trace_folder = observer->trace_folder = strdup(desc->trace_folder);
     LAT_TRY(lat_grid_agree(grid, observer->trace_folder ? LAT_OK : LAT_OUT_OF_MEMORY("a path")));

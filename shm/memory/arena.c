@@ -40,6 +40,14 @@ void lat_arena_close(lat_arena *arena) {
   arena->segment_count = 0;
 }
 
+void lat_arena_free_windows(lat_arena *arena) {
+  for (int i = 0; i < arena->segment_count; i++) {
+    lat_segment *segment = &arena->segments[i];
+    if (segment->base && lat_node_all(arena->node, segment->is_own_view))
+      MPI_Win_free(&segment->window);
+  }
+}
+
 static char *take(lat_arena *arena, size_t bytes) {
   size_t offset = 0;
   for (int i = 0; i < arena->segment_count; i++)

@@ -101,7 +101,7 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
 
 void lat_segment_close(lat_segment *segment) {
   if (segment->is_own_view) munmap(segment->base, segment->bytes);
-  MPI_Win_free(&segment->window);
+  if (segment->window != MPI_WIN_NULL) MPI_Win_free(&segment->window);
   lat_heap_release(&segment->heap);
   *segment = (lat_segment){0};
 }

@@ -9,8 +9,8 @@
 #include <limits.h>
 
 typedef struct {
-  MPI_Win window;
-  char *base; /* page-aligned; NULL in an unused entry */
+  MPI_Win window; /* null once an own view has outlived it */
+  char *base;     /* page-aligned; NULL in an unused entry */
   size_t bytes;
   char *part; /* this rank's */
   lat_heap heap;

@@ -56,6 +56,7 @@ static bool leave_grids_of_threads(void) {
 
 static int destroy_grid(MPI_Comm self, int key, void *grid, void *extra) {
   (void)self, (void)key, (void)extra;
+  LAT_CHECK(lat_barrier(*(lat_grid **)grid)); /* its shared memory is still there */
   LAT_CHECK(lat_grid_destroy(grid));
   return MPI_SUCCESS;
 }
@@ -75,10 +76,10 @@ static bool destroy_in_callbacks(void) {
 
 static bool refuses_keys;
 
-int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function *on_copy,
-                           MPI_Comm_delete_attr_function *on_delete, int *key,
-                           void *extra) { // NOLINT(readability-inconsistent-declaration-parameter-name):
-                                          // each MPI has its own
+int MPI_Comm_create_keyval(
+    MPI_Comm_copy_attr_function *on_copy, MPI_Comm_delete_attr_function *on_delete, int *key,
+    void *extra) { // NOLINT(readability-inconsistent-declaration-parameter-name):
+                   // each MPI has its own
   return refuses_keys ? MPI_ERR_NO_MEM : PMPI_Comm_create_keyval(on_copy, on_delete, key, extra);
 }
 
