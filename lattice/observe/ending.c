@@ -47,11 +47,11 @@ static void ask_for_keys(void) {
 }
 
 /* Side by side, since each drain waits for the other ranks of its grid. */
-static void drain_all(void) {
-  lat_waiter waiter = {.pace = &LIST_FIRST(&running)->pace};
+static void drain_all(lat_grid *first) {
+  lat_waiter waiter = {.pace = &first->pace};
   for (bool done = false; !done; lat_relax_after_progress(&waiter)) {
     done = true;
-    for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link)) {
+    for (lat_grid *grid = first; grid; grid = LIST_NEXT(grid, ending.link)) {
       lat_ending *ending = &grid->ending;
       if (ending->status == LAT_OK) ending->status = lat_drain_step(grid, &ending->drain);
       done &= lat_mpi_is_done(&ending->key_request, &ending->status);
@@ -75,9 +75,11 @@ static lat_grid *next_to_end(void) {
 /* MPI_Finalize must find no send under way. By now no other thread may call MPI. */
 static int end_all_runs(MPI_Comm self, int key, void *value, void *extra) {
   (void)self, (void)key, (void)value, (void)extra;
-  if (LIST_EMPTY(&running)) return MPI_SUCCESS;
+  lat_grid *first = LIST_FIRST(&running);
+  /* SimGrid calls this only once MPI has ended. */
+  if (!first || lat_check_mpi_running() != LAT_OK) return MPI_SUCCESS;
   ask_for_keys();
-  drain_all();
+  drain_all(first);
   for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) {
     lat_end_run(grid);
     /* Open MPI would free them collectively, but in each process's own order. */

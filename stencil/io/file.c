@@ -26,10 +26,8 @@ typedef enum {
   WRITE_FIELD
 } file_call;
 
-/* Collective, and the first step of every call. The record has one length, so that ranks in
- * different calls still meet in the same reduction. */
-static lat_status agree_on_call(lat_grid *grid, file_call call, lat_status status,
-                                const lat_arguments *arguments) {
+/* It has one length, so that ranks in different calls still meet in the same reduction. */
+static lat_arguments record_of(file_call call, const lat_arguments *arguments) {
   enum { RECORD_LENGTH = LAT_FIELD_ARGUMENTS + 4 }; /* the call, the offset, the bytes, the file */
   lat_arguments record = {0};
   lat_add_argument(&record,
@@ -39,7 +37,7 @@ static lat_status agree_on_call(lat_grid *grid, file_call call, lat_status statu
   for (int i = 0; i < arguments->count; i++) record.items[record.count++] = arguments->items[i];
   assert(record.count <= RECORD_LENGTH);
   while (record.count < RECORD_LENGTH) lat_add_argument(&record, "padding", -1, 0);
-  return lat_grid_agree_on(grid, status, &record);
+  return record;
 }
 
 static const char *verb_of(lat_file_direction direction) {
@@ -135,7 +133,8 @@ lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode, l
   lat_add_argument(&arguments, "path (its digest)", -1,
                    path ? lat_digest(0, path, strlen(path)) : 0);
   lat_file *made = NULL;
-  lat_status status = agree_on_call(grid, OPEN, start(grid, path, mode, file, &made), &arguments);
+  lat_arguments record = record_of(OPEN, &arguments);
+  lat_status status = lat_grid_agree_on(grid, start(grid, path, mode, file, &made), &record);
   if (status == LAT_OK) status = open_everywhere(made);
   if (status != LAT_OK) {
     if (made) release(made);
@@ -152,7 +151,8 @@ static lat_status agree_on_file(const lat_file *file, file_call call, lat_status
                                 lat_arguments *arguments) {
   lat_add_argument(arguments, "file (the grid's objects are numbered as they are made)", -1,
                    file->serial);
-  return agree_on_call(file->grid, call, status, arguments);
+  lat_arguments record = record_of(call, arguments);
+  return lat_grid_agree_on(file->grid, status, &record);
 }
 
 static lat_status check_writable(const lat_file *file) {
