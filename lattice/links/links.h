@@ -15,10 +15,12 @@
 
 #include <latcomm/links.h>
 
+#define LAT_MOST_FRAGMENTS 8
+
 /** The MPI messages that carry one of a link's: nearly always one. */
 typedef struct {
   int count; /* not yet seen to be done */
-  MPI_Request requests[3];
+  MPI_Request requests[LAT_MOST_FRAGMENTS];
 } lat_fragments;
 
 typedef struct {
@@ -111,13 +113,21 @@ static inline lat_signal *lat_link_in_signal(const lat_links *links, const lat_l
   return &end->in[links->round % 2]->signal;
 }
 
-/** On the MPI route, a message may lie in the caller's arrays, where this datatype finds it. */
+/** A stretch of a message that MPI carries as one. */
 typedef struct {
   size_t bytes;
-  MPI_Datatype type; /* from MPI_BOTTOM; MPI_DATATYPE_NULL: in the outbox or inbox */
+  MPI_Datatype type; /* finds it in the caller's arrays, from MPI_BOTTOM; or MPI_DATATYPE_NULL */
+} lat_section;
+
+typedef struct {
+  size_t bytes;
+  /* On the MPI route only. Both ends cut a message alike, but each has its own `in_place`. */
+  const lat_section *sections;
+  int section_count; /* 0: the link cuts it as it likes */
+  bool in_place;     /* by the sections' types; else in the outbox or inbox */
 } lat_cargo;
 
-static inline lat_cargo lat_packed(size_t bytes) { return (lat_cargo){bytes, MPI_DATATYPE_NULL}; }
+static inline lat_cargo lat_packed(size_t bytes) { return (lat_cargo){.bytes = bytes}; }
 
 lat_status lat_link_mpi_expect(lat_links *links, lat_link_end *end, lat_cargo cargo);
 lat_status lat_link_mpi_send(lat_links *links, lat_link_end *end, lat_cargo cargo);

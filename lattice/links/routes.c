@@ -25,12 +25,13 @@ static lat_status post(lat_links *links, lat_link_end *end, bool sends, char *da
   lat_fragments *fragments = sends ? &end->mpi_send : &end->mpi_recv;
   int peer = end->spec.peer, tag = sends ? end->mpi_send_tag : end->mpi_recv_tag;
   fragments->count = 0;
-  for (size_t done = 0; done < cargo.bytes; done += most) {
+  for (size_t done = 0, bytes = 0; done < cargo.bytes; done += bytes) {
     MPI_Request *request = &fragments->requests[fragments->count];
-    size_t bytes = lat_min_size(most, cargo.bytes - done);
-    if (cargo.type != MPI_DATATYPE_NULL)
-      LAT_TRY(sends ? LAT_MPI(MPI_Isend(MPI_BOTTOM, 1, cargo.type, peer, tag, comm, request))
-                    : LAT_MPI(MPI_Irecv(MPI_BOTTOM, 1, cargo.type, peer, tag, comm, request)));
+    const lat_section *section = cargo.section_count ? &cargo.sections[fragments->count] : NULL;
+    bytes = section ? section->bytes : lat_min_size(most, cargo.bytes - done);
+    if (section && cargo.in_place)
+      LAT_TRY(sends ? LAT_MPI(MPI_Isend(MPI_BOTTOM, 1, section->type, peer, tag, comm, request))
+                    : LAT_MPI(MPI_Irecv(MPI_BOTTOM, 1, section->type, peer, tag, comm, request)));
     else
       LAT_TRY(sends ? lat_isend_bytes(data + done, bytes, peer, tag, comm, request)
                     : lat_irecv_bytes(data + done, bytes, peer, tag, comm, request));

@@ -135,14 +135,11 @@ lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, 
   return LAT_OK;
 }
 
-void lat_message_init(lat_message *message) {
-  const lat_leg empty = {.type = MPI_DATATYPE_NULL};
-  *message = (lat_message){.out = {empty, empty}, .in = {empty, empty}};
-}
-
 static void release_leg(lat_leg *leg) {
   free(leg->copies.items);
-  if (leg->type != MPI_DATATYPE_NULL) MPI_Type_free(&leg->type);
+  for (int i = 0; i < leg->section_count; i++)
+    if (leg->sections[i].type != MPI_DATATYPE_NULL) MPI_Type_free(&leg->sections[i].type);
+  free(leg->sections);
 }
 
 void lat_message_release(lat_message *message) {

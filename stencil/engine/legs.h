@@ -38,8 +38,8 @@ lat_status lat_compile_message(const lat_plan_desc *desc, lat_dealings *dealings
                                lat_message *message);
 
 /** Once the message has its link to another node. */
-lat_status lat_compile_datatypes(const lat_plan_desc *desc, const lat_dealings *dealings,
-                                 lat_message *message);
+lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_dealings *dealings,
+                                lat_message *message);
 
 /** What a rank tells the peers that may copy to or from its arrays. */
 typedef struct {
@@ -64,7 +64,6 @@ void lat_buffer_one_way_legs(lat_message *message);
 /** Moves that stay on this rank and need no message, and the echoes. */
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan);
 
-void lat_message_init(lat_message *message);
 void lat_message_release(lat_message *message);
 
 /** An MPI datatype for the `to` or the `from` boxes of some moves, in their order on the wire. */

@@ -82,7 +82,6 @@ static void list_peers(builder *b) {
   for (size_t sent = 0, got = 0; sent < b->outgoing_count || got < b->requests.count;) {
     int needed_from = sent < b->outgoing_count ? b->outgoing[sent].rank : INT_MAX;
     int asked_by = got < b->requests.count ? b->requests.items[got].rank : INT_MAX;
-    lat_message_init(&b->plan->messages[b->plan->message_count]);
     lat_dealings *dealings = &b->dealings[b->plan->message_count++];
     dealings->peer = needed_from < asked_by ? needed_from : asked_by;
     if (needed_from == dealings->peer) dealings->needed = moves_in(&b->outgoing[sent++]);
@@ -145,10 +144,9 @@ static lat_status address_cards(builder *b) {
     b->plan->shares |= message->end->route == LAT_ROUTE_SHARED;
     if (message->end->route != LAT_ROUTE_SHARED) message->note_bytes = 0;
     if (message->end->route == LAT_ROUTE_MPI)
-      LAT_TRY(lat_compile_datatypes(b->desc, &b->dealings[i], message));
+      LAT_TRY(lat_compile_sections(b->desc, &b->dealings[i], message));
     b->plan->has_choice[LAT_TRIAL_OF_DATATYPES] |=
-        message->out[LAT_FORWARD].type != MPI_DATATYPE_NULL ||
-        message->in[LAT_FORWARD].type != MPI_DATATYPE_NULL;
+        message->out[LAT_FORWARD].typed || message->in[LAT_FORWARD].typed;
     if (message->note_bytes)
       b->outgoing[b->outgoing_count++] =
           (lat_parcel){b->dealings[i].peer, card_bytes(b->plan), b->card};

@@ -32,7 +32,9 @@ typedef enum { LAT_FORWARD, LAT_REVERSE } lat_direction;
 typedef struct {
   size_t bytes;
   lat_copies copies;
-  MPI_Datatype type; /* lets MPI do them instead, on the plan's own arrays; or MPI_DATATYPE_NULL */
+  lat_section *sections;
+  int section_count;
+  bool typed; /* MPI can do the copies instead, on the plan's own arrays */
 } lat_leg;
 
 typedef enum {

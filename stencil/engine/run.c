@@ -40,7 +40,7 @@ static char *const *targets(const lat_plan *plan) {
 }
 
 static lat_cargo cargo_of(const lat_plan *plan, const lat_leg *leg) {
-  return (lat_cargo){leg->bytes, plan->uses_types ? leg->type : MPI_DATATYPE_NULL};
+  return (lat_cargo){leg->bytes, leg->sections, leg->section_count, plan->uses_types && leg->typed};
 }
 
 lat_status lat_message_send(lat_plan *plan, lat_message *message) {
@@ -48,8 +48,7 @@ lat_status lat_message_send(lat_plan *plan, lat_message *message) {
   lat_cargo cargo = cargo_of(plan, leg);
   char *outbox = lat_link_outbox(plan->links, message->end) + message->note_bytes;
   if (plan->scratch) memset(outbox, 0, leg->bytes); /* the gaps between fields count in checksums */
-  if (cargo.type == MPI_DATATYPE_NULL)
-    lat_run_copies(&leg->copies, &outbox, sources(plan), plan->options);
+  if (!cargo.in_place) lat_run_copies(&leg->copies, &outbox, sources(plan), plan->options);
   message->sending = message->end->route == LAT_ROUTE_MPI ? LAT_SENDING : LAT_SENT;
   plan->sending += message->sending == LAT_SENDING;
   return lat_link_send(plan->links, message->end, cargo);
@@ -103,7 +102,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   for (lat_message *message = plan->messages; message < end; message++) {
     lat_cargo cargo = cargo_of(plan, &message->in[direction]);
     message->receiving = true;
-    message->unpacks = cargo.type == MPI_DATATYPE_NULL;
+    message->unpacks = !cargo.in_place;
     LAT_TRY(lat_link_expect(plan->links, message->end, cargo));
   }
   for (lat_message *message = plan->messages; message < end; message++)

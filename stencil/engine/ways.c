@@ -1,5 +1,7 @@
-/* Whether a message may go by a direct copy, by a datatype or through a buffer. */
+/* Whether a message may go by a direct copy, in sections, by datatypes or through a buffer. */
 #include "stencil/engine/legs.h"
+
+#include <stdlib.h>
 
 /* Writing into the peer's arrays saves a copy, but costs a few more cache-line crossings. Between
  * distant cores it pays only for runs long enough to replace whole lines without fetching them, so
@@ -13,7 +15,10 @@
 
 /* Where MPI, which packs as it sends, may beat packing first. */
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
-#define LEAST_TYPED_RUN ((size_t)128)
+#define LEAST_TYPED_RUN ((size_t)32)
+
+/* MPI sends a contiguous face with no copy, but not two of them in one message. */
+#define LEAST_SECTION_BYTES ((size_t)128 << 10)
 
 size_t lat_note_bytes(const lat_plan_desc *desc, const lat_message *message) {
   if (message->in[LAT_FORWARD].bytes < LEAST_DIRECT_BYTES &&
@@ -30,22 +35,48 @@ static bool are_plain(const lat_copies *copies, size_t least_bytes, size_t least
   return lat_copied_bytes(copies) >= least_bytes && lat_runs_reach(copies, least_run);
 }
 
-static lat_status compile_datatype(const lat_plan_desc *desc, const lat_link_end *end,
-                                   const lat_moves *moves, bool to_side, lat_leg *leg) {
-  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
-  if (lat_link_fragments(end, leg->bytes) || desc->in_place || desc->threads > 1 ||
-      desc->grid->observer.checking || leg->bytes > INT_MAX ||
-      !are_plain(&leg->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) ||
-      lat_copied_bytes(&leg->copies) != leg->bytes)
-    return LAT_OK;
-  return lat_make_datatype(moves, to_side ? desc->to : desc->from, to_side, &leg->type);
+static size_t wire_bytes(const lat_plan_desc *desc, const lat_move *move) {
+  size_t bytes = 0;
+  lat_wire_view(move, lat_type_size(lat_move_type(desc, move)) / (move->as_float ? 2 : 1), &bytes);
+  return bytes;
 }
 
-lat_status lat_compile_datatypes(const lat_plan_desc *desc, const lat_dealings *dealings,
-                                 lat_message *message) {
+/* From the moves alone, so that both ends find the same. */
+static bool goes_move_by_move(const lat_plan_desc *desc, const lat_moves *moves, size_t bytes) {
+  for (size_t i = 0; i < moves->count; i++) {
+    if (wire_bytes(desc, &moves->items[i]) < LEAST_SECTION_BYTES) return false;
+    bytes -= wire_bytes(desc, &moves->items[i]);
+  }
+  return moves->count > 1 && moves->count <= LAT_MOST_FRAGMENTS && bytes == 0;
+}
+
+static lat_status compile_sections(const lat_plan_desc *desc, const lat_link_end *end,
+                                   const lat_moves *moves, bool to_side, lat_leg *leg) {
+  if (desc->grid->observer.checking || lat_link_fragments(end, leg->bytes)) return LAT_OK;
+  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
+  leg->typed = !desc->in_place && desc->threads <= 1 && leg->bytes <= INT_MAX &&
+               are_plain(&leg->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) &&
+               lat_copied_bytes(&leg->copies) == leg->bytes;
+  bool apart = goes_move_by_move(desc, moves, leg->bytes);
+  if (!apart && !leg->typed) return LAT_OK;
+  size_t count = apart ? moves->count : 1;
+  leg->sections = calloc(count, sizeof *leg->sections);
+  if (!leg->sections) return LAT_OUT_OF_MEMORY("a plan");
+  for (size_t i = 0; i < count; i++) {
+    lat_moves own = apart ? (lat_moves){&moves->items[i], 1} : *moves;
+    lat_section *section = &leg->sections[leg->section_count++];
+    *section = (lat_section){apart ? wire_bytes(desc, own.items) : leg->bytes, MPI_DATATYPE_NULL};
+    if (leg->typed)
+      LAT_TRY(lat_make_datatype(&own, to_side ? desc->to : desc->from, to_side, &section->type));
+  }
+  return LAT_OK;
+}
+
+lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_dealings *dealings,
+                                lat_message *message) {
   LAT_TRY(
-      compile_datatype(desc, message->end, &dealings->asked, false, &message->out[LAT_FORWARD]));
-  return compile_datatype(desc, message->end, &dealings->needed, true, &message->in[LAT_FORWARD]);
+      compile_sections(desc, message->end, &dealings->asked, false, &message->out[LAT_FORWARD]));
+  return compile_sections(desc, message->end, &dealings->needed, true, &message->in[LAT_FORWARD]);
 }
 
 static lat_status compile_direct(const lat_plan_desc *desc, const lat_moves *moves,

@@ -111,6 +111,18 @@ MPI_TEST(halo, large_one_way_faces_of_short_runs_arrive_whole, "2") {
   }
 }
 
+MPI_TEST(halo, large_faces_that_go_apart_meet_any_layout, "2") {
+  lattice l = open_lattice((lat_grid_desc){2, {1, 2}, .periodic = {false, true}, .tune = LAT_OFF},
+                           (lat_domain_desc){.extent = {17000, 4}});
+  lat_field_desc desc = {LAT_F64, 2, .planar = true, .ghost_low = {0, 1}, .ghost_high = {0, 2}};
+  for (int as_float = 0; as_float < 2; as_float++) {
+    sample s = open_sample(&l, desc, world_rank ? USER_STRIDED : USER_DENSE, as_float);
+    exchange_and_check(&s, LAT_BOX, &(lat_part){.as_float = as_float});
+    close_sample(&s);
+  }
+  close_lattice(&l);
+}
+
 MPI_TEST(halo, corners_that_wrap_within_a_rank_are_not_sent, "2") {
   lattice l = periodic_cube(1, 2, 1, (lat_domain_desc){.extent = {5, 8, 2}});
   sample s = open_sample(&l, with_ghosts(doubles, 3, 3), LIBRARY_ARRAY, 0);
