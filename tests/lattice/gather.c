@@ -68,10 +68,12 @@ MPI_TEST_ONCE(scan, ends_while_the_rank_below_is_away, "2") {
   lat_grid *grid = ring_grid();
   volatile int *ended = NULL;
   MPI_Win window = MPI_WIN_NULL;
-  MPI_Win_allocate_shared(world_rank ? 0 : sizeof(int), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
-                          (void *)&ended, &window);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Win_allocate_shared(sizeof(int), 1, MPI_INFO_NULL, node, (void *)&ended, &window);
   MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &(int){0}, (void *)&ended);
-  if (!world_rank) *ended = 0;
+  /* Between hosts the scan is MPI's, which makes no such promise. */
+  if (!world_rank) *ended = lat_grid_node_count(grid) > 1;
   MPI_Barrier(MPI_COMM_WORLD);
 
   char data[400] = "";
@@ -88,6 +90,7 @@ MPI_TEST_ONCE(scan, ends_while_the_rank_below_is_away, "2") {
   for (int i = 0; i < EXCHANGES && world_rank; i++)
     OK(lat_send_to_recv_from(grid, NULL, MPI_PROC_NULL, data, 0, sizeof data, 0));
   MPI_Win_free(&window);
+  MPI_Comm_free(&node);
   OK(lat_grid_destroy(&grid));
 }
 
