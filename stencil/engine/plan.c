@@ -51,8 +51,7 @@ static lat_status address_requests(builder *b) {
   lat_moves *moves = b->desc->moves;
   b->outgoing = calloc(moves->count + 1, sizeof *b->outgoing);
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
-  /* A checked plan sends itself messages too, so that it behaves on one rank as it would on many.
-   */
+  /* A checked plan sends itself messages too, so that it behaves on one rank as on many. */
   bool mails_itself = b->desc->in_place || b->desc->grid->observer.checking;
   for (lat_move *move = moves->items; move < moves->items + moves->count; move++) {
     choose_wire_order(move, &b->desc->to[move->field].strides);

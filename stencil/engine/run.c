@@ -215,8 +215,8 @@ lat_status lat_plan_complete(lat_plan *plan) {
   LAT_TRY(check_in_flight(plan));
   if (plan->checks_sources) check_sources(plan);
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED, 0);
-  if (plan->sending)
-    LAT_TRY(advance_sends(plan)); /* while the peers' messages are still on their way */
+  /* Now, while the peers' messages are still on their way. */
+  if (plan->sending) LAT_TRY(advance_sends(plan));
   plan->stage = LAT_WAITING;
   if (plan->shares) lat_settle();
   for (lat_waiter waiter = {.pace = &plan->grid->pace, .describe = describe, .subject = plan};;) {
