@@ -42,6 +42,8 @@ foreach(layer shm lattice stencil)
   latcomm_add_suite(${layer})
 endforeach()
 
+target_compile_definitions(test_stencil PRIVATE STENCIL_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/stencil")
+
 # The exact sums are checked against MPFR.
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 target_link_libraries(test_lattice PRIVATE PkgConfig::MPFR)

@@ -2,19 +2,13 @@
 #include "stencil/io/file.h"
 
 #include "lattice/collective/agree.h"
-#include "lattice/core/bulk.h"
 #include "lattice/observe/call.h"
 
 #include <assert.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <latcomm/collective.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-enum { MOST_BYTES_PER_CALL = 1 << 30 };
 
 typedef enum {
   OPEN = 1,
@@ -40,20 +34,6 @@ static lat_arguments record_of(file_call call, const lat_arguments *arguments) {
   return record;
 }
 
-static const char *verb_of(lat_file_direction direction) {
-  return direction == LAT_TO_FILE ? "write" : "read";
-}
-
-/* Clear errno before the call: Open MPI's code is the same for every cause. */
-static lat_status io_status(const lat_file *file, const char *verb, int code) {
-  if (code == MPI_SUCCESS) return LAT_OK;
-  if (errno) return LAT_FAIL_ON_PATH(verb, file->path);
-  char text[MPI_MAX_ERROR_STRING] = "";
-  int length = 0;
-  MPI_Error_string(code, text, &length);
-  return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": %s", verb, file->path, text);
-}
-
 static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, lat_file **file,
                         lat_file **made) {
   LAT_REQUIRE_SET(file);
@@ -64,7 +44,7 @@ static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, la
               (int)mode);
   *made = malloc(sizeof **made);
   if (!*made) return LAT_OUT_OF_MEMORY("a file");
-  **made = (lat_file){.grid = grid, .mode = mode, .handle = MPI_FILE_NULL, .descriptor = -1};
+  **made = (lat_file){.grid = grid, .mode = mode, .descriptor = -1};
   memcpy((*made)->path, path, strlen(path) + 1);
   return LAT_OK;
 }
@@ -73,36 +53,9 @@ static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, la
 static lat_status choose_name(lat_file *file, char name[PATH_MAX]) {
   if (file->mode == LAT_FILE_READ)
     return realpath(file->path, name) ? LAT_OK : LAT_FAIL_ON_PATH("read", file->path);
-  LAT_TRY(lat_draft_start(&file->draft, file->path, file->mode == LAT_FILE_UPDATE));
-  memcpy(name, file->draft.temporary, PATH_MAX);
+  LAT_TRY(lat_temporary_create(&file->temporary, file->path, file->mode == LAT_FILE_UPDATE));
+  memcpy(name, file->temporary.name, PATH_MAX);
   return LAT_OK;
-}
-
-static lat_status open_descriptor(lat_file *file, const char *name) {
-  bool reads = file->mode == LAT_FILE_READ;
-  const char *verb = reads ? "read" : "write";
-  struct stat about;
-  /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
-  file->descriptor = open(name, (reads ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK);
-  if (file->descriptor < 0 || fstat(file->descriptor, &about) != 0)
-    return LAT_FAIL_ON_PATH(verb, file->path);
-  if (!S_ISREG(about.st_mode))
-    return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": it is not a regular file", verb, file->path);
-  file->size = about.st_size;
-  return LAT_OK;
-}
-
-/* At a rank's first access, since this is slow and many ranks may have none. */
-static lat_status open_handle(lat_file *file, const char *verb) {
-  int mode = file->mode == LAT_FILE_READ ? MPI_MODE_RDONLY : MPI_MODE_RDWR;
-  /* MPI never sees the user's path: it takes a colon for a driver's prefix, and Open MPI copies
-   * names into short buffers and makes files beside them. */
-  char alias[32];
-  snprintf(alias, sizeof alias, "/proc/self/fd/%d", file->descriptor);
-  errno = 0;
-  LAT_TRY(io_status(file, verb,
-                    MPI_File_open(MPI_COMM_SELF, alias, mode, MPI_INFO_NULL, &file->handle)));
-  return LAT_MPI(MPI_File_set_errhandler(file->handle, MPI_ERRORS_RETURN));
 }
 
 static lat_status open_everywhere(lat_file *file) {
@@ -111,16 +64,16 @@ static lat_status open_everywhere(lat_file *file) {
   LAT_TRY(lat_grid_agree_on(grid, lat_grid_is_boss(grid) ? choose_name(file, name) : LAT_OK, NULL));
   lat_status status = lat_broadcast(grid, name, sizeof name, LAT_BOSS);
   LAT_TRY(lat_grid_agree_on(grid, status, NULL));
-  status = open_descriptor(file, name);
+  status = lat_descriptor_open(name, file->path, file->mode != LAT_FILE_READ, &file->descriptor,
+                               &file->size);
   lat_arguments arguments = {0};
   lat_add_argument(&arguments, "the file's size", -1, file->size);
   return lat_grid_agree_on(grid, status, &arguments);
 }
 
 static void release(lat_file *file) {
-  if (file->handle != MPI_FILE_NULL) MPI_File_close(&file->handle);
   if (file->descriptor >= 0) close(file->descriptor);
-  lat_draft_discard(&file->draft);
+  lat_temporary_discard(&file->temporary);
   free(file);
 }
 
@@ -163,10 +116,9 @@ static lat_status check_writable(const lat_file *file) {
 static lat_status flush(lat_file *file) {
   if (file->spoiled)
     return LAT_FAIL(LAT_ERR_IO, "\"%s\" is left as it was, since a write failed", file->path);
-  if (file->handle == MPI_FILE_NULL) return LAT_OK;
-  errno = 0;
-  LAT_TRY(io_status(file, "write", MPI_File_sync(file->handle)));
-  return io_status(file, "write", MPI_File_close(&file->handle));
+  /* A flush reaches only the cache of the node that asks for it. */
+  if (file->wrote) LAT_TRY(lat_descriptor_flush(file->descriptor, file->path));
+  return lat_descriptor_close(&file->descriptor, file->path);
 }
 
 static void close_alone(lat_file **file) {
@@ -189,7 +141,7 @@ lat_status lat_file_commit(lat_file **file) {
   LAT_TRY(agree_on_file(written, COMMIT, check_writable(written), &(lat_arguments){0}));
   lat_status status = lat_grid_agree_on(written->grid, flush(written), NULL);
   if (status == LAT_OK && lat_grid_is_boss(written->grid))
-    status = lat_draft_publish(&written->draft, written->descriptor);
+    status = lat_temporary_publish(&written->temporary);
   return close_together(file, status);
 }
 
@@ -197,7 +149,6 @@ lat_status lat_file_close(lat_file **file) {
   if (!file || !*file) return LAT_OK;
   LAT_CALL((*file)->grid);
   if (lat_check_mpi_running() != LAT_OK) {
-    (*file)->handle = MPI_FILE_NULL; /* it went with MPI */
     close_alone(file);
     return LAT_OK;
   }
@@ -227,24 +178,8 @@ lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_argument
 
 lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,
                          size_t bytes) {
-  if (file->handle == MPI_FILE_NULL) LAT_TRY(open_handle(file, verb_of(direction)));
-  /* A short count is no error to MPI. The next call tells its cause. */
-  for (size_t done = 0, moved = 0; done < bytes; done += moved) {
-    int count = (int)lat_min_size(bytes - done, MOST_BYTES_PER_CALL);
-    MPI_Offset at = offset + (int64_t)done;
-    MPI_Status result;
-    errno = 0;
-    int code = direction == LAT_TO_FILE
-                   ? MPI_File_write_at(file->handle, at, data + done, count, MPI_BYTE, &result)
-                   : MPI_File_read_at(file->handle, at, data + done, count, MPI_BYTE, &result);
-    LAT_TRY(io_status(file, verb_of(direction), code));
-    moved = lat_status_bytes(&result);
-    if (moved > 0 && moved <= (size_t)count) continue;
-    if (errno || direction == LAT_TO_FILE) return io_status(file, verb_of(direction), MPI_ERR_IO);
-    return LAT_FAIL(LAT_ERR_IO, "\"%s\" is too short: it has shrunk since it was opened",
-                    file->path);
-  }
-  return LAT_OK;
+  file->wrote |= direction == LAT_TO_FILE;
+  return lat_descriptor_move(file->descriptor, file->path, direction, offset, data, bytes);
 }
 
 lat_status lat_file_end_access(lat_file *file, lat_status status, lat_file_direction direction,

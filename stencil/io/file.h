@@ -1,10 +1,9 @@
-/* The inside of a file. Each rank has a handle of its own and moves contiguous runs only: Open
- * MPI reports a failure only by a short count, and its collective read not even by that. */
+/* The inside of a file. Each rank has a descriptor of its own, and moves contiguous runs only. */
 #ifndef LAT_FILE_H
 #define LAT_FILE_H
 
-#include "lattice/core/error.h"
-#include "stencil/io/draft.h"
+#include "stencil/io/descriptor.h"
+#include "stencil/io/temporary.h"
 
 #include <latcomm/file.h>
 
@@ -12,15 +11,13 @@ struct lat_file {
   lat_grid *grid;
   int64_t serial;
   lat_file_mode mode;
-  MPI_File handle; /* null until this rank first moves bytes */
   int descriptor;
   int64_t size;
-  bool spoiled;        /* a write failed */
-  lat_draft draft;     /* the boss's */
-  char path[PATH_MAX]; /* as given, for messages */
+  bool spoiled;            /* a write failed */
+  bool wrote;              /* this rank did */
+  lat_temporary temporary; /* the boss's */
+  char path[PATH_MAX];     /* as given, for messages */
 };
-
-typedef enum { LAT_FROM_FILE, LAT_TO_FILE } lat_file_direction;
 
 /** How many arguments describe a field. */
 #define LAT_FIELD_ARGUMENTS (3 + 2 * LAT_MAX_DIMS)

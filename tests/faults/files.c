@@ -1,8 +1,10 @@
-/* Each call that a save or a load makes fails in turn, on one rank. */
+/* Each call that a save or a load makes fails in turn, on one rank; and disks that are not local.
+ */
 #include "tests/faults/shim.h"
 #include "tests/support/folder.h"
 #include "tests/support/workout.h"
 
+#include <linux/magic.h>
 #include <string.h>
 
 enum { ROW = 6 };
@@ -98,7 +100,7 @@ static bool fail_call(bool saving, int victim, long call, int64_t *stamp, char r
   CHECK(status == LAT_OK || (most[2] && blames_a_planted_failure()), "%s: %s", context,
         lat_last_error());
   CHECK(file_holds(*stamp), "%s: the file belies the status", context);
-  CHECK(files_in_folder() == 1, "%s: a draft is left", context);
+  CHECK(files_in_folder() == 1, "%s: a temporary file is left", context);
   CHECK(memcmp(&before, &shim.held, sizeof before) == 0 && !open_descriptors(),
         "%s: something leaked", context);
   if (status != LAT_OK && shim.failed && !strstr(refused, shim.failed))
@@ -106,10 +108,20 @@ static bool fail_call(bool saving, int victim, long call, int64_t *stamp, char r
   return most[2];
 }
 
-static void fail_every_call(int ranks_along_rows) {
+static void create_field(int ranks_along_rows) {
   OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){2, .ranks = {ranks_along_rows}}, &grid));
   OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {ROW, 4}}, &domain));
   OK(lat_field_create(domain, &(lat_field_desc){LAT_I64, .ghost_low = {1, 1}}, &field));
+}
+
+static void destroy_field(void) {
+  OK(lat_field_destroy(&field));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
+}
+
+static void fail_every_call(int ranks_along_rows) {
+  create_field(ranks_along_rows);
   int64_t stamp = 1;
   OK(save(stamp));
   char refused[BUFSIZ] = "";
@@ -119,21 +131,45 @@ static void fail_every_call(int ranks_along_rows) {
       for (long call = 1; fail_call(saving, victim, call, &stamp, refused);) call++;
   shim.fails_files = false;
 
-  static const char *const fatal[] = {
-      "malloc",        "MPI_File_open",  "MPI_File_read_at", "MPI_File_write_at",
-      "MPI_File_sync", "MPI_File_close", "sendfile",         "fsync",
-      "fchmod",        "rename"};
+  static const char *const fatal[] = {"malloc", "open",  "pread",  "pwrite", "sendfile",
+                                      "fsync",  "close", "fchmod", "rename"};
   for (size_t i = 0; world_rank == 0 && i < sizeof fatal / sizeof *fatal; i++)
     CHECK(strstr(refused, fatal[i]), "%s never made a call fail: only %s did", fatal[i], refused);
   check_collectives(grid, 2, 1);
-  OK(lat_field_destroy(&field));
-  OK(lat_domain_destroy(&domain));
-  OK(lat_grid_destroy(&grid));
+  destroy_field();
 }
 
 MPI_TEST(injected, saves_and_loads_fail_together_and_keep_the_old_file, "4") {
   enter_new_folder();
   /* By turns the ranks work in two crews, in one, and alone. */
   fail_every_call(route == ROUTE_SHARED ? 2 : route == ROUTE_MPI_ONLY ? 4 : 1);
+  remove_folder();
+}
+
+MPI_TEST_ONCE(disks, short_and_interrupted_calls_lose_nothing, "2") {
+  enter_new_folder();
+  create_field(1);
+  shim.halting_disk = true;
+  OK(save(1));
+  OK(save(2));
+  OK(load(2));
+  shim.halting_disk = false;
+  cr_assert(file_holds(2));
+  destroy_field();
+  remove_folder();
+}
+
+MPI_TEST_ONCE(disks, every_writer_flushes_and_only_nfs_bypasses_the_cache, "2") {
+  enter_new_folder();
+  create_field(1);
+  for (int nfs = 0; nfs < 2; nfs++) {
+    shim.file_system = nfs ? NFS_SUPER_MAGIC : EXT4_SUPER_MAGIC;
+    shim.cached_writes = 0;
+    OK(save(nfs));
+    cr_assert_eq(shim.cached_writes == 0, nfs);
+    cr_assert_eq(shim.unflushed_writes, 0);
+    cr_assert(file_holds(nfs));
+  }
+  destroy_field();
   remove_folder();
 }

@@ -1,9 +1,11 @@
 #include "tests/faults/shim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <latcomm/base.h>
 #include <string.h>
 #include <sys/types.h>
+#include <sys/vfs.h>
 
 shim_state shim;
 static int agreeing;
@@ -70,7 +72,46 @@ WRAP(int, open, const char *path, int flags, mode_t mode) {
 WRAP(ssize_t, sendfile, int to, int from, off_t *offset, size_t bytes) {
   return disk_fails("sendfile") ? -1 : __real_sendfile(to, from, offset, bytes);
 }
-WRAP(int, fsync, int descriptor) { return disk_fails("fsync") ? -1 : __real_fsync(descriptor); }
+
+static bool interrupted(void) {
+  static bool last_was;
+  if (!shim.halting_disk || !(last_was = !last_was)) return false;
+  errno = EINTR;
+  return true;
+}
+
+static size_t accepted(size_t bytes) { return shim.halting_disk ? (bytes + 1) / 2 : bytes; }
+
+WRAP(ssize_t, pread, int descriptor, void *data, size_t bytes, off_t offset) {
+  if (disk_fails("pread") || interrupted()) return -1;
+  return __real_pread(descriptor, data, accepted(bytes), offset);
+}
+WRAP(ssize_t, pwrite, int descriptor, const void *data, size_t bytes, off_t offset) {
+  if (disk_fails("pwrite") || interrupted()) return -1;
+  shim.unflushed_writes++;
+  shim.cached_writes += descriptor != shim.direct_descriptor;
+  return __real_pwrite(descriptor, data, accepted(bytes), offset);
+}
+WRAP(int, fsync, int descriptor) {
+  if (disk_fails("fsync") || interrupted()) return -1;
+  if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDWR) shim.unflushed_writes = 0;
+  return __real_fsync(descriptor);
+}
+WRAP(int, close, int descriptor) {
+  int code = __real_close(descriptor);
+  return disk_fails("close") ? -1 : code;
+}
+WRAP(int, fstatfs, int descriptor, struct statfs *system) {
+  int code = disk_fails("fstatfs") ? -1 : __real_fstatfs(descriptor, system);
+  if (shim.file_system) system->f_type = shim.file_system;
+  return code;
+}
+/* A local disk would refuse direct access that is not aligned, so the request is only noted. */
+WRAP(int, fcntl, int descriptor, int command, long argument) {
+  if (command != F_SETFL) return __real_fcntl(descriptor, command, argument);
+  shim.direct_descriptor = argument & O_DIRECT ? descriptor : -1;
+  return __real_fcntl(descriptor, command, argument & ~O_DIRECT);
+}
 WRAP(int, fchmod, int descriptor, mode_t mode) {
   return disk_fails("fchmod") ? -1 : __real_fchmod(descriptor, mode);
 }
@@ -235,23 +276,7 @@ LOCAL(Type_commit, (MPI_Datatype *type), (type), NOTHING)
 LOCAL(Comm_group, (MPI_Comm comm, MPI_Group *made), (comm, made), shim.held.groups++)
 LOCAL(Group_range_incl, (MPI_Group from, int count, int ranges[][3], MPI_Group *made),
       (from, count, ranges, made), shim.held.groups++)
-
-LOCAL(File_open, (MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *made),
-      (comm, name, mode, info, made), shim.held.files++)
-LOCAL(File_set_errhandler, (MPI_File file, MPI_Errhandler handler), (file, handler), NOTHING)
-LOCAL(File_read_at, (MPI_File file, MPI_Offset at, void *data, int count, MPI_Datatype type,
-      MPI_Status *status), (file, at, data, count, type, status), NOTHING)
-LOCAL(File_sync, (MPI_File file), (file), NOTHING)
-JOINT(File_close, (MPI_File *file), (file), shim.held.files--, NOTHING)
 // clang-format on
-
-/* It fails as Open MPI's does: by a count of 0, with the cause in errno. */
-int MPI_File_write_at(MPI_File file, MPI_Offset at, const void *data, int count, MPI_Datatype type,
-                      MPI_Status *status) {
-  if (!disk_fails("MPI_File_write_at"))
-    return PMPI_File_write_at(file, at, data, count, type, status);
-  return MPI_Status_set_elements(status, type, 0);
-}
 
 /* Polls count only when they find something, so that their number does not depend on timing. */
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {

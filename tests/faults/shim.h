@@ -11,7 +11,7 @@
 
 /** Made and not yet freed. */
 typedef struct {
-  long blocks, communicators, windows, datatypes, groups, files;
+  long blocks, communicators, windows, datatypes, groups;
 } holdings;
 
 typedef struct {
@@ -23,6 +23,11 @@ typedef struct {
   long countdown;     /* the call that brings this to 0 fails */
   const char *failed; /* its name */
   bool fails_files;   /* the C library's calls on files count too */
+
+  bool halting_disk; /* every other call is interrupted, and the rest move half of their bytes */
+  int file_system;   /* if not 0, the type that every file system claims */
+  int direct_descriptor;
+  long cached_writes, unflushed_writes;
 
   bool no_libnuma, forbid_mbind;
   long mbinds;

@@ -3,7 +3,6 @@
 
 #include <endian.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -262,13 +261,16 @@ MPI_TEST_ONCE(file, failed_save_leaves_the_old_file, "3") {
   OK(lat_file_open(held.grid, "saved", LAT_FILE_REPLACE, &file));
   struct rlimit usual;
   cr_assert(getrlimit(RLIMIT_FSIZE, &usual) == 0);
-  signal(SIGXFSZ, SIG_IGN);
   cr_assert(setrlimit(RLIMIT_FSIZE, &(struct rlimit){2879999, usual.rlim_max}) == 0);
   FAILS(lat_field_write(held.field, file, 0, 0), LAT_ERR_IO, "\"saved\": File too large");
   cr_assert(setrlimit(RLIMIT_FSIZE, &usual) == 0);
   FAILS(lat_file_commit(&file), LAT_ERR_IO, "left as it was");
   cr_assert_null(file);
   expect_text("saved", "old");
+  cr_assert(setrlimit(RLIMIT_FSIZE, &(struct rlimit){2, usual.rlim_max}) == 0);
+  lat_status copied = lat_file_open(held.grid, "saved", LAT_FILE_UPDATE, &file);
+  cr_assert(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+  FAILS(copied, LAT_ERR_IO, "ulimit -f allows 2 bytes");
   cr_assert_eq(files_in_folder(), 1);
   let_go(&held);
   remove_folder();

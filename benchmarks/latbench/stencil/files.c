@@ -14,7 +14,7 @@
 enum { AXES = 3, NAME_ROOM = 16 };
 
 typedef struct {
-  char folder[PATH_MAX - NAME_ROOM], path[PATH_MAX], draft[PATH_MAX];
+  char folder[PATH_MAX - NAME_ROOM], path[PATH_MAX], temporary[PATH_MAX];
 } scratch;
 
 typedef struct {
@@ -82,7 +82,7 @@ static void library_io(void *plan) {
 }
 
 static void put_in_place(const scratch *files, bool durably) {
-  if (rename(files->draft, files->path) != 0) cli_fail("cannot replace %s", files->path);
+  if (rename(files->temporary, files->path) != 0) cli_fail("cannot replace %s", files->path);
   if (!durably) return;
   int folder = open(files->folder, O_RDONLY | O_CLOEXEC);
   if (folder < 0) cli_fail("cannot open %s", files->folder);
@@ -93,7 +93,7 @@ static void put_in_place(const scratch *files, bool durably) {
 static void run_mpi_io(const field_file *job, bool durably) {
   MPI_Comm comm = lat_grid_comm(job->grid);
   MPI_File file;
-  const char *path = job->saving ? job->files->draft : job->files->path;
+  const char *path = job->saving ? job->files->temporary : job->files->path;
   int mode = job->saving ? MPI_MODE_WRONLY | MPI_MODE_CREATE : MPI_MODE_RDONLY;
   if (MPI_File_open(comm, path, mode, MPI_INFO_NULL, &file) != MPI_SUCCESS)
     cli_fail("MPI cannot open %s", path);
@@ -134,7 +134,7 @@ static void remove_folder(void *object) {
   MPI_Barrier(MPI_COMM_WORLD);
   if (world_rank() != 0) return;
   unlink(files->path);
-  unlink(files->draft);
+  unlink(files->temporary);
   rmdir(files->folder);
 }
 
@@ -148,7 +148,7 @@ static bool make_folder(workload *work, scratch *files) {
   if (failure) cli_fail("cannot make a folder in \"%s\": %s", parent, strerror(failure));
   MPI_Bcast(files->folder, sizeof files->folder, MPI_CHAR, 0, MPI_COMM_WORLD);
   snprintf(files->path, sizeof files->path, "%s/field", files->folder);
-  snprintf(files->draft, sizeof files->draft, "%s/draft", files->folder);
+  snprintf(files->temporary, sizeof files->temporary, "%s/temporary", files->folder);
   workload_defer(work, remove_folder, files);
   int reached = access(files->folder, W_OK) == 0;
   MPI_Allreduce(MPI_IN_PLACE, &reached, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);

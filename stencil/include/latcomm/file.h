@@ -1,4 +1,4 @@
-/* Fields in files, on MPI-IO. A field is stored as its owned sites in global order, axis 0 fastest,
+/* Fields in files. A field is stored as its owned sites in global order, axis 0 fastest,
  * with the components of a site adjacent, so any rank grid reads what any other wrote. A field of
  * one parity is stored in the same order, with the other parity's sites left out.
  *

@@ -1,4 +1,6 @@
-#include "stencil/io/draft.h"
+#include "stencil/io/temporary.h"
+
+#include "stencil/io/descriptor.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,18 +43,18 @@ static bool follow_links(const char *path, char target[PATH_MAX]) {
 }
 
 static lat_status copy_contents(const char *path, int to) {
-  int from = open(path, O_RDONLY | O_CLOEXEC);
+  int from = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
   if (from < 0) return LAT_FAIL_ON_PATH("read", path);
   ssize_t copied = 0;
   do copied = sendfile(to, from, NULL, COPY_BYTES);
   while (copied > 0 || (copied < 0 && errno == EINTR));
-  lat_status status = copied == 0 && fsync(to) == 0 ? LAT_OK : LAT_FAIL_ON_PATH("copy", path);
+  lat_status status = copied == 0 ? lat_descriptor_flush(to, path) : LAT_FAIL_ON_PATH("copy", path);
   close(from);
   return status;
 }
 
-lat_status lat_draft_start(lat_draft *draft, const char *path, bool copy) {
-  if (!follow_links(path, draft->target)) return LAT_FAIL_ON_PATH("write", path);
+lat_status lat_temporary_create(lat_temporary *temporary, const char *path, bool copy) {
+  if (!follow_links(path, temporary->target)) return LAT_FAIL_ON_PATH("write", path);
   struct stat old;
   bool exists = stat(path, &old) == 0;
   if (exists && !S_ISREG(old.st_mode))
@@ -60,18 +62,18 @@ lat_status lat_draft_start(lat_draft *draft, const char *path, bool copy) {
   /* A rename would get past the write protection. */
   if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
     return LAT_FAIL_ON_PATH("write", path);
+  if (exists && copy) LAT_TRY(lat_check_size_limit(path, old.st_size));
 
   uint64_t unique = 0;
-  char name[32], temporary[PATH_MAX];
+  char last_part[32], name[PATH_MAX];
   if (getentropy(&unique, sizeof unique) != 0) return LAT_FAIL_ON_PATH("write", path);
-  snprintf(name, sizeof name, "latcomm-%016" PRIx64 ".part", unique);
-  if (!path_beside(draft->target, name, temporary)) return LAT_FAIL_ON_PATH("write", path);
-  int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
-  if (descriptor < 0) return LAT_FAIL_ON_PATH("write", path);
-  memcpy(draft->temporary, temporary, strlen(temporary) + 1);
-  lat_status status = exists && copy ? copy_contents(path, descriptor) : LAT_OK;
-  close(descriptor);
-  return status;
+  snprintf(last_part, sizeof last_part, "latcomm-%016" PRIx64 ".part", unique);
+  if (!path_beside(temporary->target, last_part, name)) return LAT_FAIL_ON_PATH("write", path);
+  temporary->descriptor = (int)TEMP_FAILURE_RETRY(
+      open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666));
+  if (temporary->descriptor < 0) return LAT_FAIL_ON_PATH("write", path);
+  memcpy(temporary->name, name, strlen(name) + 1);
+  return exists && copy ? copy_contents(path, temporary->descriptor) : LAT_OK;
 }
 
 static bool inherit_access_list(const char *path, int descriptor) {
@@ -102,21 +104,24 @@ static void flush_folder_of(const char *file) {
   char folder[PATH_MAX];
   int descriptor = path_beside(file, ".", folder) ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
   if (descriptor < 0) return;
-  fsync(descriptor);
+  TEMP_FAILURE_RETRY(fsync(descriptor));
   close(descriptor);
 }
 
-lat_status lat_draft_publish(lat_draft *draft, int descriptor) {
-  if (!inherit_permissions(draft->target, descriptor))
-    return LAT_FAIL_ON_PATH("keep the permissions of", draft->target);
-  if (rename(draft->temporary, draft->target) != 0)
-    return LAT_FAIL_ON_PATH("replace", draft->target);
-  draft->temporary[0] = '\0';
-  flush_folder_of(draft->target);
+lat_status lat_temporary_publish(lat_temporary *temporary) {
+  if (!inherit_permissions(temporary->target, temporary->descriptor))
+    return LAT_FAIL_ON_PATH("keep the permissions of", temporary->target);
+  LAT_TRY(lat_descriptor_close(&temporary->descriptor, temporary->target));
+  if (rename(temporary->name, temporary->target) != 0)
+    return LAT_FAIL_ON_PATH("replace", temporary->target);
+  temporary->name[0] = '\0';
+  flush_folder_of(temporary->target);
   return LAT_OK;
 }
 
-void lat_draft_discard(lat_draft *draft) {
-  if (draft->temporary[0]) unlink(draft->temporary);
-  draft->temporary[0] = '\0';
+void lat_temporary_discard(lat_temporary *temporary) {
+  if (!temporary->name[0]) return;
+  if (temporary->descriptor >= 0) close(temporary->descriptor);
+  unlink(temporary->name);
+  temporary->name[0] = '\0';
 }

@@ -1,0 +1,70 @@
+#include "stencil/io/descriptor.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* Lustre and its like keep the nodes' caches coherent. NFS does not: a node may write back a whole
+ * page of which another node owns a part, or read its own stale copy. Direct access bypasses the
+ * cache, and on NFS needs no alignment. A file that is only read is revalidated as it is opened. */
+static bool set_caching(int descriptor, bool writable) {
+  struct statfs system = {0};
+  if (writable && TEMP_FAILURE_RETRY(fstatfs(descriptor, &system)) != 0) return false;
+  return fcntl(descriptor, F_SETFL, system.f_type == NFS_SUPER_MAGIC ? O_DIRECT : 0) == 0;
+}
+
+lat_status lat_descriptor_open(const char *name, const char *path, bool writable, int *descriptor,
+                               int64_t *size) {
+  const char *verb = writable ? "write" : "read";
+  /* Without O_NONBLOCK, opening a pipe would wait for its writer. set_caching clears it. */
+  int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK;
+  struct stat about;
+  *descriptor = (int)TEMP_FAILURE_RETRY(open(name, flags));
+  if (*descriptor < 0 || TEMP_FAILURE_RETRY(fstat(*descriptor, &about)) != 0)
+    return LAT_FAIL_ON_PATH(verb, path);
+  if (!S_ISREG(about.st_mode))
+    return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": it is not a regular file", verb, path);
+  *size = about.st_size;
+  return set_caching(*descriptor, writable) ? LAT_OK : LAT_FAIL_ON_PATH(verb, path);
+}
+
+lat_status lat_check_size_limit(const char *path, int64_t size) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || (rlim_t)size <= limit.rlim_cur) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_IO, "cannot write \"%s\": %s: ulimit -f allows %llu bytes", path,
+                  strerror(EFBIG), (unsigned long long)limit.rlim_cur);
+}
+
+lat_status lat_descriptor_move(int descriptor, const char *path, lat_file_direction direction,
+                               int64_t offset, char *data, size_t bytes) {
+  bool writes = direction == LAT_TO_FILE;
+  if (writes && bytes) LAT_TRY(lat_check_size_limit(path, offset + (int64_t)bytes));
+  /* A short count is no error. If there is one, the next call tells it. */
+  while (bytes) {
+    ssize_t moved = TEMP_FAILURE_RETRY(writes ? pwrite(descriptor, data, bytes, offset)
+                                              : pread(descriptor, data, bytes, offset));
+    if (moved < 0) return LAT_FAIL_ON_PATH(writes ? "write" : "read", path);
+    if (moved == 0 && writes)
+      return LAT_FAIL(LAT_ERR_IO, "cannot write \"%s\": it takes no more bytes", path);
+    if (moved == 0)
+      return LAT_FAIL(LAT_ERR_IO, "\"%s\" is too short: it has shrunk since it was opened", path);
+    data += moved;
+    offset += moved;
+    bytes -= (size_t)moved;
+  }
+  return LAT_OK;
+}
+
+lat_status lat_descriptor_flush(int descriptor, const char *path) {
+  return TEMP_FAILURE_RETRY(fsync(descriptor)) == 0 ? LAT_OK : LAT_FAIL_ON_PATH("write", path);
+}
+
+/* A network file system may report a full disk or quota only now. */
+lat_status lat_descriptor_close(int *descriptor, const char *path) {
+  bool closed = close(*descriptor) == 0 || errno == EINTR; /* Linux has closed it even then */
+  *descriptor = -1;
+  return closed ? LAT_OK : LAT_FAIL_ON_PATH("write", path);
+}

@@ -1,0 +1,27 @@
+/* Bytes to and from a regular file, which other nodes may be writing too. All calls are local.
+ * `path` only words a failure. */
+#ifndef LAT_DESCRIPTOR_H
+#define LAT_DESCRIPTOR_H
+
+#include "lattice/core/error.h"
+
+typedef enum { LAT_FROM_FILE, LAT_TO_FILE } lat_file_direction;
+
+/** Opens the existing file `name`. Even after a failure, close `*descriptor` unless it is -1. */
+lat_status lat_descriptor_open(const char *name, const char *path, bool writable, int *descriptor,
+                               int64_t *size);
+
+/** Moves all the bytes or fails. */
+lat_status lat_descriptor_move(int descriptor, const char *path, lat_file_direction direction,
+                               int64_t offset, char *data, size_t bytes);
+
+/** Flushes what this process wrote to the disk. */
+lat_status lat_descriptor_flush(int descriptor, const char *path);
+
+/** Closes a written file, and sets `*descriptor` to -1 whatever the outcome. */
+lat_status lat_descriptor_close(int *descriptor, const char *path);
+
+/** Fails if `ulimit -f` forbids a file of that size. A write would end the process by SIGXFSZ. */
+lat_status lat_check_size_limit(const char *path, int64_t size);
+
+#endif
