@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -9,11 +10,30 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
+
+enum { OPTION_OUTPUT = 0x7000 };
 
 static bool mpi_runs;
 
+/* Says so at once, since a long run may be worth stopping. */
+static bool output_is_lost(bool fails_now) {
+  static bool lost;
+  if (fails_now && !lost)
+    fprintf(stderr, "%s: cannot write the output: %s\n", program_invocation_short_name,
+            strerror(errno));
+  return lost |= fails_now;
+}
+
+static bool flush_fails(void) { return fflush(stdout) != 0 || ferror(stdout); }
+
+/* An exit handler, since argp exits by itself. NFS may report a full disk only at a close. */
+static void check_output(void) {
+  if (output_is_lost(flush_fails() || close(dup(STDOUT_FILENO)) != 0)) _exit(EXIT_FAILURE);
+}
+
 static void end_mpi(void) {
-  fflush(NULL);
+  output_is_lost(flush_fails());
   if (mpi_runs) MPI_Finalize();
   mpi_runs = false;
 }
@@ -63,6 +83,7 @@ static int run_command(int argc, char **argv, const char *summary, const cli_com
 }
 
 int cli_main(int argc, char **argv, const char *summary, const cli_command *commands) {
+  atexit(check_output);
   if (argc == 2 && !strcmp(argv[1], "--mpi-version")) {
     puts(mpi_name());
     return EXIT_SUCCESS;
@@ -76,13 +97,47 @@ int cli_main(int argc, char **argv, const char *summary, const cli_command *comm
   return leave_with(run_command(argc, argv, summary, commands));
 }
 
+typedef struct {
+  void *options;
+  const char *output;
+} command_line;
+
+static error_t parse_output(int key, char *text, struct argp_state *state) {
+  command_line *line = state->input;
+  switch (key) {
+  case ARGP_KEY_INIT: state->child_inputs[0] = line->options; break;
+  case OPTION_OUTPUT: line->output = text; break;
+  default: return ARGP_ERR_UNKNOWN;
+  }
+  return 0;
+}
+
+/* With `mpirun ... >FILE` it is the launcher that writes, and Open MPI's ignores a failure. */
+static void redirect_output(const char *path) {
+  int failure = 0;
+  if (world_rank() == 0) {
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0 || dup2(descriptor, STDOUT_FILENO) < 0) failure = errno;
+    if (descriptor >= 0) close(descriptor);
+  }
+  MPI_Bcast(&failure, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  if (failure) cli_fail("cannot write \"%s\": %s", path, strerror(failure));
+}
+
 void cli_parse(const struct argp *parser, int argc, char **argv, void *options) {
   FILE *out = stdout, *err = stderr, *nowhere = world_rank() ? fopen("/dev/null", "we") : NULL;
   if (nowhere) stdout = stderr = nowhere;
-  argp_parse(parser, argc, argv, 0, NULL, options);
+  static const struct argp_option common[] = {
+      {"output", OPTION_OUTPUT, "FILE", 0, "Print to FILE, and fail if it cannot be written", 0},
+      {0}};
+  const struct argp_child children[] = {{.argp = parser}, {0}};
+  command_line line = {.options = options};
+  argp_parse(&(struct argp){common, parse_output, .children = children}, argc, argv, 0, NULL,
+             &line);
   stdout = out;
   stderr = err;
   if (nowhere) fclose(nowhere);
+  if (line.output) redirect_output(line.output);
 }
 
 static bool read_integer(const char *text, char **end, int64_t least, int64_t most,
@@ -142,7 +197,7 @@ void cli_print(const char *format, ...) {
   va_start(arguments, format);
   if (world_rank() == 0) vprintf(format, arguments);
   va_end(arguments);
-  fflush(stdout);
+  output_is_lost(flush_fails());
 }
 
 void cli_fail(const char *format, ...) {

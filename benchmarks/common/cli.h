@@ -18,7 +18,7 @@ int cli_main(int argc, char **argv, const char *summary, const cli_command *comm
 /** The threads that this rank may use: OMP_NUM_THREADS, or 1 if it is unset or MPI allows none. */
 int cli_threads(void);
 
-/** argp_parse. Exits, on every rank, after --help or a mistake. */
+/** argp_parse, with --output FILE added. Exits, on every rank, after --help or a mistake. */
 void cli_parse(const struct argp *parser, int argc, char **argv, void *options);
 
 /* For option parsers. Each refuses a bad `text` with a message that names the option. */
@@ -35,7 +35,7 @@ int cli_shape(struct argp_state *state, const char *option, const char *text, in
 int cli_choice(struct argp_state *state, const char *option, const char *text,
                const char *const *choices);
 
-/** printf on world rank 0, flushed. */
+/** printf on world rank 0, flushed. If that fails, the program goes on, and exits with status 1. */
 __attribute__((format(printf, 1, 2))) void cli_print(const char *format, ...);
 
 /** For a failure that all ranks know of: one message, and every rank exits with status 1. */

@@ -1,5 +1,7 @@
 #include "lattice/core/error.h"
 
+#include "lattice/core/c_locale.h"
+
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,7 +18,7 @@ void lat_set_error(const char *format, ...) {
   char text[MESSAGE_BYTES]; /* apart, since an argument may be the last message */
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(text, sizeof text, format, arguments);
+  LAT_IN_C_LOCALE(vsnprintf(text, sizeof text, format, arguments));
   va_end(arguments);
   memcpy(message, text, sizeof text);
 }

@@ -1,4 +1,5 @@
 /* A grid's description: its checks, and the settings that the environment may give. */
+#include "lattice/core/c_locale.h"
 #include "lattice/grid/grid.h"
 #include "lattice/grid/layout.h"
 
@@ -34,9 +35,11 @@ static lat_status resolve_stall(double *seconds) {
   const char *text = setting("LATCOMM_STALL");
   if (*seconds > 0 || !text) return LAT_OK;
   char *end = "";
-  *seconds = strcasecmp(text, "off") == 0 ? INFINITY : strtod(text, &end);
-  LAT_REQUIRE(!*end && *seconds > 0,
-              "LATCOMM_STALL is \"%s\", but must be a number of seconds above 0, or off", text);
+  LAT_IN_C_LOCALE(*seconds = strcasecmp(text, "off") == 0 ? INFINITY : strtod(text, &end));
+  LAT_REQUIRE(
+      !*end && *seconds > 0,
+      "LATCOMM_STALL is \"%s\", but must be a number of seconds above 0, such as 0.5, or off",
+      text);
   return LAT_OK;
 }
 

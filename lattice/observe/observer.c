@@ -1,4 +1,5 @@
 /* Starting and ending the watch on a grid, and its stall reports. */
+#include "lattice/core/c_locale.h"
 #include "lattice/grid/grid.h"
 
 #include <stdlib.h>
@@ -33,6 +34,7 @@ void lat_report_stall(void *grid, const lat_waiter *waiter, double seconds) {
   const lat_grid *waiting = grid;
   char awaited[512] = "the other ranks";
   if (waiter->describe) waiter->describe(waiter, awaited, sizeof awaited);
-  fprintf(stderr, "latcomm: rank %d has waited %.3g s in %s for %s; still waiting\n", waiting->rank,
-          seconds, waiting->observer.call ? waiting->observer.call : "a collective call", awaited);
+  LAT_IN_C_LOCALE(fprintf(
+      stderr, "latcomm: rank %d has waited %.3g s in %s for %s; still waiting\n", waiting->rank,
+      seconds, waiting->observer.call ? waiting->observer.call : "a collective call", awaited));
 }

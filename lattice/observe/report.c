@@ -1,4 +1,5 @@
 /* The table of statistics, summed up over the ranks. */
+#include "lattice/core/c_locale.h"
 #include "lattice/grid/grid.h"
 
 #include <math.h>
@@ -78,7 +79,7 @@ static lat_status report_tally(const lat_grid *grid, const lat_tally *tally, FIL
     spread s;
     LAT_TRY(sum_up(grid, tally, row, &s));
     if (stream && !rows) fprintf(stream, "%s\n", tally->name);
-    if (stream) print_row(stream, grid->desc.ndims, row, &s);
+    if (stream) LAT_IN_C_LOCALE(print_row(stream, grid->desc.ndims, row, &s));
   }
 }
 
@@ -110,6 +111,7 @@ lat_status lat_grid_report(lat_grid *grid, FILE *stream) {
   for (const lat_tally *tally = oldest; tally && status == LAT_OK; tally = tally->next)
     status = report_tally(grid, tally, stream);
   grid->observer.tallies = reversed(oldest);
-  if (stream) fflush(stream);
-  return status;
+  if (stream && (fflush(stream) != 0 || ferror(stream)) && status == LAT_OK)
+    status = LAT_FAIL(LAT_ERR_IO, "cannot write the report: its stream has failed");
+  return lat_grid_agree(grid, status);
 }

@@ -42,7 +42,7 @@ latcomm_set_dialect(latbench_lossy_mpi)
 target_link_libraries(latbench_lossy_mpi PRIVATE MPI::MPI_C)
 
 foreach(behaviour bad_options_are_refused wrong_results_fail csv_is_consistent worst_rows_repeat
-                  layout_is_chosen info_shows_binding survey_is_plotted)
+                  layout_is_chosen info_shows_binding survey_is_plotted output_is_checked)
   latcomm_add_test(latbench/${behaviour} ${CMAKE_CURRENT_SOURCE_DIR}/behaviour ${behaviour}
                    $<TARGET_FILE:latbench> $<TARGET_FILE:latbench_lossy_mpi> ${launch})
 endforeach()

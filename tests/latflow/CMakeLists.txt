@@ -2,7 +2,7 @@ if(NOT TARGET latflow)
   return()
 endif()
 
-set(checks vortex layouts restart bad_checkpoints bad_runs vtk timing)
+set(checks vortex layouts restart old_checkpoint bad_checkpoints bad_runs lost_output vtk timing)
 if(LATCOMM_DATA_DIR)
   list(APPEND checks ghia plots)
 endif()

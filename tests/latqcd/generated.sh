@@ -47,6 +47,7 @@ refuses_bad_requests() {
   refused "the last slice is 2" 2 pion gauge --kappa 0.1 --source-slice 3
   refused "needs even extents" 2 pion gauge --kappa 0.1
   refused "times the memory" 2 dslash --size 200x200x200x400
+  lost_output_fails "$MPIEXEC" "$LATQCD" check gauge
   truncate -s -1 gauge
   refused "truncated" 3 check gauge
 }

@@ -15,6 +15,17 @@ fail() {
   exit 1
 }
 
+# lost_output_fails MPIEXEC PROGRAM ARGUMENT...
+lost_output_fails() {
+  local full='cannot write the output: No space left on device' into_full=(sh -c '"$@" >/dev/full' -)
+  fails_saying "$full" "${into_full[@]}" "$2" --mpi-version
+  fails_saying "$full" "$1" -n 2 "${into_full[@]}" "$2" "$3" --help
+  fails_saying "$full" "$1" -n 2 "${@:2}" --output /dev/full
+  fails_saying '"no/such": No such file' "$1" -n 2 "${@:2}" --output no/such
+  "$1" -n 2 "${@:2}" --output printed >output
+  [[ -s printed && ! -s output ]] || fail "--output is not obeyed"
+}
+
 # fails_saying WORDS COMMAND...    It must fail, and say the words once. Leaves its stdout in ./output.
 fails_saying() {
   if "${@:2}" >output 2>errors; then fail "accepted: ${*:2}"; fi

@@ -27,7 +27,7 @@ typedef struct {
 
 /** Collective. The boss writes a table to `stream`, which the others ignore: for each plan and
  *  direction, the least, mean and most over ranks. It covers live plans and links and, if the grid
- *  has `stats` on, the first 256 destroyed ones. */
+ *  has `stats` on, the first 256 destroyed ones. LAT_ERR_IO: the stream has failed. */
 LAT_API LAT_CHECKED lat_status lat_grid_report(lat_grid *grid, FILE *stream);
 
 #endif
