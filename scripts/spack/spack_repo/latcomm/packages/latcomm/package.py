@@ -1,6 +1,7 @@
 """The recipe for Spack 1.0 or later. It builds the checkout that it lies in."""
 
 from pathlib import Path
+from typing import List  # Spack runs on Python 3.6, which has no list[str]
 
 from spack.package import depends_on, license, variant, version  # type: ignore[import]
 from spack_repo.builtin.build_systems.cmake import CMakePackage  # type: ignore[import]
@@ -32,7 +33,7 @@ class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
     depends_on("fftw", when="+programs")
     depends_on("zlib-api", when="+programs")
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> List[str]:
         mpi = self.spec["mpi"]
         wrappers = [self.define("MPI_C_COMPILER", mpi.mpicc)]
         if self.spec.satisfies("+fortran"):
