@@ -2,13 +2,12 @@
 
 import argparse
 import os
-import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
-from . import PROJECT, Failure
+from . import PROJECT, Failure, slurm
 from .options import size_of
 from .placement import REPORTED, REPORTING
 from .programs import PROGRAMS
@@ -52,22 +51,17 @@ def program_arguments(options: argparse.Namespace, point: Point) -> list[str]:
     return words
 
 
-def launcher_words(options: argparse.Namespace, ranks: int) -> list[str]:
-    slurm = options.launcher in ("srun", "sbatch")
-    words = ["srun", f"--ntasks={ranks}"] if slurm else ["mpirun", "-n", str(ranks)]
-    if options.ranks_per_node and slurm:
-        words += slurm_nodes(options.ranks_per_node, ranks)
-    elif options.ranks_per_node:
-        words += ["--map-by", f"ppr:{options.ranks_per_node}:node"]
-    return [*words, *options.launcher_options]
-
-
-def slurm_nodes(per_node: int, ranks: int) -> list[str]:
-    return [f"--nodes={-(-ranks // per_node)}", f"--ntasks-per-node={min(per_node, ranks)}"]
+def launcher_words(options: argparse.Namespace, point: Point) -> list[str]:
+    per_node, given = options.ranks_per_node, options.launcher_options
+    if options.launcher in ("srun", "sbatch"):
+        return ["srun", f"--ntasks={point.ranks}", *slurm.node_options(per_node, point.ranks),
+                *slurm.plugin_options(point.text("mpi"), given), *given]
+    mapping = ["--map-by", f"ppr:{per_node}:node"] if per_node else []
+    return ["mpirun", "-n", str(point.ranks), *mapping, *given]
 
 
 def real_command(options: argparse.Namespace, program: Path, point: Point) -> list[str]:
-    return [*launcher_words(options, point.ranks), *REPORTING, str(program),
+    return [*launcher_words(options, point), *REPORTING, str(program),
             *program_arguments(options, point)]
 
 
@@ -102,26 +96,23 @@ def run(point: Point, command: list[str], folder: Path, timeout: float) -> None:
     point.path("part").replace(point.path("out"))
 
 
-def directive(option: str) -> str:
-    """sbatch splits these lines at blanks, ends them at #, and knows quotes and backslashes."""
-    name, equals, value = option.partition("=")
-    if value != shlex.quote(value) and equals:
-        value = '"' + re.sub(r"""([\\"'#])""", r"\\\1", value) + '"'
-    return f"#SBATCH {name}{equals}{value}"
-
-
-def write_job(options: argparse.Namespace, commands: dict[Point, list[str]], ranks: int) -> Path:
+def write_job(options: argparse.Namespace, commands: dict[Point, list[str]], ranks: int,
+              revision: int) -> Path:
     """Users' paths appear only as quoted words of commands, and labels not at all."""
-    asked = [f"--job-name=latcomm-scale-{ranks}", f"--ntasks={ranks}", "--exclusive"]
-    asked += slurm_nodes(options.ranks_per_node, ranks) if options.ranks_per_node else []
-    lines = ["#!/bin/sh", *map(directive, asked + options.sbatch_option), "",
-             "status=0", f"cd {shlex.quote(str(options.folder / 'runs'))} || exit"]
+    asked = [f"--job-name=latcomm-scale-{ranks}", f"--ntasks={ranks}", "--exclusive",
+             *slurm.node_options(options.ranks_per_node, ranks), *options.sbatch_option]
+    lines = ["#!/bin/sh", *map(slurm.directive, asked), "",
+             "status=0", f"cd {shlex.quote(str(options.folder / 'runs'))} || exit", "",
+             "is_current() {",
+             f"""  grep -Eq '^ "revision": {revision},?$' ../sweep.json && return""",
+             """  echo "The sweep's options have changed since this job was written." >&2""",
+             "  exit 1", "}"]
     for point, command in commands.items():
         out, log = point.path("out").name, point.path("log").name
         part = f'"{point.path("part").name}$SLURM_JOB_ID"'
-        lines += ["", f"if [ ! -e {out} ]; then",
+        lines += ["", f"if is_current && [ ! -e {out} ]; then",
                   f"  {shlex.join(command)} >{part} 2>{log} &&",
-                  f"    mv {part} {out} || status=1", "fi"]
+                  f"    is_current && mv {part} {out} || status=1", "fi"]
     path: Path = options.folder / "jobs" / f"{ranks}.sh"
     path.parent.mkdir(exist_ok=True)
     replace_file(path, "\n".join([*lines, "exit $status", ""]))

@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
+from . import slurm
 from .programs import PROGRAMS, Shape, shape_text
 
 MOST_RANKS = 1 << 24
@@ -127,8 +128,7 @@ def usual_rank_counts(options: argparse.Namespace) -> list[int]:
     if options.simulate:
         most = min(options.nodes * options.cores, 64)
     else:
-        allocated = os.environ.get("SLURM_NTASKS", "")
-        most = int(allocated) if allocated.isdecimal() else len(os.sched_getaffinity(0))
+        most = slurm.allocated_ranks(options.ranks_per_node) or len(os.sched_getaffinity(0))
     return [1 << power for power in range(most.bit_length())]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import Failure
+from . import Failure, slurm
 from .programs import PROGRAMS
 
 SETTINGS_VERSION = 1
@@ -60,6 +60,13 @@ def read_settings(path: Path) -> dict[str, Any]:
     return settings
 
 
+def timed_part(name: str, value: Any) -> Any:
+    """What the figures depend on, of a setting's value."""
+    if name == "sbatch_option":
+        return [option for option in value if not slurm.CLERICAL.match(option)]
+    return value
+
+
 def open_sweep(folder: Path, wanted: dict[str, object], label: str) -> dict[str, Any]:
     """Starts or resumes a sweep, and gives all its settings. An empty label keeps the old one."""
     path = folder / "sweep.json"
@@ -71,17 +78,18 @@ def open_sweep(folder: Path, wanted: dict[str, object], label: str) -> dict[str,
         settings = {"version": SETTINGS_VERSION, "label": ""}
     (folder / "runs").mkdir(parents=True, exist_ok=True)
 
-    # Until something has run, a mistaken option can be put right.
-    started = {point.program for point in finished_points(folder)}
-    if any(folder.glob("jobs/*.sh")):
-        started = set(PROGRAMS)
-    for name, value in wanted.items():
+    # Until something has finished, a mistaken option can be put right. Jobs may still be queued
+    # with it: they see that the revision is no longer theirs, and keep no result.
+    finished = {point.program for point in finished_points(folder)}
+    changed = [name for name, value in wanted.items()
+               if timed_part(name, settings.get(name, value)) != timed_part(name, value)]
+    for name in changed:
         owner = "halo" if name == "no_reorder" else name.split("_")[0]
-        binding = owner in started if owner in PROGRAMS else bool(started)
-        if binding and settings.get(name, value) != value:
+        if owner in finished if owner in PROGRAMS else finished:
             raise Failure(f"the sweep in {folder} has --{name.replace('_', '-')} "
-                          f"{json.dumps(settings[name])}, not {json.dumps(value)}; repeat its "
-                          "options, or name a new folder")
-    settings.update(wanted, label=label or settings["label"])
+                          f"{json.dumps(settings[name])}, not {json.dumps(wanted[name])}; repeat "
+                          "its options, or name a new folder")
+    settings.update(wanted, label=label or settings["label"],
+                    revision=settings.get("revision", 0) + bool(changed))
     replace_file(path, json.dumps(settings, indent=1) + "\n")
     return settings

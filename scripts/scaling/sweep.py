@@ -51,16 +51,17 @@ def run_points(options: argparse.Namespace, folder: Path, points: list[Point]) -
     return all_ran
 
 
-def write_jobs(options: argparse.Namespace, folder: Path, points: list[Point]) -> None:
+def write_jobs(options: argparse.Namespace, folder: Path, points: list[Point],
+               revision: int) -> None:
     for ranks in sorted({point.ranks for point in points}):
         commands = {point: launch.real_command(options, prepare(options, folder, point), point)
                     for point in points if point.ranks == ranks}
-        job = launch.write_job(options, commands, ranks)
+        job = launch.write_job(options, commands, ranks, revision)
         if options.submit:
             print(launch.call(["sbatch", job.name], job.parent), end="")
         else:
             print(shlex.join(["sbatch", str(job)]))
-    print("When the jobs have run, repeat this command for the CSV and the plot.")
+    print("When the jobs have run, repeat this command without --submit for the CSV and the plot.")
 
 
 def report(options: argparse.Namespace, settings: dict[str, Any]) -> None:
@@ -84,7 +85,7 @@ def sweep(options: argparse.Namespace) -> int:
     status = 0
     try:
         if missing and options.launcher == "sbatch":
-            write_jobs(options, launch.find_programs(options), missing)
+            write_jobs(options, launch.find_programs(options), missing, settings["revision"])
         elif missing and not run_points(options, launch.find_programs(options), missing):
             status = 1
     except KeyboardInterrupt:

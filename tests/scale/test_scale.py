@@ -2,13 +2,17 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
+from unittest.mock import patch
 
 from scaling import PROJECT
 from scaling.placement import read_placement
+from scaling.slurm import allocated_ranks, plugin_options
 
 AWKWARD = "=a b'c\"d $(touch ran) `touch ran`\n#SBATCH --x %j,\\é"
 HALO = ("--programs", "halo", "--halo-size", "8x8x8")
@@ -30,11 +34,13 @@ class Case(unittest.TestCase):
     def tearDown(self) -> None:
         self.assertEqual(list(self.scratch.rglob("ran")), [])
 
-    def scale(self, *words: str, status: int = 0, **variables: str) -> str:
+    def scale(self, *words: str, status: int = 0, under: tuple[str, ...] = (),
+              **variables: str) -> str:
         variables.update(LAUNCHES=str(self.scratch / "launches"),
-                         PATH=f"{PROJECT}/tests/scale/slurm:{os.environ['PATH']}")
-        done = subprocess.run([str(PROJECT / "scripts/scale"), str(self.folder), *self.programs,
-                               *words], cwd=self.scratch, env={**os.environ, **variables},
+                         PATH=f"{PROJECT}/tests/scale/faulty:{os.environ['PATH']}")
+        done = subprocess.run([*under, str(PROJECT / "scripts/scale"), str(self.folder),
+                               *self.programs, *words],
+                              cwd=self.scratch, env={**os.environ, **variables},
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.assertEqual(done.returncode, status, done.stdout)
         self.assertNotIn("Traceback", done.stdout)
@@ -66,12 +72,12 @@ class Sweeps(Case):
         cpus = os.sched_getaffinity(0)
         self.addCleanup(os.sched_setaffinity, 0, cpus)
         os.sched_setaffinity(0, {min(cpus)})
-        words = (*HALO, "--weak", "--ranks", "2,1", "--launcher", "srun")
+        words = (*HALO, "--weak", "--ranks", "2,1")
         self.assertIn("resumes", self.scale(*words, status=130, INTERRUPT_AT="2"))
         self.assertEqual(self.column("ranks"), ["1"])
         self.assertIn("does not hold a time", self.scale(*words, status=1, SILENT_AT="2"))
         self.assertIn("OVERSUBSCRIBED", self.scale(*words))
-        self.assertEqual(self.launches(), ["--ntasks=1", *["--ntasks=2"] * 3])
+        self.assertEqual(self.launches(), ["1", "2", "2", "2"])
         self.assertEqual(self.column("lattice"), ["8x8x8", "8x8x16"])
         self.assertEqual(self.column("oversubscribed"), ["0", "1"])
         one, two = self.numbers("seconds")
@@ -81,22 +87,72 @@ class Sweeps(Case):
         self.assertIn('--halo-size "8x8x8"', self.scale(*words, "--halo-size", "9", status=1))
         self.assertIn("--weak true", self.scale(*HALO, status=1))
 
+    def test_a_folder_of_release_0_1_0_resumes(self) -> None:
+        shutil.copytree(PROJECT / "tests/scale/sweep-0.1.0", self.folder)
+        before = self.undated_rows()
+        self.scale(*SMALL, "--ranks", "1")
+        self.assertEqual(self.undated_rows(), before)
+        self.assertIn('--halo-size "8x8x8"', self.scale("--ranks", "1", status=1))
+        self.scale(*HALO, "--ranks", "1,2")
+        self.assertEqual(self.launches(), ["2"])
+        self.assertEqual([row for row in self.undated_rows() if row[5] != "2"], before)
+
+    def undated_rows(self) -> list[list[str]]:
+        with (self.folder / "scaling.csv").open(newline="", encoding="utf-8") as table:
+            return [row[:-1] for row in csv.reader(table)]
+
 
 class Slurm(Case):
-    def test_job_scripts_run_once_and_are_collected(self) -> None:
-        words = (*HALO, "--ranks", "2", "--launcher", "sbatch", "--ranks-per-node", "1",
-                 '--sbatch-option=--comment=a "b" #1', "--launcher-options=--cpu-bind=cores")
-        self.scale(*words, "--label", AWKWARD)
-        lines = (self.folder / "jobs/2.sh").read_text().split("\n\n")[0].splitlines()
-        self.assertEqual(lines[2:], ["#SBATCH --ntasks=2", "#SBATCH --exclusive",
-                                     "#SBATCH --nodes=2", "#SBATCH --ntasks-per-node=1",
-                                     r'#SBATCH --comment="a \"b\" \#1"'])
-        self.assertFalse((self.scratch / "launches").exists())
-        self.scale(*words, "--submit")
-        self.scale(*words, "--submit")
-        self.assertEqual(self.launches(),
-                         ["--ntasks=2 --nodes=2 --ntasks-per-node=1 --cpu-bind=cores"])
-        self.assertEqual(self.column("label"), [f"'{AWKWARD}"])
+    """Needs with-slurm, whose node has 4 CPUs."""
+
+    def slurm(self, *words: str) -> str:
+        return subprocess.check_output(words, cwd=self.scratch, text=True)
+
+    def await_jobs(self) -> None:
+        while self.slurm("squeue", "--noheader"):
+            time.sleep(0.1)
+
+    def test_srun_takes_its_rank_counts_from_the_allocation(self) -> None:
+        self.scale(*HALO, "--weak", "--launcher", "srun", under=("salloc", "-N1", "--exclusive"))
+        self.assertEqual(self.column("ranks"), ["1", "2", "4"])
+        self.assertEqual(self.column("grid"), ["1x1x1", "1x1x2", "1x2x2"])
+
+    def test_jobs_run_once_and_a_longer_time_limit_is_taken(self) -> None:
+        comment = "a \"b\" 'c' #1 \\"
+        words = (*HALO, "--launcher", "sbatch", "--ranks-per-node", "2", "--label", AWKWARD,
+                 f"--sbatch-option=--comment={comment}")
+        self.scale(*words, "--ranks", "1", "--sbatch-option=--time=1", "--submit")
+        self.await_jobs()
+        self.scale(*words, "--ranks", "1,2", "--sbatch-option=--time=10")
+        job = self.slurm("sbatch", "--parsable", "--hold", str(self.folder / "jobs/2.sh")).strip()
+        self.assertEqual(self.slurm("squeue", "--noheader", "--format=%l|%k"), f"10:00|{comment}\n")
+        self.slurm("scontrol", "release", job)
+        self.await_jobs()
+        self.assertNotIn("Submitted", self.scale(*words, "--ranks", "1,2", "--submit"))
+        self.assertEqual(self.column("ranks"), ["1", "2"])
+        self.assertEqual(self.column("label"), [f"'{AWKWARD}"] * 2)
+        self.assertIn("has --sbatch-option",
+                      self.scale(*words, "--ranks", "2", "--sbatch-option=--hint=x", status=1))
+
+    def test_options_change_until_a_job_finishes_and_older_jobs_keep_nothing(self) -> None:
+        words = ("--programs", "halo", "--ranks", "1", "--launcher", "sbatch")
+        self.scale(*words, "--halo-size", "4x4", "--submit", "--sbatch-option=--hold")
+        stale = self.slurm("squeue", "--noheader", "--format=%i").strip()
+        self.scale(*words, "--halo-size", "8x8x8", "--launcher-options=--mpi=missing", "--submit")
+        self.slurm("scontrol", "release", stale)
+        self.await_jobs()
+        self.assertIn("have changed", (self.folder / f"jobs/slurm-{stale}.out").read_text())
+        self.assertIn("missing", (self.folder / "runs/halo-1.log").read_text())
+        self.scale(*words, "--halo-size", "8x8x8", "--submit")
+        self.await_jobs()
+        self.scale(*words, "--halo-size", "8x8x8")
+        self.assertEqual(self.column("grid"), ["1x1x1"])
+
+    def test_the_plugin_suits_the_mpi_unless_the_user_names_one(self) -> None:
+        self.assertEqual(plugin_options("MPICH Version:\t4.0.2", []), ["--mpi=pmi2"])
+        self.assertEqual(plugin_options("Open MPI v4.1.4", ["--mpi", "pmi2"]), [])
+        with patch.dict(os.environ, SLURM_MPI_TYPE="pmi2"):
+            self.assertEqual(plugin_options("Open MPI v4.1.4", []), [])
 
 
 class Refusals(Case):
@@ -130,6 +186,10 @@ class Placement(unittest.TestCase):
             with self.subTest(ranks):
                 log = "".join(f"placed {rank} A CPU\n" for rank in ranks)
                 self.assertEqual(read_placement(log).oversubscribed, crowded)
+
+    def test_an_allocation_may_have_unequal_nodes(self) -> None:
+        with patch.dict(os.environ, SLURM_TASKS_PER_NODE="128(x3),16"):
+            self.assertEqual([allocated_ranks(None), allocated_ranks(64)], [400, 208])
 
 
 class Simulation(Case):
