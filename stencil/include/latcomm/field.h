@@ -30,6 +30,12 @@ typedef struct {
   lat_parity parity;
 } lat_field_desc;
 
+/** The global sites start + i * step, for i below count. step 0: 1; it may be negative.
+ *  count 0: as many as fit. All zero: the whole field. */
+typedef struct {
+  int64_t start[LAT_MAX_DIMS], count[LAT_MAX_DIMS], step[LAT_MAX_DIMS];
+} lat_region;
+
 /** Collective. The user's array must outlive the field. */
 LAT_API LAT_CHECKED lat_status lat_field_create(lat_domain *domain, const lat_field_desc *desc,
                                                 lat_field **field);
