@@ -40,7 +40,7 @@ static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, la
   LAT_REQUIRE_SET(path);
   LAT_REQUIRE(path[0], "path is empty");
   LAT_REQUIRE(strlen(path) < PATH_MAX, "path is longer than %d bytes", PATH_MAX - 1);
-  LAT_REQUIRE((unsigned)mode <= LAT_FILE_UPDATE, "mode is %d, which is no lat_file_mode",
+  LAT_REQUIRE((unsigned)mode <= LAT_FILE_APPEND, "mode is %d, which is no lat_file_mode",
               (int)mode);
   *made = malloc(sizeof **made);
   if (!*made) return LAT_OUT_OF_MEMORY("a file");
@@ -53,6 +53,10 @@ static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, la
 static lat_status choose_name(lat_file *file, char name[PATH_MAX]) {
   if (file->mode == LAT_FILE_READ)
     return realpath(file->path, name) ? LAT_OK : LAT_FAIL_ON_PATH("read", file->path);
+  if (file->mode == LAT_FILE_APPEND) {
+    if (realpath(file->path, name)) return lat_append_hold(&file->append, name, file->path);
+    if (errno != ENOENT) return LAT_FAIL_ON_PATH("write", file->path);
+  }
   LAT_TRY(lat_temporary_create(&file->temporary, file->path, file->mode == LAT_FILE_UPDATE));
   memcpy(name, file->temporary.name, PATH_MAX);
   return LAT_OK;
@@ -66,15 +70,19 @@ static lat_status open_everywhere(lat_file *file) {
   LAT_TRY(lat_grid_agree_on(grid, status, NULL));
   status = lat_descriptor_open(name, file->path, file->mode != LAT_FILE_READ, &file->descriptor,
                                &file->size);
+  file->size_at_open = file->size;
   lat_arguments arguments = {0};
   lat_add_argument(&arguments, "the file's size", -1, file->size);
   return lat_grid_agree_on(grid, status, &arguments);
 }
 
-static void release(lat_file *file) {
+static lat_status release(lat_file *file) {
   if (file->descriptor >= 0) close(file->descriptor);
   lat_temporary_discard(&file->temporary);
+  bool grown = file->spoiled || file->size > file->size_at_open;
+  lat_status status = lat_append_release(&file->append, file->path, grown);
   free(file);
+  return status;
 }
 
 lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode, lat_file **file) {
@@ -121,16 +129,17 @@ static lat_status flush(lat_file *file) {
   return lat_descriptor_close(&file->descriptor, file->path);
 }
 
-static void close_alone(lat_file **file) {
+static lat_status close_alone(lat_file **file) {
   (*file)->grid->children--;
-  release(*file);
+  lat_status status = release(*file);
   *file = NULL;
+  return status;
 }
 
 /* No rank returns before the folder is as the call leaves it. */
 static lat_status close_together(lat_file **file, lat_status status) {
   lat_grid *grid = (*file)->grid;
-  close_alone(file);
+  lat_keep_failure(&status, close_alone(file));
   return lat_grid_agree_on(grid, status, NULL);
 }
 
@@ -141,17 +150,15 @@ lat_status lat_file_commit(lat_file **file) {
   LAT_TRY(agree_on_file(written, COMMIT, check_writable(written), &(lat_arguments){0}));
   lat_status status = lat_grid_agree_on(written->grid, flush(written), NULL);
   if (status == LAT_OK && lat_grid_is_boss(written->grid))
-    status = lat_temporary_publish(&written->temporary);
+    status = written->append.held ? lat_append_release(&written->append, written->path, false)
+                                  : lat_temporary_publish(&written->temporary);
   return close_together(file, status);
 }
 
 lat_status lat_file_close(lat_file **file) {
   if (!file || !*file) return LAT_OK;
   LAT_CALL((*file)->grid);
-  if (lat_check_mpi_running() != LAT_OK) {
-    close_alone(file);
-    return LAT_OK;
-  }
+  if (lat_check_mpi_running() != LAT_OK) return close_alone(file);
   LAT_TRY(agree_on_file(*file, CLOSE, LAT_OK, &(lat_arguments){0}));
   return close_together(file, LAT_OK);
 }
@@ -169,7 +176,12 @@ lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_argument
   LAT_REQUIRE(offset >= 0, "offset is %" PRId64 ", but must not be negative", offset);
   if (bytes > (uint64_t)(INT64_MAX - offset))
     return LAT_FAIL(LAT_ERR_LIMIT, "the data would end past 2^63 bytes into \"%s\"", file->path);
-  if (direction == LAT_TO_FILE) return check_writable(file);
+  if (direction == LAT_TO_FILE) {
+    LAT_REQUIRE(file->mode != LAT_FILE_APPEND || offset >= file->size_at_open,
+                "offset is %" PRId64 ", but \"%s\" is open for appending from byte %" PRId64,
+                offset, file->path, file->size_at_open);
+    return check_writable(file);
+  }
   if (offset + (int64_t)bytes <= file->size) return LAT_OK;
   return LAT_FAIL(LAT_ERR_IO,
                   "\"%s\" is too short: it has %" PRId64 " bytes, but %" PRId64 " are needed",

@@ -2,7 +2,7 @@
 #ifndef LAT_FILE_H
 #define LAT_FILE_H
 
-#include "stencil/io/descriptor.h"
+#include "stencil/io/append.h"
 #include "stencil/io/temporary.h"
 
 #include <latcomm/file.h>
@@ -12,10 +12,11 @@ struct lat_file {
   int64_t serial;
   lat_file_mode mode;
   int descriptor;
-  int64_t size;
+  int64_t size, size_at_open;
   bool spoiled;            /* a write failed */
   bool wrote;              /* this rank did */
   lat_temporary temporary; /* the boss's */
+  lat_append append;       /* likewise, and in its place if the file to append to exists */
   char path[PATH_MAX];     /* as given, for messages */
 };
 

@@ -173,3 +173,37 @@ MPI_TEST_ONCE(disks, every_writer_flushes_and_only_nfs_bypasses_the_cache, "2") 
   destroy_field();
   remove_folder();
 }
+
+static lat_status append_snapshot(void) {
+  lat_file *file = NULL;
+  lat_status status = lat_file_open(grid, "field", LAT_FILE_APPEND, &file);
+  if (status == LAT_OK) status = lat_field_write(field, file, lat_file_size(file), 0);
+  if (status == LAT_OK) return lat_file_commit(&file);
+  shim.countdown = 0;
+  OK(lat_file_close(&file));
+  return status;
+}
+
+MPI_TEST_ONCE(injected, a_failed_append_is_cut_back, "2") {
+  enter_new_folder();
+  create_field(1);
+  int failures = 0;
+  for (int victim = 0; victim < world_size; victim++)
+    for (int call = 1, planted = true; planted; call++) {
+      OK(save(1));
+      shim.fails_files = true;
+      shim.failed = NULL;
+      shim.countdown = world_rank == victim ? call : 0;
+      lat_status status = append_snapshot();
+      shim.countdown = 0;
+      shim.fails_files = false;
+      CHECK(file_holds(1) == (status != LAT_OK), "the file belies the status at call %d", call);
+      CHECK(!open_descriptors(), "a descriptor leaked at call %d", call);
+      failures += status != LAT_OK;
+      planted = shim.failed != NULL;
+      MPI_Allreduce(MPI_IN_PLACE, &planted, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    }
+  cr_assert_geq(failures, 8); /* each rank's open, write, flush and close */
+  destroy_field();
+  remove_folder();
+}

@@ -276,6 +276,39 @@ MPI_TEST_ONCE(file, failed_save_leaves_the_old_file, "3") {
   remove_folder();
 }
 
+MPI_TEST_ONCE(file, appending_keeps_the_earlier_bytes, "3") {
+  enter_new_folder();
+  lat_grid *grid = ring_grid();
+  lat_file *file = NULL, *second = NULL;
+  OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+  OK(lat_file_write_bytes(file, 0, "lost", 4));
+  OK(lat_file_close(&file));
+  cr_assert_eq(files_in_folder(), 0);
+  struct stat first, last;
+  for (int i = 0; i < 3; i++) {
+    OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+    OK(lat_file_write_bytes(file, lat_file_size(file), &"abc"[i], 1));
+    OK(lat_file_commit(&file));
+    cr_assert(stat("log", i ? &last : &first) == 0);
+  }
+  cr_assert_eq(first.st_ino, last.st_ino, "the file was copied");
+
+  OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+  OK(lat_file_write_bytes(file, 3, "d", 1));
+  FAILS(lat_file_open(grid, "log", LAT_FILE_APPEND, &second), LAT_ERR_IO, "locked");
+  expect_text("log", "abcd"); /* as a kill would leave it */
+  OK(lat_file_close(&file));
+  expect_text("log", "abc");
+
+  OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+  OK(lat_file_write_bytes(file, 3, "d", 1));
+  FAILS(lat_file_write_bytes(file, 2, "xy", 2), LAT_ERR_ARGUMENT, "appending from byte 3");
+  FAILS(lat_file_commit(&file), LAT_ERR_IO, "left as it was");
+  expect_text("log", "abc");
+  OK(lat_grid_destroy(&grid));
+  remove_folder();
+}
+
 MPI_TEST(file, paths_links_and_permissions, "3") {
   enter_new_folder();
   lat_grid *grid = ring_grid();
@@ -345,7 +378,7 @@ MPI_TEST_ONCE(file, misuse_is_refused_on_every_rank, "2") {
   lat_file *file = NULL;
   char byte = 0;
   if (world_rank == 0) cr_assert(!mkfifo("pipe", 0600) && !symlink("loop", "loop"));
-  for (lat_file_mode mode = LAT_FILE_READ; mode <= LAT_FILE_UPDATE; mode++) {
+  for (lat_file_mode mode = LAT_FILE_READ; mode <= LAT_FILE_APPEND; mode++) {
     FAILS(lat_file_open(grid, "no/such", mode, &file), LAT_ERR_IO, "\"no/such\": No such file");
     FAILS(lat_file_open(grid, ".", mode, &file), LAT_ERR_IO, "not a regular file");
     FAILS(lat_file_open(grid, "pipe", mode, &file), LAT_ERR_IO, "not a regular file");

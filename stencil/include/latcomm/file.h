@@ -11,11 +11,13 @@
 
 typedef struct lat_file lat_file;
 
-/* Writing goes to a temporary file beside the path, which replaces it at lat_file_commit. */
+/* Replacing and updating write a temporary file, which takes the path at lat_file_commit. */
 typedef enum {
   LAT_FILE_READ = 0,
   LAT_FILE_REPLACE = 1, /* starts empty */
-  LAT_FILE_UPDATE = 2   /* starts as a copy of the file that is there, if any */
+  LAT_FILE_UPDATE = 2,  /* starts as a copy of the file that is there, if any */
+  LAT_FILE_APPEND =
+      3 /* in place, past the old end only; a close without a commit cuts back to it */
 } lat_file_mode;
 
 typedef enum { LAT_NATIVE_ENDIAN = 0, LAT_LITTLE_ENDIAN = 1, LAT_BIG_ENDIAN = 2 } lat_byte_order;
