@@ -21,9 +21,9 @@ lat_status lat_descriptor_open(const char *name, const char *path, bool writable
   const char *verb = writable ? "write" : "read";
   /* Without O_NONBLOCK, opening a pipe would wait for its writer. set_caching clears it. */
   int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK;
-  struct stat about;
+  struct stat about = {.st_mode = S_IFDIR}; /* if the open says so */
   *descriptor = (int)TEMP_FAILURE_RETRY(open(name, flags));
-  if (*descriptor < 0 || TEMP_FAILURE_RETRY(fstat(*descriptor, &about)) != 0)
+  if (*descriptor < 0 ? errno != EISDIR : TEMP_FAILURE_RETRY(fstat(*descriptor, &about)) != 0)
     return LAT_FAIL_ON_PATH(verb, path);
   if (!S_ISREG(about.st_mode))
     return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": it is not a regular file", verb, path);

@@ -49,10 +49,19 @@ static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, la
   return LAT_OK;
 }
 
-/* The boss's part: the absolute name of what all ranks open, whatever their working folders. */
-static lat_status choose_name(lat_file *file, char name[PATH_MAX]) {
-  if (file->mode == LAT_FILE_READ)
-    return realpath(file->path, name) ? LAT_OK : LAT_FAIL_ON_PATH("read", file->path);
+/* What all ranks open. */
+typedef struct {
+  int64_t most_bytes;  /* any more are those of an unfinished append */
+  char name[PATH_MAX]; /* absolute, since the ranks' working folders may differ */
+} opening;
+
+/* The boss's part. */
+static lat_status prepare(lat_file *file, opening *chosen) {
+  char *name = chosen->name;
+  if (file->mode == LAT_FILE_READ) {
+    if (!realpath(file->path, name)) return LAT_FAIL_ON_PATH("read", file->path);
+    return lat_committed_size(name, file->path, &chosen->most_bytes);
+  }
   if (file->mode == LAT_FILE_APPEND) {
     if (realpath(file->path, name)) return lat_append_hold(&file->append, name, file->path);
     if (errno != ENOENT) return LAT_FAIL_ON_PATH("write", file->path);
@@ -64,12 +73,13 @@ static lat_status choose_name(lat_file *file, char name[PATH_MAX]) {
 
 static lat_status open_everywhere(lat_file *file) {
   lat_grid *grid = file->grid;
-  char name[PATH_MAX] = "";
-  LAT_TRY(lat_grid_agree_on(grid, lat_grid_is_boss(grid) ? choose_name(file, name) : LAT_OK, NULL));
-  lat_status status = lat_broadcast(grid, name, sizeof name, LAT_BOSS);
+  opening chosen = {.most_bytes = INT64_MAX};
+  LAT_TRY(lat_grid_agree_on(grid, lat_grid_is_boss(grid) ? prepare(file, &chosen) : LAT_OK, NULL));
+  lat_status status = lat_broadcast(grid, &chosen, sizeof chosen, LAT_BOSS);
   LAT_TRY(lat_grid_agree_on(grid, status, NULL));
-  status = lat_descriptor_open(name, file->path, file->mode != LAT_FILE_READ, &file->descriptor,
-                               &file->size);
+  status = lat_descriptor_open(chosen.name, file->path, file->mode != LAT_FILE_READ,
+                               &file->descriptor, &file->size);
+  if (file->size > chosen.most_bytes) file->size = chosen.most_bytes;
   file->size_at_open = file->size;
   lat_arguments arguments = {0};
   lat_add_argument(&arguments, "the file's size", -1, file->size);
@@ -79,8 +89,7 @@ static lat_status open_everywhere(lat_file *file) {
 static lat_status release(lat_file *file) {
   if (file->descriptor >= 0) close(file->descriptor);
   lat_temporary_discard(&file->temporary);
-  bool grown = file->spoiled || file->size > file->size_at_open;
-  lat_status status = lat_append_release(&file->append, file->path, grown);
+  lat_status status = lat_append_release(&file->append, file->path);
   free(file);
   return status;
 }
@@ -150,7 +159,7 @@ lat_status lat_file_commit(lat_file **file) {
   LAT_TRY(agree_on_file(written, COMMIT, check_writable(written), &(lat_arguments){0}));
   lat_status status = lat_grid_agree_on(written->grid, flush(written), NULL);
   if (status == LAT_OK && lat_grid_is_boss(written->grid))
-    status = written->append.held ? lat_append_release(&written->append, written->path, false)
+    status = written->append.held ? lat_append_commit(&written->append, written->path)
                                   : lat_temporary_publish(&written->temporary);
   return close_together(file, status);
 }

@@ -1,6 +1,6 @@
 #include "stencil/io/temporary.h"
 
-#include "stencil/io/descriptor.h"
+#include "stencil/io/append.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -43,11 +43,15 @@ static bool follow_links(const char *path, char target[PATH_MAX]) {
 }
 
 static lat_status copy_contents(const char *path, int to) {
+  int64_t left = 0;
+  LAT_TRY(lat_committed_size(path, path, &left));
   int from = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
   if (from < 0) return LAT_FAIL_ON_PATH("read", path);
   ssize_t copied = 0;
-  do copied = sendfile(to, from, NULL, COPY_BYTES);
-  while (copied > 0 || (copied < 0 && errno == EINTR));
+  do {
+    copied = TEMP_FAILURE_RETRY(sendfile(to, from, NULL, left < COPY_BYTES ? left : COPY_BYTES));
+    left -= copied > 0 ? copied : 0;
+  } while (copied > 0);
   lat_status status = copied == 0 ? lat_descriptor_flush(to, path) : LAT_FAIL_ON_PATH("copy", path);
   close(from);
   return status;

@@ -190,6 +190,8 @@ MPI_TEST_ONCE(injected, a_failed_append_is_cut_back, "2") {
   int failures = 0;
   for (int victim = 0; victim < world_size; victim++)
     for (int call = 1, planted = true; planted; call++) {
+      MPI_Barrier(MPI_COMM_WORLD);
+      if (world_rank == 0) unlink("field");
       OK(save(1));
       shim.fails_files = true;
       shim.failed = NULL;

@@ -1,5 +1,5 @@
 /* Jobs of two ranks that end untidily. Usage: test_endings
- * kill|finalize|threads|callback|no_hook|file */
+ * kill|finalize|threads|callback|no_hook|file|append */
 #include <latcomm.h>
 #include <pthread.h>
 #include <signal.h>
@@ -102,6 +102,18 @@ static bool close_file_too_late(void) {
   return lat_file_commit(&file) == LAT_ERR_STATE && lat_file_close(&file) == LAT_OK && !file;
 }
 
+static bool die_in_the_second_append(void) {
+  lat_grid *grid = line_on(MPI_COMM_WORLD);
+  lat_file *file = NULL;
+  LAT_CHECK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+  LAT_CHECK(lat_file_write_bytes(file, lat_file_size(file), "whole ", 6));
+  LAT_CHECK(lat_file_commit(&file));
+  LAT_CHECK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+  LAT_CHECK(lat_file_write_bytes(file, lat_file_size(file), "unfinished", 10));
+  raise(SIGKILL);
+  return false;
+}
+
 static bool leave_a_busy_grid(bool dies) {
   lat_grid *grid = line_on(MPI_COMM_WORLD);
   void *memory = NULL;
@@ -124,6 +136,7 @@ static bool end_by(const char *way) {
   if (strcmp(way, "callback") == 0) return destroy_in_callbacks();
   if (strcmp(way, "no_hook") == 0) return fail_to_hook_on_one_rank();
   if (strcmp(way, "file") == 0) return close_file_too_late();
+  if (strcmp(way, "append") == 0) return die_in_the_second_append();
   return leave_a_busy_grid(strcmp(way, "kill") == 0);
 }
 
