@@ -4,7 +4,8 @@ module latcomm_files
   implicit none
   private
   public :: lat_file_open, lat_file_commit, lat_file_close, lat_file_size, lat_file_read_bytes, &
-            lat_file_write_bytes, lat_field_file_bytes, lat_field_read, lat_field_write
+            lat_file_write_bytes, lat_field_file_bytes, lat_field_read, lat_field_write, &
+            lat_field_part_bytes, lat_field_read_part, lat_field_write_part
 
   interface
     integer(c_int) function c_file_open(grid, path, mode, file) bind(c, name='lat_file_open')
@@ -39,6 +40,25 @@ module latcomm_files
       type(lat_file), value :: file
       integer(c_int64_t), value :: offset
       integer(c_int), value :: order
+    end function
+    integer(c_int64_t) function lat_field_part_bytes(field, part) bind(c)
+      import
+      type(lat_field), value :: field
+      type(lat_file_part), intent(in) :: part
+    end function
+    integer(c_int) function lat_field_read_part(field, file, offset, part) bind(c)
+      import
+      type(lat_field), value :: field
+      type(lat_file), value :: file
+      integer(c_int64_t), value :: offset
+      type(lat_file_part), intent(in) :: part
+    end function
+    integer(c_int) function lat_field_write_part(field, file, offset, part) bind(c)
+      import
+      type(lat_field), value :: field
+      type(lat_file), value :: file
+      integer(c_int64_t), value :: offset
+      type(lat_file_part), intent(in) :: part
     end function
     pure integer(c_int64_t) function lat_file_size(file) bind(c)
       import

@@ -80,6 +80,15 @@ module latcomm_types
     integer(c_int) :: parity = 0
   end type
 
+  type, bind(c) :: lat_region
+    integer(c_int64_t) :: start(0:last) = 0, count(0:last) = 0, step(0:last) = 0
+  end type
+
+  type, bind(c) :: lat_file_part
+    type(lat_region) :: region
+    integer(c_int) :: type = 0, order = 0
+  end type
+
   type, bind(c) :: lat_edge
     integer(c_int) :: rule = 0
     real(c_double) :: value = 0, imaginary = 0

@@ -1,6 +1,6 @@
 /* Reads and writes fields in chunks that are contiguous in the file.
  *
- * A chunk spans the lattice on the axes below one, has a few layers along that axis, and one on
+ * A chunk spans the region on the axes below one, has a few layers along that axis, and one on
  * those above. The ranks whose blocks differ only on the lower axes are a crew: they share the same
  * chunks. In each round every member trades its shares of some chunks for the whole of one. */
 #include "lattice/collective/agree.h"
@@ -22,7 +22,6 @@ typedef struct {
   lat_file *file;
   lat_file_direction direction;
   int64_t offset;
-  lat_byte_order order;
   lat_stored_field field;
 
   int axis;
@@ -59,7 +58,7 @@ static void choose_chunks(job *io) {
     io->chunk_count *= owned->count[axis];
 }
 
-/* The part of one of the crew's chunks that lies in a member's block, or in the whole lattice. */
+/* The part of one of the crew's chunks that lies in a member's block, or in the whole region. */
 static lat_box chunk_within(const job *io, int64_t chunk, const lat_box *block) {
   const lat_box *owned = &io->field.owned;
   lat_box part = *block;
@@ -138,10 +137,10 @@ static lat_status move_run(job *io, const lat_box *chunk) {
   size_t bytes = stored_bytes(io, chunk);
   int64_t before = lat_stored_before(&io->field, &io->field.whole, chunk->start);
   int64_t offset = io->offset + before * (int64_t)io->field.site_bytes;
-  lat_type type = io->field.desc.type;
-  if (io->direction == LAT_TO_FILE) lat_convert_bytes(type, io->order, io->run, bytes);
+  const lat_file_part *part = &io->field.part;
+  if (io->direction == LAT_TO_FILE) lat_convert_bytes(part->type, part->order, io->run, bytes);
   LAT_TRY(lat_file_move(io->file, io->direction, offset, io->run, bytes));
-  if (io->direction == LAT_FROM_FILE) lat_convert_bytes(type, io->order, io->run, bytes);
+  if (io->direction == LAT_FROM_FILE) lat_convert_bytes(part->type, part->order, io->run, bytes);
   return LAT_OK;
 }
 
@@ -238,56 +237,77 @@ static lat_status run_job(job *io, const lat_grid *grid) {
   return status;
 }
 
-int64_t lat_field_file_bytes(const lat_field *field) {
-  lat_stored_field stored = lat_stored_field_of(field);
-  int64_t bytes = 0, sites = lat_stored_sites(&stored, &stored.whole);
-  return __builtin_mul_overflow(sites, stored.site_bytes, &bytes) ? -1 : bytes;
+static int64_t whole_bytes(const lat_stored_field *stored) {
+  int64_t bytes = 0, sites = lat_stored_sites(stored, &stored->whole);
+  return __builtin_mul_overflow(sites, stored->site_bytes, &bytes) ? -1 : bytes;
 }
 
-static lat_status check_access(const lat_field *field, const lat_file *file, lat_byte_order order) {
-  LAT_REQUIRE_SET(field);
-  LAT_REQUIRE((unsigned)order <= LAT_BIG_ENDIAN, "order is %d, which is no lat_byte_order",
-              (int)order);
+int64_t lat_field_part_bytes(const lat_field *field, const lat_file_part *part) {
+  lat_stored_field stored;
+  return lat_stored_field_of(field, part, &stored) == LAT_OK ? whole_bytes(&stored) : -1;
+}
+
+int64_t lat_field_file_bytes(const lat_field *field) { return lat_field_part_bytes(field, NULL); }
+
+static lat_status check_ranks(const lat_grid *grid, const lat_file *file) {
   int likeness = MPI_UNEQUAL;
-  const lat_grid *grid = lat_domain_grid(lat_field_domain(field));
   LAT_TRY(LAT_MPI(MPI_Comm_compare(lat_control(grid), lat_control(file->grid), &likeness)));
   LAT_REQUIRE(likeness != MPI_UNEQUAL, "the field and the file are on different ranks");
   return LAT_OK;
 }
 
 /* Ranks that pass different fields could form crews that wait for each other. */
-static void list_arguments(const job *io, const lat_grid *grid, lat_arguments *arguments) {
-  lat_add_argument(arguments, "order", -1, io->order);
-  lat_add_argument(arguments, "the field's type", -1, io->field.desc.type);
-  lat_add_argument(arguments, "the field's parity", -1, io->field.desc.parity);
+static void list_arguments(const lat_stored_field *stored, const lat_field *field,
+                           const lat_grid *grid, lat_arguments *arguments) {
+  const lat_file_part *part = &stored->part;
+  lat_add_argument(arguments, "order", -1, part->order);
+  lat_add_argument(arguments, "the field's type", -1, stored->desc.type);
+  lat_add_argument(arguments, "the field's parity", -1, stored->desc.parity);
+  lat_add_argument(arguments, "the type in the file", -1, part->type);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
-    lat_add_argument(arguments, "the field's extent", axis, io->field.whole.count[axis]);
+    lat_add_argument(arguments, "the field's extent", axis,
+                     axis < stored->ndims ? lat_field_extent(field, axis) : 1);
     lat_add_argument(arguments, "the field's ranks", axis, lat_grid_ranks(grid, axis));
+    lat_add_argument(arguments, "region.start", axis, part->region.start[axis]);
+    lat_add_argument(arguments, "region.step", axis, part->region.step[axis]);
+    lat_add_argument(arguments, "region.count", axis, part->region.count[axis]);
   }
 }
 
 static lat_status move_field(const lat_field *field, lat_file *file, lat_file_direction direction,
-                             int64_t offset, lat_byte_order order) {
+                             int64_t offset, const lat_file_part *part) {
   LAT_REQUIRE_SET(file);
-  job io = {file, direction, offset, order, .crew = MPI_COMM_NULL};
-  if (field) io.field = lat_stored_field_of(field);
+  job io = {file, direction, offset, .crew = MPI_COMM_NULL};
   const lat_grid *grid = field ? lat_domain_grid(lat_field_domain(field)) : file->grid;
-  uint64_t bytes = field ? (uint64_t)lat_field_file_bytes(field) : 0;
+  lat_status status = lat_stored_field_of(field, part, &io.field);
+  if (status == LAT_OK) status = check_ranks(grid, file);
+  uint64_t bytes = status == LAT_OK ? (uint64_t)whole_bytes(&io.field) : 0;
   lat_arguments arguments = {0};
-  list_arguments(&io, grid, &arguments);
-  lat_status status = lat_file_begin_access(file, check_access(field, file, order), &arguments,
-                                            direction, offset, bytes);
+  list_arguments(&io.field, field, grid, &arguments);
+  status = lat_file_begin_access(file, status, &arguments, direction, offset, bytes);
   if (status == LAT_OK && bytes) status = run_job(&io, grid);
   return lat_file_end_access(file, status, direction, offset, bytes);
 }
 
 lat_status lat_field_read(lat_field *field, lat_file *file, int64_t offset, lat_byte_order order) {
   LAT_CALL_ON(file, file->grid);
-  return move_field(field, file, LAT_FROM_FILE, offset, order);
+  return move_field(field, file, LAT_FROM_FILE, offset, &(lat_file_part){.order = order});
 }
 
 lat_status lat_field_write(const lat_field *field, lat_file *file, int64_t offset,
                            lat_byte_order order) {
   LAT_CALL_ON(file, file->grid);
-  return move_field(field, file, LAT_TO_FILE, offset, order);
+  return move_field(field, file, LAT_TO_FILE, offset, &(lat_file_part){.order = order});
+}
+
+lat_status lat_field_read_part(lat_field *field, lat_file *file, int64_t offset,
+                               const lat_file_part *part) {
+  LAT_CALL_ON(file, file->grid);
+  return move_field(field, file, LAT_FROM_FILE, offset, part);
+}
+
+lat_status lat_field_write_part(const lat_field *field, lat_file *file, int64_t offset,
+                                const lat_file_part *part) {
+  LAT_CALL_ON(file, file->grid);
+  return move_field(field, file, LAT_TO_FILE, offset, part);
 }

@@ -1,41 +1,86 @@
 #include "stencil/io/order.h"
 
 #include "lattice/core/simd.h"
+#include "stencil/geometry/region.h"
 
 #include <endian.h>
 
-lat_stored_field lat_stored_field_of(const lat_field *field) {
-  const lat_domain *domain = lat_field_domain(field);
-  lat_stored_field stored = {.ndims = lat_grid_ndims(lat_domain_grid(domain)),
-                             .desc = lat_field_describe(field),
-                             .origin = lat_field_origin(field)};
-  stored.element_bytes = lat_type_size(stored.desc.type);
-  stored.site_bytes = stored.element_bytes * (size_t)stored.desc.components;
-  stored.desc.component_stride = lat_field_component_stride(field);
-  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
-    bool used = axis < stored.ndims;
-    stored.whole.count[axis] = used ? lat_field_extent(field, axis) : 1;
-    stored.owned.count[axis] = used ? lat_field_count(field, axis) : 1;
-    stored.owned.start[axis] = lat_domain_start(domain, axis);
+static lat_type other_precision(lat_type type) {
+  switch (type) {
+  case LAT_F64: return LAT_F32;
+  case LAT_F32: return LAT_F64;
+  case LAT_COMPLEX_F64: return LAT_COMPLEX_F32;
+  case LAT_COMPLEX_F32: return LAT_COMPLEX_F64;
+  default: return type;
   }
-  return stored;
 }
 
-static int64_t sign_of(int64_t index) { return index & 1 ? -1 : 1; }
+static int words_in(lat_type type) {
+  return type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32 ? 2 : 1;
+}
 
-/* Even less odd indices in a range. For a box it is the product over the axes. */
-static int64_t even_excess(int64_t start, int64_t count) { return count & 1 ? sign_of(start) : 0; }
+static lat_status resolve_part(const lat_field *field, lat_stored_field *stored) {
+  lat_file_part *part = &stored->part;
+  lat_type own = stored->desc.type;
+  if (!part->type) part->type = own;
+  LAT_REQUIRE(part->type == own || part->type == other_precision(own),
+              "the type in the file is %d, but must be the field's, %d, or its other precision",
+              (int)part->type, (int)own);
+  LAT_REQUIRE((unsigned)part->order <= LAT_BIG_ENDIAN, "order is %d, which is no lat_byte_order",
+              (int)part->order);
+  int64_t extent[LAT_MAX_DIMS];
+  for (int axis = 0; axis < stored->ndims; axis++) extent[axis] = lat_field_extent(field, axis);
+  return lat_region_resolve("region", stored->ndims, extent, &part->region);
+}
+
+lat_status lat_stored_field_of(const lat_field *field, const lat_file_part *part,
+                               lat_stored_field *stored) {
+  LAT_REQUIRE_SET(field);
+  const lat_domain *domain = lat_field_domain(field);
+  *stored = (lat_stored_field){.ndims = lat_grid_ndims(lat_domain_grid(domain)),
+                               .desc = lat_field_describe(field),
+                               .origin = lat_field_origin(field)};
+  if (part) stored->part = *part;
+  LAT_TRY(resolve_part(field, stored));
+  stored->site_bytes = lat_type_size(stored->part.type) * (size_t)stored->desc.components;
+  stored->desc.component_stride = lat_field_component_stride(field);
+  lat_box block;
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    stored->whole.count[axis] = stored->part.region.count[axis];
+    block.count[axis] = axis < stored->ndims ? lat_field_count(field, axis) : 1;
+    block.start[axis] = stored->origin_site[axis] = lat_domain_start(domain, axis);
+  }
+  stored->owned = lat_region_indices(&stored->part.region, &block);
+  return LAT_OK;
+}
+
+static int64_t global_site(const lat_stored_field *field, int axis, int64_t index) {
+  return field->part.region.start[axis] + index * field->part.region.step[axis];
+}
+
+static int64_t sign_of(const lat_stored_field *field, int axis, int64_t index) {
+  return global_site(field, axis, index) & 1 ? -1 : 1;
+}
+
+static bool parity_alternates(const lat_stored_field *field, int axis) {
+  return field->part.region.step[axis] & 1;
+}
+
+/* Even less odd coordinates in a range of indices. For a box it is the product over the axes. */
+static int64_t even_excess(const lat_stored_field *field, int axis, int64_t start, int64_t count) {
+  return sign_of(field, axis, start) * (parity_alternates(field, axis) ? count & 1 : count);
+}
 
 static int64_t of_parity(lat_parity parity, int64_t sites, int64_t excess) {
   if (parity == LAT_BOTH_PARITIES) return sites;
-  return (sites + (parity == LAT_EVEN ? excess : -excess)) / 2;
+  return (int64_t)(((uint64_t)sites + (uint64_t)(parity == LAT_EVEN ? excess : -excess)) / 2);
 }
 
 int64_t lat_stored_sites(const lat_stored_field *field, const lat_box *box) {
   int64_t sites = 1, excess = 1;
   for (int axis = 0; axis < field->ndims; axis++) {
     sites *= box->count[axis];
-    excess *= even_excess(box->start[axis], box->count[axis]);
+    excess *= even_excess(field, axis, box->start[axis], box->count[axis]);
   }
   return of_parity(field->desc.parity, sites, excess);
 }
@@ -45,9 +90,11 @@ int64_t lat_stored_before(const lat_stored_field *field, const lat_box *box, con
   for (int axis = 0; axis < field->ndims; axis++) {
     int64_t start = box->start[axis], layers = site[axis] - start;
     sites += layers * layer_sites;
-    excess = excess * sign_of(site[axis]) + even_excess(start, layers) * layer_excess;
     layer_sites *= box->count[axis];
-    layer_excess *= even_excess(start, box->count[axis]);
+    if (field->desc.parity == LAT_BOTH_PARITIES) continue;
+    excess = excess * sign_of(field, axis, site[axis]) +
+             even_excess(field, axis, start, layers) * layer_excess;
+    layer_excess *= even_excess(field, axis, start, box->count[axis]);
   }
   return of_parity(field->desc.parity, sites, excess);
 }
@@ -62,9 +109,13 @@ static void fit_row(const lat_stored_field *field, const lat_box *box, row *at) 
   at->sites = box->count[0];
   if (field->desc.parity == LAT_BOTH_PARITIES) return;
   int64_t skipped = field->desc.parity == LAT_ODD;
-  for (int axis = 0; axis < field->ndims; axis++) skipped ^= at->first[axis] & 1;
+  for (int axis = 0; axis < field->ndims; axis++)
+    skipped ^= global_site(field, axis, at->first[axis]) & 1;
   at->first[0] += skipped;
-  at->sites = (at->sites - skipped + 1) / 2;
+  if (parity_alternates(field, 0))
+    at->sites = (at->sites - skipped + 1) / 2;
+  else if (skipped)
+    at->sites = 0;
 }
 
 static row first_row(const lat_stored_field *field, const lat_box *box) {
@@ -93,44 +144,82 @@ LAT_INLINE void copy_run(lat_file_direction direction, char *inner, char *outer,
     memcpy(inner, outer, bytes);
 }
 
-LAT_INLINE void copy_spaced(lat_file_direction direction, char *inner, ptrdiff_t inner_step,
-                            char *outer, size_t outer_step, int64_t count, size_t bytes) {
-  for (int64_t i = 0; i < count; i++)
-    copy_run(direction, inner + i * inner_step, outer + (size_t)i * outer_step, bytes);
+/* Runs of words, `step` bytes apart. */
+typedef struct {
+  char *first;
+  ptrdiff_t step;
+  size_t word_bytes;
+} spaced;
+
+LAT_INLINE void copy_spaced(spaced to, spaced from, int64_t runs, size_t bytes) {
+  for (int64_t i = 0; i < runs; i++)
+    memcpy(to.first + i * to.step, from.first + i * from.step, bytes);
 }
 
-static void copy_row(const lat_stored_field *field, lat_file_direction direction, char *site,
-                     char *packed, int64_t sites) {
-  ptrdiff_t element = (ptrdiff_t)field->element_bytes, step = field->desc.stride[0] * element;
-  size_t site_bytes = field->site_bytes;
-  int pieces = field->desc.component_stride == 1 ? 1 : field->desc.components;
-  size_t bytes = pieces == 1 ? site_bytes : field->element_bytes;
-  if (pieces == 1 && step == (ptrdiff_t)site_bytes) {
-    copy_run(direction, site, packed, (size_t)sites * site_bytes);
-    return;
-  }
-  for (int piece = 0; piece < pieces; piece++, packed += bytes) {
-    char *first = site + piece * field->desc.component_stride * element;
-    if (bytes == sizeof(double)) /* a constant size is one instruction, not a call */
-      copy_spaced(direction, first, step, packed, site_bytes, sites, sizeof(double));
-    else if (bytes == sizeof(float))
-      copy_spaced(direction, first, step, packed, site_bytes, sites, sizeof(float));
+LAT_CLONED static void convert_spaced(spaced to, spaced from, int64_t runs, size_t words) {
+  for (int64_t i = 0; i < runs; i++) {
+    void *target = to.first + i * to.step;
+    const void *source = from.first + i * from.step;
+    if (to.word_bytes == sizeof(float))
+      for (size_t w = 0; w < words; w++) ((float *)target)[w] = (float)((const double *)source)[w];
     else
-      copy_spaced(direction, first, step, packed, site_bytes, sites, bytes);
+      for (size_t w = 0; w < words; w++) ((double *)target)[w] = ((const float *)source)[w];
   }
+}
+
+static void move_spaced(spaced to, spaced from, int64_t runs, size_t words) {
+  if (to.step == (ptrdiff_t)(words * to.word_bytes) &&
+      from.step == (ptrdiff_t)(words * from.word_bytes)) {
+    words *= (size_t)runs;
+    runs = 1;
+  }
+  size_t bytes = words * to.word_bytes;
+  if (to.word_bytes != from.word_bytes)
+    convert_spaced(to, from, runs, words);
+  else if (bytes == sizeof(double)) /* a constant size is one instruction, not a call */
+    copy_spaced(to, from, runs, sizeof(double));
+  else if (bytes == sizeof(float))
+    copy_spaced(to, from, runs, sizeof(float));
+  else
+    copy_spaced(to, from, runs, bytes);
+}
+
+/* In elements, from one stored site of a row to the next. */
+static int64_t row_step(const lat_stored_field *field) {
+  bool halved = field->desc.parity != LAT_BOTH_PARITIES && !parity_alternates(field, 0);
+  return field->part.region.step[0] / (halved ? 2 : 1) * field->desc.stride[0];
+}
+
+static int64_t element_index(const lat_stored_field *field, const int64_t site[]) {
+  int64_t index = 0;
+  for (int axis = 0; axis < field->ndims; axis++) {
+    int64_t local = global_site(field, axis, site[axis]) - field->origin_site[axis];
+    if (axis == 0 && field->desc.parity != LAT_BOTH_PARITIES) local /= 2;
+    index += local * field->desc.stride[axis];
+  }
+  return index;
 }
 
 void lat_copy_owned(const lat_stored_field *field, lat_file_direction direction, const lat_box *box,
                     char *packed) {
+  const lat_field_desc *desc = &field->desc;
+  ptrdiff_t element = (ptrdiff_t)lat_type_size(desc->type);
+  size_t parts = (size_t)words_in(desc->type);
+  int planes = desc->component_stride == 1 ? 1 : desc->components;
+  size_t words = parts * (size_t)(desc->components / planes);
+  spaced array = {NULL, row_step(field) * element, (size_t)element / parts};
+  spaced file = {NULL, (ptrdiff_t)field->site_bytes, lat_type_size(field->part.type) / parts};
   row at = first_row(field, box);
   do {
-    int64_t along = at.first[0] - field->owned.start[0];
-    if (field->desc.parity != LAT_BOTH_PARITIES) along /= 2;
-    int64_t index = along * field->desc.stride[0];
-    for (int axis = 1; axis < field->ndims; axis++)
-      index += (at.first[axis] - field->owned.start[axis]) * field->desc.stride[axis];
-    copy_row(field, direction, field->origin + index * (int64_t)field->element_bytes, packed,
-             at.sites);
+    int64_t index = element_index(field, at.first);
+    for (int plane = 0; at.sites && plane < planes; plane++) {
+      array.first = field->origin + (index + plane * desc->component_stride) * element;
+      file.first = packed + (size_t)plane * words * file.word_bytes;
+      if (direction == LAT_TO_FILE)
+        move_spaced(file, array, at.sites, words);
+      else
+        move_spaced(array, file, at.sites, words);
+    }
     packed += (size_t)at.sites * field->site_bytes;
   } while (next_row(field, box, &at));
 }
@@ -141,7 +230,7 @@ void lat_copy_share(const lat_stored_field *field, lat_file_direction direction,
   do {
     size_t bytes = (size_t)at.sites * field->site_bytes;
     size_t before = (size_t)lat_stored_before(field, chunk, at.first);
-    copy_run(direction, packed, run + before * field->site_bytes, bytes);
+    if (bytes) copy_run(direction, packed, run + before * field->site_bytes, bytes);
     packed += bytes;
   } while (next_row(field, box, &at));
 }
@@ -157,6 +246,5 @@ LAT_CLONED static void swap_words(char *data, size_t bytes, size_t word_bytes) {
 
 void lat_convert_bytes(lat_type type, lat_byte_order order, char *data, size_t bytes) {
   if (order != (BYTE_ORDER == LITTLE_ENDIAN ? LAT_BIG_ENDIAN : LAT_LITTLE_ENDIAN)) return;
-  bool pairs = type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32;
-  swap_words(data, bytes, lat_type_size(type) / (pairs ? 2 : 1));
+  swap_words(data, bytes, lat_type_size(type) / (size_t)words_in(type));
 }

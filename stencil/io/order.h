@@ -1,5 +1,5 @@
-/* The order of sites in a file, and copies into and out of it. Boxes are in global coordinates,
- * with a count of 1 on unused axes. Nothing here communicates. */
+/* The order of sites in a file, and copies into and out of it. Boxes are in the indices of the
+ * stored region, with a count of 1 on unused axes. Nothing here communicates. */
 #ifndef LAT_ORDER_H
 #define LAT_ORDER_H
 
@@ -8,12 +8,16 @@
 typedef struct {
   int ndims;
   lat_field_desc desc;
+  lat_file_part part; /* with the defaults filled in */
   char *origin;
-  size_t element_bytes, site_bytes;
+  int64_t origin_site[LAT_MAX_DIMS]; /* global */
+  size_t site_bytes;                 /* in the file */
   lat_box whole, owned;
 } lat_stored_field;
 
-lat_stored_field lat_stored_field_of(const lat_field *field);
+/** Checks the part, which may be NULL, against the field. */
+lat_status lat_stored_field_of(const lat_field *field, const lat_file_part *part,
+                               lat_stored_field *stored);
 
 /** Those of the field's parity. */
 int64_t lat_stored_sites(const lat_stored_field *field, const lat_box *box);
@@ -21,7 +25,7 @@ int64_t lat_stored_sites(const lat_stored_field *field, const lat_box *box);
 /** How many stored sites of `box` come before `site`, which lies in it. */
 int64_t lat_stored_before(const lat_stored_field *field, const lat_box *box, const int64_t site[]);
 
-/** Between the owned sites in `box` and `packed`, which holds them in file order. */
+/** Between the owned sites in `box` and `packed`, which holds them in the file's order and type. */
 void lat_copy_owned(const lat_stored_field *field, lat_file_direction direction, const lat_box *box,
                     char *packed);
 

@@ -12,7 +12,7 @@ function(add_fortran_program name)
   target_link_libraries(fortran_${name} PRIVATE fortran_checks)
 endfunction()
 
-foreach(source grids.f90 messages.f90 fields.f90 ${PROJECT_SOURCE_DIR}/docs/examples/halo.f90)
+foreach(source grids.f90 messages.f90 fields.f90 files.f90 ${PROJECT_SOURCE_DIR}/docs/examples/halo.f90)
   cmake_path(GET source STEM name)
   add_fortran_program(${name} ${source})
   latcomm_add_test(fortran/${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4

@@ -1,4 +1,5 @@
 /* Fields in files. The oracle walks the global lattice and reads the file with stdio. */
+#include "tests/stencil/holder.h"
 #include "tests/support/folder.h"
 
 #include <endian.h>
@@ -8,9 +9,10 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-enum { OFFSET = 13, UNTOUCHED = 0xa5 };
+enum { OFFSET = 13 };
 
 static void save_text(lat_grid *grid, const char *path, const char *text) {
   lat_file *file = NULL;
@@ -27,75 +29,6 @@ static void expect_text(const char *path, const char *text) {
   fclose(stream);
   cr_assert_str_eq(found, text);
   MPI_Barrier(MPI_COMM_WORLD);
-}
-
-/* What a file holds, apart from how ranks and arrays hold it. */
-typedef struct {
-  lat_grid_desc grid;
-  lat_field_desc field;
-  lat_byte_order order;
-} contents;
-
-typedef struct {
-  lat_grid *grid;
-  lat_domain *domain;
-  lat_field *field;
-  unsigned char *array;
-  size_t bytes;
-} holder;
-
-/* Gaps, and the axes and the components in any order. */
-static void choose_array(holder *held, lat_field_desc *desc, uint64_t *seed) {
-  int ndims = lat_grid_ndims(held->grid), first = (int)random_below(seed, (uint64_t)ndims);
-  int64_t elements = (desc->planar ? 1 : desc->components) + (random_below(seed, 3) == 0);
-  for (int i = 0; i < ndims; i++) {
-    int axis = (first + i) % ndims;
-    desc->stride[axis] = elements;
-    elements *= lat_domain_count(held->domain, axis) + desc->ghost_low[axis] + 2;
-  }
-  if (desc->planar) {
-    desc->component_stride = elements;
-    elements *= desc->components;
-  }
-  held->bytes = (size_t)elements * lat_type_size(desc->type);
-  desc->data = held->array = malloc(held->bytes);
-  memset(held->array, UNTOUCHED, held->bytes);
-}
-
-static holder hold_at_random(contents what, uint64_t *seed) {
-  holder held = {0};
-  lat_domain_desc domain = {0};
-  int64_t counts[LAT_MAX_DIMS][8] = {{0}};
-  for (int axis = 0; axis < what.grid.ndims; axis++) what.grid.ranks[axis] = 1;
-  for (int left = world_size, factor = 2; left > 1;)
-    if (left % factor) {
-      factor++;
-    } else {
-      what.grid.ranks[random_below(seed, (uint64_t)what.grid.ndims)] *= factor;
-      left /= factor;
-    }
-  for (int axis = 0; axis < what.grid.ndims; axis++) {
-    int64_t left = domain.extent[axis] = what.grid.extent[axis];
-    for (int i = 1; i < what.grid.ranks[axis]; i++)
-      left -= counts[axis][i] = (int64_t)random_below(seed, (uint64_t)left + 1);
-    counts[axis][0] = left;
-    domain.counts[axis] = random_below(seed, 2) ? counts[axis] : NULL;
-    what.field.ghost_low[axis] = (int)random_below(seed, 2);
-    what.grid.extent[axis] = 0;
-  }
-  what.field.planar = random_below(seed, 2);
-  OK(lat_grid_create(MPI_COMM_WORLD, &what.grid, &held.grid));
-  OK(lat_domain_create(held.grid, &domain, &held.domain));
-  choose_array(&held, &what.field, seed);
-  OK(lat_field_create(held.domain, &what.field, &held.field));
-  return held;
-}
-
-static void let_go(holder *held) {
-  OK(lat_field_destroy(&held->field));
-  OK(lat_domain_destroy(&held->domain));
-  OK(lat_grid_destroy(&held->grid));
-  free(held->array);
 }
 
 static bool next_site(const lat_field *field, int ndims, int64_t site[]) {
@@ -175,17 +108,7 @@ MPI_TEST_ONCE(file, random_layouts_share_one_format, "1 2 6") {
   enter_new_folder();
   uint64_t seed = (uint64_t)world_size;
   for (int trial = 0; trial < (world_size > 2 ? 16 : 60); trial++) {
-    contents what = {.grid.ndims = 1 + (int)random_below(&seed, 4)};
-    what.order = (lat_byte_order)random_below(&seed, 3);
-    what.field.type = (lat_type)(1 + random_below(&seed, LAT_BYTE));
-    what.field.components = 1 + (int)random_below(&seed, 3);
-    what.field.parity = (lat_parity)(random_below(&seed, 2) ? 0 : 1 + random_below(&seed, 2));
-    for (int axis = 0; axis < what.grid.ndims; axis++) {
-      what.grid.extent[axis] = 1 + (int64_t)random_below(&seed, 7);
-      what.grid.periodic[axis] = !what.field.parity && random_below(&seed, 2);
-      what.field.staggered[axis] = !what.field.parity && random_below(&seed, 2);
-    }
-    check_round_trip(what, &seed);
+    check_round_trip(random_contents(&seed), &seed);
   }
   remove_folder();
 }
@@ -297,6 +220,12 @@ MPI_TEST_ONCE(file, appending_keeps_the_earlier_bytes, "3") {
   OK(lat_file_write_bytes(file, 3, "d", 1));
   FAILS(lat_file_open(grid, "log", LAT_FILE_APPEND, &second), LAT_ERR_IO, "locked");
   expect_text("log", "abcd"); /* as a kill would leave it */
+  bool has_attributes = setxattr(".", "user.test", "", 0, 0) == 0;
+  for (lat_file_mode mode = LAT_FILE_READ; mode <= LAT_FILE_UPDATE; mode += LAT_FILE_UPDATE) {
+    OK(lat_file_open(grid, "log", mode, &second));
+    cr_assert_eq(lat_file_size(second), has_attributes ? 3 : 4);
+    OK(lat_file_close(&second));
+  }
   OK(lat_file_close(&file));
   expect_text("log", "abc");
 

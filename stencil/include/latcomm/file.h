@@ -2,7 +2,7 @@
  * with the components of a site adjacent, so any rank grid reads what any other wrote. A field of
  * one parity is stored in the same order, with the other parity's sites left out.
  *
- * Every call but the two queries is collective, takes the same arguments on every rank, and gives
+ * Every call but the queries is collective, takes the same arguments on every rank, and gives
  * every rank the same error. Buffers are the caller's again on return. */
 #ifndef LATCOMM_FILE_H
 #define LATCOMM_FILE_H
@@ -16,11 +16,18 @@ typedef enum {
   LAT_FILE_READ = 0,
   LAT_FILE_REPLACE = 1, /* starts empty */
   LAT_FILE_UPDATE = 2,  /* starts as a copy of the file that is there, if any */
-  LAT_FILE_APPEND =
-      3 /* in place, past the old end only; a close without a commit cuts back to it */
+  /* In place, past the old end only; a close without a commit cuts back to it. */
+  LAT_FILE_APPEND = 3
 } lat_file_mode;
 
 typedef enum { LAT_NATIVE_ENDIAN = 0, LAT_LITTLE_ENDIAN = 1, LAT_BIG_ENDIAN = 2 } lat_byte_order;
+
+/** Which sites of a field a file holds, in the order of the region's indices, and in what form. */
+typedef struct {
+  lat_region region;
+  lat_type type; /* 0: the field's. Else that, or the other precision of a real or complex one */
+  lat_byte_order order;
+} lat_file_part;
 
 /** The file takes fields of any grid over the same ranks. A symbolic link is followed, and a file
  *  that is replaced keeps its permissions. */
@@ -41,6 +48,10 @@ LAT_API int64_t lat_file_size(const lat_file *file);
 /** The bytes that the whole field takes in a file; -1 if they are past 2^63. Local. */
 LAT_API int64_t lat_field_file_bytes(const lat_field *field);
 
+/** The same for a part; also -1, with a message in lat_last_error, if it does not suit the field.
+ */
+LAT_API int64_t lat_field_part_bytes(const lat_field *field, const lat_file_part *part);
+
 /** For headers: every rank gets the bytes. */
 LAT_API LAT_CHECKED lat_status lat_file_read_bytes(lat_file *file, int64_t offset, void *data,
                                                    size_t bytes);
@@ -55,5 +66,11 @@ LAT_API LAT_CHECKED lat_status lat_field_read(lat_field *field, lat_file *file, 
                                               lat_byte_order order);
 LAT_API LAT_CHECKED lat_status lat_field_write(const lat_field *field, lat_file *file,
                                                int64_t offset, lat_byte_order order);
+
+/** The same for a part. A read leaves the other sites alone. A NULL `part` is one of all zeros. */
+LAT_API LAT_CHECKED lat_status lat_field_read_part(lat_field *field, lat_file *file, int64_t offset,
+                                                   const lat_file_part *part);
+LAT_API LAT_CHECKED lat_status lat_field_write_part(const lat_field *field, lat_file *file,
+                                                    int64_t offset, const lat_file_part *part);
 
 #endif

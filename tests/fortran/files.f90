@@ -1,0 +1,70 @@
+!> Parts of a field on a 9 by 7 torus in files. Each site holds x + 10 y.
+program files
+  use checks
+  implicit none
+  type(lat_grid) :: grid
+  type(lat_domain) :: domain
+  type(lat_domain_desc) :: lattice
+  type(lat_field) :: field
+  type(lat_file_part) :: row
+  real(c_double), allocatable, target :: u(:, :)
+  integer :: x0, y0, x, y
+
+  call lat_check(lat_init())
+  grid = torus([0, 0])
+  lattice%extent(0:1) = [9, 7]
+  call lat_check(lat_domain_create(grid, lattice, domain))
+  x0 = int(lat_domain_start(domain, 0))
+  y0 = int(lat_domain_start(domain, 1))
+  allocate (u(x0:x0 + lat_domain_count(domain, 0) - 1, y0:y0 + lat_domain_count(domain, 1) - 1))
+  call lat_check(lat_field_wrap(domain, lat_field_desc(), u, field))
+  row%region%start(0:1) = [8, 5]
+  row%region%step(0) = -4
+  row%region%count(1) = 1
+  row%type = LAT_F32
+
+  call appended_rows()
+  call lat_check(lat_field_destroy(field))
+  call lat_check(lat_domain_destroy(domain))
+  call lat_check(lat_grid_destroy(grid))
+  call lat_check(lat_finalize())
+  deallocate (u)
+
+contains
+
+  subroutine fill()
+    do concurrent(x=x0:ubound(u, 1), y=y0:ubound(u, 2))
+      u(x, y) = x + 10*y
+    end do
+  end subroutine
+
+  !> Only the sites of `row` have been read over the zeros.
+  subroutine expect_row()
+    do y = y0, ubound(u, 2)
+      do x = x0, ubound(u, 1)
+        call expect(nint(u(x, y)) == merge(x + 10*y, 0, y == 5 .and. mod(x, 4) == 0), 'a row read')
+      end do
+    end do
+  end subroutine
+
+  subroutine appended_rows()
+    type(lat_file) :: file
+    real(c_float) :: stored(6)
+    integer :: i, mode
+    call fill()
+    call expect(lat_field_part_bytes(field, row) == 12, 'part bytes')
+    do i = 1, 2
+      mode = merge(LAT_FILE_REPLACE, LAT_FILE_APPEND, i == 1)
+      call lat_check(lat_file_open(grid, 'rows.bin', mode, file))
+      call lat_check(lat_field_write_part(field, file, lat_file_size(file), row))
+      call lat_check(lat_file_commit(file))
+    end do
+    u = 0
+    call lat_check(lat_file_open(grid, 'rows.bin', LAT_FILE_READ, file))
+    call lat_check(lat_file_read_bytes(file, 0_c_int64_t, stored))
+    call lat_check(lat_field_read_part(field, file, 12_c_int64_t, row))
+    call lat_check(lat_file_close(file))
+    call expect(all(nint(stored) == [58, 54, 50, 58, 54, 50]), 'two rows')
+    call expect_row()
+  end subroutine
+end program
