@@ -143,6 +143,7 @@ static lat_status run_update(update u, lat_op op) {
   LAT_TRY(check_access(window, u.operands, u.count, u.rank, u.offset));
   LAT_REQUIRE(window->desc.type, "a window of records has no type to accumulate");
   LAT_TRY(lat_find_combiner(window->desc.type, op, &u.combiner));
+  if (u.before) lat_window_polled(window);
   if (window->is_direct) return update_directly(&u);
   MPI_Op mpi_op = trusted_operator(window->desc.type, op);
   if (mpi_op != MPI_OP_NULL) return update_by_mpi(&u, mpi_op);

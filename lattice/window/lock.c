@@ -119,6 +119,7 @@ lat_status lat_window_lock(lat_window *window, int rank, lat_lock lock) {
   LAT_REQUIRE((unsigned)lock <= LAT_LOCK_EXCLUSIVE, "lock is %d, which is no lat_lock", (int)lock);
   if (is_locked(window, rank))
     return LAT_FAIL(LAT_ERR_STATE, "a rank to be locked is already locked");
+  lat_window_polled(window);
   if (rank == LAT_ALL_RANKS) {
     LAT_TRY(take_lock(window, rank, lock));
     window->all_locked = true;
@@ -156,6 +157,7 @@ static lat_status flush(lat_window *window, int rank, int (*one)(int, MPI_Win),
                         int (*all)(MPI_Win)) {
   LAT_TRY(check_target(window, rank));
   LAT_TRY(lat_check_locked(window, rank));
+  lat_window_polled(window);
   if (window->is_direct) return fence();
   return lat_mpi_status(rank == LAT_ALL_RANKS ? all(window->elements) : one(rank, window->elements),
                         "MPI_Win_flush");

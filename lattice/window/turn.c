@@ -1,6 +1,7 @@
 /* Open MPI names the node's file behind a new window after its communicator's number, which grids
  * on disjoint ranks can have in common. If two make a window at once, they hang or share its locks.
- * So they take turns, by a lock on the folder that the launcher keeps for the job on each node. */
+ * So they take turns, by a lock on the folder that the launcher keeps for the job on each node.
+ * Threads take turns too, or they would keep taking the window numbers that others wait for. */
 #include "lattice/window/window.h"
 
 #include <errno.h>
@@ -35,7 +36,11 @@ static lat_status lock_every_node(const lat_grid *grid, int folder) {
 
 lat_status lat_window_take_turn(lat_grid *grid, int *turn) {
   *turn = -1;
-  if (!TAKES_TURNS || grid->size == lat_world_size()) return LAT_OK;
+  if (!TAKES_TURNS) return LAT_OK;
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  bool is_alone = grid->size == lat_world_size() && level != MPI_THREAD_MULTIPLE;
+  if (lat_all(lat_control(grid), is_alone)) return LAT_OK;
   lat_node real_node;
   lat_status status =
       lat_grid_agree(grid, LAT_MPI(lat_node_discover(lat_control(grid), 0, &real_node)));

@@ -79,42 +79,6 @@ static lat_status share_parts(lat_window *window, size_t bytes) {
                                grid->node.comm));
 }
 
-/* A window that only some ranks have made is abandoned, since freeing it would wait for all. */
-static lat_status expose(lat_grid *grid, void *data, size_t bytes, MPI_Win *exposed) {
-  MPI_Win made = MPI_WIN_NULL;
-  lat_status status =
-      LAT_MPI(MPI_Win_create(data, (MPI_Aint)bytes, 1, MPI_INFO_NULL, lat_control(grid), &made));
-  if (status != LAT_OK)
-    lat_set_error("%s. This MPI has no one-sided transport between these ranks; Debian's Open MPI "
-                  "leaves one out unless it is run with --mca osc sm,pt2pt",
-                  lat_last_error());
-  LAT_TRY(lat_grid_agree(grid, status));
-  MPI_Win_set_errhandler(made, MPI_ERRORS_RETURN);
-  *exposed = made;
-  return LAT_OK;
-}
-
-/* MPICH 4.0 on UCX rounds a window's base down to 16 bytes, and counts displacements from there. */
-static lat_status find_leads(lat_window *window) {
-  lat_grid *grid = window->grid;
-  void *base = NULL;
-  int known = 0;
-  MPI_Win_get_attr(window->elements, MPI_WIN_BASE, &base, &known);
-  uintptr_t moved =
-      known && window->desc.count ? (uintptr_t)window->desc.data - (uintptr_t)base : 0;
-  int any = moved != 0;
-  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX,
-                                                            lat_control(grid))));
-  if (!any) return LAT_OK;
-  unsigned char lead = (unsigned char)moved;
-  window->leads = malloc((size_t)grid->size);
-  lat_status status = window->leads ? LAT_OK : LAT_OUT_OF_MEMORY("a window");
-  if (lead != moved) status = LAT_FAIL(LAT_ERR_MPI, "MPI put a window far from its data");
-  LAT_TRY(lat_grid_agree(grid, status));
-  return LAT_MPI_TOGETHER(lat_control(grid), MPI_Allgather(&lead, 1, MPI_BYTE, window->leads, 1,
-                                                           MPI_BYTE, lat_control(grid)));
-}
-
 static lat_status open_window(lat_window *window) {
   lat_grid *grid = window->grid;
   size_t bytes = window->desc.count * window->desc.element_size;
@@ -122,15 +86,7 @@ static lat_status open_window(lat_window *window) {
   LAT_TRY(allocate(window, bytes));
   LAT_TRY(lat_grid_agree(grid, share_parts(window, bytes)));
   window->is_direct = grid->size == 1 || all_parts_are_shared(window);
-  if (window->is_direct) return LAT_OK;
-
-  int turn = -1;
-  lat_status status = lat_window_take_turn(grid, &turn);
-  if (status == LAT_OK) status = expose(grid, window->desc.data, bytes, &window->elements);
-  if (status == LAT_OK)
-    status = expose(grid, &window->own.count, sizeof window->own.count, &window->directory);
-  lat_window_end_turn(turn);
-  return status == LAT_OK ? find_leads(window) : status;
+  return window->is_direct ? LAT_OK : lat_window_expose(window);
 }
 
 static void release(lat_window *window) {

@@ -10,6 +10,7 @@
 #include <latcomm/window.h>
 
 #define LAT_KNOWN_COUNTS 64
+#define LAT_POLLS_PER_PROGRESS 32 /* progress costs as much as several direct accesses */
 
 /** What a rank tells the others of its node. */
 typedef struct {
@@ -43,6 +44,7 @@ struct lat_window {
     uint64_t count;
   } known_counts[LAT_KNOWN_COUNTS]; /* asked for, rather than kept in a table as long as the job */
 
+  unsigned polls; /* calls that a program may repeat as it waits */
   bool all_locked;
   lat_lock lock_of_all;
   struct {
@@ -68,10 +70,19 @@ static inline MPI_Aint lat_window_displacement(const lat_window *window, int ran
   return (MPI_Aint)byte + (window->leads ? window->leads[rank] : 0);
 }
 
+/** Collective, and fails together. Makes `elements` and `directory`. */
+lat_status lat_window_expose(lat_window *window);
+
 /** Collective. Waits until no other grid on the same nodes is making a window. Whatever it returns,
  *  end the turn. */
 lat_status lat_window_take_turn(lat_grid *grid, int *turn);
 void lat_window_end_turn(int turn);
+
+/** For each call that a program may repeat until another rank has changed the window. That rank may
+ *  first need this one's messages to advance, which access within a node never makes them do. */
+static inline void lat_window_polled(lat_window *window) {
+  if (++window->polls % LAT_POLLS_PER_PROGRESS == 0) lat_grid_progress(window->grid);
+}
 
 static inline bool lat_holds_any_lock(const lat_window *window) {
   return window->all_locked || window->locked.count;

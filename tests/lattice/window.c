@@ -292,6 +292,55 @@ MPI_TEST_ONCE(window, halves_make_windows_at_the_same_time, "4") {
   OK(lat_grid_destroy(&grid));
 }
 
+typedef enum { BY_FETCH, BY_FLUSH, BY_LOCAL_FLUSH, BY_LOCK, BY_SYNC, POLL_KINDS } poll_kind;
+
+/* Each kind repeats as few calls as it can. The caller holds its own lock. */
+static int64_t poll_own_flag(lat_window *window, poll_kind kind) {
+  int64_t flag = 0;
+  void *own = NULL;
+  OK(lat_window_view(window, 0, sizeof flag, &own, &(size_t){0}));
+  switch (kind) {
+  case BY_FETCH: OK(lat_window_fetch_and_op(window, &flag, &flag, LAT_SUM, 0, 0)); return flag;
+  case BY_FLUSH:
+  case BY_LOCAL_FLUSH:
+    OK(lat_window_get(window, &flag, 1, 0, 0));
+    OK(kind == BY_FLUSH ? lat_window_flush(window, 0) : lat_window_flush_local(window, 0));
+    return flag;
+  case BY_LOCK:
+    OK(lat_window_unlock(window, 0));
+    OK(lat_window_lock(window, 0, LAT_LOCK_SHARED));
+    break;
+  default: OK(lat_window_sync(window));
+  }
+  return *(volatile int64_t *)own;
+}
+
+/* Rank 1 raises the flag only once rank 0's MPI has answered its synchronous send. */
+MPI_TEST(window, polling_advances_the_programs_messages, "2") {
+  lat_grid *grid = ring_grid();
+  for (poll_kind kind = 0; kind < POLL_KINDS; kind++) {
+    lat_window *window = make_window(grid, (lat_window_desc){LAT_I64, .count = 1});
+    int64_t one = 1, received = 0;
+    OK(lat_window_lock(window, 0, LAT_LOCK_SHARED));
+    if (world_rank == 0) {
+      MPI_Request request = MPI_REQUEST_NULL;
+      MPI_Irecv(&received, 1, MPI_INT64_T, 1, 0, MPI_COMM_WORLD, &request);
+      MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+      for (double end = lat_time() + 60; !poll_own_flag(window, kind);)
+        CHECK(lat_time() < end, "polls of kind %d starve the message", kind);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+      cr_assert_eq(received, 1);
+    } else {
+      MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      MPI_Ssend(&one, 1, MPI_INT64_T, 0, 0, MPI_COMM_WORLD);
+      OK(lat_window_accumulate(window, &one, 1, LAT_SUM, 0, 0));
+    }
+    OK(lat_window_unlock(window, 0));
+    OK(lat_window_destroy(&window));
+  }
+  OK(lat_grid_destroy(&grid));
+}
+
 #ifdef OPEN_MPI
 #if OMPI_MAJOR_VERSION < 5
 Test(window, a_lock_is_held_on_return_by_messages_too, .description = "3") {
