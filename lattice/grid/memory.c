@@ -5,6 +5,7 @@
 #include "lattice/grid/grid.h"
 #include "lattice/grid/views.h"
 #include "shm/memory/pages.h"
+#include "shm/memory/placement.h"
 
 #include <latcomm/memory.h>
 #include <stdlib.h>
@@ -22,7 +23,9 @@ void *lat_private_alloc(size_t bytes) {
   void *memory = NULL;
   if (posix_memalign(&memory, LAT_LINE_PAIR, bytes ? bytes : 1)) return NULL;
   lat_pages_ask_for_huge(memory, bytes);
-  return memset(memory, 0, bytes); /* the first touch also places it */
+  /* The first touch places a small block, whose pages malloc also uses for others. */
+  if (bytes >= LAT_HUGE_PAGE) lat_pages_place(memory, bytes);
+  return memset(memory, 0, bytes);
 }
 
 lat_status lat_storage_alloc(lat_grid *grid, size_t bytes, void **memory) {

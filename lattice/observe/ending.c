@@ -1,6 +1,9 @@
 /* One hook serves all the grids of a process. MPI would call a hook for each in the order that they
  * were made in, which differs between ranks where threads make them. The hook is never deleted: a
- * destroy may come from the user's own, while MPI walks its list. */
+ * destroy may come from the user's own, while MPI walks its list.
+ *
+ * The user's hooks may run before this one on some ranks and after it on others, and may be
+ * collective. So it waits for other ranks' hooks only where a report or a trace needs them. */
 #include "lattice/core/bulk.h"
 #include "lattice/grid/grid.h"
 
@@ -32,8 +35,12 @@ void lat_end_run(lat_grid *grid) {
     fprintf(stderr, "latcomm: %s\n", lat_last_error());
 }
 
+static bool ends_together(const lat_grid *grid) {
+  return grid->desc.report == LAT_ON || grid->desc.trace_folder;
+}
+
 /* Each grid takes its key from its boss, so all ranks sort the grids that they share alike. */
-static void ask_for_keys(void) {
+static void begin_endings(void) {
   lat_grid_key key = {.process = getpid()}; /* a job may have several worlds */
   MPI_Comm_rank(MPI_COMM_WORLD, &key.world_rank);
   for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link)) {
@@ -41,8 +48,11 @@ static void ask_for_keys(void) {
     key.place++;
     ending->key = key;
     ending->key_request = MPI_REQUEST_NULL;
-    ending->status = LAT_MPI(MPI_Ibcast(&ending->key, sizeof key, MPI_BYTE, LAT_BOSS,
-                                        lat_control(grid), &ending->key_request));
+    if (ends_together(grid))
+      ending->status = LAT_MPI(MPI_Ibcast(&ending->key, sizeof key, MPI_BYTE, LAT_BOSS,
+                                          lat_control(grid), &ending->key_request));
+    else
+      ending->drain.all_sent = true; /* leaves only this rank's own sends to wait for */
   }
 }
 
@@ -78,13 +88,9 @@ static int end_all_runs(MPI_Comm self, int key, void *value, void *extra) {
   lat_grid *first = LIST_FIRST(&running);
   /* SimGrid calls this only once MPI has ended. */
   if (!first || lat_check_mpi_running() != LAT_OK) return MPI_SUCCESS;
-  ask_for_keys();
+  begin_endings();
   drain_all(first);
-  for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) {
-    lat_end_run(grid);
-    /* Open MPI would free them collectively, but in each process's own order. */
-    lat_arena_free_windows(&grid->arena);
-  }
+  for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) lat_end_run(grid);
   return MPI_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 
 #include "shm/memory/align.h"
 #include "shm/memory/pages.h"
+#include "shm/memory/placement.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -16,6 +17,9 @@ static void announce_fallback(const lat_arena *arena, lat_segment_result reason)
   if (atomic_flag_test_and_set(&announced) || arena->node->rank != 0) return;
   static const char *const reasons[] = {
       [LAT_SEGMENT_NO_SPACE] = " is short of space",
+      [LAT_SEGMENT_ISOLATED] = "the ranks are in containers that cannot share memory",
+      [LAT_SEGMENT_FILE_LIMIT] = "the limit on file size (ulimit -f) is too low to share memory",
+      [LAT_SEGMENT_ADDRESS_LIMIT] = "address space (ulimit -v) is too short to share memory",
       [LAT_SEGMENT_NO_WINDOWS] = "MPI gives no shared windows",
       [LAT_SEGMENT_MPI_FAILED] = "an MPI call failed in sharing memory",
       [LAT_SEGMENT_MALLOC_FAILED] = "malloc failed in sharing memory",
@@ -40,14 +44,6 @@ void lat_arena_close(lat_arena *arena) {
   arena->segment_count = 0;
 }
 
-void lat_arena_free_windows(lat_arena *arena) {
-  for (int i = 0; i < arena->segment_count; i++) {
-    lat_segment *segment = &arena->segments[i];
-    if (segment->base && lat_node_all(arena->node, segment->is_own_view))
-      MPI_Win_free(&segment->window);
-  }
-}
-
 static char *take(lat_arena *arena, size_t bytes) {
   size_t offset = 0;
   for (int i = 0; i < arena->segment_count; i++)
@@ -67,7 +63,8 @@ static lat_segment_result grow(lat_arena *arena, size_t needed) {
   lat_segment *segment = &arena->segments[unused];
   lat_segment_result result =
       lat_segment_open(arena->node, &arena->backing, needed ? needed + spare : 0, segment);
-  if (result == LAT_SEGMENT_NO_SPACE)
+  if (result == LAT_SEGMENT_NO_SPACE || result == LAT_SEGMENT_FILE_LIMIT ||
+      result == LAT_SEGMENT_ADDRESS_LIMIT)
     result = lat_segment_open(arena->node, &arena->backing, needed, segment);
   if (result == LAT_SEGMENT_OK && unused == arena->segment_count) arena->segment_count++;
   return result;
@@ -111,7 +108,10 @@ void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
   if (!arena->usable) return NULL;
   char *memory = NULL;
   lat_segment_result result = reserve(arena, bytes, &memory);
-  if (result == LAT_SEGMENT_OK) result = commit(arena, memory, committed);
+  if (result == LAT_SEGMENT_OK) {
+    lat_pages_place(memory, bytes);
+    result = commit(arena, memory, committed);
+  }
   if (result == LAT_SEGMENT_OK) return memory;
 
   lat_arena_free(arena, memory);

@@ -25,9 +25,6 @@ typedef struct {
 void lat_arena_open(lat_arena *arena, const lat_node *node, bool wanted);
 void lat_arena_close(lat_arena *arena);
 
-/** Frees the MPI windows that the memory can do without. The arena stays as usable as before. */
-void lat_arena_free_windows(lat_arena *arena);
-
 /** Gives memory aligned to a pair of cache lines, or NULL on all ranks of the node. The first
  *  `committed` bytes are backed and zeroed; the caller commits the rest before using it. */
 void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifndef MADV_POPULATE_WRITE
@@ -15,20 +16,33 @@
 
 size_t lat_page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset) {
+char *lat_pages_reserve(size_t bytes, size_t file_offset) {
   size_t room = bytes + LAT_HUGE_PAGE;
   char *reserved = mmap(NULL, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reserved == MAP_FAILED) return NULL;
   size_t lead = (file_offset - (uintptr_t)reserved) % LAT_HUGE_PAGE;
-  /* An old size of 0 maps the same pages again. */
-  char *view = mremap(start, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, reserved + lead);
-  if (view != reserved + lead) {
-    munmap(reserved, room);
-    return NULL;
-  }
   if (lead) munmap(reserved, lead);
-  munmap(view + bytes, LAT_HUGE_PAGE - lead);
-  return view;
+  munmap(reserved + lead + bytes, LAT_HUGE_PAGE - lead);
+  return reserved + lead;
+}
+
+char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset) {
+  char *view = lat_pages_reserve(bytes, file_offset);
+  if (!view) return NULL;
+  /* An old size of 0 maps the same pages again. UCX replaces the C library's mremap with one that
+   * drops the new address, so this is the system call itself. */
+  if (syscall(SYS_mremap, start, 0UL, bytes, (long)(MREMAP_MAYMOVE | MREMAP_FIXED), view) != -1)
+    return view;
+  munmap(view, bytes);
+  return NULL;
+}
+
+/* A huge page goes to the NUMA node of the small page that it is made from. Interleaving chooses by
+ * offset, so the first small pages of all huge pages could lie on one node. This scatters them. */
+static char *seed_of_huge_page(char *huge_page) {
+  uint64_t hash = (uintptr_t)huge_page / LAT_HUGE_PAGE * UINT64_C(0x9e3779b97f4a7c15);
+  return lat_align_down(huge_page + (hash >> 32) * LAT_HUGE_PAGE / (UINT64_C(1) << 32),
+                        lat_page_size());
 }
 
 /* Shared memory gets no huge pages unasked, as malloc's often does, and a sweep across a large
@@ -36,7 +50,7 @@ char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset) {
 static void prefer_huge_pages(char *start, size_t bytes) {
   char *end = lat_align_down(start + bytes, LAT_HUGE_PAGE);
   for (char *at = lat_align_up(start, LAT_HUGE_PAGE); at < end; at += LAT_HUGE_PAGE)
-    if (madvise(at, lat_page_size(), MADV_POPULATE_WRITE) ||
+    if (madvise(seed_of_huge_page(at), lat_page_size(), MADV_POPULATE_WRITE) ||
         madvise(at, LAT_HUGE_PAGE, MADV_COLLAPSE))
       return;
 }

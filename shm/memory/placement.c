@@ -1,30 +1,54 @@
 #include "shm/memory/placement.h"
 
-int lat_home_node(const lat_topology *topology, const cpu_set_t *cpus) {
-  int home = LAT_NO_NUMA_NODE;
+#include "shm/memory/align.h"
+#include "shm/memory/pages.h"
+
+lat_numa_nodes lat_home_nodes(const lat_topology *topology, const cpu_set_t *cpus) {
+  lat_numa_nodes homes = {0};
   for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
     if (!CPU_ISSET(cpu, cpus)) continue;
     int node = topology->node_of_cpu[cpu];
-    if (node < 0 || node >= LAT_MAX_NUMA_NODES || !topology->has_memory[node] ||
-        (home != LAT_NO_NUMA_NODE && node != home))
-      return LAT_NO_NUMA_NODE;
-    home = node;
+    if (node < 0 || node >= LAT_MAX_NUMA_NODES || !topology->has_memory[node]) continue;
+    unsigned long *word = &homes.mask[node / LAT_NUMA_WORD_BITS];
+    unsigned long bit = 1UL << (node % LAT_NUMA_WORD_BITS);
+    homes.count += !(*word & bit);
+    *word |= bit;
   }
-  return home;
+  return homes;
 }
 
 #ifdef LAT_HAVE_NUMA
-#include <limits.h>
 #include <numa.h>
 #include <numaif.h>
 #include <pthread.h>
 
-enum { WORD_BITS = sizeof(unsigned long) * CHAR_BIT };
+#ifdef _OPENMP
+#include <omp.h>
+
+/* OpenMP binds the main thread to its first place, which hides the CPUs of the other threads. */
+static void add_openmp_places(cpu_set_t *cpus) {
+  enum { BOUND_TO_PRIMARY = 2 }; /* OpenMP 5.1 renamed this constant */
+  int binding = omp_get_proc_bind(), places = omp_get_num_places(), threads = omp_get_max_threads();
+  if (binding == omp_proc_bind_false || binding == BOUND_TO_PRIMARY) return;
+  int used = threads < places ? threads : places;
+  for (int thread = 0; thread < used; thread++) {
+    int place = binding == omp_proc_bind_spread ? thread * places / used : thread;
+    int ids[CPU_SETSIZE], count = omp_get_place_num_procs(place);
+    if (count > CPU_SETSIZE) continue;
+    omp_get_place_proc_ids(place, ids);
+    for (int i = 0; i < count; i++) CPU_SET(ids[i], cpus);
+  }
+}
+#else
+static void add_openmp_places(cpu_set_t *cpus) { (void)cpus; }
+#endif
 
 static lat_topology machine;
+static bool has_numa;
 
 static void read_machine(void) {
-  if (numa_available() < 0) return;
+  has_numa = numa_available() >= 0;
+  if (!has_numa) return;
   int cpus = numa_num_configured_cpus();
   for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
     machine.node_of_cpu[cpu] = cpu < cpus ? numa_node_of_cpu(cpu) : LAT_NO_NUMA_NODE;
@@ -32,19 +56,30 @@ static void read_machine(void) {
     machine.has_memory[node] = numa_bitmask_isbitset(numa_all_nodes_ptr, node);
 }
 
+/* None if the thread has a policy of its own. */
+static lat_numa_nodes choose_nodes(void) {
+  int mode = MPOL_DEFAULT;
+  cpu_set_t cpus;
+  if (get_mempolicy(&mode, NULL, 0, NULL, 0) || mode != MPOL_DEFAULT ||
+      sched_getaffinity(0, sizeof cpus, &cpus))
+    return (lat_numa_nodes){0};
+  add_openmp_places(&cpus);
+  return lat_home_nodes(&machine, &cpus);
+}
+
 void lat_pages_place(void *start, size_t bytes) {
   /* Once, so that the threads of different grids never meet in libnuma's caches. */
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, read_machine);
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed)) return;
-  int node = lat_home_node(&machine, &allowed);
-  if (node == LAT_NO_NUMA_NODE) return;
+  if (!has_numa || !bytes) return;
 
-  unsigned long mask[LAT_MAX_NUMA_NODES / WORD_BITS] = {0};
-  mask[node / WORD_BITS] = 1UL << (node % WORD_BITS);
+  lat_numa_nodes nodes = choose_nodes();
+  /* The default mode clears what an earlier use of the range left, and defers to the thread. */
+  int mode = nodes.count == 0 ? MPOL_DEFAULT : nodes.count == 1 ? MPOL_PREFERRED : MPOL_INTERLEAVE;
+  char *first = lat_align_down(start, lat_page_size());
   /* Not libnuma's wrappers: they bind strictly, and print when the call is forbidden. */
-  mbind(start, bytes, MPOL_PREFERRED, mask, LAT_MAX_NUMA_NODES + 1, 0);
+  mbind(first, (size_t)((char *)start + bytes - first), mode, nodes.mask, LAT_MAX_NUMA_NODES + 1,
+        0);
 }
 #else
 void lat_pages_place(void *start, size_t bytes) {

@@ -1,17 +1,34 @@
 #include "shm/memory/segment.h"
 
 #include "shm/memory/align.h"
+#include "shm/memory/limits.h"
 #include "shm/memory/pages.h"
-#include "shm/memory/placement.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 /* MPI's own segments are sparse files in the same place, and fault if we leave them no room. */
 #define MPI_RESERVE_PER_RANK (16.0 * 1024 * 1024)
+
+/* More than MPI adds to the file behind a window, for alignment and its own locks. */
+#define MPI_HEADER_PER_RANK ((size_t)128 << 10)
+
+#ifdef OPEN_MPI
+#define ON_OPEN_MPI true
+#else
+#define ON_OPEN_MPI false
+#endif
+
+#ifdef LAT_SIMULATED
+#define RANKS_OWN_PARTS false /* SimGrid's parts do not lie one after another */
+#else
+#define RANKS_OWN_PARTS true
+#endif
 
 static bool has_room(const lat_node *node, const lat_backing *backing, size_t bytes) {
   struct statvfs space;
@@ -20,16 +37,21 @@ static bool has_room(const lat_node *node, const lat_backing *backing, size_t by
          1.06 * (double)bytes + MPI_RESERVE_PER_RANK * node->size;
 }
 
-static lat_segment_result agree_on_room(const lat_node *node, bool summed, bool fits) {
-  if (lat_node_all(node, summed && fits)) return LAT_SEGMENT_OK;
-  return lat_node_all(node, summed) ? LAT_SEGMENT_NO_SPACE : LAT_SEGMENT_MPI_FAILED;
+/* The first reason, in the order of their numbers, that any rank gives. */
+static lat_segment_result agree(const lat_node *node, lat_segment_result mine) {
+  if (lat_node_all(node, mine == LAT_SEGMENT_OK)) return LAT_SEGMENT_OK;
+  lat_segment_result reason = LAT_SEGMENT_MPI_FAILED;
+  while (reason < LAT_SEGMENT_TOO_MANY && lat_node_all(node, mine != reason)) reason++;
+  return reason;
 }
 
 lat_segment_result lat_backing_check_room(const lat_node *node, const lat_backing *backing,
                                           size_t bytes) {
   uint64_t total = bytes;
-  bool summed = !MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
-  return agree_on_room(node, summed, !total || has_room(node, backing, total));
+  if (MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm))
+    return agree(node, LAT_SEGMENT_MPI_FAILED);
+  bool fits = !total || has_room(node, backing, total);
+  return agree(node, fits ? LAT_SEGMENT_OK : LAT_SEGMENT_NO_SPACE);
 }
 
 /* What the system says is mapped at an address. */
@@ -58,25 +80,26 @@ static mapping mapping_at(const void *address) {
   return found;
 }
 
-static char *view_for_huge_pages(char *base, size_t bytes) {
-  if (bytes < 2 * LAT_HUGE_PAGE) return NULL;
-  mapping found = mapping_at(base);
-  return found.is_file ? lat_pages_view_for_huge(base, bytes, found.file_offset) : NULL;
+/* Open MPI's windows are freed once they are viewed. Others stay mapped beside the view. */
+static size_t address_space_for(size_t bytes) { return ON_OPEN_MPI ? bytes : 2 * bytes; }
+
+/* Asked first because Open MPI hangs or dies, rather than fails, on a window that does not fit. */
+static lat_segment_result claim_room(const lat_node *node, const lat_backing *backing,
+                                     size_t bytes) {
+  if (!has_room(node, backing, bytes)) return LAT_SEGMENT_NO_SPACE;
+  if (!lat_file_size_is_allowed(bytes + MPI_HEADER_PER_RANK * (size_t)node->size))
+    return LAT_SEGMENT_FILE_LIMIT;
+  return lat_address_space_claim(address_space_for(bytes)) ? LAT_SEGMENT_OK
+                                                           : LAT_SEGMENT_ADDRESS_LIMIT;
 }
 
-lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
-                                    size_t part_bytes, lat_segment *segment) {
-  size_t page = lat_page_size();
-  uint64_t mine = lat_round_up(part_bytes, page), end = 0, total = 0;
-  bool summed = !MPI_Scan(&mine, &end, 1, MPI_UINT64_T, MPI_SUM, node->comm);
-  summed &= !MPI_Allreduce(&mine, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
-  /* Asked first because Open MPI hangs, rather than fails, on a window that does not fit. */
-  lat_segment_result room = agree_on_room(node, summed, has_room(node, backing, total));
-  if (room != LAT_SEGMENT_OK) return room;
-
-  /* All on rank 0, with a page to align in: the one form that every MPI gets right. */
+/* Each rank asks for its own part, since an MPI may register it with the network, which places its
+ * pages. The parts are contiguous, and rank 0 adds a page to align them in. */
+static lat_segment_result make_window(const lat_node *node, size_t part_bytes,
+                                      lat_segment *segment) {
+  size_t page = lat_page_size(), first = RANKS_OWN_PARTS ? part_bytes : segment->bytes;
+  MPI_Aint bytes = (MPI_Aint)(node->rank == 0 ? first + page : RANKS_OWN_PARTS ? part_bytes : 0);
   MPI_Win window = MPI_WIN_NULL;
-  MPI_Aint bytes = node->rank == 0 ? (MPI_Aint)(total + page) : 0;
   void *base = NULL;
   int unit = 0;
   bool made = !MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, node->comm, &base, &window) &&
@@ -86,24 +109,64 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
     if (lat_node_all(node, window != MPI_WIN_NULL)) MPI_Win_free(&window);
     return LAT_SEGMENT_NO_WINDOWS;
   }
+  segment->window = window;
+  segment->base = lat_align_up(base, page);
+  return LAT_SEGMENT_OK;
+}
 
-  char *aligned = lat_align_up(base, page);
-  char *view = view_for_huge_pages(aligned, total), *start = view ? view : aligned;
-  *segment = (lat_segment){.window = window,
-                           .base = start,
-                           .bytes = total,
-                           .part = start + (end - mine),
-                           .heap.bytes = mine,
-                           .is_own_view = view != NULL};
-  lat_pages_place(segment->part, mine);
+/* A view can hold huge pages, and outlives the window. Open MPI's MPI_Finalize frees leftover
+ * windows collectively, but in each process's own order, so it is left none. Another MPI might hand
+ * the memory of a freed window out again. */
+static void move_to_own_view(const lat_node *node, lat_segment *segment) {
+  if (!ON_OPEN_MPI && segment->bytes < 2 * LAT_HUGE_PAGE) return;
+  mapping found = mapping_at(segment->base);
+  char *view = found.is_file || ON_OPEN_MPI
+                   ? lat_pages_view_for_huge(segment->base, segment->bytes, found.file_offset)
+                   : NULL;
+  segment->is_own_view = view != NULL;
+  if (view) segment->base = view;
+  if (ON_OPEN_MPI && lat_node_all(node, view)) MPI_Win_free(&segment->window);
+}
+
+lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
+                                    size_t part_bytes, lat_segment *segment) {
+  uint64_t mine = lat_round_up(part_bytes, lat_page_size()), end = 0, total = 0;
+  bool summed = !MPI_Scan(&mine, &end, 1, MPI_UINT64_T, MPI_SUM, node->comm);
+  summed &= !MPI_Allreduce(&mine, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
+  lat_segment_result claim = summed ? claim_room(node, backing, total) : LAT_SEGMENT_MPI_FAILED;
+
+  lat_segment made = {.bytes = total, .heap.bytes = mine};
+  lat_segment_result result = agree(node, claim);
+  if (result == LAT_SEGMENT_OK) result = make_window(node, mine, &made);
+  if (result != LAT_SEGMENT_OK) {
+    if (claim == LAT_SEGMENT_OK) lat_address_space_return(address_space_for(total));
+    return result;
+  }
+  move_to_own_view(node, &made);
+  made.part = made.base + (end - mine);
+  *segment = made;
   return LAT_SEGMENT_OK;
 }
 
 void lat_segment_close(lat_segment *segment) {
   if (segment->is_own_view) munmap(segment->base, segment->bytes);
   if (segment->window != MPI_WIN_NULL) MPI_Win_free(&segment->window);
+  lat_address_space_return(address_space_for(segment->bytes));
   lat_heap_release(&segment->heap);
   *segment = (lat_segment){0};
+}
+
+/* Ranks in containers of their own may see different folders, and may have equal process ids. Open
+ * MPI takes a rank that has rank 0's id for the window's maker, and does not map it there. */
+static lat_segment_result check_isolation(const lat_node *node, const lat_backing *backing) {
+  struct stat folder;
+  if (stat(backing->folder, &folder)) folder = (struct stat){0};
+  uint64_t mine[3] = {(uint64_t)getpid(), folder.st_dev, folder.st_ino}, first[3];
+  memcpy(first, mine, sizeof first);
+  if (MPI_Bcast(first, 3, MPI_UINT64_T, 0, node->comm)) return LAT_SEGMENT_MPI_FAILED;
+  bool has_same_id = ON_OPEN_MPI && node->rank != 0 && mine[0] == first[0];
+  return has_same_id || mine[1] != first[1] || mine[2] != first[2] ? LAT_SEGMENT_ISOLATED
+                                                                   : LAT_SEGMENT_OK;
 }
 
 lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing) {
@@ -112,7 +175,8 @@ lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing) 
   snprintf(backing->folder, sizeof backing->folder, "%s", setting ? setting : "/dev/shm");
 
   lat_segment trial;
-  lat_segment_result result = lat_segment_open(node, backing, 1, &trial);
+  lat_segment_result result = agree(node, check_isolation(node, backing));
+  if (result == LAT_SEGMENT_OK) result = lat_segment_open(node, backing, 1, &trial);
   if (result != LAT_SEGMENT_OK) return result;
   mapping found = mapping_at(trial.base);
   if (found.is_file) memcpy(backing->folder, found.folder, sizeof backing->folder);

@@ -9,7 +9,7 @@
 #include <limits.h>
 
 typedef struct {
-  MPI_Win window; /* null once an own view has outlived it */
+  MPI_Win window; /* null if the memory can do without it */
   char *base;     /* page-aligned; NULL in an unused entry */
   size_t bytes;
   char *part; /* this rank's */
@@ -24,10 +24,13 @@ typedef struct {
 
 typedef enum {
   LAT_SEGMENT_OK,
-  LAT_SEGMENT_NO_SPACE,
-  LAT_SEGMENT_NO_WINDOWS,
   LAT_SEGMENT_MPI_FAILED,
   LAT_SEGMENT_MALLOC_FAILED,
+  LAT_SEGMENT_ISOLATED,
+  LAT_SEGMENT_NO_SPACE,
+  LAT_SEGMENT_FILE_LIMIT,
+  LAT_SEGMENT_ADDRESS_LIMIT,
+  LAT_SEGMENT_NO_WINDOWS,
   LAT_SEGMENT_TOO_MANY
 } lat_segment_result;
 
@@ -38,7 +41,7 @@ lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing);
 lat_segment_result lat_backing_check_room(const lat_node *node, const lat_backing *backing,
                                           size_t bytes);
 
-/** The part is placed but not yet backed by memory: see lat_pages_commit. */
+/** The part is not yet placed or backed by memory: see lat_pages_place and lat_pages_commit. */
 lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
                                     size_t part_bytes, lat_segment *segment);
 void lat_segment_close(lat_segment *segment);

@@ -64,4 +64,24 @@ MPI_TEST_ONCE(machines, pages_prefer_their_owners_node, "2") {
   OK(lat_free(grid, memory));
   OK(lat_grid_destroy(&grid));
 }
+
+/* The second allocation reuses the range of the first. A range without a policy obeys the thread.
+ */
+MPI_TEST(machines, a_policy_that_is_set_is_respected, "2") {
+  enum { BYTES = 3 << 20 };
+  if (numa_available() < 0) return;
+  unsigned long mask = 1UL << numa_node_of_cpu(pin());
+  lat_grid *grid = torus_grid(0);
+  for (int is_set = 0; is_set < 2; is_set++) {
+    if (is_set) cr_assert_eq(set_mempolicy(MPOL_INTERLEAVE, &mask, 64), 0);
+    void *memory = NULL;
+    int mode = -1;
+    OK(lat_alloc(grid, BYTES, &memory));
+    cr_assert_eq(get_mempolicy(&mode, NULL, 0, (char *)memory + BYTES / 2, MPOL_F_ADDR), 0);
+    cr_assert_eq(mode, is_set ? MPOL_DEFAULT : MPOL_PREFERRED);
+    OK(lat_free(grid, memory));
+  }
+  cr_assert_eq(set_mempolicy(MPOL_DEFAULT, NULL, 0), 0);
+  OK(lat_grid_destroy(&grid));
+}
 #endif

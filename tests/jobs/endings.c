@@ -1,5 +1,4 @@
-/* Jobs of two ranks that end untidily. Usage: test_endings
- * kill|finalize|threads|callback|no_hook|file|append */
+/* Jobs that end untidily. The one argument names the way: see end_by. */
 #include <latcomm.h>
 #include <pthread.h>
 #include <signal.h>
@@ -42,14 +41,51 @@ static void *make_grids(void *comm) {
   return NULL;
 }
 
+/* On the program's own memory, so that it is one of MPI's. */
+static lat_window *window_on(lat_grid *grid) {
+  static _Alignas(16) int64_t cells[64][2];
+  static _Atomic int used;
+  lat_window *window = NULL;
+  lat_window_desc desc = {LAT_I64, .count = 1, .data = cells[used++]};
+  LAT_CHECK(lat_window_create(grid, &desc, &window));
+  return window;
+}
+
+/* The program's own window leaves a gap in MPI's table, on one rank at a time. */
+static void *make_windows(void *comm) {
+  lat_grid *grid = line_on(*(MPI_Comm *)comm);
+  MPI_Comm self = MPI_COMM_NULL;
+  MPI_Comm_split(*(MPI_Comm *)comm, lat_grid_rank(grid), 0, &self);
+  for (int i = 0; i < 6; i++) {
+    MPI_Win brief = MPI_WIN_NULL;
+    void *base = NULL;
+    if (lat_grid_rank(grid) == i % 2) MPI_Win_allocate(16, 1, MPI_INFO_NULL, self, &base, &brief);
+    window_on(grid);
+    if (brief != MPI_WIN_NULL) MPI_Win_free(&brief);
+  }
+  return NULL;
+}
+
+/* The gap that half the ranks have would put the last window before the one made earlier. */
+static bool leave_windows(void) {
+  lat_grid *grid = line_on(MPI_COMM_WORLD), *half = NULL;
+  int index = 0;
+  LAT_CHECK(lat_grid_split(grid, (int[]){2}, &half, &index));
+  lat_window *brief = index ? NULL : window_on(half);
+  window_on(grid);
+  LAT_CHECK(lat_window_destroy(&brief));
+  window_on(grid);
+  return MPI_Finalize() == MPI_SUCCESS;
+}
+
 /* The threads race for the first grid, and finish the later ones in different orders on each rank.
  */
-static bool leave_grids_of_threads(void) {
+static bool leave_work_of_threads(void *(*work)(void *comm)) {
   MPI_Comm comms[2];
   pthread_t threads[2];
   for (int i = 0; i < 2; i++) MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
   for (int i = 0; i < 2; i++)
-    if (pthread_create(&threads[i], NULL, make_grids, &comms[i])) return false;
+    if (pthread_create(&threads[i], NULL, work, &comms[i])) return false;
   for (int i = 0; i < 2; i++) pthread_join(threads[i], NULL);
   return MPI_Finalize() == MPI_SUCCESS;
 }
@@ -72,6 +108,39 @@ static bool destroy_in_callbacks(void) {
   }
   MPI_Finalize();
   return !grids[0] && !grids[1];
+}
+
+typedef struct {
+  lat_grid *grid;
+  lat_window *window;
+  int64_t count;
+} belongings;
+
+static int use_and_destroy(MPI_Comm self, int key, void *value, void *extra) {
+  belongings *own = value;
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int64_t add = 1; add >= 0; add--) {
+    LAT_CHECK(lat_window_lock(own->window, 0, LAT_LOCK_SHARED));
+    LAT_CHECK(lat_window_fetch_and_op(own->window, &add, &own->count, LAT_SUM, 0, 0));
+    LAT_CHECK(lat_window_unlock(own->window, 0));
+    LAT_CHECK(lat_barrier(own->grid));
+  }
+  LAT_CHECK(lat_window_destroy(&own->window));
+  return destroy_grid(self, key, (void *)&own->grid, extra);
+}
+
+/* The callback runs after the library's on rank 0, and before it elsewhere. */
+static bool destroy_in_uneven_callback(void) {
+  belongings own = {0};
+  int key = 0, size = lat_world_size();
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, use_and_destroy, &key, NULL);
+  if (lat_world_rank() == 0) MPI_Comm_set_attr(MPI_COMM_SELF, key, &own);
+  own.grid = line_on(MPI_COMM_WORLD);
+  own.window = window_on(own.grid);
+  window_on(line_on(MPI_COMM_WORLD)); /* these two are never destroyed */
+  if (lat_world_rank() != 0) MPI_Comm_set_attr(MPI_COMM_SELF, key, &own);
+  MPI_Finalize();
+  return !own.grid && own.count == size;
 }
 
 static bool refuses_keys;
@@ -130,9 +199,12 @@ static bool leave_a_busy_grid(bool dies) {
 }
 
 static bool end_by(const char *way) {
-  bool threads = strcmp(way, "threads") == 0;
-  MPI_Init_thread(NULL, NULL, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &(int){0});
-  if (threads) return leave_grids_of_threads();
+  int level = strstr(way, "threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  MPI_Init_thread(NULL, NULL, level, &(int){0});
+  if (strcmp(way, "threads") == 0) return leave_work_of_threads(make_grids);
+  if (strcmp(way, "windows_of_threads") == 0) return leave_work_of_threads(make_windows);
+  if (strcmp(way, "windows") == 0) return leave_windows();
+  if (strcmp(way, "uneven_callback") == 0) return destroy_in_uneven_callback();
   if (strcmp(way, "callback") == 0) return destroy_in_callbacks();
   if (strcmp(way, "no_hook") == 0) return fail_to_hook_on_one_rank();
   if (strcmp(way, "file") == 0) return close_file_too_late();

@@ -1,9 +1,13 @@
 /* What the script `run` launches, each in the surroundings that it makes for it. */
+#include "lattice/grid/grid.h"
+#include "shm/memory/pages.h"
 #include "tests/support/workout.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -50,6 +54,77 @@ MPI_TEST_ONCE(jobs, outgrows_shared_memory, "") {
 
   OK(lat_alloc(grid, MIB, &memory));
   cr_assert(is_shared(grid, memory), "what fits is still shared");
+  OK(lat_free(grid, memory));
+  OK(lat_grid_destroy(&grid));
+}
+
+/* Each rank writes the last element of the next rank's part. */
+static void use_window(lat_grid *grid, size_t count, bool is_shared) {
+  lat_window *window = NULL;
+  OK(lat_window_create(grid, &(lat_window_desc){LAT_I64, .shared = true, .count = count}, &window));
+  cr_assert_eq(lat_window_is_shared(window), is_shared);
+  int next = (world_rank + 1) % world_size;
+  int64_t value = 7 + next;
+  OK(lat_window_lock(window, next, LAT_LOCK_EXCLUSIVE));
+  OK(lat_window_put(window, &value, 1, next, count - 1));
+  OK(lat_window_unlock(window, next));
+  OK(lat_barrier(grid));
+  OK(lat_window_lock(window, world_rank, LAT_LOCK_SHARED));
+  OK(lat_window_get(window, &value, 1, world_rank, count - 1));
+  OK(lat_window_unlock(window, world_rank));
+  cr_assert_eq(value, 7 + world_rank);
+  OK(lat_window_destroy(&window));
+}
+
+static size_t mapped_bytes(void) {
+  char line[128];
+  FILE *file = fopen("/proc/self/statm", "re");
+  cr_assert(file && fgets(line, sizeof line, file));
+  fclose(file);
+  return strtoull(line, NULL, 10) * lat_page_size();
+}
+
+/* Only the last rank has the limit. Its own 48 MiB fit, but not those of all ranks. */
+static void outgrow_limit(int resource, size_t bytes) {
+  struct rlimit before;
+  cr_assert_eq(getrlimit(resource, &before), 0);
+  if (world_rank == world_size - 1)
+    cr_assert_eq(setrlimit(resource, &(struct rlimit){bytes, before.rlim_max}), 0);
+  lat_grid *grid = exercised_grid();
+  void *memory = NULL;
+  OK(lat_alloc(grid, 48 * MIB, &memory));
+  cr_assert_not(is_shared(grid, memory));
+  OK(lat_free(grid, memory));
+  use_window(grid, 48 * MIB / sizeof(int64_t), false);
+  use_window(grid, 100, true);
+  OK(lat_grid_destroy(&grid));
+  cr_assert_eq(setrlimit(resource, &before), 0);
+}
+
+MPI_TEST_ONCE(jobs, outgrows_address_space, "") {
+  outgrow_limit(RLIMIT_AS, mapped_bytes() + 140 * MIB);
+}
+
+MPI_TEST_ONCE(jobs, outgrows_file_size, "") { outgrow_limit(RLIMIT_FSIZE, 64 * MIB); }
+
+/* A huge page can map a file only where the address and the offset are alike modulo its size. */
+MPI_TEST_ONCE(jobs, maps_memory_for_huge_pages, "") {
+  lat_grid *grid = exercised_grid();
+  void *memory = NULL;
+  OK(lat_alloc(grid, 8 * MIB, &memory));
+  for (int i = 0; i < grid->arena.segment_count; i++)
+    cr_assert(grid->arena.segments[i].is_own_view);
+
+  FILE *maps = fopen("/proc/self/maps", "re");
+  cr_assert_not_null(maps);
+  uintptr_t start = 0, end = 0;
+  char line[1024], *rest = line;
+  while (end <= (uintptr_t)memory && fgets(line, sizeof line, maps)) {
+    start = strtoull(line, &rest, 16);
+    end = strtoull(rest + 1, &rest, 16);
+  }
+  fclose(maps);
+  cr_assert_eq((start - strtoull(rest + sizeof "rw-s", NULL, 16)) % LAT_HUGE_PAGE, 0);
   OK(lat_free(grid, memory));
   OK(lat_grid_destroy(&grid));
 }

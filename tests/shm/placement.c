@@ -12,26 +12,28 @@ static lat_topology made_up(int (*node_of)(int cpu)) {
 static int in_blocks(int cpu) { return cpu / 4; }
 static int in_turn(int cpu) { return cpu % 4; }
 
-static int home(const lat_topology *topology, unsigned mask) {
+/* The nodes of the CPUs in `mask`, as a mask. */
+static unsigned long homes(const lat_topology *topology, unsigned mask) {
   cpu_set_t cpus;
   CPU_ZERO(&cpus);
   for (int cpu = 0; cpu < 32; cpu++)
     if (mask >> cpu & 1) CPU_SET(cpu, &cpus);
-  return lat_home_node(topology, &cpus);
+  lat_numa_nodes nodes = lat_home_nodes(topology, &cpus);
+  cr_assert_eq(nodes.count, __builtin_popcountl(nodes.mask[0]));
+  return nodes.mask[0];
 }
 
-Test(placement, only_a_rank_within_one_node_with_memory_has_a_home) {
+Test(placement, the_homes_of_a_rank_are_the_nodes_with_memory_that_its_cpus_lie_on) {
   lat_topology blocks = made_up(in_blocks), turns = made_up(in_turn);
-  cr_assert_eq(home(&blocks, 0x0001), 0);
-  cr_assert_eq(home(&blocks, 0x00f0), 1);
-  cr_assert_eq(home(&turns, 0x8888), 3);
-  cr_assert_eq(home(&blocks, 0x0018), LAT_NO_NUMA_NODE, "two nodes");
-  cr_assert_eq(home(&turns, 0x00f0), LAT_NO_NUMA_NODE, "all nodes");
-  cr_assert_eq(home(&blocks, 0x0f00), LAT_NO_NUMA_NODE, "a node without memory");
-  cr_assert_eq(home(&blocks, 0x18000), LAT_NO_NUMA_NODE, "an unknown CPU");
-  cr_assert_eq(home(&blocks, 0), LAT_NO_NUMA_NODE, "no CPU");
+  cr_assert_eq(homes(&blocks, 0x0001), 0x1);
+  cr_assert_eq(homes(&blocks, 0x00f0), 0x2);
+  cr_assert_eq(homes(&turns, 0x8888), 0x8);
+  cr_assert_eq(homes(&blocks, 0x0018), 0x3, "two nodes");
+  cr_assert_eq(homes(&turns, 0x00f0), 0xb, "all nodes");
+  cr_assert_eq(homes(&blocks, 0x0f00), 0, "a node without memory");
+  cr_assert_eq(homes(&blocks, 0x18000), 0x8, "an unknown CPU");
+  cr_assert_eq(homes(&blocks, 0), 0, "no CPU");
 
   blocks.node_of_cpu[0] = LAT_MAX_NUMA_NODES;
-  cr_assert_eq(home(&blocks, 1), LAT_NO_NUMA_NODE, "a node past the mask");
-  cr_assert_eq(home(&(lat_topology){0}, 1), LAT_NO_NUMA_NODE, "no libnuma");
+  cr_assert_eq(homes(&blocks, 1), 0, "a node past the mask");
 }

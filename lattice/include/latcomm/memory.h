@@ -5,7 +5,8 @@
 #include <latcomm/grid.h>
 
 /** Collective; sizes may differ between ranks. The memory is never NULL, zeroed, 64-byte aligned
- *  and on the caller's NUMA node. It is private where the node has no shared memory to spare. */
+ *  and on the caller's NUMA nodes, unless the thread has set a policy. It is private where the node
+ *  has no shared memory to spare. A forked child shares it, and gets no snapshot. */
 LAT_API LAT_CHECKED lat_status lat_alloc(lat_grid *grid, size_t bytes, void **memory);
 
 /** Collective: every rank passes what one and the same lat_alloc gave it, or all pass NULL.

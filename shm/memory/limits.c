@@ -1,0 +1,32 @@
+#include "shm/memory/limits.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* For what MPI allocates as it makes a window. */
+#define SLACK_BYTES ((size_t)16 << 20)
+
+static _Atomic size_t claimed_bytes;
+
+static size_t limit_on(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY ? SIZE_MAX : limit.rlim_cur;
+}
+
+static bool can_map(size_t bytes) {
+  void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
+bool lat_address_space_claim(size_t bytes) {
+  size_t total = atomic_fetch_add(&claimed_bytes, bytes) + bytes;
+  if (total <= limit_on(RLIMIT_AS) / 4 && can_map(2 * bytes + SLACK_BYTES)) return true;
+  lat_address_space_return(bytes);
+  return false;
+}
+
+void lat_address_space_return(size_t bytes) { atomic_fetch_sub(&claimed_bytes, bytes); }
+
+bool lat_file_size_is_allowed(size_t bytes) { return bytes <= limit_on(RLIMIT_FSIZE); }
