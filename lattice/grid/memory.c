@@ -11,12 +11,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef struct {
+  lat_ref ref;
+  uint64_t bytes;
+} part;
+
 struct lat_allocation {
   lat_allocation *next;
   void *memory;
   lat_viewable viewable;
   int64_t serial;
-  lat_ref peers[]; /* by node rank */
+  part parts[]; /* by node rank */
 };
 
 void *lat_private_alloc(size_t bytes) {
@@ -52,15 +57,15 @@ static lat_status start_allocation(const lat_grid *grid, size_t bytes, void **me
   LAT_REQUIRE_SET(memory);
   *memory = NULL;
   LAT_TRY(lat_multiply_sizes(1, bytes, "bytes", &bytes));
-  *allocation = calloc(1, sizeof **allocation + (size_t)grid->node.size * sizeof(lat_ref));
+  *allocation = calloc(1, sizeof **allocation + (size_t)grid->node.size * sizeof(part));
   return *allocation ? LAT_OK : LAT_OUT_OF_MEMORY("an allocation's record");
 }
 
 static lat_status fill_allocation(lat_grid *grid, size_t bytes, lat_allocation *allocation) {
   LAT_TRY(lat_storage_alloc(grid, bytes, &allocation->memory));
-  lat_ref mine = lat_arena_ref(&grid->arena, allocation->memory, 1);
+  part mine = {lat_arena_ref(&grid->arena, allocation->memory, 1), bytes};
   lat_status status =
-      lat_grid_agree(grid, LAT_MPI(MPI_Allgather(&mine, 1, MPI_UINT64_T, allocation->peers, 1,
+      lat_grid_agree(grid, LAT_MPI(MPI_Allgather(&mine, 2, MPI_UINT64_T, allocation->parts, 2,
                                                  MPI_UINT64_T, grid->node.comm)));
   if (status != LAT_OK) lat_storage_free(grid, allocation->memory);
   return status;
@@ -112,17 +117,27 @@ lat_status lat_free(lat_grid *grid, void *memory) {
   return LAT_OK;
 }
 
+/* The start of an empty part counts as inside it. */
+static bool is_inside(size_t offset, size_t bytes) { return offset == 0 || offset < bytes; }
+
 lat_status lat_peer_memory(const lat_grid *grid, const void *memory, int rank, void **address) {
   LAT_REQUIRE(grid && address, "grid or address is NULL");
+  *address = NULL;
   LAT_TRY(lat_check_rank(grid, "rank", rank));
-  lat_allocation *allocation = NULL;
-  LAT_TRY(find_allocation(grid, memory, &allocation));
+  const lat_allocation *found = grid->allocations;
+  while (found && !is_inside((uintptr_t)memory - (uintptr_t)found->memory, found->viewable.bytes))
+    found = found->next;
+  LAT_REQUIRE(found, "memory is not from lat_alloc on this grid, or is already freed");
+
+  size_t offset = (size_t)((const char *)memory - (char *)found->memory);
   int peer = lat_find_rank(grid->node.members, grid->node.size, rank);
-  if (rank == grid->rank)
-    *address = allocation->memory;
-  else if (peer >= 0 && allocation->peers[peer])
-    *address = lat_arena_at(&grid->arena, allocation->peers[peer]);
-  else
-    *address = NULL;
+  if (rank == grid->rank) {
+    *address = (char *)found->memory + offset;
+  } else if (peer >= 0 && found->parts[peer].ref) {
+    LAT_REQUIRE(is_inside(offset, found->parts[peer].bytes),
+                "memory is %zu bytes into the allocation, but rank %d has only %zu", offset, rank,
+                (size_t)found->parts[peer].bytes);
+    *address = lat_arena_at(&grid->arena, found->parts[peer].ref) + offset;
+  }
   return LAT_OK;
 }

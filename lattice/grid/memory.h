@@ -13,4 +13,7 @@ void lat_storage_free(lat_grid *grid, void *memory);
 /** Zeroed private memory, aligned to a pair of cache lines, for free(). NULL if there is none. */
 void *lat_private_alloc(size_t bytes);
 
+/** What LATCOMM_SHM says, for memory that belongs to no grid. */
+bool lat_shm_is_on_by_default(void);
+
 #endif

@@ -2,6 +2,7 @@
 #include "lattice/core/c_locale.h"
 #include "lattice/grid/grid.h"
 #include "lattice/grid/layout.h"
+#include "lattice/grid/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -28,6 +29,11 @@ static lat_status resolve_switch(const char *member, const char *variable, lat_s
               "%s is \"%s\", but must be on or off", variable, text);
   *value = on ? LAT_ON : LAT_OFF;
   return LAT_OK;
+}
+
+bool lat_shm_is_on_by_default(void) {
+  lat_switch shm = LAT_DEFAULT;
+  return resolve_switch("shm", "LATCOMM_SHM", LAT_ON, &shm) == LAT_OK && shm == LAT_ON;
 }
 
 static lat_status resolve_stall(double *seconds) {

@@ -28,7 +28,7 @@ lat_status lat_viewable_check_unused(const lat_viewable *memory, const lat_grid 
   int views = memory->views;
   pthread_mutex_unlock(&guard);
   if (views) return LAT_FAIL(LAT_ERR_STATE, "%s is the data of a live field or window", name);
-  if (lat_requests_use(grid, memory->start, memory->bytes))
+  if (grid && lat_requests_use(grid, memory->start, memory->bytes))
     return LAT_FAIL(LAT_ERR_STATE, "%s is a buffer of a request in flight", name);
   return LAT_OK;
 }

@@ -19,7 +19,7 @@ typedef struct lat_viewable {
 void lat_viewable_list(lat_viewable *memory, const void *start, size_t bytes);
 void lat_viewable_delist(lat_viewable *memory);
 
-/** LAT_ERR_STATE if it has a view, or is a buffer of one of the grid's requests. */
+/** LAT_ERR_STATE if it has a view, or is a buffer of a request of the grid, if one is given. */
 lat_status lat_viewable_check_unused(const lat_viewable *memory, const lat_grid *grid,
                                      const char *name);
 

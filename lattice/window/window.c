@@ -66,9 +66,9 @@ static bool all_parts_are_shared(const lat_window *window) {
 
 static lat_status share_parts(lat_window *window, size_t bytes) {
   lat_grid *grid = window->grid;
-  window->own = (lat_window_part){window->desc.count,
-                                  lat_arena_ref(&grid->arena, window->desc.data, bytes ? bytes : 1),
-                                  lat_arena_ref(&grid->arena, window->locks, 1)};
+  window->own = (lat_window_part){
+      window->desc.count, lat_arena_segment_ref(&grid->arena, window->desc.data, bytes ? bytes : 1),
+      lat_arena_ref(&grid->arena, window->locks, 1)};
   window->is_shared = window->desc.shared && (window->own.ref || grid->node.size == 1);
   int64_t most[2] = {(int64_t)window->own.count, -(int64_t)window->own.count};
   LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T,

@@ -35,13 +35,17 @@ void lat_arena_open(lat_arena *arena, const lat_node *node, bool wanted) {
   if (!wanted || node->size == 1) return;
   lat_segment_result result = lat_backing_find(node, &arena->backing);
   arena->usable = result == LAT_SEGMENT_OK;
-  if (!arena->usable) announce_fallback(arena, result);
+  if (arena->usable)
+    lat_peers_open(&arena->peers, node);
+  else
+    announce_fallback(arena, result);
 }
 
 void lat_arena_close(lat_arena *arena) {
   for (int i = 0; i < arena->segment_count; i++)
     if (arena->segments[i].base) lat_segment_close(&arena->segments[i]);
   arena->segment_count = 0;
+  lat_peers_close(&arena->peers, arena->node);
 }
 
 static char *take(lat_arena *arena, size_t bytes) {
@@ -120,7 +124,7 @@ void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
 }
 
 void lat_arena_free(lat_arena *arena, void *memory) {
-  lat_ref ref = lat_arena_ref(arena, memory, 1);
+  lat_ref ref = lat_arena_segment_ref(arena, memory, 1);
   if (ref) {
     lat_segment *segment = &arena->segments[(ref >> LAT_REF_OFFSET_BITS) - 1];
     size_t bytes = lat_heap_give(&segment->heap, (size_t)((char *)memory - segment->part));
@@ -129,7 +133,7 @@ void lat_arena_free(lat_arena *arena, void *memory) {
   close_empty_segments(arena);
 }
 
-lat_ref lat_arena_ref(const lat_arena *arena, const void *start, size_t bytes) {
+lat_ref lat_arena_segment_ref(const lat_arena *arena, const void *start, size_t bytes) {
   for (int i = 0; i < arena->segment_count; i++) {
     const lat_segment *segment = &arena->segments[i];
     size_t offset = (uintptr_t)start - (uintptr_t)segment->base;
@@ -137,4 +141,42 @@ lat_ref lat_arena_ref(const lat_arena *arena, const void *start, size_t bytes) {
       return (lat_ref)(i + 1) << LAT_REF_OFFSET_BITS | offset;
   }
   return 0;
+}
+
+lat_ref lat_arena_ref(const lat_arena *arena, const void *start, size_t bytes) {
+  uint64_t offset = arena->peers.files ? lat_local_offset(start, bytes) : 0;
+  if (!offset) return lat_arena_segment_ref(arena, start, bytes);
+  return LAT_REF_LOCAL | (lat_ref)arena->node->rank << LAT_LOCAL_OFFSET_BITS | offset;
+}
+
+static uint64_t low_bits(lat_ref ref, int count) { return ref & ((UINT64_C(1) << count) - 1); }
+static uint64_t file_offset(lat_ref local) { return low_bits(local, LAT_LOCAL_OFFSET_BITS); }
+static int owner(lat_ref local) { return (int)((local - LAT_REF_LOCAL) >> LAT_LOCAL_OFFSET_BITS); }
+
+bool lat_arena_knows(const lat_arena *arena, lat_ref ref) {
+  if (lat_ref_is_local(ref)) return arena->peers.files && owner(ref) < arena->node->size;
+  uint64_t segment = (ref >> LAT_REF_OFFSET_BITS) - 1;
+  return segment < (uint64_t)arena->segment_count &&
+         low_bits(ref, LAT_REF_OFFSET_BITS) < arena->segments[segment].bytes;
+}
+
+char *lat_arena_local_at(const lat_arena *arena, lat_ref ref) {
+  if (owner(ref) == arena->node->rank) return lat_local_at(file_offset(ref));
+  return lat_peers_at(&arena->peers, owner(ref), file_offset(ref));
+}
+
+static bool copy(const lat_arena *arena, lat_ref ref, void *to, const void *from, size_t bytes) {
+  if (!bytes) return true;
+  char *there = lat_arena_at(arena, ref);
+  if (!there) return lat_peers_copy(&arena->peers, owner(ref), file_offset(ref), to, from, bytes);
+  memcpy(to ? to : there, from ? from : there, bytes);
+  return true;
+}
+
+bool lat_arena_read(const lat_arena *arena, lat_ref ref, void *to, size_t bytes) {
+  return copy(arena, ref, to, NULL, bytes);
+}
+
+bool lat_arena_write(const lat_arena *arena, lat_ref ref, const void *from, size_t bytes) {
+  return copy(arena, ref, NULL, from, bytes);
 }

@@ -29,4 +29,4 @@ bool lat_address_space_claim(size_t bytes) {
 
 void lat_address_space_return(size_t bytes) { atomic_fetch_sub(&claimed_bytes, bytes); }
 
-bool lat_file_size_is_allowed(size_t bytes) { return bytes <= limit_on(RLIMIT_FSIZE); }
+size_t lat_file_size_limit(void) { return limit_on(RLIMIT_FSIZE); }

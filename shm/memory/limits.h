@@ -13,6 +13,6 @@
 bool lat_address_space_claim(size_t bytes);
 void lat_address_space_return(size_t bytes);
 
-bool lat_file_size_is_allowed(size_t bytes);
+size_t lat_file_size_limit(void);
 
 #endif

@@ -87,7 +87,7 @@ static size_t address_space_for(size_t bytes) { return ON_OPEN_MPI ? bytes : 2 *
 static lat_segment_result claim_room(const lat_node *node, const lat_backing *backing,
                                      size_t bytes) {
   if (!has_room(node, backing, bytes)) return LAT_SEGMENT_NO_SPACE;
-  if (!lat_file_size_is_allowed(bytes + MPI_HEADER_PER_RANK * (size_t)node->size))
+  if (bytes + MPI_HEADER_PER_RANK * (size_t)node->size > lat_file_size_limit())
     return LAT_SEGMENT_FILE_LIMIT;
   return lat_address_space_claim(address_space_for(bytes)) ? LAT_SEGMENT_OK
                                                            : LAT_SEGMENT_ADDRESS_LIMIT;

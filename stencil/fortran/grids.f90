@@ -8,7 +8,7 @@ module latcomm_grids
             lat_grid_size, lat_grid_ndims, lat_grid_ranks, lat_grid_coord, lat_grid_periodic, &
             lat_grid_is_boss, lat_shifted_ranks, lat_grid_rank_at, lat_grid_coords_of, &
             lat_grid_node_count, lat_grid_node_rank, lat_grid_node_size, lat_grid_on_my_node, &
-            lat_alloc, lat_free
+            lat_alloc, lat_free, lat_alloc_local, lat_free_local
 
   interface lat_grid_create
     integer(c_int) function create_on_integer(comm, desc, grid) &
@@ -93,6 +93,15 @@ module latcomm_grids
     integer(c_int) function lat_free(grid, memory) bind(c)
       import
       type(lat_grid), value :: grid
+      type(c_ptr), value :: memory
+    end function
+    integer(c_int) function lat_alloc_local(bytes, memory) bind(c)
+      import
+      integer(c_size_t), value :: bytes
+      type(c_ptr), intent(out) :: memory
+    end function
+    integer(c_int) function lat_free_local(memory) bind(c)
+      import
       type(c_ptr), value :: memory
     end function
     pure integer(c_int) function lat_grid_rank(grid) bind(c)

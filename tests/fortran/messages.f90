@@ -48,6 +48,13 @@ contains
                                          got, merge(0, MPI_PROC_NULL, me == 1), 3))
     call expect((nint(got(18, 3)) == 60) .eqv. (me == 1), 'skipped halves')
     call lat_check(lat_free(grid, memory))
+
+    call lat_check(lat_alloc_local(c_sizeof(got), memory))
+    call c_f_pointer(memory, shared, shape(got))
+    shared = me
+    call lat_check(lat_send_to_recv_from(grid, shared, above, got, below, 4))
+    call expect(all(nint(got) == below), 'local memory')
+    call lat_check(lat_free_local(memory))
   end subroutine
 
   subroutine sections_are_refused()

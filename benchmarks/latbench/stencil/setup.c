@@ -1,4 +1,4 @@
-/* The cost of making, and destroying, a grid and a halo plan. */
+/* The cost of making, and destroying, a grid, a message buffer and a halo plan. */
 #include "core/footprint.h"
 #include "groups.h"
 #include "peers/exchange.h"
@@ -50,6 +50,44 @@ static void grid_row(bench *run, bool sub) {
   payload data = {.state = &job, .fill = forget_coord, .check = check_coord};
   workload_add(&work, "latcomm", ROLE_LIBRARY, &data, make_library_grid, &job);
   workload_add(&work, sub ? "cart-sub" : "cart-create", ROLE_PEER, &data, make_mpi_grid, &job);
+  bench_measure(run, &work);
+}
+
+typedef struct {
+  size_t bytes;
+  int written, read;
+} buffer_job;
+
+static void choose_value(void *state, int salt) { ((buffer_job *)state)->written = salt + 1; }
+static bool check_value(void *state, int salt) { return ((buffer_job *)state)->read == salt + 1; }
+
+static void touch_each_page(buffer_job *job, volatile int *buffer) {
+  for (size_t at = 0; at < job->bytes; at += 4096) buffer[at / sizeof(int)] = job->written;
+  job->read = buffer[0];
+}
+
+static void make_library_buffer(void *plan) {
+  void *buffer = NULL;
+  LAT_CHECK(lat_alloc_local(((buffer_job *)plan)->bytes, &buffer));
+  touch_each_page(plan, buffer);
+  LAT_CHECK(lat_free_local(buffer));
+}
+
+static void make_mpi_buffer(void *plan) {
+  void *buffer = NULL;
+  MPI_Alloc_mem((MPI_Aint)((buffer_job *)plan)->bytes, MPI_INFO_NULL, (void *)&buffer);
+  touch_each_page(plan, buffer);
+  MPI_Free_mem(buffer);
+}
+
+static void buffer_row(bench *run, int kibibytes) {
+  workload work = {0};
+  append(work.name, "allocate %d KiB alone", kibibytes);
+  if (!bench_wants(run, &work)) return;
+  buffer_job job = {.bytes = (size_t)kibibytes << 10};
+  payload data = {.state = &job, .fill = choose_value, .check = check_value};
+  workload_add(&work, "latcomm", ROLE_LIBRARY, &data, make_library_buffer, &job);
+  workload_add(&work, "alloc-mem", ROLE_PEER, &data, make_mpi_buffer, &job);
   bench_measure(run, &work);
 }
 
@@ -149,6 +187,8 @@ static void plan_row(bench *run, halo_case shape) {
 void setup_rows(bench *run) {
   grid_row(run, false);
   grid_row(run, true);
+  buffer_row(run, 4);
+  buffer_row(run, 1024);
   /* A usual block, then one of ten times its sites. */
   halo_case flow = halo_cube(3, 128, 1, 1), spinor = halo_cube(4, 16, 24, 1);
   flow.block[2] = 160;
