@@ -20,8 +20,10 @@ static void create_halos(const flow_state *flow, lat_halo *halos[HALO_COUNT]) {
       /* With no ghosts, what is left to exchange is a staggered field's shared points. */
       faces[c].depth_low[axis] = faces[c].depth_high[axis] = LAT_NO_DEPTH;
       if (!flow->desc.problem->walls || axis == c) continue;
-      walls[c].edge_low[axis] = (lat_edge){LAT_EDGE_ODD_FACE, wall_speed(flow, c, axis, false), 0};
-      walls[c].edge_high[axis] = (lat_edge){LAT_EDGE_ODD_FACE, wall_speed(flow, c, axis, true), 0};
+      walls[c].edge_low[axis] =
+          (lat_edge){LAT_EDGE_ODD_FACE, .value = wall_speed(flow, c, axis, false)};
+      walls[c].edge_high[axis] =
+          (lat_edge){LAT_EDGE_ODD_FACE, .value = wall_speed(flow, c, axis, true)};
     }
   }
   const lat_halo_desc descs[HALO_COUNT] = {

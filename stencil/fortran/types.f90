@@ -19,7 +19,8 @@ module latcomm_types
     enumerator :: LAT_BOTH_PARITIES = 0, LAT_EVEN, LAT_ODD
     enumerator :: LAT_BOX = 0, LAT_STAR
     enumerator :: LAT_EDGE_DEFAULT = 0, LAT_EDGE_CONSTANT, LAT_EDGE_EVEN_FACE, LAT_EDGE_ODD_FACE, &
-                  LAT_EDGE_EVEN_VERTEX, LAT_EDGE_ODD_VERTEX, LAT_EDGE_USER, LAT_EDGE_PHASE
+                  LAT_EDGE_EVEN_VERTEX, LAT_EDGE_ODD_VERTEX, LAT_EDGE_USER, LAT_EDGE_PHASE, &
+                  LAT_EDGE_GRADIENT_FACE, LAT_EDGE_GRADIENT_VERTEX
     enumerator :: LAT_FILE_READ = 0, LAT_FILE_REPLACE, LAT_FILE_UPDATE, LAT_FILE_APPEND
     enumerator :: LAT_NATIVE_ENDIAN = 0, LAT_LITTLE_ENDIAN, LAT_BIG_ENDIAN
   end enum
@@ -92,6 +93,9 @@ module latcomm_types
   type, bind(c) :: lat_edge
     integer(c_int) :: rule = 0
     real(c_double) :: value = 0, imaginary = 0
+    integer(c_int64_t) :: shift(0:last) = 0
+    logical(c_bool) :: mirror(0:last) = .false.
+    type(c_ptr) :: per_component = c_null_ptr
   end type
 
   type, bind(c) :: lat_components

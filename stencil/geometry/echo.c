@@ -1,68 +1,109 @@
 /* Along a periodic axis with one rank, a box halo's ghosts repeat what the rank holds anyway.
  * Copying those layers whole, ghosts included, takes a few long rows where fetching each edge and
  * corner from its owner takes many short ones, and sends no site twice. */
-#include "lattice/core/list.h"
+#include "lattice/core/error.h"
 #include "stencil/geometry/boxes.h"
-#include "stencil/geometry/pieces.h"
+#include "stencil/geometry/edges.h"
 
-static bool is_plain(const lat_part *part) {
-  for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
+#include <stdlib.h>
+
+/* Whether the plan leaves some components of the ghosts at a wall alone, which no box can say. */
+static bool skips_components(const lat_sites *sites, const lat_edge *edge) {
+  for (int c = 0; edge->per_component && c < sites->components; c++)
+    if (edge->per_component[c].rule == LAT_EDGE_DEFAULT ||
+        edge->per_component[c].rule == LAT_EDGE_USER)
+      return true;
+  return false;
+}
+
+static bool is_plain(const lat_sites *sites, const lat_part *part) {
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
     if (part->components_low[axis].count || part->components_high[axis].count) return false;
-  return !part->offset_count && !part->parity && !part->as_float;
+    if (!sites->axes[axis].periodic && (skips_components(sites, &part->edge_low[axis]) ||
+                                        skips_components(sites, &part->edge_high[axis])))
+      return false;
+  }
+  return !part->offset_count && !part->parity;
 }
 
 bool lat_axis_echoes(const lat_sites *sites, const lat_part *part, int axis) {
   const lat_axis *along = &sites->axes[axis];
   return along->periodic && along->ranks == 1 && !along->staggered &&
-         part->edge_low[axis].rule == LAT_EDGE_DEFAULT &&
-         part->edge_high[axis].rule == LAT_EDGE_DEFAULT && is_plain(part);
+         !lat_edge_is_set(&part->edge_low[axis]) && !lat_edge_is_set(&part->edge_high[axis]) &&
+         is_plain(sites, part);
 }
 
-/* Shrinks `whole->box` to what has a source: not the ghosts past an open edge with no rule. */
-static lat_status keep_filled(lat_need *whole, int axis) {
-  lat_pieces pieces = {0};
-  lat_status status = lat_cut_axis(whole, axis, &pieces);
-  if (status == LAT_OK) {
-    const lat_piece *last = &pieces.items[pieces.count - 1];
-    whole->box.start[axis] = pieces.items[0].to;
-    whole->box.count[axis] = last->to + last->count - pieces.items[0].to;
+typedef struct {
+  int field;
+  const lat_sites *sites;
+  lat_box filled; /* the block, and the ghosts that have a source */
+  lat_box
+      rounded; /* sources that as_float rounds. The rest have been, and then changed by a rule */
+} field_boxes;
+
+/* Cuts off what lies past the low or the high edge of the lattice, or both. */
+static void clip(lat_box *box, const lat_sites *sites, int axis, bool low, bool high) {
+  const lat_axis *along = &sites->axes[axis];
+  int64_t below = lat_axis_start(along, along->coord), end = box->start[axis] + box->count[axis];
+  if (low) box->start[axis] = lat_max(box->start[axis], -below);
+  if (high) end = lat_min(end, lat_axis_points(along) - below);
+  box->count[axis] = end - box->start[axis];
+}
+
+static bool computes_ghosts(const lat_edge *edge) {
+  return lat_edge_is_set(edge) && edge->rule != LAT_EDGE_USER;
+}
+
+static field_boxes find_boxes(int field, const lat_sites *sites, const lat_part *part) {
+  field_boxes boxes = {.field = field, .sites = sites};
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    const lat_edge *low = &part->edge_low[axis], *high = &part->edge_high[axis];
+    boxes.filled.start[axis] = -part->depth_low[axis];
+    boxes.filled.count[axis] =
+        lat_axis_held(&sites->axes[axis]) + part->depth_low[axis] + part->depth_high[axis];
+    if (!sites->axes[axis].periodic)
+      clip(&boxes.filled, sites, axis, !lat_edge_is_set(low), !lat_edge_is_set(high));
+    if (!part->as_float) continue;
+    boxes.rounded.start[axis] = boxes.filled.start[axis];
+    boxes.rounded.count[axis] = boxes.filled.count[axis];
+    clip(&boxes.rounded, sites, axis, computes_ghosts(low), computes_ghosts(high));
   }
-  free(pieces.items);
-  return status;
+  return boxes;
 }
 
-/* Extends `box` along the axis, from its owned sites to all of `whole->box`. */
-static lat_status add_layers(lat_moves *moves, const lat_need *whole, const lat_box *box,
+/* Extends `box` along the axis, from its owned sites to all that is filled. */
+static lat_status repeat(lat_moves *moves, const field_boxes *boxes, const lat_box *box, int axis,
+                         bool as_float) {
+  lat_move move = lat_box_move(boxes->field, boxes->sites, box);
+  move.source = LAT_FROM_GHOSTS;
+  move.as_float = as_float;
+  int64_t period = box->count[axis], first = boxes->filled.start[axis];
+  int64_t end = first + boxes->filled.count[axis];
+  for (int64_t at = first; at < end; at += move.count[axis]) {
+    move.to.start[axis] = at;
+    move.from.start[axis] = lat_wrap(at, period);
+    move.count[axis] = lat_min(period - move.from.start[axis], end - at);
+    if (at != 0) LAT_TRY(lat_append_move(moves, &move));
+  }
+  return LAT_OK;
+}
+
+static lat_status add_layers(lat_moves *moves, const field_boxes *boxes, const lat_box *box,
                              int axis) {
-  lat_move move = {.field = whole->field, .source = LAT_FROM_GHOSTS, .rule = LAT_UNCHANGED};
-  for (int a = 0; a < LAT_MOVE_AXES; a++) {
-    move.count[a] = a == LAT_COMPONENT_AXIS ? whole->to->components : box->count[a];
-    move.to.start[a] = a == LAT_COMPONENT_AXIS ? 0 : box->start[a];
-    move.to.step[a] = 1;
-  }
-  move.from = move.to;
-  lat_pieces pieces = {0};
-  lat_status status = lat_cut_axis(whole, axis, &pieces);
-  for (size_t i = 0; i < pieces.count && status == LAT_OK; i++) {
-    move.count[axis] = pieces.items[i].count;
-    move.to.start[axis] = pieces.items[i].to;
-    move.from.start[axis] = pieces.items[i].from;
-    if (move.to.start[axis] != move.from.start[axis]) status = LAT_APPEND(moves, &move);
-  }
-  free(pieces.items);
-  return status;
+  lat_box rounded = lat_box_intersection(box, &boxes->rounded), rest[2 * LAT_MAX_DIMS];
+  if (!lat_box_is_empty(&rounded)) LAT_TRY(repeat(moves, boxes, &rounded, axis, true));
+  for (int i = lat_box_difference(*box, &rounded, rest); i--;)
+    LAT_TRY(repeat(moves, boxes, &rest[i], axis, false));
+  return LAT_OK;
 }
 
-lat_status lat_add_echoes(lat_echoes *echoes, lat_need block, const lat_part *part) {
-  const lat_sites *sites = block.to;
-  lat_need whole = block;
+lat_status lat_add_echoes(lat_echoes *echoes, int field, const lat_sites *sites,
+                          const lat_part *part) {
+  const field_boxes boxes = find_boxes(field, sites, part);
   lat_box owned = {0}, known; /* the second: with what has arrived, and the echoes so far */
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
     owned.count[axis] = lat_axis_owned(&sites->axes[axis], sites->axes[axis].coord);
-    whole.box.start[axis] = -part->depth_low[axis];
-    whole.box.count[axis] += (int64_t)part->depth_low[axis] + part->depth_high[axis];
-    LAT_TRY(keep_filled(&whole, axis));
-    const lat_box *source = lat_axis_echoes(sites, part, axis) ? &owned : &whole.box;
+    const lat_box *source = lat_axis_echoes(sites, part, axis) ? &owned : &boxes.filled;
     known.start[axis] = source->start[axis];
     known.count[axis] = source->count[axis];
   }
@@ -74,11 +115,11 @@ lat_status lat_add_echoes(lat_echoes *echoes, lat_need block, const lat_part *pa
       if (known.count[axis] != owned.count[axis]) early = (lat_box){0};
       continue;
     }
-    if (!lat_box_is_empty(&early)) LAT_TRY(add_layers(&echoes->early[axis], &whole, &early, axis));
+    LAT_TRY(add_layers(&echoes->early[axis], &boxes, &early, axis));
     for (int i = lat_box_difference(known, &early, late); i--;)
-      LAT_TRY(add_layers(&echoes->late[axis], &whole, &late[i], axis));
-    known.start[axis] = early.start[axis] = whole.box.start[axis];
-    known.count[axis] = early.count[axis] = whole.box.count[axis];
+      LAT_TRY(add_layers(&echoes->late[axis], &boxes, &late[i], axis));
+    known.start[axis] = early.start[axis] = boxes.filled.start[axis];
+    known.count[axis] = early.count[axis] = boxes.filled.count[axis];
   }
   return LAT_OK;
 }

@@ -11,11 +11,29 @@ typedef struct {
 
 typedef struct {
   lat_moves *moves;
+  const lat_sites *sites;
+  int field;
   const lat_part *part;
   bool echoes;
   lat_box block;
   int *lists; /* room for a component list for each axis */
 } halo;
+
+typedef struct {
+  lat_box box;
+  lat_components components; /* a count of 0: all */
+  bool echoed;
+} ghosts;
+
+static lat_status add_ghosts(const halo *h, const ghosts *wanted) {
+  lat_move move = lat_box_move(h->field, h->sites, &wanted->box);
+  move.as_float = h->part->as_float;
+  move.echoed = wanted->echoed;
+  for (int axis = 0; axis < h->sites->ndims; axis++)
+    move.from.start[axis] += lat_axis_start(&h->sites->axes[axis], h->sites->axes[axis].coord);
+  lat_need need = {h->sites, h->sites, wanted->components, h->part->parity, h->part};
+  return lat_add_need(h->moves, &need, move);
+}
 
 /* Appends what of `box` is in none of the boxes from `first` to `end`. */
 static lat_status add_uncovered(box_list *boxes, lat_box box, size_t first, size_t end) {
@@ -30,7 +48,7 @@ static lat_status add_uncovered(box_list *boxes, lat_box box, size_t first, size
 }
 
 /* The part of a region that the stencil reaches from the block. */
-static lat_status add_reached(const halo *h, lat_need need) {
+static lat_status add_reached(const halo *h, ghosts need) {
   box_list boxes = {0};
   lat_status status = LAT_OK;
   for (int i = 0; i < h->part->offset_count && status == LAT_OK; i++) {
@@ -42,7 +60,7 @@ static lat_status add_reached(const halo *h, lat_need need) {
   }
   for (size_t i = 0; i < boxes.count && status == LAT_OK; i++) {
     need.box = boxes.items[i];
-    status = lat_add_need(h->moves, &need);
+    status = add_ghosts(h, &need);
   }
   free(boxes.items);
   return status;
@@ -64,22 +82,22 @@ static bool keep_common(lat_components *set, lat_components side, int *room) {
 }
 
 /* `outward` is how many more axes may leave the block. */
-static lat_status add_regions(const halo *h, const lat_need *need, int axis, int outward,
+static lat_status add_regions(const halo *h, const ghosts *need, int axis, int outward,
                               bool is_block) {
   const lat_part *part = h->part;
   /* Even the block itself has needs: the staggered points that it shares. */
   if (axis < 0)
-    return part->offset_count && !is_block ? add_reached(h, *need) : lat_add_need(h->moves, need);
+    return part->offset_count && !is_block ? add_reached(h, *need) : add_ghosts(h, need);
   LAT_TRY(add_regions(h, need, axis - 1, outward, is_block));
   for (int high = 0; high < 2 && outward; high++) {
-    lat_need region = *need;
-    region.echoed |= h->echoes && lat_axis_echoes(need->to, part, axis);
+    ghosts region = *need;
+    region.echoed |= h->echoes && lat_axis_echoes(h->sites, part, axis);
     region.box.count[axis] = high ? part->depth_high[axis] : part->depth_low[axis];
     region.box.start[axis] = high ? h->block.count[axis] : -region.box.count[axis];
     if (region.box.count[axis] &&
         keep_common(&region.components,
                     high ? part->components_high[axis] : part->components_low[axis],
-                    h->lists + (size_t)axis * (size_t)need->to->components))
+                    h->lists + (size_t)axis * (size_t)h->sites->components))
       LAT_TRY(add_regions(h, &region, axis - 1, outward - 1, false));
   }
   return LAT_OK;
@@ -88,21 +106,17 @@ static lat_status add_regions(const halo *h, const lat_need *need, int axis, int
 lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *sites, int field,
                         lat_shape shape, const lat_part *part) {
   if (!lat_local_cells(sites)) return LAT_OK;
-  halo h = {moves, part, echoes && shape == LAT_BOX,
+  halo h = {moves,
+            sites,
+            field,
+            part,
+            echoes && shape == LAT_BOX,
             .lists = calloc((size_t)sites->components, LAT_MAX_DIMS * sizeof(int))};
   if (!h.lists) return LAT_OUT_OF_MEMORY("component lists");
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
     h.block.count[axis] = lat_axis_held(&sites->axes[axis]);
-  lat_need need = {.to = sites,
-                   .from = sites,
-                   .field = field,
-                   .box = h.block,
-                   .parity = part->parity,
-                   .edge_low = part->edge_low,
-                   .edge_high = part->edge_high,
-                   .as_float = part->as_float};
   int outward = shape == LAT_STAR && !part->offset_count ? 1 : sites->ndims;
-  lat_status status = add_regions(&h, &need, sites->ndims - 1, outward, true);
+  lat_status status = add_regions(&h, &(ghosts){.box = h.block}, sites->ndims - 1, outward, true);
   free(h.lists);
-  return status == LAT_OK && h.echoes ? lat_add_echoes(echoes, need, part) : status;
+  return status == LAT_OK && h.echoes ? lat_add_echoes(echoes, field, sites, part) : status;
 }

@@ -15,8 +15,7 @@
 
 /** Where a box lies, counted from its rank's first owned site. */
 typedef struct {
-  int64_t start[LAT_MOVE_AXES];
-  int step[LAT_MOVE_AXES];
+  int64_t start[LAT_MOVE_AXES], step[LAT_MOVE_AXES];
 } lat_position;
 
 /** to = scale * from + offset */
@@ -50,26 +49,42 @@ typedef struct {
   size_t count;
 } lat_moves;
 
+lat_status lat_append_move(lat_moves *moves, const lat_move *move);
+
+/** From a box onto itself, with all components. */
+lat_move lat_box_move(int field, const lat_sites *sites, const lat_box *box);
+
+/** Drops the first sites of a move along an axis. */
+static inline void lat_skip_sites(lat_move *move, int axis, int64_t count) {
+  move->count[axis] -= count;
+  move->to.start[axis] += count * move->to.step[axis];
+  move->from.start[axis] += count * move->from.step[axis];
+}
+
+/** Drops the last, from where the source leaves the range in which it starts. */
+static inline void lat_keep_source_within(lat_move *move, int axis, int64_t least, int64_t most) {
+  int64_t step = move->from.step[axis];
+  int64_t ahead = ((step > 0 ? most : least) - move->from.start[axis]) / step;
+  move->count[axis] = lat_min(move->count[axis] - 1, ahead) + 1;
+}
+
 /** Moves within one array that repeat its ghosts too: axis after axis, before the messages have
  *  arrived and after. */
 typedef struct {
   lat_moves early[LAT_MAX_DIMS], late[LAT_MAX_DIMS];
 } lat_echoes;
 
-/** Sites of this rank, and where their values are to be found. */
+/** Which sites of a box to fill, and from what. */
 typedef struct {
   const lat_sites *to, *from;
-  int field;
-  lat_box box;
-  int64_t shift[LAT_MAX_DIMS]; /* from a site's global index to its source's */
-  lat_components components;   /* a count of 0: all */
-  lat_parity parity;           /* of the sites to fill */
-  const lat_edge *edge_low, *edge_high;
-  bool as_float, echoed;
+  lat_components components; /* a count of 0: all */
+  lat_parity parity;         /* of the sites to fill */
+  const lat_part *part;      /* a halo's, for its boundary rules; NULL for a transfer */
 } lat_need;
 
-/** Cuts a need along its owners, wraps and edges, and appends the moves. */
-lat_status lat_add_need(lat_moves *moves, const lat_need *need);
+/** Cuts a move along wraps, edges and owners, and appends the pieces. Its source is in global
+ *  coordinates, and may lie outside the lattice. */
+lat_status lat_add_need(lat_moves *moves, const lat_need *need, lat_move move);
 
 /** `part` has its depths filled in, with 0 for none. `echoes` may be NULL, to make none. */
 lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *sites, int field,
@@ -78,13 +93,15 @@ lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *s
 /** Whether echoes can fill a box halo's ghosts along this axis. */
 bool lat_axis_echoes(const lat_sites *sites, const lat_part *part, int axis);
 
-/** `block` is the need of the sites between the ghosts. */
-lat_status lat_add_echoes(lat_echoes *echoes, lat_need block, const lat_part *part);
+lat_status lat_add_echoes(lat_echoes *echoes, int field, const lat_sites *sites,
+                          const lat_part *part);
 void lat_echoes_release(lat_echoes *echoes);
 
 lat_overlap lat_find_overlap(const lat_sites *sites, const lat_part *part);
 
-lat_status lat_add_transfer(lat_moves *moves, const lat_sites *to, const lat_sites *from,
+/** The regions are resolved, and have the same counts. */
+lat_status lat_add_transfer(lat_moves *moves, const lat_sites *to, const lat_region *to_region,
+                            const lat_sites *from, const lat_region *from_region,
                             const int64_t shift[]);
 
 #endif

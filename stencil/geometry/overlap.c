@@ -1,6 +1,6 @@
 /* Which owned sites can be worked on while a halo is in flight. */
 #include "stencil/geometry/boxes.h"
-#include "stencil/geometry/pieces.h"
+#include "stencil/geometry/edges.h"
 
 static void shrink(lat_box *box, int axis, int64_t low, int64_t high) {
   box->start[axis] = lat_min(low, box->count[axis]);
@@ -8,12 +8,14 @@ static void shrink(lat_box *box, int axis, int64_t low, int64_t high) {
 }
 
 /* The layers that a reflection reads, next to its own wall. */
-static int64_t reflected_layers(const lat_edge *edge, int depth) {
-  return lat_reflects(edge->rule) && depth ? depth + lat_reflects_about_vertex(edge->rule) : 0;
+static int64_t reflected_layers(const lat_sites *sites, const lat_edge *edge, int64_t depth) {
+  int64_t layers = 0;
+  for (int c = 0; depth && c < lat_distinct_edges(edge, sites); c++) {
+    lat_edge_rule rule = lat_component_edge(edge, c)->rule;
+    if (lat_reflects(rule)) layers = lat_max(layers, depth + lat_reflects_about_vertex(rule));
+  }
+  return layers;
 }
-
-/* Whether the plan writes the ghosts at a wall: sideways, it does even for the user's values. */
-static bool fills(const lat_edge *edge) { return edge->rule != LAT_EDGE_DEFAULT; }
 
 lat_overlap lat_find_overlap(const lat_sites *sites, const lat_part *part) {
   lat_box owned = {0};
@@ -32,13 +34,14 @@ lat_overlap lat_find_overlap(const lat_sites *sites, const lat_part *part) {
     /* A shared staggered point is one more layer of high ghosts. */
     int64_t reach_up = (int64_t)high + along->staggered;
 
-    shrink(&overlap.interior, axis, low_neighbour || fills(low_edge) ? low : 0,
-           high_neighbour     ? reach_up
-           : fills(high_edge) ? high
-                              : 0);
+    /* Any rule fills the ghosts at a wall: sideways, even that for the user's values does. */
+    shrink(&overlap.interior, axis, low_neighbour || lat_edge_is_set(low_edge) ? low : 0,
+           high_neighbour               ? reach_up
+           : lat_edge_is_set(high_edge) ? high
+                                        : 0);
     shrink(&overlap.writable, axis,
-           lat_max(low_neighbour ? reach_up : 0, reflected_layers(low_edge, low) - below),
-           lat_max(high_neighbour ? low : 0, reflected_layers(high_edge, high) - above));
+           lat_max(low_neighbour ? reach_up : 0, reflected_layers(sites, low_edge, low) - below),
+           lat_max(high_neighbour ? low : 0, reflected_layers(sites, high_edge, high) - above));
   }
   overlap.rim_count = lat_box_difference(owned, &overlap.interior, overlap.rim);
   return overlap;

@@ -69,7 +69,7 @@ static lat_status compare(const lat_halo_desc *desc, const draft *d) {
     snprintf(text, sizeof text, "fields[%d]", i);
     LAT_TRY(lat_same_object(grid_of(desc), text, desc->fields[i]->serial));
     snprintf(text, sizeof text, "parts[%d].", i);
-    LAT_TRY(lat_part_compare(comm, text, &d->parts[i]));
+    LAT_TRY(lat_part_compare(comm, text, &desc->fields[i]->sites, &d->parts[i]));
   }
   return LAT_OK;
 }

@@ -36,8 +36,12 @@ lat_array lat_field_array(const lat_field *field, const lat_grid *grid);
 /** Checks a part against its field, and fills in its depths, with 0 for none. Local. */
 lat_status lat_part_resolve(const lat_field *field, lat_part *part);
 
+/** Its boundary rules. Local. */
+lat_status lat_check_edges(const lat_field *field, const lat_part *part);
+
 /** Collective. `prefix` names the part in a message. */
-lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_part *part);
+lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_sites *sites,
+                            const lat_part *part);
 
 lat_status lat_check_parity(const lat_sites *sites, lat_parity parity);
 

@@ -1,9 +1,7 @@
 /* Checking what a halo is asked to exchange of one field. */
-#include "stencil/geometry/pieces.h"
+#include "stencil/geometry/edges.h"
 #include "stencil/objects/objects.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +14,6 @@ typedef struct {
   int axis, ghosts;
   int *depth;
   const lat_components *components;
-  const lat_edge *edge;
 } side;
 
 static side side_of(const lat_field *field, lat_part *part, int axis, bool high) {
@@ -24,8 +21,7 @@ static side side_of(const lat_field *field, lat_part *part, int axis, bool high)
                 .axis = axis,
                 .ghosts = (high ? field->desc.ghost_high : field->desc.ghost_low)[axis],
                 .depth = &(high ? part->depth_high : part->depth_low)[axis],
-                .components = &(high ? part->components_high : part->components_low)[axis],
-                .edge = &(high ? part->edge_high : part->edge_low)[axis]};
+                .components = &(high ? part->components_high : part->components_low)[axis]};
 }
 
 static lat_status resolve_depth(side s, const lat_part *part) {
@@ -47,48 +43,6 @@ static lat_status check_components(side s, int components) {
                 "components_%s[%d] lists %d, but must ascend from 0 to at most %d", s.name, s.axis,
                 list[i], components - 1);
   return LAT_OK;
-}
-
-/* For integers the only phases are signs. 64-bit ones stay where sums of doubles are exact. */
-static bool can_take(lat_type type, double value, bool phase) {
-  static const struct {
-    double least, most;
-    bool whole;
-  } ranges[] = {[LAT_F64] = {-DBL_MAX, DBL_MAX, false},
-                [LAT_F32] = {-FLT_MAX, FLT_MAX, false},
-                [LAT_COMPLEX_F64] = {-DBL_MAX, DBL_MAX, false},
-                [LAT_COMPLEX_F32] = {-FLT_MAX, FLT_MAX, false},
-                [LAT_I32] = {INT32_MIN, INT32_MAX, true},
-                [LAT_I64] = {-0x1p50, 0x1p50, true},
-                [LAT_U32] = {0, UINT32_MAX, true},
-                [LAT_U64] = {0, 0x1p50, true},
-                [LAT_BYTE] = {0, UINT8_MAX, true}};
-  if (ranges[type].whole && value != trunc(value)) return false;
-  if (ranges[type].whole && phase) return fabs(value) <= 1;
-  return value >= ranges[type].least && value <= ranges[type].most;
-}
-
-/* Why the rule makes no sense here, or NULL. */
-static const char *edge_fault(const lat_edge *edge, const lat_field *field, int axis) {
-  lat_type type = field->desc.type;
-  bool periodic = field->sites.axes[axis].periodic, phase = edge->rule == LAT_EDGE_PHASE;
-  bool takes_value = phase || edge->rule == LAT_EDGE_CONSTANT || edge->rule == LAT_EDGE_ODD_FACE ||
-                     edge->rule == LAT_EDGE_ODD_VERTEX;
-  if ((unsigned)edge->rule > LAT_EDGE_PHASE) return "is no lat_edge_rule";
-  if (!takes_value && (edge->value != 0 || edge->imaginary != 0))
-    return "has a value, but its rule takes none";
-  if (edge->rule == LAT_EDGE_DEFAULT) return NULL;
-  if (axis >= field->sites.ndims) return "is set, but the grid has no such axis";
-  if (phase != periodic)
-    return phase ? "is a phase, but the axis is open" : "is a wall, but the axis is periodic";
-  if (phase && edge->value == 0 && edge->imaginary == 0) return "is a phase without a value";
-  if (edge->imaginary != 0 && !lat_is_complex(type))
-    return "has an imaginary part, but the field is not complex";
-  if (!can_take(type, edge->value, phase) || !can_take(type, edge->imaginary, phase))
-    return "has a value that the field's type cannot take";
-  if (field->desc.parity && lat_reflects(edge->rule) && !lat_reflects_about_vertex(edge->rule))
-    return "reflects about the face, onto the parity that the field does not store";
-  return NULL;
 }
 
 static lat_status resolve_offsets(const lat_field *field, lat_part *part) {
@@ -120,9 +74,8 @@ lat_status lat_part_resolve(const lat_field *field, lat_part *part) {
     side s = side_of(field, part, i / 2, i % 2);
     LAT_TRY(resolve_depth(s, part));
     LAT_TRY(check_components(s, field->desc.components));
-    const char *fault = edge_fault(s.edge, field, s.axis);
-    LAT_REQUIRE(!fault, "edge_%s[%d] %s", s.name, s.axis, fault);
   }
+  LAT_TRY(lat_check_edges(field, part));
   return resolve_offsets(field, part);
 }
 
@@ -130,12 +83,20 @@ static int64_t list_digest(lat_components components) {
   return lat_digest(0, components.list, (size_t)components.count * sizeof(int));
 }
 
-static int64_t value_digest(const lat_edge *edge) {
-  double value[2] = {edge->value + 0.0, edge->imaginary + 0.0}; /* -0 is 0 */
-  return lat_digest(0, value, sizeof value);
+static int64_t edge_digest(const lat_sites *sites, const lat_edge *edges) {
+  int64_t digest = 0;
+  for (int c = 0; lat_edge_is_set(edges) && c < lat_distinct_edges(edges, sites); c++) {
+    const lat_edge *edge = lat_component_edge(edges, c);
+    double values[] = {edge->rule, edge->value + 0.0, edge->imaginary + 0.0}; /* -0 is 0 */
+    digest = lat_digest(digest, values, sizeof values);
+    digest = lat_digest(digest, edge->shift, sizeof edge->shift);
+    digest = lat_digest(digest, edge->mirror, sizeof edge->mirror);
+  }
+  return digest;
 }
 
-lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_part *part) {
+lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_sites *sites,
+                            const lat_part *part) {
   lat_arguments arguments = {0};
   snprintf(arguments.prefix, sizeof arguments.prefix, "%s", prefix);
   lat_add_argument(&arguments, "parity", -1, part->parity);
@@ -152,10 +113,10 @@ lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_part *p
                      list_digest(part->components_high[axis]));
     lat_add_argument(&arguments, "edge_low", axis, part->edge_low[axis].rule);
     lat_add_argument(&arguments, "edge_high", axis, part->edge_high[axis].rule);
-    lat_add_argument(&arguments, "edge_low (its value's checksum)", axis,
-                     value_digest(&part->edge_low[axis]));
-    lat_add_argument(&arguments, "edge_high (its value's checksum)", axis,
-                     value_digest(&part->edge_high[axis]));
+    lat_add_argument(&arguments, "edge_low (its checksum)", axis,
+                     edge_digest(sites, &part->edge_low[axis]));
+    lat_add_argument(&arguments, "edge_high (its checksum)", axis,
+                     edge_digest(sites, &part->edge_high[axis]));
   }
   return lat_same_arguments(comm, &arguments);
 }

@@ -50,7 +50,12 @@ static lat_status start(const lat_transfer_desc *desc, lat_transfer **transfer, 
   *made = malloc(sizeof **made);
   if (!*made) return LAT_OUT_OF_MEMORY("a transfer");
   **made = (lat_transfer){.from = desc->from, .to = desc->to};
-  return lat_add_transfer(moves, &desc->to->sites, &desc->from->sites, desc->shift);
+  lat_region whole = {0};
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    whole.count[axis] = lat_field_extent(desc->to, axis);
+    whole.step[axis] = 1;
+  }
+  return lat_add_transfer(moves, &desc->to->sites, &whole, &desc->from->sites, &whole, desc->shift);
 }
 
 static lat_status compare(lat_grid *grid, const lat_transfer_desc *desc) {

@@ -124,7 +124,7 @@ MPI_TEST(milc, antiperiodic_time_flips_only_across_the_global_edge, "1 2 4") {
                            (lat_domain_desc){.extent = {4, 4, 4, 8}});
   sample psi = open_sample(
       &l, with_ghosts((lat_field_desc){LAT_COMPLEX_F64, .components = 3}, 4, 1), USER_DENSE, 0);
-  const lat_edge flip = {LAT_EDGE_PHASE, -1, 0};
+  const lat_edge flip = {LAT_EDGE_PHASE, .value = -1};
   exchange_and_check(&psi, LAT_STAR, &(lat_part){.edge_low[3] = flip, .edge_high[3] = flip});
   double below = line_of(&psi)[-2 * lat_field_stride(psi.field, 3)];
   cr_assert_eq(below < 0, lat_grid_coord(l.grid, 3) == 0);

@@ -171,11 +171,11 @@ MPI_TEST_ONCE(halo, senseless_parts_are_refused_by_field_and_member, "2") {
   BAD_PART(LAT_ERR_ARGUMENT, "as_float", .as_float = true);
   BAD_PART(LAT_ERR_ARGUMENT, "is odd", .parity = LAT_ODD);
   BAD_PART(LAT_ERR_ARGUMENT, "edge_low[0] is a wall", .edge_low[0].rule = LAT_EDGE_EVEN_FACE);
-  BAD_PART(LAT_ERR_ARGUMENT, "edge_high[1] is a phase", .edge_high[1] = {LAT_EDGE_PHASE, -1, 0});
-  BAD_PART(LAT_ERR_ARGUMENT, "without a value", .edge_high[0].rule = LAT_EDGE_PHASE);
-  BAD_PART(LAT_ERR_ARGUMENT, "not complex", .edge_high[0] = {LAT_EDGE_PHASE, 0, 1});
-  BAD_PART(LAT_ERR_ARGUMENT, "cannot take", .edge_high[1] = {LAT_EDGE_CONSTANT, 0.5, 0});
-  BAD_PART(LAT_ERR_ARGUMENT, "cannot take", .edge_high[0] = {LAT_EDGE_PHASE, 2, 0});
+  BAD_PART(LAT_ERR_ARGUMENT, "edge_high[1] is a phase",
+           .edge_high[1] = {LAT_EDGE_PHASE, .value = -1});
+  BAD_PART(LAT_ERR_ARGUMENT, "not complex", .edge_high[0] = {LAT_EDGE_PHASE, .imaginary = 1});
+  BAD_PART(LAT_ERR_ARGUMENT, "cannot take", .edge_high[1] = {LAT_EDGE_CONSTANT, .value = 0.5});
+  BAD_PART(LAT_ERR_ARGUMENT, "cannot take", .edge_high[0] = {LAT_EDGE_PHASE, .value = 2});
   BAD_PART(LAT_ERR_ARGUMENT, "takes none", .edge_high[1].value = 1);
   BAD_PART(LAT_ERR_ARGUMENT, "edge_low[1] reflects", .edge_low[1].rule = LAT_EDGE_ODD_FACE);
   FAILS(lat_halo_create(&(lat_halo_desc){fields, .field_count = 1 + world_rank}, &halo),
@@ -202,7 +202,7 @@ MPI_TEST_ONCE(halo, takes_a_constant_only_if_the_type_holds_it, "1") {
   lattice l = channel();
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     sample s = open_sample(&l, (lat_field_desc){cases[i].type, .ghost_low = {0, 1}}, USER_DENSE, 0);
-    lat_part part = {.edge_low[1] = {LAT_EDGE_CONSTANT, cases[i].not_held, 0}};
+    lat_part part = {.edge_low[1] = {LAT_EDGE_CONSTANT, .value = cases[i].not_held}};
     lat_halo *halo = NULL;
     FAILS(lat_halo_create(&(lat_halo_desc){&s.field, 1, .parts = &part}, &halo), LAT_ERR_ARGUMENT,
           "edge_low[1] has a value that the field's type cannot take");

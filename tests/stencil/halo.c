@@ -215,7 +215,7 @@ MPI_TEST(halo, large_messages_by_blocking_and_split_calls_in_any_mix, "2 3") {
   lattice l = open_lattice((lat_grid_desc){2, {1}, .periodic = {false, true}},
                            (lat_domain_desc){.extent = {66000, 2LL * world_size}});
   lat_field_desc desc = {LAT_COMPLEX_F64, .ghost_low = {0, 2}, .ghost_high = {0, 1}};
-  const lat_part part = {.edge_high[1] = {LAT_EDGE_PHASE, 0, 1}};
+  const lat_part part = {.edge_high[1] = {LAT_EDGE_PHASE, .imaginary = 1}};
   uint64_t state = world_rank;
   for (int kinds = 0; kinds < 3; kinds++) {
     bool shared = kinds == 2 ? world_rank == 0 : kinds;

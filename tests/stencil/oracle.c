@@ -179,8 +179,9 @@ double complex site_value(const sample *s, const int64_t global[], int component
   return as_stored(s, number - (number + 1) * I);
 }
 
-static const lat_edge *edge_at(const lat_part *part, int axis, int64_t global) {
-  return global < 0 ? &part->edge_low[axis] : &part->edge_high[axis];
+static const lat_edge *edge_at(const lat_part *part, int axis, int64_t global, int component) {
+  const lat_edge *edge = global < 0 ? &part->edge_low[axis] : &part->edge_high[axis];
+  return edge->per_component ? &edge->per_component[component] : edge;
 }
 
 static bool is_outside(const sample *s, int axis, int64_t global) {
@@ -192,7 +193,8 @@ static bool is_users(const sample *s, const element *e, const lat_part *part) {
   for (int a = 0; a < s->ndims; a++) {
     if (e->x[a] >= 0 && e->x[a] < s->owned[a]) continue;
     bool at_wall = e->x[a] < 0 ? s->start[a] == 0 : s->start[a] + s->owned[a] == s->extent[a];
-    if (!at_wall || edge_at(part, a, e->global[a])->rule != LAT_EDGE_USER) return false;
+    if (!at_wall || edge_at(part, a, e->global[a], e->component)->rule != LAT_EDGE_USER)
+      return false;
   }
   return true;
 }
@@ -242,13 +244,20 @@ static bool is_wanted(const sample *s, const element *e, lat_shape shape, const 
   return shape == LAT_BOX || axes_out <= 1;
 }
 
+static void cross_join(const sample *s, const lat_edge *edge, origin *o) {
+  for (int b = 0; b < s->ndims; b++)
+    o->global[b] =
+        (edge->mirror[b] ? s->extent[b] - 1 - o->global[b] : o->global[b]) + edge->shift[b];
+}
+
 /* One step towards the lattice. False once there is nothing more to follow along this axis. */
-static bool step_inwards(const sample *s, const lat_part *part, int a, origin *o) {
-  int64_t *g = &o->global[a], n = s->extent[a];
-  const lat_edge *edge = edge_at(part, a, *g);
+static bool step_inwards(const sample *s, const lat_edge *edge, int a, origin *o) {
+  int64_t *g = &o->global[a], n = s->extent[a], ghost = *g;
   double complex value = edge->value + edge->imaginary * I;
+  cross_join(s, edge, o);
   if (s->periodic[a]) {
     if (edge->rule == LAT_EDGE_PHASE) o->scale *= value;
+    o->constant |= o->scale == 0;
     *g += *g < 0 ? n : -n;
     return true;
   }
@@ -260,25 +269,33 @@ static bool step_inwards(const sample *s, const lat_part *part, int a, origin *o
     return false;
   case LAT_EDGE_USER: o->from_user = true; return false;
   case LAT_EDGE_EVEN_FACE:
+  case LAT_EDGE_GRADIENT_FACE:
   case LAT_EDGE_ODD_FACE: *g = *g < 0 ? -1 - *g : 2 * n - 1 - *g; break;
   case LAT_EDGE_EVEN_VERTEX:
+  case LAT_EDGE_GRADIENT_VERTEX:
   case LAT_EDGE_ODD_VERTEX: *g = *g < 0 ? -*g : 2 * n - 2 - *g; break;
   default: o->filled = false; return false;
   }
   if (edge->rule == LAT_EDGE_ODD_FACE || edge->rule == LAT_EDGE_ODD_VERTEX) {
     o->offset += o->scale * 2 * value;
     o->scale = -o->scale;
+  } else {
+    o->offset += o->scale * value * (double)(ghost - *g); /* an even rule has a gradient of 0 */
   }
   return true;
 }
 
 origin trace_element(const sample *s, const element *e, lat_shape shape, const lat_part *part) {
   origin o = {.filled = !is_users(s, e, part) && is_wanted(s, e, shape, part), .scale = 1};
+  bool at_wall[LAT_MAX_DIMS] = {0};
   memcpy(o.global, e->global, sizeof o.global);
   /* The last axis's rule is applied last, so it is the first to be undone. */
-  for (int a = s->ndims - 1; a >= 0 && o.filled; a--)
-    while (is_outside(s, a, o.global[a]) && step_inwards(s, part, a, &o)) {
-    }
+  for (int a = s->ndims - 1; a >= 0 && o.filled; a--) {
+    if (at_wall[a] || !is_outside(s, a, o.global[a])) continue;
+    while (!at_wall[a] && is_outside(s, a, o.global[a]))
+      at_wall[a] = !step_inwards(s, edge_at(part, a, o.global[a], e->component), a, &o);
+    a = s->ndims; /* a joined edge may have led outside along any axis */
+  }
   return o;
 }
 

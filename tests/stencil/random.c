@@ -89,28 +89,62 @@ static sample random_sample(const lattice *l, lat_field_desc desc) {
   return open_sample(l, desc, kind, seed + (one_in(2) ? world_rank : 0));
 }
 
-static lat_edge random_edge(const sample *s, int axis, int width) {
-  bool is_complex = s->desc.type == LAT_COMPLEX_F64 || s->desc.type == LAT_COMPLEX_F32;
-  if (s->periodic[axis])
-    return is_complex && one_in(2) ? (lat_edge){LAT_EDGE_PHASE, 0, 1 - 2 * pick(2)}
-                                   : (lat_edge){LAT_EDGE_PHASE, -1, 0};
-  lat_edge edge = {.rule = (lat_edge_rule)pick(LAT_EDGE_PHASE)};
-  bool face = edge.rule == LAT_EDGE_EVEN_FACE || edge.rule == LAT_EDGE_ODD_FACE;
-  bool vertex = edge.rule == LAT_EDGE_EVEN_VERTEX || edge.rule == LAT_EDGE_ODD_VERTEX;
-  if ((face && s->desc.parity) || ((face || vertex) && width > s->extent[axis] - vertex))
-    edge.rule = LAT_EDGE_USER;
+/* Along the periodic axes that come before or after this one, so that joins make no circle. */
+static void join_at_random(const sample *s, int axis, bool joins_upwards, lat_edge *edge) {
+  bool flips_parity = edge->rule == LAT_EDGE_EVEN_FACE || edge->rule == LAT_EDGE_ODD_FACE ||
+                      edge->rule == LAT_EDGE_GRADIENT_FACE;
+  int last = -1;
+  for (int b = 0; b < s->ndims && !one_in(3); b++) {
+    if (!s->periodic[b] || (s->periodic[axis] && (joins_upwards ? b <= axis : b >= axis))) continue;
+    edge->shift[last = b] = one_in(4) ? 0 : pick(3 * (int)s->extent[b]) - s->extent[b];
+    edge->mirror[b] = one_in(3);
+    flips_parity ^= (edge->shift[b] + edge->mirror[b]) % 2 != 0;
+  }
+  if (!s->desc.parity || !flips_parity) return;
+  if (last >= 0)
+    edge->shift[last]++;
+  else
+    *edge = (lat_edge){.rule = LAT_EDGE_USER};
+}
+
+static lat_edge random_edge(const sample *s, int axis, int width, bool joins_upwards) {
+  lat_type type = s->desc.type;
+  bool is_complex = type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32;
+  if (s->periodic[axis]) {
+    lat_edge edge = {LAT_EDGE_PHASE, .value = one_in(2) ? -1 : 1};
+    if (is_complex && one_in(2)) edge = (lat_edge){LAT_EDGE_PHASE, .imaginary = edge.value};
+    join_at_random(s, axis, joins_upwards, &edge);
+    return one_in(6) ? (lat_edge){.rule = LAT_EDGE_PHASE} : edge;
+  }
+  lat_edge edge = {.rule = (lat_edge_rule)pick(LAT_EDGE_GRADIENT_VERTEX + 1)};
+  if (edge.rule == LAT_EDGE_PHASE) edge.rule = LAT_EDGE_USER;
+  bool face = edge.rule == LAT_EDGE_EVEN_FACE || edge.rule == LAT_EDGE_ODD_FACE ||
+              edge.rule == LAT_EDGE_GRADIENT_FACE;
+  bool vertex = edge.rule == LAT_EDGE_EVEN_VERTEX || edge.rule == LAT_EDGE_ODD_VERTEX ||
+                edge.rule == LAT_EDGE_GRADIENT_VERTEX;
   if (edge.rule == LAT_EDGE_CONSTANT || edge.rule == LAT_EDGE_ODD_FACE ||
-      edge.rule == LAT_EDGE_ODD_VERTEX) {
+      edge.rule == LAT_EDGE_ODD_VERTEX || edge.rule >= LAT_EDGE_GRADIENT_FACE) {
     edge.value = pick(5);
     edge.imaginary = is_complex ? pick(3) : 0;
   }
-  return edge;
+  if (!face && !vertex) return edge;
+  join_at_random(s, axis, joins_upwards, &edge);
+  return width > s->extent[axis] - vertex ? (lat_edge){.rule = LAT_EDGE_USER} : edge;
 }
 
 typedef struct {
   int lists[2 * LAT_MAX_DIMS][MOST_COMPONENTS];
+  lat_edge edges[2 * LAT_MAX_DIMS][MOST_COMPONENTS];
   lat_offset offsets[MOST_OFFSETS];
 } part_storage;
+
+static lat_edge random_side(const sample *s, int axis, int width, bool joins_upwards,
+                            lat_edge each[]) {
+  if (!one_in(4)) return one_in(4) ? (lat_edge){0} : random_edge(s, axis, width, joins_upwards);
+  for (int c = 0; c < s->desc.components; c++)
+    each[c] = c && one_in(2) ? each[c - 1] : random_edge(s, axis, width, joins_upwards);
+  return (lat_edge){.per_component = each};
+}
 
 static lat_components random_components(const sample *s, int *list) {
   int count = 0;
@@ -121,7 +155,7 @@ static lat_components random_components(const sample *s, int *list) {
 
 static lat_part random_part(const space *where, const sample *s, part_storage *storage) {
   const lat_field_desc *desc = &s->desc;
-  bool depths = one_in(3), components = one_in(3), edges = one_in(2);
+  bool depths = one_in(3), components = one_in(3), edges = !one_in(3), upwards = one_in(2);
   lat_part part = {.offsets = storage->offsets,
                    .offset_count = !depths && one_in(4) ? 1 + pick(MOST_OFFSETS) : 0,
                    .parity = where->checkerboard && !desc->parity ? (lat_parity)pick(3) : 0,
@@ -135,8 +169,10 @@ static lat_part random_part(const space *where, const sample *s, part_storage *s
     if (components) part.components_low[a] = random_components(s, storage->lists[a]);
     if (components)
       part.components_high[a] = random_components(s, storage->lists[LAT_MAX_DIMS + a]);
-    if (edges && !one_in(4)) part.edge_low[a] = random_edge(s, a, low);
-    if (edges && !one_in(4)) part.edge_high[a] = random_edge(s, a, high);
+    if (edges && !one_in(4)) {
+      part.edge_low[a] = random_side(s, a, low, upwards, storage->edges[a]);
+      part.edge_high[a] = random_side(s, a, high, upwards, storage->edges[LAT_MAX_DIMS + a]);
+    }
     for (int i = 0; i < part.offset_count; i++)
       storage->offsets[i].along[a] = pick(low + high + 1) - low;
   }

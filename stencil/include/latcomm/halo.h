@@ -26,12 +26,21 @@ typedef enum {
   LAT_EDGE_EVEN_VERTEX = 4, /* u[-1] = u[1] */
   LAT_EDGE_ODD_VERTEX = 5,  /* u[-1] = 2 value - u[1] */
   LAT_EDGE_USER = 6,        /* the caller sets those beside its own sites; others get them too */
-  LAT_EDGE_PHASE = 7        /* periodic axis: times `value` at each wrap; -1 is antiperiodic */
+  LAT_EDGE_PHASE = 7,       /* periodic axis: times `value` at each wrap; -1 is antiperiodic */
+  /* `value` is the rise from a site to the next along the axis, at either wall. */
+  LAT_EDGE_GRADIENT_FACE = 8,  /* u[-1] = u[0] - value */
+  LAT_EDGE_GRADIENT_VERTEX = 9 /* u[-1] = u[1] - 2 value */
 } lat_edge_rule;
 
-typedef struct {
+typedef struct lat_edge {
   lat_edge_rule rule;
   double value, imaginary; /* the second for complex fields only */
+  /* For the reflecting rules and LAT_EDGE_PHASE: the ghost at x along another, periodic axis takes
+   * its value from (mirror ? extent - 1 - x : x) + shift, wrapped. The extent is the domain's. */
+  int64_t shift[LAT_MAX_DIMS];
+  bool mirror[LAT_MAX_DIMS];
+  /* In place of all the above: an edge for each of the field's components. */
+  const struct lat_edge *per_component;
 } lat_edge;
 
 typedef struct {
