@@ -151,17 +151,18 @@ MPI_TEST_ONCE(file, parts_of_many_chunks, "4") {
   uint64_t seed = 1;
   const lat_file_part part = {{.start = {40, 1, 3}, .step = {-1, 2, -2}}, LAT_F64, LAT_BIG_ENDIAN};
   for (int trial = 0; trial < 4; trial++)
-    check_round_trip((contents){{3, .extent = {43, 50, 4}},
-                                {LAT_F32, 150, .parity = trial % 2 ? LAT_EVEN : LAT_BOTH_PARITIES}},
-                     &part, &seed);
+    check_round_trip(
+        (contents){.grid = {3, .extent = {43, 50, 4}},
+                   .field = {LAT_F32, 150, .parity = trial % 2 ? LAT_EVEN : LAT_BOTH_PARITIES}},
+        &part, &seed);
   remove_folder();
 }
 
 MPI_TEST_ONCE(file, unfit_parts_are_refused_on_every_rank, "2") {
   enter_new_folder();
   uint64_t seed = 1;
-  holder held =
-      hold_at_random((contents){{2, .extent = {8, 6}}, {LAT_F64, .components = 1}}, &seed);
+  holder held = hold_at_random(
+      (contents){.grid = {2, .extent = {8, 6}}, .field = {LAT_F64, .components = 1}}, &seed);
   static const struct {
     lat_file_part part;
     const char *words;
