@@ -5,7 +5,7 @@
 
 int run_check(int argc, char **argv) {
   struct argp parser = gauge_request_parser;
-  parser.doc = "Verify a MILC, NERSC, ILDG or SciDAC gauge file and print its plaquette.";
+  parser.doc = "Verify a MILC, NERSC, ILDG, SciDAC or openQCD file and print its plaquette.";
   gauge_request request = {0};
   cli_parse(&parser, argc, argv, &request);
 
@@ -19,6 +19,7 @@ int run_check(int argc, char **argv) {
     cli_print("checksum ok %s\n", checksum_spell(header, header->checksum).text);
   else
     cli_print("checksum none\n");
+  cli_print("boundary %s\n", gauge.is_open ? "open" : "periodic");
   cli_print("plaquette %#.15g\n", gauge.means.plaquette);
   cli_print("link_trace %#.15g\n", gauge.means.link_trace);
   for (int mu = 0; mu < AXES; mu++)

@@ -10,7 +10,7 @@ typedef struct {
   double kappa, time_factor, tolerance;
   int64_t iteration_limit;
   comm_method method;
-  bool exact_sums;
+  bool exact_sums, boundary_is_given;
 } pion_options;
 
 enum { KAPPA = 256, BOUNDARY, SLICE, STEPS, WEIGHT, TOLERANCE, LIMIT, EXACT, COMM };
@@ -37,6 +37,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   case KAPPA: options->kappa = cli_real(state, "--kappa", text); break;
   case BOUNDARY:
     options->time_factor = cli_choice(state, "--boundary", text, boundaries) - 1;
+    options->boundary_is_given = true;
     break;
   case SLICE: source->slice = cli_integer(state, "--source-slice", text, 0, INT32_MAX); break;
   case STEPS: source->smear_steps = cli_integer(state, "--smear-steps", text, 0, 100000); break;
@@ -110,6 +111,8 @@ int run_pion(int argc, char **argv) {
   if (options.source.slice >= space->extent[TIME])
     cli_fail("--source-slice is %" PRId64 ", but the last slice is %" PRId64, options.source.slice,
              space->extent[TIME] - 1);
+  if (gauge.is_open && options.boundary_is_given && options.time_factor != 0)
+    cli_fail("%s has an open time boundary, so --boundary must be open", options.gauge.path);
   hopping hop = hopping_create(space, &gauge.links, options.time_factor);
   hop.comm.method = options.method;
   solver cg = solver_create(space, &hop, options.kappa, options.exact_sums);

@@ -39,6 +39,7 @@ latqcd_add_cases(generated ""
   "reads milc-big 1" "reads milc-little 2" "reads nersc-32-big 3" "reads nersc-32-little 4"
   "reads nersc-64-big 5 --ranks=1x1x1x5" "reads nersc-64-little 2" "reads ildg-64 6"
   "reads ildg-bare 2 --extent=7x5x4x3" "reads scidac-32 4 --ranks=1x2x2x1"
+  reads_openqcd reads_open_boundaries settles_a_bare_byte_order
   refuses_damaged_links refuses_wrong_header_values refuses_bad_requests
   pion_matches_the_free_field pion_stops_at_an_open_boundary pion_fails_without_convergence
   exact_sums_give_the_same_bits

@@ -37,8 +37,7 @@ static void decode_all_sites(const memory *file, const gauge_header *header) {
   uint32_t checksum[2] = {0};
   for (int64_t site = 0; site < bytes / site_bytes(header); site++) {
     const unsigned char *stored = file->data + header->data_offset + site * site_bytes(header);
-    su3 links[AXES];
-    site_decode(header, stored, links);
+    for (int axis = 0; axis < AXES; axis++) link_decode(header, stored, axis);
     site_checksum(header, stored, site, checksum);
   }
 }

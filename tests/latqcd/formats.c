@@ -22,7 +22,7 @@ static void end_append(FILE *stream) {
 
 static void add_sample(const char *kind) {
   FILE *stream = append();
-  sample_write(stream, sample_kind_named(kind), small, 1);
+  sample_write(stream, sample_kind_named(kind), small, (sample_field){1, false});
   end_append(stream);
 }
 
@@ -85,7 +85,7 @@ Test(formats, each_is_known_by_its_content) {
 Test(formats, empty_and_foreign_files_are_refused) {
   refused(unstated, "empty");
   size = sprintf(data, "x,y\n1,2\n");
-  refused(unstated, "not a MILC, NERSC, ILDG or SciDAC");
+  refused(unstated, "not a MILC, NERSC, ILDG, SciDAC or openQCD");
 }
 
 Test(formats, a_cut_anywhere_before_the_last_link_is_refused) {
@@ -186,13 +186,31 @@ Test(nersc, bad_lines_are_named) {
       {"DIMENSION_1 = 3", "DIMENSION_1 = 2", "2x1x1x2 sites take 768 bytes"},
       {"DIMENSION_1 = 3", "DIMENSION_1 = 3\nDIMENSION_1 = 6", "twice, as \"3\" and \"6\""},
       {"SU3", "SU2", "DATATYPE is \"4D_SU2_GAUGE\""},
-      {"IEEE32BIG", "IEEE64", "FLOATING_POINT is \"IEEE64\""},
+      {"IEEE32BIG", "IEEE16", "FLOATING_POINT is \"IEEE16\""},
       {"CHECKSUM = ", "CHECKSUM = g", "CHECKSUM is \"g"},
       {"PLAQUETTE = 0.", "PLAQUETTE = 0,", "PLAQUETTE is \"0,"},
       {"LINK_TRACE = ", "LINK_TRACE = nan\nA = ", "LINK_TRACE is \"nan\""},
       {"END_HEADER\n", "END_HEADER\r", "no line END_HEADER"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     refused_with("nersc-32-big", cases[i][0], cases[i][1], cases[i][2]);
+}
+
+Test(openqcd, extents_come_time_first_and_must_be_even) {
+  const int64_t extent[AXES] = {2, 4, 6, 8};
+  FILE *stream = append();
+  sample_write_openqcd(stream, extent, (sample_field){1, false});
+  end_append(stream);
+  gauge_header header;
+  cr_assert(read_any_bytes(data, size, unstated, &header), "%s", header.error);
+  cr_assert_arr_eq(header.extent, extent, sizeof extent);
+  cr_assert(header.format == FORMAT_OPENQCD && data[0] == 8);
+  size--;
+  refused(unstated, "truncated");
+  data[0] = 7;
+  refused(unstated, "this is not");
+  data[0] = 8;
+  size = 23;
+  refused(unstated, "this is not");
 }
 
 static void add_other_field(void) {

@@ -15,4 +15,5 @@ compile=(clang -g -O1 -D_GNU_SOURCE -Ibenchmarks)
 for kind in milc-{big,little} nersc-{32-big,64-little} ildg-{64,bare} scidac-32; do
   $out/write_sample "$out/corpus/$kind" "$kind" 1 1 1 1 2 >/dev/null
 done
+$out/write_sample $out/corpus/openqcd openqcd 1 2 2 2 2 >/dev/null
 $out/fuzz -max_total_time="${1:-60}" -timeout=5 -artifact_prefix=$out/ $out/corpus

@@ -3,7 +3,7 @@
 # shellcheck source=tests/latqcd/common.sh
 source "$(dirname "$0")/common.sh"
 
-# sample KIND FLUX LX LY LZ LT    Writes ./gauge, and its means to ./means.
+# sample KIND FLUX LX LY LZ LT [open]    Writes ./gauge, and its means to ./means.
 sample() { "$WRITE_SAMPLE" gauge "$@" >means; }
 
 # overwrite OFFSET TEXT
@@ -16,6 +16,48 @@ reads() {
   matches absolute "$([[ $1 == *64* || $1 == *bare ]] && echo 1e-13 || echo 1e-7)" <means
   has_line "lattice 7x5x4x3"
   grep -q "^checksum $([[ $1 == *bare ]] && echo none || echo ok)" output || fail "no verdict"
+}
+
+# Blocks of odd lengths, and ranks without sites.
+reads_openqcd() {
+  sample openqcd 1 8 6 2 4
+  for grid in 3x2x1x1 1x1x3x2; do
+    latqcd 6 check gauge --ranks $grid >output
+    matches absolute 1e-13 <means
+  done
+  has_line "lattice 8x6x2x4"
+  has_line "boundary periodic"
+  overwrite 20 bad
+  refused "wrong plaquette" 1 check gauge
+}
+
+reads_open_boundaries() {
+  for kind in nersc-64-little openqcd; do
+    sample $kind 1 4 2 2 4 open
+    latqcd 3 check gauge >output
+    matches absolute 1e-13 <means
+    has_line "boundary open"
+  done
+  latqcd 2 pion gauge --kappa 0.1 | grep '^C' >correlator
+  refused "--boundary must be open" 1 pion gauge --kappa 0.1 --boundary periodic
+  sample ildg-bare 1 4 2 2 4
+  latqcd 1 pion gauge --extent 4x2x2x4 --kappa 0.1 --boundary open >output
+  matches relative 1e-9 <correlator
+  dd if=/dev/zero of=gauge bs=144 seek=256 count=1 status=none # the last site's time link
+  refused "1 of the links are not unitary" 2 check gauge --extent 4x2x2x4
+}
+
+settles_a_bare_byte_order() {
+  for kind in 32-big 32-little 64-big 64-little; do
+    sample nersc-$kind 1 4 2 2 2
+    sed -i -E '/^FLOATING_POINT/ s/BIG|LITTLE//' gauge
+    [[ $kind != 32-little ]] || sed -i '/^CHECKSUM/ d' gauge
+    latqcd 2 check gauge >output
+    grep -q "^format NERSC, ${kind%-*}-bit, ${kind#*-}-endian" output || fail "$(cat output)"
+    matches absolute 1e-7 <means
+  done
+  overwrite 4000 bad
+  refused "wrong checksum" 1 check gauge
 }
 
 refuses_damaged_links() {

@@ -15,7 +15,7 @@ typedef struct {
   void *context;
 } byte_source;
 
-typedef enum { FORMAT_MILC, FORMAT_NERSC, FORMAT_ILDG, FORMAT_SCIDAC } gauge_format;
+typedef enum { FORMAT_MILC, FORMAT_NERSC, FORMAT_ILDG, FORMAT_SCIDAC, FORMAT_OPENQCD } gauge_format;
 
 typedef struct {
   gauge_format format;
@@ -23,6 +23,7 @@ typedef struct {
   int64_t data_offset, data_bytes;
   int real_bytes, rows; /* of a stored link */
   bool big_endian;
+  bool order_is_guessed; /* the file does not say, and writers differ */
   bool has_checksum;
   uint32_t checksum[2];         /* NERSC has the first only */
   double plaquette, link_trace; /* NaN if not stated */
@@ -35,12 +36,15 @@ bool header_read(const byte_source *file, const int64_t extent[AXES], gauge_head
 
 const char *format_name(gauge_format format);
 
-/* The four links of one site, as they lie in the file. */
+/** openQCD numbers the axes t, x, y, z. */
+static inline int openqcd_direction(int axis) { return (axis + 1) % AXES; }
+
+/* The four links of one site, as they lie in the file. openQCD has eight on every other site. */
 
 static inline int site_bytes(const gauge_header *header) {
   return AXES * header->rows * COLOURS * 2 * header->real_bytes;
 }
-void site_decode(const gauge_header *header, const unsigned char *bytes, su3 links[AXES]);
+su3 link_decode(const gauge_header *header, const unsigned char *bytes, int link);
 
 /** Folds the file's `site`th site into `checksum`: by addition for NERSC, else by XOR. */
 void site_checksum(const gauge_header *header, const unsigned char *bytes, int64_t site,

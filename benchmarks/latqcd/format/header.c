@@ -10,7 +10,7 @@
 #include <string.h>
 
 const char *format_name(gauge_format format) {
-  static const char *const names[] = {"MILC", "NERSC", "ILDG", "SciDAC"};
+  static const char *const names[] = {"MILC", "NERSC", "ILDG", "SciDAC", "openQCD"};
   return names[format];
 }
 
@@ -51,13 +51,14 @@ bool parse_extent(gauge_header *header, const char *name, const char *text, int6
 static bool read_any_format(const byte_source *file, gauge_header *header) {
   char start[256] = "";
   read_text(file, 0, file->size, start, sizeof start);
-  uint64_t big = decode_integer((unsigned char *)start, 4, true);
-  uint64_t little = decode_integer((unsigned char *)start, 4, false);
+  const unsigned char *bytes = (unsigned char *)start;
+  uint64_t big = decode_integer(bytes, 4, true), little = decode_integer(bytes, 4, false);
   if (big == MILC_MAGIC || little == MILC_MAGIC) return milc_read(file, header);
   if (big == LIME_MAGIC) return lime_read(file, header);
   if (strcasestr(start, "BEGIN_HEADER")) return nersc_read(file, header);
+  if (openqcd_is_plausible(file, bytes)) return openqcd_read(file, bytes, header);
   return header_refuse(header, "%s",
-                       file->size ? "this is not a MILC, NERSC, ILDG or SciDAC gauge file"
+                       file->size ? "this is not a MILC, NERSC, ILDG, SciDAC or openQCD gauge file"
                                   : "the file is empty");
 }
 

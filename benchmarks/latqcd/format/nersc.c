@@ -61,21 +61,20 @@ static bool parse_layout(gauge_header *header, const char *datatype, const char 
   static const struct {
     const char *name;
     int bytes;
-    bool big_endian;
-  } kinds[] = {{"IEEE32", 4, true},
-               {"IEEE32BIG", 4, true},
-               {"IEEE64BIG", 8, true},
-               {"IEEE32LITTLE", 4, false},
-               {"IEEE64LITTLE", 8, false}};
+    bool big_endian, guessed;
+  } kinds[] = {{"IEEE32", 4, true, true},         {"IEEE64", 8, true, true},
+               {"IEEE32BIG", 4, true, false},     {"IEEE64BIG", 8, true, false},
+               {"IEEE32LITTLE", 4, false, false}, {"IEEE64LITTLE", 8, false, false}};
   for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
     if (!same(reals, kinds[i].name)) continue;
     header->real_bytes = kinds[i].bytes;
     header->big_endian = kinds[i].big_endian;
+    header->order_is_guessed = kinds[i].guessed;
     return true;
   }
   return header_refuse(header,
-                       "FLOATING_POINT is \"%.40s\", but must be IEEE32BIG, IEEE64BIG, "
-                       "IEEE32LITTLE or IEEE64LITTLE",
+                       "FLOATING_POINT is \"%.40s\", but must be IEEE32 or IEEE64, alone or "
+                       "followed by BIG or LITTLE",
                        reals);
 }
 

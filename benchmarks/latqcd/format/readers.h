@@ -11,6 +11,10 @@ bool milc_read(const byte_source *file, gauge_header *header);
 bool nersc_read(const byte_source *file, gauge_header *header);
 bool lime_read(const byte_source *file, gauge_header *header);
 
+/* openQCD has no magic number. `start` is the file's first bytes, with zeros past its end. */
+bool openqcd_is_plausible(const byte_source *file, const unsigned char *start);
+bool openqcd_read(const byte_source *file, const unsigned char *start, gauge_header *header);
+
 __attribute__((format(printf, 2, 3))) bool header_refuse(gauge_header *header, const char *format,
                                                          ...);
 
@@ -28,5 +32,8 @@ static inline uint64_t decode_integer(const unsigned char *bytes, int count, boo
   for (int i = 0; i < count; i++) value = value << 8 | bytes[big_endian ? i : count - 1 - i];
   return value;
 }
+
+/** An IEEE number of 4 or 8 bytes. */
+double decode_real(const unsigned char *bytes, int count, bool big_endian);
 
 #endif

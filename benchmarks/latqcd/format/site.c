@@ -4,29 +4,30 @@
 #include <string.h>
 #include <zlib.h>
 
-static double decode_real(const gauge_header *header, const unsigned char *bytes) {
+double decode_real(const unsigned char *bytes, int count, bool big_endian) {
   union {
     uint32_t word;
     uint64_t words;
     float single;
     double full;
   } real;
-  if (header->real_bytes == 4) {
-    real.word = (uint32_t)decode_integer(bytes, 4, header->big_endian);
+  if (count == 4) {
+    real.word = (uint32_t)decode_integer(bytes, 4, big_endian);
     return real.single;
   }
-  real.words = decode_integer(bytes, 8, header->big_endian);
+  real.words = decode_integer(bytes, 8, big_endian);
   return real.full;
 }
 
-void site_decode(const gauge_header *header, const unsigned char *bytes, su3 links[AXES]) {
-  for (int axis = 0; axis < AXES; axis++) {
-    double reals[2 * COLOURS * COLOURS] = {0};
-    for (int i = 0; i < 2 * COLOURS * header->rows; i++, bytes += header->real_bytes)
-      reals[i] = decode_real(header, bytes);
-    memcpy(&links[axis], reals, sizeof reals);
-    if (header->rows == 2) su3_fill_third_row(&links[axis]);
-  }
+su3 link_decode(const gauge_header *header, const unsigned char *bytes, int link) {
+  double reals[2 * COLOURS * COLOURS] = {0};
+  bytes += link * site_bytes(header) / AXES;
+  for (int i = 0; i < 2 * COLOURS * header->rows; i++, bytes += header->real_bytes)
+    reals[i] = decode_real(bytes, header->real_bytes, header->big_endian);
+  su3 decoded;
+  memcpy(&decoded, reals, sizeof reals);
+  if (header->rows == 2) su3_fill_third_row(&decoded);
+  return decoded;
 }
 
 static uint32_t rotate_left(uint32_t word, int64_t bits) {

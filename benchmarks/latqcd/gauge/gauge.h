@@ -24,10 +24,11 @@ typedef struct {
   lattice space;
   matrix_field links; /* one for each axis, ghosts filled */
   gauge_means means;
+  bool is_open; /* in time: the last slice's time links are all zero */
 } gauge_file;
 
-/** Returns only if the links are unitary and agree with all that the file says of them. The
- *  caller will need `later_bytes` more for each site. */
+/** Returns only if the links are unitary, but for an open boundary's, and agree with all that the
+ *  file says of them. The caller will need `later_bytes` more for each site. */
 gauge_file gauge_load(const gauge_request *request, size_t later_bytes);
 void gauge_unload(gauge_file *gauge);
 
