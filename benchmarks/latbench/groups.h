@@ -17,6 +17,7 @@ void setup_rows(bench *run);
 void link_rows(bench *run);
 void exchange_rows(bench *run);
 void shared_exchange_rows(bench *run);
+void channel_rows(bench *run);
 void collective_rows(bench *run);
 void latency_rows(bench *run);
 void other_sum_rows(bench *run);

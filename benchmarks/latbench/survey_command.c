@@ -18,6 +18,7 @@ static const struct {
     {"links", link_rows, "Links written and read in place"},
     {"exchange", exchange_rows, "Send-to-recv-from on malloc'ed memory"},
     {"exchange-alloc", shared_exchange_rows, "The same on lat_alloc's memory"},
+    {"channels", channel_rows, "Persistent channels: kept or declared anew, contiguous or strided"},
     {"collectives", collective_rows, "Sums, broadcasts and all-to-alls"},
     {"latency", latency_rows, "A barrier, and the sum of one double"},
     {"other-sums", other_sum_rows, "Non-blocking sums, and sums along an axis"},

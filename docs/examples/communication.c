@@ -1,5 +1,4 @@
-/* Exchanges, links, messages and collectives on a ring. Each function says whether it went right.
- */
+/* Each kind of communication, on a ring. Each function says whether it went right. */
 #include <latcomm.h>
 #include <stdlib.h>
 
@@ -11,6 +10,28 @@ static bool exchange(lat_grid *grid, int below) {
   LAT_CHECK(lat_shifted_ranks(grid, axis, 1, &source, &dest));
   LAT_CHECK(lat_send_to_recv_from(grid, face, dest, ghost, source, bytes, tag));
   return ghost[0] == below;
+}
+
+static bool columns_by_channels(lat_grid *grid, int below, int above) {
+  enum { ROWS = 4, COLUMNS = 6, STEPS = 3 };
+  double u[ROWS][COLUMNS] = {0};
+  lat_channel *out, *in;
+  lat_channel_desc column = {.bytes = sizeof u[0][0], .blocks = ROWS, .stride = sizeof u[0]};
+  column.peer = above;
+  LAT_CHECK(lat_channel_declare_send(grid, &u[0][COLUMNS - 2], &column, &out));
+  column.peer = below;
+  LAT_CHECK(lat_channel_declare_recv(grid, &u[0][0], &column, &in));
+
+  for (int step = 0; step < STEPS; step++) {
+    u[ROWS - 1][COLUMNS - 2] = lat_grid_rank(grid) + step;
+    LAT_CHECK(lat_channel_start(in));
+    LAT_CHECK(lat_channel_start(out));
+    LAT_CHECK(lat_channel_wait(out, NULL));
+    LAT_CHECK(lat_channel_wait(in, NULL));
+  }
+  LAT_CHECK(lat_channel_free(&out));
+  LAT_CHECK(lat_channel_free(&in));
+  return u[ROWS - 1][0] == below + STEPS - 1;
 }
 
 static int outgoing[2], incoming[2];
@@ -118,6 +139,7 @@ int main(int argc, char **argv) {
   LAT_CHECK(lat_shifted_ranks(grid, 0, 1, &below, &above));
 
   bool right = exchange(grid, below);
+  right &= columns_by_channels(grid, below, above);
   right &= standing_links(grid, below, above);
   right &= message_of_unknown_size(grid, below, above);
   right &= exact_dot_products(grid);

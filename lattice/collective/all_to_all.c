@@ -2,9 +2,9 @@
  * their ranks, and small ones are bundled by the leaders into a message for each pair of nodes. */
 #include "lattice/collective/bundle.h"
 #include "lattice/core/bulk.h"
+#include "lattice/core/cache.h"
 #include "lattice/grid/grid.h"
 #include "lattice/observe/call.h"
-#include "shm/memory/copy.h"
 
 #include <latcomm/collective.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Broadcast: to the root's own node, among the leaders, then within the other nodes. */
 #include "lattice/core/bulk.h"
+#include "lattice/core/cache.h"
 #include "lattice/grid/grid.h"
 #include "lattice/observe/call.h"
-#include "shm/memory/copy.h"
 
 #include <latcomm/collective.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * so that agreeing on the arguments costs no step of its own. */
 #include "lattice/collective/gather.h"
 #include "lattice/core/bulk.h"
-#include "shm/memory/copy.h"
+#include "lattice/core/cache.h"
 
 #include <string.h>
 

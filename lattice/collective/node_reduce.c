@@ -2,8 +2,8 @@
  * of members and of bytes alone. */
 #include "lattice/collective/team.h"
 #include "lattice/core/bulk.h"
+#include "lattice/core/cache.h"
 #include "lattice/grid/grid.h"
-#include "shm/memory/copy.h"
 
 #include <string.h>
 

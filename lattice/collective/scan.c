@@ -1,24 +1,8 @@
 #include "lattice/core/bulk.h"
-#include "lattice/exchange/relay.h"
+#include "lattice/core/cache.h"
 #include "lattice/observe/call.h"
-#include "shm/memory/copy.h"
 
 #include <latcomm/gather.h>
-
-/* A board keeps all ranks within a few rounds of each other. This binds only neighbours, and less
- * tightly, so a run of short scans flows through the ranks. */
-static lat_status scan_by_relay(lat_team *team, char *values, size_t bytes, size_t count,
-                                const lat_combiner *combiner, bool inclusive) {
-  _Alignas(max_align_t) char lower[LAT_INLINE_BYTES];
-  lat_waiter waiter = lat_team_waiter(team);
-  if (team->rank > 0) {
-    LAT_TRY(lat_relay_from_below(team->grid, lower, bytes, &waiter));
-    combiner->combine(values, lower, values, count);
-  }
-  if (team->rank < team->size - 1) LAT_TRY(lat_relay_up(team->grid, values, bytes, &waiter));
-  if (team->rank > 0 && !inclusive) memcpy(values, lower, bytes);
-  return LAT_OK;
-}
 
 /* Each rank hands the next its prefix, piece by piece, so that all work at once on a long one. */
 static void scan_on_board(lat_team *team, char *values, size_t bytes, size_t size,
@@ -68,8 +52,6 @@ static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type
   size_t size = lat_element_bytes(type), bytes = count * size;
   if (!lat_team_is_one_board(team))
     LAT_TRY(scan_by_mpi(grid, values, count, type, op, inclusive));
-  else if (lat_can_relay(grid, bytes))
-    LAT_TRY(scan_by_relay(team, values, bytes, count, combiner, inclusive));
   else
     scan_on_board(team, values, bytes, size, combiner, inclusive);
   if (!inclusive && grid->rank == 0) combiner->fill_identity(values, count);

@@ -1,5 +1,4 @@
 /* The waits and tests of <latcomm/request.h>. */
-#include "lattice/core/overrun.h"
 #include "lattice/core/request.h"
 #include "lattice/observe/call.h"
 
@@ -20,9 +19,8 @@ static void conclude(lat_request *request, int code, const MPI_Status *status) {
 static void test_batch(batch *tested) {
   int ended = 0, indices[BATCH_LENGTH];
   MPI_Status statuses[BATCH_LENGTH];
-  lat_catch_errors();
+  lat_catch_errors(true);
   int code = MPI_Testsome(tested->count, tested->handles, &ended, indices, statuses);
-  lat_stop_catching_errors();
   if (code == MPI_SUCCESS || lat_error_is(code, MPI_ERR_IN_STATUS))
     for (int i = 0; i < ended; i++)
       conclude(tested->requests[indices[i]], code == MPI_SUCCESS ? code : statuses[i].MPI_ERROR,
@@ -90,17 +88,25 @@ static inline lat_request *try_any(const list *l, size_t *index) {
   return *index == LAT_NO_INDEX ? unfinished : NULL;
 }
 
-/* So that a loop of tests advances the program's other messages, as a wait does. */
-static void progress_for(const lat_request *request) {
-  if (!request->polls_mpi) lat_grid_progress(request->grid);
+/* A loop of tests advances the program's other messages, as a wait does. True if none is left. */
+static bool end_test(const lat_request *unfinished) {
+  if (unfinished && !unfinished->polls_mpi) lat_grid_progress(unfinished->grid);
+  lat_catch_errors(false);
+  return !unfinished;
 }
 
 static inline lat_status retire(lat_request **request, lat_message_info *info) {
   if (info) *info = *request ? (*request)->info : (lat_message_info){.source = MPI_PROC_NULL};
   if (!*request) return LAT_OK;
-  lat_status status = (*request)->status;
-  lat_request_free(request);
-  return status;
+  lat_request *ended = *request;
+  lat_status status = ended->status;
+  if (!ended->retire) {
+    lat_request_free(request);
+    return status;
+  }
+  *request = NULL;
+  ended->lent = false;
+  return ended->retire(ended);
 }
 
 static lat_status retire_all(lat_request **requests, size_t count, lat_message_info infos[]) {
@@ -131,6 +137,7 @@ lat_status lat_wait_all(lat_request **requests, size_t count, lat_message_info i
     while (requests[l.first] != unfinished) l.first++;
     lat_request_relax(unfinished, &waiter);
   }
+  lat_catch_errors(false);
   return retire_all(requests, count, infos);
 }
 
@@ -143,6 +150,7 @@ lat_status lat_wait_any(lat_request **requests, size_t count, size_t *index,
   lat_waiter waiter = {0};
   for (lat_request *unfinished; (unfinished = try_any(&l, index));)
     lat_request_relax(unfinished, &waiter);
+  lat_catch_errors(false);
   return retire_at(requests, *index, info);
 }
 
@@ -152,11 +160,8 @@ lat_status lat_test_all(lat_request **requests, size_t count, bool *done,
   LAT_CALL(l.grid);
   LAT_REQUIRE(requests || !count, "requests is NULL");
   LAT_REQUIRE_SET(done);
-  lat_request *unfinished = try_all(&l, true);
-  *done = !unfinished;
-  if (*done) return retire_all(requests, count, infos);
-  progress_for(unfinished);
-  return LAT_OK;
+  *done = end_test(try_all(&l, true));
+  return *done ? retire_all(requests, count, infos) : LAT_OK;
 }
 
 lat_status lat_test(lat_request **request, bool *done, lat_message_info *info) {
@@ -172,11 +177,8 @@ lat_status lat_test_any(lat_request **requests, size_t count, bool *done, size_t
   LAT_REQUIRE(requests || !count, "requests is NULL");
   LAT_REQUIRE_SET(done);
   LAT_REQUIRE_SET(index);
-  lat_request *unfinished = try_any(&l, index);
-  *done = !unfinished;
-  if (*done) return retire_at(requests, *index, info);
-  progress_for(unfinished);
-  return LAT_OK;
+  *done = end_test(try_any(&l, index));
+  return *done ? retire_at(requests, *index, info) : LAT_OK;
 }
 
 lat_status lat_test_some(lat_request **requests, size_t count, size_t *completed, size_t indices[],
@@ -185,8 +187,7 @@ lat_status lat_test_some(lat_request **requests, size_t count, size_t *completed
   LAT_CALL(l.grid);
   LAT_REQUIRE((requests && indices) || !count, "requests or indices is NULL");
   LAT_REQUIRE_SET(completed);
-  lat_request *unfinished = try_all(&l, false);
-  if (unfinished) progress_for(unfinished);
+  end_test(try_all(&l, false));
 
   lat_status status = LAT_OK;
   size_t found = 0;

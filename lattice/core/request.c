@@ -12,6 +12,21 @@ lat_status lat_requests_add_spare(lat_grid *grid) {
   return LAT_OK;
 }
 
+bool lat_request_test(lat_request *request) {
+  if (!lat_request_is_done(request) && !request->polls_mpi) lat_grid_progress(request->grid);
+  lat_catch_errors(false);
+  return request->done;
+}
+
+lat_status lat_request_lend(lat_request *own, lat_status in_flight, lat_request **request) {
+  LAT_REQUIRE_SET(request);
+  *request = NULL;
+  LAT_TRY(in_flight);
+  own->lent = true;
+  *request = own;
+  return LAT_OK;
+}
+
 bool lat_requests_use(const lat_grid *grid, const void *start, size_t bytes) {
   for (const lat_request_cell *cell = grid->made_requests; cell; cell = cell->next_made)
     for (int i = 0; cell->request.grid && i < 2; i++)
@@ -30,7 +45,8 @@ void lat_requests_release(lat_grid *grid) {
 static void describe(const lat_waiter *waiter, char *text, size_t size) {
   const lat_request *request = waiter->subject;
   char direction[LAT_MAX_DIMS + 1], tag[24] = "";
-  if (request->awaited < 0) return;
+  if (request->describe) request->describe(request, text, size);
+  if (request->describe || request->awaited < 0) return;
   lat_direction_of(request->grid, request->awaited, direction);
   if (request->awaited_tag >= 0) snprintf(tag, sizeof tag, "tag %d, ", request->awaited_tag);
   snprintf(text, size, "rank %d (%sdirection %s)", request->awaited, tag, direction);

@@ -2,11 +2,12 @@
 #ifndef LAT_REQUEST_H
 #define LAT_REQUEST_H
 
+#include "lattice/core/truncation.h"
 #include "lattice/grid/grid.h"
 
 #include <latcomm/request.h>
 
-#define LAT_REQUEST_BYTES 384
+#define LAT_REQUEST_BYTES 640
 
 struct lat_request {
   /** Does what can be done without waiting. True once complete, with `status` and `info` set. */
@@ -14,10 +15,16 @@ struct lat_request {
   /** Set where `advance` only tests `mpi`, so that one MPI call can test many such requests. Sets
    *  `status` and `info` from the way that it ended. */
   void (*conclude)(lat_request *request, int code, const MPI_Status *status);
+  /** Set in a request that belongs to a plan, links or a channel, which a wait must not free. Ends
+   *  the owner's round instead, and gives its status. */
+  lat_status (*retire)(lat_request *request);
+  /** Optional, for a stall report: says what is awaited, in place of `awaited`. */
+  void (*describe)(const lat_request *request, char *text, size_t size);
   MPI_Request mpi;
   lat_grid *grid;
   const void *buffers[2]; /* the user's, which must not be freed meanwhile */
   bool done;
+  bool lent;      /* by its owner, to the user */
   bool polls_mpi; /* `advance` drives MPI's progress */
   lat_status status;
   int awaited, awaited_tag; /* for a stall report; negative if not known */
@@ -77,8 +84,21 @@ static inline bool lat_request_is_done(lat_request *request) {
 /** Waits, without freeing: also for a request on the stack. */
 static inline lat_status lat_request_finish(lat_request *request) {
   for (lat_waiter waiter = {0}; !lat_request_is_done(request);) lat_request_relax(request, &waiter);
+  lat_catch_errors(false);
   return request->status;
 }
+
+/** Advances the request once, and with it the program's other messages, as a wait does. */
+bool lat_request_test(lat_request *request);
+
+/** Fails if the user holds the request of this `owner`, such as "halo". */
+static inline lat_status lat_check_not_lent(const lat_request *request, const char *owner) {
+  if (!request->lent) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE, "a request was made for the %s: wait for that", owner);
+}
+
+/** Gives the user an owner's request, unless `in_flight`, the owner's own check, is a failure. */
+lat_status lat_request_lend(lat_request *own, lat_status in_flight, lat_request **request);
 
 /** Whether a live request has a buffer that starts in the range. */
 bool lat_requests_use(const lat_grid *grid, const void *start, size_t bytes);

@@ -3,6 +3,7 @@
  * agreement, and there is no split where the ranks can be named. */
 #include "lattice/grid/grid.h"
 
+#include "lattice/channel/endpoints.h"
 #include "lattice/core/request.h"
 
 #include <inttypes.h>
@@ -45,7 +46,7 @@ void lat_grid_release(lat_grid **handle) {
   if (!grid) return;
   *handle = NULL;
   lat_observer_close(grid);
-  lat_mailroom_close(grid);
+  lat_endpoints_close(grid);
   lat_teams_close(grid);
   lat_arena_close(&grid->arena);
   lat_node_release(&grid->node);
@@ -101,9 +102,9 @@ lat_status lat_grid_open(lat_grid *grid, MPI_Comm users) {
   LAT_TRY(lat_agree(control, lat_first_failure(status, count_nodes(grid))));
   inherit_error_handler(users, grid->user_comm);
 
-  /* The mailroom asks for most, so the boards then fit in the spare room of its window. */
+  /* The endpoints ask for most, so the boards then fit in the spare room of their segment. */
   lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_ON);
-  LAT_TRY(lat_mailroom_open(grid));
+  LAT_TRY(lat_endpoints_open(grid));
   LAT_TRY(lat_teams_open(grid));
   return lat_observer_open(grid);
 }
@@ -162,7 +163,8 @@ lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **
 
 static lat_status check_idle(const lat_grid *grid) {
   if (grid->live_requests)
-    return LAT_FAIL(LAT_ERR_STATE, "the grid has %zu requests in flight", grid->live_requests);
+    return LAT_FAIL(LAT_ERR_STATE, "the grid has %zu requests in flight or channels not freed",
+                    grid->live_requests);
   if (grid->children)
     return LAT_FAIL(LAT_ERR_STATE, "%d objects made from the grid must be destroyed before it",
                     grid->children);
@@ -184,7 +186,7 @@ lat_status lat_grid_destroy(lat_grid **grid) {
   if (!grid || !*grid) return LAT_OK;
   LAT_TRY(lat_grid_agree(*grid, check_idle(*grid)));
   LAT_TRY(check_messages_received(*grid));
-  lat_status status = lat_mailroom_drain(*grid);
+  lat_status status = lat_endpoints_drain(*grid);
   lat_grid_release(grid);
   return status;
 }

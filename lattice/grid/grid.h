@@ -5,7 +5,6 @@
 #include "lattice/collective/team.h"
 #include "lattice/core/error.h"
 #include "lattice/core/types.h"
-#include "lattice/exchange/mailroom.h"
 #include "lattice/observe/ending.h"
 #include "lattice/observe/trace.h"
 #include "lattice/sparse/sparse.h"
@@ -18,7 +17,6 @@
 typedef enum {
   LAT_COMM_CONTROL,  /* set-up, and the tags below */
   LAT_COMM_EXCHANGE, /* the user's tags */
-  LAT_COMM_SPILL,    /* the user's tags, for payloads that found no room in shared memory */
   LAT_COMM_LINKS,
   LAT_COMM_MESSAGES,  /* the user's tags and wildcards; scans and gathers */
   LAT_COMM_CHECKSUMS, /* only in the checking mode */
@@ -28,14 +26,16 @@ typedef enum {
 /** On LAT_COMM_CONTROL. */
 enum {
   LAT_TAG_SETUP = 0, /* and 1 */
-  LAT_TAG_OVERFLOW = 2,
-  LAT_TAG_NEVER_SENT = 3,
-  LAT_TAG_GATHER = 4,
-  LAT_TAG_WITHDRAWN = 5 /* plus a ticket's number */
+  LAT_TAG_NEVER_SENT = 2,
+  LAT_TAG_GATHER = 3,
+  LAT_TAG_CELL = 4 /* plus the number of a cell */
 };
 
 typedef struct lat_allocation lat_allocation;
 typedef struct lat_request_cell lat_request_cell;
+typedef struct lat_endpoints lat_endpoints;
+typedef struct lat_protocols lat_protocols;
+typedef struct lat_guards lat_guards;
 
 struct lat_grid {
   lat_grid_desc desc; /* with the ranks and the settings filled in */
@@ -56,7 +56,9 @@ struct lat_grid {
   uint64_t link_tags[(LAT_MAX_TAG + 1) / 64]; /* a bit for each that is in use */
 
   lat_sparse_channel setup_channel;
-  lat_mailroom mailroom;
+  lat_endpoints *endpoints;
+  lat_protocols *protocols;
+  lat_guards *guards;
   lat_team everyone, lines[LAT_MAX_DIMS];
   lat_pending_sums pending_sums;
 
@@ -97,11 +99,6 @@ static inline lat_status lat_check_tag(int tag) {
 lat_status lat_same_object(const lat_grid *grid, const char *name, int64_t serial);
 
 lat_status lat_check_axis(const lat_grid *grid, int axis);
-
-static inline void lat_count_direct(lat_grid *grid, size_t bytes) {
-  grid->traffic.shared_bytes += bytes;
-  grid->traffic.direct_bytes += bytes;
-}
 
 /** Lets MPI advance whatever it has pending. */
 void lat_grid_progress(void *grid);

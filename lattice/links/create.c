@@ -13,6 +13,18 @@ static lat_status check_link(const lat_grid *grid, const lat_link *link, size_t 
   return lat_multiply_sizes(1, *total + link->send_bytes + link->recv_bytes, "the total", total);
 }
 
+static lat_link_end end_of(lat_grid *grid, const lat_link *spec) {
+  return (lat_link_end){.spec = *spec,
+                        .out.base.bytes = spec->send_bytes,
+                        .in.base.bytes = spec->recv_bytes,
+                        .duplex = {.grid = grid,
+                                   .peer = spec->peer,
+                                   .on_node = lat_grid_on_my_node(grid, spec->peer),
+                                   .checked = grid->observer.checking,
+                                   .out.capacity = spec->send_bytes,
+                                   .in = {.capacity = spec->recv_bytes, .mpi_tag = -1}}};
+}
+
 static lat_status start(lat_grid *grid, const lat_links_desc *desc, const char *kind,
                         lat_links **made) {
   LAT_REQUIRE_SET(desc);
@@ -30,48 +42,34 @@ static lat_status start(lat_grid *grid, const lat_links_desc *desc, const char *
       calloc(1, sizeof *links + (size_t)desc->link_count * sizeof *links->ends);
   if (!links) return LAT_OUT_OF_MEMORY("links");
   *links = (lat_links){.grid = grid, .policy = desc->policy, .count = desc->link_count};
-  for (int i = 0; i < links->count; i++)
-    links->ends[i] = (lat_link_end){.spec = desc->links[i], .mpi_recv_tag = -1};
+  lat_request_init(&links->request, grid, NULL);
+  links->request.describe = lat_describe_links;
+  for (int i = 0; i < links->count; i++) links->ends[i] = end_of(grid, &desc->links[i]);
   grid->children++;
   links->watched = grid->observer.checking || grid->observer.trace || grid->desc.stats == LAT_ON;
   links->tally = lat_tally_new(grid, links->count, desc->name, kind, grid->objects_made + 1);
   return links->tally ? LAT_OK : LAT_OUT_OF_MEMORY("links");
 }
 
-static lat_route route_to(const lat_grid *grid, int peer, bool may_share) {
-  if (peer == MPI_PROC_NULL) return LAT_ROUTE_NONE;
-  if (peer == grid->rank) return LAT_ROUTE_SELF;
-  return may_share && lat_grid_on_my_node(grid, peer) ? LAT_ROUTE_SHARED : LAT_ROUTE_MPI;
-}
-
 /* Sizes the slots of the shared links, or of all others, and points at them if there is memory. */
 static size_t lay_out(lat_links *links, bool shared, char *memory) {
   size_t used = 0;
-  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
-    if ((end->route == LAT_ROUTE_SHARED) != shared) continue;
-    size_t first = lat_slot_size(end->spec.send_bytes),
-           second = lat_slot_size(end->spec.recv_bytes);
-    if (end->route != LAT_ROUTE_MPI) {
-      if (second > first) first = second;
-      second = 0;
-    }
-    if (memory) {
-      end->out[0] = end->out[1] = (lat_slot *)(memory + used);
-      end->in[0] = end->in[1] = (lat_slot *)(memory + used + (second ? first : 0));
-    }
-    used += first + second;
-  }
+  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++)
+    if ((end->duplex.route == LAT_ROUTE_SHARED) == shared)
+      used += lat_duplex_lay_out(&end->duplex, memory ? memory + used : NULL);
   return used;
 }
 
-static lat_status give_memory(lat_links *links) {
-  lat_grid *grid = links->grid;
+static void choose_routes(lat_links *links, bool has_slots, int array_count) {
   for (int i = 0; i < links->count; i++)
-    links->ends[i].route = route_to(grid, links->ends[i].spec.peer, true);
+    lat_duplex_choose_route(&links->ends[i].duplex, has_slots, array_count);
+}
+
+static lat_status give_memory(lat_links *links, int array_count) {
+  choose_routes(links, true, array_count);
   size_t bytes = lay_out(links, true, NULL);
-  links->shared_memory = lat_arena_alloc(&grid->arena, bytes, bytes);
-  for (int i = 0; i < links->count && !links->shared_memory; i++)
-    links->ends[i].route = route_to(grid, links->ends[i].spec.peer, false);
+  links->shared_memory = lat_arena_alloc(&links->grid->arena, bytes, bytes);
+  if (!links->shared_memory) choose_routes(links, false, array_count);
   lay_out(links, true, links->shared_memory);
 
   links->private_memory = lat_private_alloc(lay_out(links, false, NULL));
@@ -84,7 +82,7 @@ static void label_stats(lat_links *links) {
   for (int i = 0; i <= links->count; i++) {
     lat_peer_stats *stats = &links->tally->peers[i];
     stats->peer = i < links->count ? links->ends[i].spec.peer : links->grid->rank;
-    stats->route = i < links->count ? links->ends[i].route : LAT_ROUTE_SELF;
+    stats->route = i < links->count ? links->ends[i].duplex.route : LAT_ROUTE_SELF;
     stats->on_node = lat_grid_on_my_node(links->grid, stats->peer);
     lat_direction_of(links->grid, stats->peer, stats->direction);
     if (i < links->count) links->ends[i].stats = stats;
@@ -92,18 +90,18 @@ static void label_stats(lat_links *links) {
 }
 
 lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_links **links) {
-  return lat_links_make(grid, desc, "links", links);
+  return lat_links_make(grid, desc, "links", 0, links);
 }
 
 lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
-                          lat_links **links) {
+                          int array_count, lat_links **links) {
   if (links) *links = NULL;
   LAT_REQUIRE_SET(grid);
   lat_links *made = NULL;
   lat_status status = lat_grid_agree(grid, links ? start(grid, desc, kind, &made)
                                                  : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"));
   if (status == LAT_OK) status = lat_same_value(lat_control(grid), "policy", desc->policy);
-  if (status == LAT_OK) status = lat_links_pair(made, give_memory(made));
+  if (status == LAT_OK) status = lat_links_shake_hands(made, give_memory(made, array_count));
   if (status != LAT_OK) {
     if (made) lat_links_release(made);
     return status;

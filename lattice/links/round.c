@@ -6,7 +6,7 @@ static lat_status check_in_flight(const lat_links *links) {
   LAT_REQUIRE_SET(links);
   if (!links->in_flight)
     return LAT_FAIL(LAT_ERR_STATE, "the links are not in flight: begin them first");
-  return LAT_OK;
+  return lat_check_not_lent(&links->request, "links");
 }
 
 static lat_status find_end(lat_links *links, int link, lat_link_end **end) {
@@ -21,45 +21,30 @@ lat_status lat_links_begin(lat_links *links) {
   LAT_REQUIRE_SET(links);
   if (links->in_flight) return LAT_FAIL(LAT_ERR_STATE, "the links are already in flight");
   lat_links_start_round(links);
-  lat_link_note(links, NULL, LAT_LINK_RESUMED, 0);
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     end->posted = false;
-    end->arrived = end->given = end->route == LAT_ROUTE_NONE;
-    LAT_TRY(lat_link_expect(links, end, lat_packed(end->spec.recv_bytes)));
+    end->given = end->duplex.route == LAT_ROUTE_NONE;
+    lat_link_receive(links, end, &end->in);
   }
-  return LAT_OK;
+  return links->request.status;
 }
 
 void *lat_links_send_buffer(const lat_links *links, int link) {
   if (!links || !links->in_flight || link < 0 || link >= links->count || links->ends[link].posted)
     return NULL;
-  return lat_link_outbox(links, &links->ends[link]);
+  return lat_duplex_data(&links->ends[link].duplex, &links->ends[link].duplex.out);
 }
 
-static void describe(const lat_waiter *waiter, char *text, size_t size) {
-  const lat_links *links = waiter->subject;
-  lat_describe_link(links, &links->ends[waiter->member], text, size);
+const void *lat_links_recv_buffer(const lat_links *links, int link) {
+  if (!links || link < 0 || link >= links->count) return NULL;
+  const lat_duplex *duplex = &links->ends[link].duplex;
+  bool has_arrived = duplex->round && !duplex->in.busy && duplex->route != LAT_ROUTE_NONE;
+  return has_arrived ? lat_duplex_data(duplex, &duplex->in) : NULL;
 }
 
-static lat_waiter waiter_for(lat_links *links, const lat_link_end *end) {
-  return (lat_waiter){.pace = &links->grid->pace,
-                      .describe = describe,
-                      .subject = links,
-                      .member = (int)(end - links->ends)};
-}
-
-static lat_status poll_send(lat_links *links, lat_link_end *end) {
-  bool done = false;
-  if (end->mpi_send.count) LAT_TRY(lat_link_mpi_test(&end->mpi_send, &done));
-  if (done) lat_link_note(links, end, LAT_LINK_LEFT, end->spec.send_bytes);
-  return LAT_OK;
-}
-
-static lat_status wait_until_sent(lat_links *links, lat_link_end *end) {
-  for (lat_waiter waiter = waiter_for(links, end);; lat_relax_after_progress(&waiter)) {
-    LAT_TRY(poll_send(links, end));
-    if (!end->mpi_send.count) return LAT_OK;
-  }
+static void relax(lat_links *links, const lat_link_end *awaited, lat_waiter *waiter) {
+  links->request.polls_mpi = awaited->duplex.route == LAT_ROUTE_MPI;
+  lat_request_relax(&links->request, waiter);
 }
 
 lat_status lat_links_post(lat_links *links, int link) {
@@ -67,39 +52,37 @@ lat_status lat_links_post(lat_links *links, int link) {
   lat_link_end *end = NULL;
   LAT_TRY(find_end(links, link, &end));
   if (end->posted) return LAT_FAIL(LAT_ERR_STATE, "link %d is already posted in this round", link);
-  LAT_TRY(lat_link_send(links, end, lat_packed(end->spec.send_bytes)));
+  if (end->duplex.checked) lat_link_seal(links, end, end->spec.send_bytes);
+  lat_link_send(links, end, &end->out, false);
   end->posted = true;
-  return links->policy == LAT_SEQUENTIAL ? wait_until_sent(links, end) : LAT_OK;
+  for (lat_waiter waiter = {0}; links->policy == LAT_SEQUENTIAL && end->duplex.out.busy;)
+    if (!lat_link_advance_send(links, end)) relax(links, end, &waiter);
+  return links->request.status;
 }
 
-static lat_status poll_end(lat_links *links, lat_link_end *end) {
-  if (end->arrived) return LAT_OK;
-  lat_handover state = LAT_HANDOVER_NONE;
-  LAT_TRY(lat_link_poll(links, end, &state));
-  end->arrived = state == LAT_HANDOVER_READY;
-  if (end->arrived) lat_link_note(links, end, LAT_LINK_ARRIVED, end->spec.recv_bytes);
-  return LAT_OK;
-}
-
-static lat_status never_arrives(const lat_links *links, const lat_link_end *end) {
-  return LAT_FAIL(LAT_ERR_STATE, "link %d waits for a link that this rank has not posted",
-                  (int)(end - links->ends));
-}
-
-static lat_status wait_until_arrived(lat_links *links, lat_link_end *end) {
-  lat_link_note(links, NULL, LAT_LINK_RESUMED, 0);
-  LAT_TRY(poll_send(links, end)); /* while the peer's message is still on its way */
-  for (lat_waiter waiter = waiter_for(links, end);;) {
-    LAT_TRY(poll_end(links, end));
-    if (end->arrived) return LAT_OK;
-    if (end->route == LAT_ROUTE_SELF) return never_arrives(links, end);
-    lat_grid_relax(&waiter, end->route == LAT_ROUTE_MPI);
+/* Gives the first of the links from `first` to `last` that arrives; NULL if all are given. */
+static lat_status wait_for_one(lat_links *links, lat_link_end *first, lat_link_end *last,
+                               lat_link_end **arrived) {
+  lat_link_note(links, NULL, LAT_LINK_RESUMED);
+  *arrived = NULL;
+  for (lat_waiter waiter = {0};;) {
+    const lat_link_end *awaited = NULL; /* from another rank, if any is */
+    for (lat_link_end *end = first; end <= last; end++) {
+      if (end->given) continue;
+      lat_link_advance_receive(links, end);
+      LAT_TRY(links->request.status);
+      if (!end->duplex.in.busy) {
+        (*arrived = end)->given = true;
+        return LAT_OK;
+      }
+      if (!awaited || end->duplex.route > awaited->duplex.route) awaited = end;
+    }
+    if (!awaited) return LAT_OK;
+    if (awaited->duplex.route == LAT_ROUTE_SELF)
+      return LAT_FAIL(LAT_ERR_STATE, "link %d waits for a link that this rank has not posted",
+                      (int)(awaited - links->ends));
+    relax(links, awaited, &waiter);
   }
-}
-
-static const void *give(const lat_links *links, lat_link_end *end) {
-  end->given = true;
-  return end->route == LAT_ROUTE_NONE ? NULL : lat_link_inbox(links, end);
 }
 
 lat_status lat_links_wait(lat_links *links, int link, const void **data) {
@@ -107,8 +90,9 @@ lat_status lat_links_wait(lat_links *links, int link, const void **data) {
   lat_link_end *end = NULL;
   LAT_TRY(find_end(links, link, &end));
   LAT_REQUIRE_SET(data);
-  LAT_TRY(wait_until_arrived(links, end));
-  *data = give(links, end);
+  lat_link_advance_send(links, end); /* while the peer's message is still on its way */
+  LAT_TRY(wait_for_one(links, end, end, &end));
+  *data = lat_links_recv_buffer(links, link);
   return LAT_OK;
 }
 
@@ -116,40 +100,53 @@ lat_status lat_links_wait_any(lat_links *links, int *link, const void **data) {
   LAT_CALL_ON(links, links->grid);
   LAT_TRY(check_in_flight(links));
   LAT_REQUIRE(link && data, "link or data is NULL");
-  *link = -1;
-  *data = NULL;
-  lat_link_note(links, NULL, LAT_LINK_RESUMED, 0);
-  for (lat_waiter waiter = waiter_for(links, links->ends);;) {
-    const lat_link_end *awaited = NULL; /* from another rank, if any is */
-    for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
-      if (end->given) continue;
-      LAT_TRY(poll_end(links, end));
-      if (end->arrived) {
-        *link = (int)(end - links->ends);
-        *data = give(links, end);
-        return LAT_OK;
-      }
-      if (!awaited || end->route > awaited->route) awaited = end;
-    }
-    if (!awaited) return LAT_OK;
-    if (awaited->route == LAT_ROUTE_SELF) return never_arrives(links, awaited);
-    waiter.member = (int)(awaited - links->ends);
-    lat_grid_relax(&waiter, awaited->route == LAT_ROUTE_MPI);
+  lat_link_end *end = NULL;
+  lat_status status = links->count
+                          ? wait_for_one(links, links->ends, &links->ends[links->count - 1], &end)
+                          : LAT_OK;
+  *link = end ? (int)(end - links->ends) : -1;
+  *data = lat_links_recv_buffer(links, *link);
+  return status;
+}
+
+static bool advance(lat_request *request) {
+  lat_links *links = (lat_links *)request;
+  bool done = true;
+  request->polls_mpi = false;
+  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
+    lat_link_advance_receive(links, end);
+    lat_link_advance_send(links, end);
+    if (!end->duplex.in.busy && !end->duplex.out.busy) continue;
+    done = false;
+    request->polls_mpi |= end->duplex.route == LAT_ROUTE_MPI;
   }
+  return done || request->status != LAT_OK;
+}
+
+static lat_status retire(lat_request *request) { return lat_links_end_round((lat_links *)request); }
+
+/* From here on, the round is in the hands of its request. */
+static lat_status prepare_end(lat_links *links) {
+  LAT_TRY(check_in_flight(links));
+  for (int link = 0; link < links->count; link++)
+    if (!links->ends[link].posted && links->ends[link].duplex.route != LAT_ROUTE_NONE)
+      return LAT_FAIL(LAT_ERR_STATE, "link %d is not posted in this round", link);
+  links->request.advance = advance;
+  links->request.retire = retire;
+  lat_link_note(links, NULL, LAT_LINK_RESUMED);
+  return LAT_OK;
 }
 
 lat_status lat_links_complete(lat_links *links) {
   LAT_CALL_ON(links, links->grid);
-  LAT_TRY(check_in_flight(links));
-  for (int link = 0; link < links->count; link++)
-    if (!links->ends[link].posted && links->ends[link].route != LAT_ROUTE_NONE)
-      return LAT_FAIL(LAT_ERR_STATE, "link %d is not posted in this round", link);
-  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
-    LAT_TRY(wait_until_arrived(links, end));
-    LAT_TRY(wait_until_sent(links, end));
-  }
-  links->in_flight = false;
-  return links->fault;
+  LAT_TRY(prepare_end(links));
+  lat_request_finish(&links->request);
+  return lat_links_end_round(links);
+}
+
+lat_status lat_links_request(lat_links *links, lat_request **request) {
+  LAT_REQUIRE_SET(links);
+  return lat_request_lend(&links->request, prepare_end(links), request);
 }
 
 const lat_peer_stats *lat_links_stats(const lat_links *links, int *count) {
@@ -160,7 +157,6 @@ const lat_peer_stats *lat_links_stats(const lat_links *links, int *count) {
 size_t lat_links_off_node_bytes(const lat_links *links) {
   size_t bytes = 0;
   for (const lat_link_end *end = links->ends; end < links->ends + links->count; end++)
-    if (end->route == LAT_ROUTE_MPI && !lat_grid_on_my_node(links->grid, end->spec.peer))
-      bytes += end->spec.send_bytes;
+    if (end->duplex.route == LAT_ROUTE_MPI && !end->duplex.on_node) bytes += end->spec.send_bytes;
   return bytes;
 }

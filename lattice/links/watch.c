@@ -5,62 +5,79 @@ static int64_t digest_of(const lat_links *links, const char *payload, size_t byt
   return lat_digest((int64_t)(bytes * 2 + links->reversed), payload, bytes);
 }
 
-void lat_describe_link(const lat_links *links, const lat_link_end *end, char *text, size_t size) {
+static void describe(const lat_links *links, const lat_link_end *end, char *text, size_t size) {
   snprintf(text, size, "rank %d (%s, direction %s)", end->spec.peer, links->tally->name,
            end->stats->direction);
 }
 
-void lat_link_fault(lat_links *links, const lat_link_end *end, const char *before,
-                    const char *after) {
+void lat_describe_links(const lat_request *request, char *text, size_t size) {
+  const lat_links *links = (const lat_links *)request;
+  size_t used = 0;
+  for (const lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
+    if (!end->duplex.in.busy && !end->duplex.out.busy) continue;
+    if (used) used += (size_t)snprintf(text + used, size - used, " and ");
+    describe(links, end, text + used, size - used);
+    used = strlen(text);
+    if (size - used < 128) break;
+  }
+}
+
+/* Only the round's first is kept. */
+static void fault(lat_links *links, const lat_link_end *end, const char *before,
+                  const char *after) {
   char link[128];
-  lat_describe_link(links, end, link, sizeof link);
+  describe(links, end, link, sizeof link);
   if (links->fault == LAT_OK)
     links->fault =
         LAT_FAIL(LAT_ERR_CHECK, "rank %d: %s %s %s", links->grid->rank, before, link, after);
 }
 
-static void check(lat_links *links, lat_link_end *end, lat_link_event event, size_t bytes) {
-  if (end->route == LAT_ROUTE_NONE) return;
-  if (event == LAT_LINK_PACKED)
-    end->sent_digest = end->out[links->round % 2]->digest =
-        digest_of(links, lat_link_outbox(links, end), bytes);
-  if (event == LAT_LINK_ARRIVED &&
-      end->in[links->round % 2]->digest != digest_of(links, lat_link_inbox(links, end), bytes))
-    lat_link_fault(links, end, "the message from",
-                   "is corrupt, or is not the one that this call expects");
+void lat_link_seal(lat_links *links, lat_link_end *end, size_t bytes) {
+  const lat_duplex *duplex = &end->duplex;
+  end->sent_digest = lat_duplex_slot(duplex, &duplex->out)->digest =
+      digest_of(links, lat_duplex_data(duplex, &duplex->out), bytes);
 }
 
-static void trace(const lat_links *links, const lat_link_end *end, lat_link_event event,
-                  size_t bytes) {
+void lat_link_check_sent(lat_links *links, const lat_link_end *end, const char *payload,
+                         size_t bytes) {
+  if (end->sent_digest != digest_of(links, payload, bytes))
+    fault(links, end, "a site that is sent to", "was changed in flight");
+}
+
+static void check_arrival(lat_links *links, const lat_link_end *end) {
+  const lat_duplex *duplex = &end->duplex;
+  if (lat_duplex_slot(duplex, &duplex->in)->digest !=
+      digest_of(links, lat_duplex_data(duplex, &duplex->in), duplex->in.message.payload->bytes))
+    fault(links, end, "the message from", "is corrupt, or is not the one that this call expects");
+}
+
+static void trace(const lat_links *links, const lat_link_end *end, lat_link_event event) {
   static const lat_trace_event events[] = {[LAT_LINK_EXPECTED] = LAT_TRACE_EXPECT,
-                                           [LAT_LINK_PACKED] = LAT_TRACE_SEND,
+                                           [LAT_LINK_SENDING] = LAT_TRACE_SEND,
                                            [LAT_LINK_ARRIVED] = LAT_TRACE_RECEIVED,
                                            [LAT_LINK_LEFT] = LAT_TRACE_SENT};
-  if (event > LAT_LINK_LEFT || !bytes) return;
-  unsigned tag = (unsigned)(event == LAT_LINK_ARRIVED ? end->spec.recv_tag : end->spec.send_tag);
-  lat_trace_message(links->grid->observer.trace, events[event], LAT_TRACE_LINKS, end,
-                    end->spec.peer, (int)(links->serial % 1000000 * 1000 + tag % 1000), bytes);
+  bool incoming = event == LAT_LINK_EXPECTED || event == LAT_LINK_ARRIVED;
+  size_t bytes = (incoming ? &end->duplex.in : &end->duplex.out)->message.payload->bytes;
+  unsigned tag = (unsigned)(incoming ? end->spec.recv_tag : end->spec.send_tag);
+  if (bytes)
+    lat_trace_message(links->grid->observer.trace, events[event], LAT_TRACE_LINKS, end,
+                      end->spec.peer, (int)(links->serial % 1000000 * 1000 + tag % 1000), bytes);
 }
 
 static void count_time(lat_links *links, lat_peer_stats *stats, lat_link_event event) {
   double now = lat_now(), spent = now - links->mark;
   links->mark = now;
-  if (event == LAT_LINK_PACKED || event == LAT_LINK_COPIED) stats->pack_seconds += spent;
+  if (event == LAT_LINK_SENDING || event == LAT_LINK_PACKED) stats->pack_seconds += spent;
   if (event == LAT_LINK_ARRIVED || event == LAT_LINK_LEFT || event == LAT_LINK_WAITED)
     stats->wait_seconds += spent;
   if (event == LAT_LINK_UNPACKED) stats->unpack_seconds += spent;
 }
 
-void lat_link_watch(lat_links *links, lat_link_end *end, lat_link_event event, size_t bytes) {
+void lat_link_watch(lat_links *links, lat_link_end *end, lat_link_event event) {
   const lat_grid *grid = links->grid;
   if (grid->desc.stats == LAT_ON)
     count_time(links, end ? end->stats : &links->tally->peers[links->count], event);
-  if (!end) return;
-  if (grid->observer.checking) check(links, end, event, bytes);
-  if (grid->observer.trace) trace(links, end, event, bytes);
-}
-
-bool lat_link_sent_this(const lat_links *links, const lat_link_end *end, const char *payload,
-                        size_t bytes) {
-  return end->sent_digest == digest_of(links, payload, bytes);
+  if (!end || event > LAT_LINK_LEFT) return;
+  if (grid->observer.checking && event == LAT_LINK_ARRIVED) check_arrival(links, end);
+  if (grid->observer.trace) trace(links, end, event);
 }

@@ -1,4 +1,4 @@
-#include "lattice/core/overrun.h"
+#include "lattice/channel/overrun.h"
 #include "lattice/core/request.h"
 #include "lattice/core/simd.h"
 #include "lattice/observe/call.h"
@@ -8,7 +8,7 @@
 typedef struct {
   lat_request request;
   size_t capacity, size; /* of a receive, and of an element */
-  char last;             /* of a guarded send */
+  lat_guard *guard;      /* of a send */
 } message;
 _Static_assert(sizeof(message) <= LAT_REQUEST_BYTES, "fits a request");
 
@@ -46,6 +46,7 @@ static void trace(const lat_request *request, lat_trace_event event, int peer, i
 
 static void conclude_send(lat_request *request, int code, const MPI_Status *status) {
   (void)status;
+  if (((message *)request)->guard) lat_guard_release(((message *)request)->guard);
   request->status = lat_mpi_status(code, "a send");
   trace(request, LAT_TRACE_SENT, request->awaited, request->awaited_tag, 0);
 }
@@ -102,7 +103,8 @@ LAT_INLINE lat_status start_send(message *m, const void *data, size_t count, lat
   if (!prepare(&m->request, data, dest, tag)) return LAT_OK;
   trace(&m->request, LAT_TRACE_SEND, dest, tag, bytes);
   m->request.conclude = conclude_send;
-  LAT_TRY(lat_isend_guarded(data, bytes, &m->last, dest, dest == grid->rank, tag, comm_of(grid),
+  m->guard = NULL;
+  LAT_TRY(lat_isend_guarded(grid, data, bytes, dest, tag, comm_of(grid), false, &m->guard,
                             &m->request.mpi));
   grid->unreceived_messages++;
   return LAT_OK;

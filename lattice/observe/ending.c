@@ -40,7 +40,7 @@ static bool ends_together(const lat_grid *grid) {
 }
 
 /* Each grid takes its key from its boss, so all ranks sort the grids that they share alike. */
-static void begin_endings(void) {
+static void share_keys(void) {
   lat_grid_key key = {.process = getpid()}; /* a job may have several worlds */
   MPI_Comm_rank(MPI_COMM_WORLD, &key.world_rank);
   for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link)) {
@@ -51,23 +51,10 @@ static void begin_endings(void) {
     if (ends_together(grid))
       ending->status = LAT_MPI(MPI_Ibcast(&ending->key, sizeof key, MPI_BYTE, LAT_BOSS,
                                           lat_control(grid), &ending->key_request));
-    else
-      ending->drain.all_sent = true; /* leaves only this rank's own sends to wait for */
   }
-}
-
-/* Side by side, since each drain waits for the other ranks of its grid. */
-static void drain_all(lat_grid *first) {
-  lat_waiter waiter = {.pace = &first->pace};
-  for (bool done = false; !done; lat_relax_after_progress(&waiter)) {
-    done = true;
-    for (lat_grid *grid = first; grid; grid = LIST_NEXT(grid, ending.link)) {
-      lat_ending *ending = &grid->ending;
-      if (ending->status == LAT_OK) ending->status = lat_drain_step(grid, &ending->drain);
-      done &= lat_mpi_is_done(&ending->key_request, &ending->status);
-      done &= ending->status != LAT_OK || ending->drain.done;
-    }
-  }
+  for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link))
+    lat_keep_failure(&grid->ending.status, lat_wait_for_mpi(&grid->ending.key_request, 1,
+                                                            &(lat_waiter){.pace = &grid->pace}));
 }
 
 static bool goes_before(const lat_grid_key *a, const lat_grid_key *b) {
@@ -82,14 +69,12 @@ static lat_grid *next_to_end(void) {
   return next;
 }
 
-/* MPI_Finalize must find no send under way. By now no other thread may call MPI. */
+/* By now no other thread may call MPI. */
 static int end_all_runs(MPI_Comm self, int key, void *value, void *extra) {
   (void)self, (void)key, (void)value, (void)extra;
-  lat_grid *first = LIST_FIRST(&running);
   /* SimGrid calls this only once MPI has ended. */
-  if (!first || lat_check_mpi_running() != LAT_OK) return MPI_SUCCESS;
-  begin_endings();
-  drain_all(first);
+  if (lat_check_mpi_running() != LAT_OK) return MPI_SUCCESS;
+  share_keys();
   for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) lat_end_run(grid);
   return MPI_SUCCESS;
 }

@@ -2,8 +2,7 @@
 #ifndef LAT_ENDING_H
 #define LAT_ENDING_H
 
-#include "lattice/exchange/mailroom.h"
-
+#include <latcomm/grid.h>
 #include <sys/queue.h>
 
 /** Tells a grid from every other, alike on all its ranks. */
@@ -17,7 +16,6 @@ typedef struct {
   /* The rest serves MPI_Finalize. */
   lat_grid_key key;
   MPI_Request key_request;
-  lat_drain drain;
   lat_status status;
 } lat_ending;
 
@@ -27,7 +25,7 @@ lat_status lat_hook_finalize(void);
 /** Local. From here on, the grid has a run to end. */
 void lat_ending_list(lat_grid *grid);
 
-/** Collective. Writes the report and the trace of a drained grid, unless its run has ended. */
+/** Collective. Writes the report and the trace of a grid, unless its run has ended. */
 void lat_end_run(lat_grid *grid);
 
 #endif

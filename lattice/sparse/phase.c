@@ -1,9 +1,9 @@
 #include "lattice/core/bulk.h"
+#include "lattice/core/cache.h"
 #include "lattice/core/list.h"
 #include "lattice/grid/memory.h"
 #include "lattice/observe/call.h"
 #include "lattice/sparse/outbox.h"
-#include "shm/memory/copy.h"
 
 #include <latcomm/phase.h>
 

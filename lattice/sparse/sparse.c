@@ -49,7 +49,7 @@ static lat_status receive_parcel(lat_sparse *sparse, const MPI_Status *probed, l
 
 static void enter_barrier(lat_sparse *sparse) {
   if (sparse->channel->arrivals)
-    lat_signal_count(sparse->channel->arrivals);
+    lat_signal_fetch_add(sparse->channel->arrivals, 1);
   else
     note(sparse, LAT_MPI(MPI_Ibarrier(sparse->channel->comm, &sparse->barrier)));
   sparse->in_barrier = true;

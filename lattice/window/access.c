@@ -1,8 +1,8 @@
 /* Puts, gets and accumulates. */
 #include "lattice/core/bulk.h"
+#include "lattice/core/cache.h"
 #include "lattice/observe/call.h"
 #include "lattice/window/window.h"
-#include "shm/memory/copy.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 
 /** For a holder that waits for nothing meanwhile. */
 static inline void lat_latch_take(lat_signal *latch, lat_waiter *waiter) {
-  while (!lat_signal_swap(latch, 0, 1))
+  while (!lat_signal_compare_swap(latch, 0, 1))
     while (lat_signal_get(latch)) lat_relax(waiter);
 }
 
@@ -22,20 +22,20 @@ typedef struct {
 } lat_fair_lock;
 
 static inline void lat_fair_lock_take(lat_fair_lock *lock, bool exclusive, lat_waiter *waiter) {
-  uint64_t ticket = lat_signal_count(&lock->tickets);
+  uint64_t ticket = lat_signal_fetch_add(&lock->tickets, 1);
   while (lat_signal_get(exclusive ? &lock->released : &lock->admitted) != ticket) lat_relax(waiter);
   if (exclusive)
     lock->exclusive = true;
   else
-    lat_signal_count(&lock->admitted);
+    lat_signal_fetch_add(&lock->admitted, 1);
 }
 
 static inline void lat_fair_lock_release(lat_fair_lock *lock) {
   if (lock->exclusive) {
     lock->exclusive = false;
-    lat_signal_count(&lock->admitted);
+    lat_signal_fetch_add(&lock->admitted, 1);
   }
-  lat_signal_count(&lock->released);
+  lat_signal_fetch_add(&lock->released, 1);
 }
 
 #endif

@@ -1,50 +1,33 @@
-/* A sender's space for payloads too large for a ring's cell. Each payload or offer has a ticket, on
- * which its receiver says TAKEN. The sender looks at tickets only when it runs short. */
+/* A rank's bounded room for the slots of its messages. A slot is free again once a signal, which
+ * whoever reads the slot last raises, has reached some value. The pool looks at the signals only
+ * when it runs short. */
 #ifndef LAT_SHM_POOL_H
 #define LAT_SHM_POOL_H
 
-#include "shm/memory/align.h"
 #include "shm/memory/heap.h"
-#include "shm/sync/handover.h"
+#include "shm/sync/signal.h"
 
-#define LAT_POOL_TICKETS 64
-#define LAT_POOL_HEADER_BYTES (LAT_POOL_TICKETS * LAT_LINE_PAIR)
+#define LAT_POOL_SLOTS 64
 
 typedef struct {
-  char *memory;     /* the tickets' signals, then the payloads */
-  size_t committed; /* bytes of payload space that are backed */
+  char *memory;
+  size_t committed; /* bytes that are backed */
   lat_heap heap;
   size_t cursor;
-  uint64_t serial;
-  uint64_t issued, held; /* a bit for each ticket */
+  int count;
   struct {
-    uint64_t serial;
+    lat_signal *signal;
+    uint64_t free_at;
     size_t offset;
-    bool has_payload;
-  } tickets[LAT_POOL_TICKETS];
+  } slots[LAT_POOL_SLOTS];
 } lat_pool;
 
-typedef struct {
-  int number;
-  uint64_t serial;
-  lat_signal *signal;
-  char *payload;
-} lat_ticket;
-
-/** `memory` has a zeroed, backed header, then `payload_bytes` that are backed on demand. */
-void lat_pool_init(lat_pool *pool, void *memory, size_t payload_bytes);
+/** The memory is backed on demand. */
+void lat_pool_init(lat_pool *pool, void *memory, size_t bytes);
 void lat_pool_release(lat_pool *pool);
 
-/** False if the pool is full. A ticket for 0 bytes is for an offer: it stays with the sender, even
- *  when TAKEN, until lat_pool_let_go. */
-bool lat_pool_issue(lat_pool *pool, size_t bytes, lat_ticket *ticket);
-void lat_pool_let_go(lat_pool *pool, const lat_ticket *ticket);
-
-static inline lat_signal *lat_pool_signal(char *pool_memory, int ticket) {
-  return (lat_signal *)(pool_memory + (size_t)ticket * LAT_LINE_PAIR);
-}
-
-/** Where the receiver of an offer says, before ACCEPTED, where it wants the data. */
-static inline uint64_t *lat_ticket_reply(lat_signal *signal) { return (uint64_t *)(signal + 1); }
+/** A slot of `bytes` (above 0) that is in use until `signal` reaches `free_at`; NULL if the pool is
+ *  full. */
+char *lat_pool_take(lat_pool *pool, size_t bytes, lat_signal *signal, uint64_t free_at);
 
 #endif

@@ -1,4 +1,4 @@
-/* A word that one rank raises and others watch. Slots, rings, boards and offers all stand on these
+/* A word that one rank raises and others watch. Channels, boards and locks all stand on these
  * few operations. Nothing in this folder calls MPI, so it also runs between threads. */
 #ifndef LAT_SHM_SIGNAL_H
 #define LAT_SHM_SIGNAL_H
@@ -25,15 +25,15 @@ static inline uint64_t lat_signal_get(lat_signal *signal) {
 }
 
 /** Of several ranks that try this at once, exactly one succeeds. */
-static inline bool lat_signal_swap(lat_signal *signal, uint64_t from, uint64_t to) {
+static inline bool lat_signal_compare_swap(lat_signal *signal, uint64_t from, uint64_t to) {
   return atomic_compare_exchange_strong_explicit(&signal->value, &from, to, memory_order_acq_rel,
                                                  memory_order_acquire);
 }
 
-/** Adds one, and gives the value before. */
-static inline uint64_t lat_signal_count(lat_signal *signal) {
+/** Gives the value before. */
+static inline uint64_t lat_signal_fetch_add(lat_signal *signal, uint64_t addend) {
   /* Release, in one sequence: whoever sees the count follows all who added to it. */
-  return atomic_fetch_add_explicit(&signal->value, 1, memory_order_acq_rel);
+  return atomic_fetch_add_explicit(&signal->value, addend, memory_order_acq_rel);
 }
 
 /** Orders all of this rank's loads and stores so far before all later ones. */

@@ -1,8 +1,8 @@
 /* Turning a pair of views into as few and as long loops as can be. */
 #include "stencil/engine/copy.h"
 
+#include "lattice/core/cache.h"
 #include "lattice/core/list.h"
-#include "shm/memory/copy.h"
 
 enum {
   SHORT_RUN = 256,  /* bytes; opposite faces with shorter runs share cache lines or pages */

@@ -1,7 +1,14 @@
-/* Boxes as MPI datatypes, for messages of at most INT_MAX bytes. */
-#include "stencil/engine/legs.h"
+/* How MPI carries a pack list: in which sections, and by which datatypes. */
+#include "stencil/engine/compile.h"
 
 #include <stdlib.h>
+
+/* Where MPI, which packs as it sends, may beat packing first. */
+#define LEAST_TYPED_BYTES ((size_t)4 << 10)
+#define LEAST_TYPED_RUN ((size_t)32)
+
+/* MPI sends a contiguous face with no copy, but not two of them in one message. */
+#define LEAST_SECTION_BYTES ((size_t)128 << 10)
 
 /* Replaces `*type`, which is `*length` of MPI_BYTE until it is first wrapped. */
 static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *type) {
@@ -30,8 +37,9 @@ static lat_status describe_box(const lat_move *move, const lat_array *array, boo
   return LAT_OK;
 }
 
-lat_status lat_make_datatype(const lat_moves *moves, const lat_array arrays[], bool to_side,
-                             MPI_Datatype *type) {
+/* For the `to` or the `from` boxes of some moves, of at most INT_MAX bytes, in the wire's order. */
+static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[], bool to_side,
+                                MPI_Datatype *type) {
   int *lengths = calloc(moves->count, sizeof *lengths);
   MPI_Aint *addresses = calloc(moves->count, sizeof *addresses);
   MPI_Datatype *boxes = calloc(moves->count, sizeof(MPI_Datatype));
@@ -49,4 +57,44 @@ lat_status lat_make_datatype(const lat_moves *moves, const lat_array arrays[], b
   free(addresses);
   free(boxes);
   return status;
+}
+
+/* From the moves alone, so that both ends find the same. */
+static bool goes_move_by_move(const lat_plan_desc *desc, const lat_moves *moves, size_t bytes) {
+  for (size_t i = 0; i < moves->count; i++) {
+    if (lat_wire_bytes(desc, &moves->items[i], LAT_MOVE_AXES) < LEAST_SECTION_BYTES) return false;
+    bytes -= lat_wire_bytes(desc, &moves->items[i], LAT_MOVE_AXES);
+  }
+  return moves->count > 1 && moves->count <= LAT_MOST_SECTIONS && bytes == 0;
+}
+
+static lat_status compile_sections(const lat_plan_desc *desc, const lat_link_end *end,
+                                   const lat_moves *moves, bool to_side, lat_pack_list *list) {
+  if (desc->grid->observer.checking || lat_duplex_fragments(&end->duplex, lat_list_bytes(list)))
+    return LAT_OK;
+  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
+  list->typed = !desc->in_place && desc->threads <= 1 && lat_list_bytes(list) <= INT_MAX &&
+                lat_are_plain(&list->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) &&
+                lat_copied_bytes(&list->copies) == lat_list_bytes(list);
+  bool apart = goes_move_by_move(desc, moves, lat_list_bytes(list));
+  if (!apart && !list->typed) return LAT_OK;
+  size_t count = apart ? moves->count : 1;
+  list->payload.sections = calloc(count, sizeof *list->payload.sections);
+  if (!list->payload.sections) return LAT_OUT_OF_MEMORY("a plan");
+  for (size_t i = 0; i < count; i++) {
+    lat_moves own = apart ? (lat_moves){&moves->items[i], 1} : *moves;
+    lat_section *section = &list->payload.sections[list->payload.section_count++];
+    *section =
+        (lat_section){apart ? lat_wire_bytes(desc, own.items, LAT_MOVE_AXES) : lat_list_bytes(list),
+                      MPI_DATATYPE_NULL};
+    if (list->typed)
+      LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, &section->type));
+  }
+  return LAT_OK;
+}
+
+lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_peer_moves *moves,
+                                lat_plan_peer *peer) {
+  LAT_TRY(compile_sections(desc, peer->end, &moves->asked, false, &peer->out[LAT_FORWARD]));
+  return compile_sections(desc, peer->end, &moves->needed, true, &peer->in[LAT_FORWARD]);
 }

@@ -1,7 +1,7 @@
 /* The loops around a kernel: plain, through a buffer, or shared among threads. */
 #include "stencil/engine/copy.h"
 
-#include "shm/memory/copy.h"
+#include "lattice/core/cache.h"
 
 enum { BUFFER_BYTES = 16 << 10 }; /* stays in the first-level cache */
 

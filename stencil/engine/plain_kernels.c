@@ -1,7 +1,7 @@
 /* Kernels that copy bytes. A run of a size known at compile time is a few vector moves, where
  * memcpy would spend longer deciding what to do. */
+#include "lattice/core/cache.h"
 #include "lattice/core/simd.h"
-#include "shm/memory/copy.h"
 #include "stencil/engine/copy.h"
 
 #include <string.h>

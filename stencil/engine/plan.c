@@ -1,7 +1,6 @@
 /* Making a plan: each rank sends its moves to their owners, and both ends compile them. */
 #include "lattice/core/bulk.h"
-#include "shm/vote.h"
-#include "stencil/engine/legs.h"
+#include "stencil/engine/compile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,15 +14,14 @@ typedef struct {
   lat_moves local;
   lat_parcel *outgoing;
   size_t outgoing_count;
-  lat_parcels requests, cards;
-  lat_dealings *dealings; /* by message */
+  lat_parcels requests, layouts;
+  lat_peer_moves *moves; /* by peer */
   lat_link *specs;
-  lat_card *card;
-  bool barred; /* from the private memory of a peer with a large message */
+  lat_strides *layout; /* of the `from` arrays, then of the `to` arrays */
 } builder;
 
-static size_t card_bytes(const lat_plan *plan) {
-  return sizeof(lat_card) + 2 * (size_t)plan->field_count * sizeof(lat_strides);
+static size_t layout_bytes(const lat_plan *plan) {
+  return 2 * (size_t)plan->field_count * sizeof(lat_strides);
 }
 
 /* The receiver's fastest axis goes first, so that unpacking reads and writes in order. */
@@ -52,10 +50,11 @@ static lat_status address_requests(builder *b) {
   b->outgoing = calloc(moves->count + 1, sizeof *b->outgoing);
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
   /* A checked plan sends itself messages too, so that it behaves on one rank as on many. */
-  bool mails_itself = b->desc->in_place || b->desc->grid->observer.checking;
+  bool sends_to_itself = b->desc->in_place || b->desc->grid->observer.checking;
   for (lat_move *move = moves->items; move < moves->items + moves->count; move++) {
     choose_wire_order(move, &b->desc->to[move->field].strides);
-    if (move->source == LAT_FROM_CONSTANT || (move->peer == b->desc->grid->rank && !mails_itself))
+    if (move->source == LAT_FROM_CONSTANT ||
+        (move->peer == b->desc->grid->rank && !sends_to_itself))
       move->peer = NO_MESSAGE;
   }
   if (moves->count) qsort(moves->items, moves->count, sizeof *moves->items, by_peer);
@@ -81,20 +80,20 @@ static void list_peers(builder *b) {
   for (size_t sent = 0, got = 0; sent < b->outgoing_count || got < b->requests.count;) {
     int needed_from = sent < b->outgoing_count ? b->outgoing[sent].rank : INT_MAX;
     int asked_by = got < b->requests.count ? b->requests.items[got].rank : INT_MAX;
-    lat_dealings *dealings = &b->dealings[b->plan->message_count++];
-    dealings->peer = needed_from < asked_by ? needed_from : asked_by;
-    if (needed_from == dealings->peer) dealings->needed = moves_in(&b->outgoing[sent++]);
-    if (asked_by == dealings->peer) dealings->asked = moves_in(&b->requests.items[got++]);
+    lat_peer_moves *moves = &b->moves[b->plan->peer_count++];
+    moves->peer = needed_from < asked_by ? needed_from : asked_by;
+    if (needed_from == moves->peer) moves->needed = moves_in(&b->outgoing[sent++]);
+    if (asked_by == moves->peer) moves->asked = moves_in(&b->requests.items[got++]);
   }
 }
 
-static size_t larger_leg(const lat_leg legs[2]) {
-  return legs[0].bytes > legs[1].bytes ? legs[0].bytes : legs[1].bytes;
+static size_t most_bytes(const lat_pack_list lists[2]) {
+  return lat_list_bytes(&lists[lat_list_bytes(&lists[1]) > lat_list_bytes(&lists[0])]);
 }
 
 static lat_status make_scratch(const builder *b) {
   size_t most = 1;
-  for (int i = 0; i < b->plan->message_count; i++)
+  for (int i = 0; i < b->plan->peer_count; i++)
     if (b->specs[i].send_bytes > most) most = b->specs[i].send_bytes;
   b->plan->scratch = calloc(most, 1);
   return b->plan->scratch ? LAT_OK : LAT_OUT_OF_MEMORY("a plan");
@@ -103,84 +102,83 @@ static lat_status make_scratch(const builder *b) {
 static lat_status compile(builder *b) {
   lat_plan *plan = b->plan;
   size_t most = b->outgoing_count + b->requests.count + 1, fields = (size_t)plan->field_count;
-  b->dealings = calloc(most, sizeof *b->dealings);
+  b->moves = calloc(most, sizeof *b->moves);
   b->specs = calloc(most, sizeof *b->specs);
-  b->card = calloc(1, card_bytes(plan));
-  plan->messages = calloc(most, sizeof *plan->messages);
+  b->layout = calloc(1, layout_bytes(plan));
+  plan->peers = calloc(most, sizeof *plan->peers);
   plan->to = calloc(3 * fields, sizeof *plan->to);
-  plan->note = calloc(LAT_NOTE_ROWS * fields, sizeof *plan->note);
-  if (!b->dealings || !b->specs || !b->card || !plan->messages || !plan->to || !plan->note)
+  plan->shared_to = calloc(2 * fields, sizeof *plan->shared_to);
+  if (!b->moves || !b->specs || !b->layout || !plan->peers || !plan->to || !plan->shared_to)
     return LAT_OUT_OF_MEMORY("a plan");
   plan->from = plan->to + fields;
   plan->peer_arrays = plan->from + fields;
+  plan->shared_from = plan->shared_to + fields;
   for (int field = 0; field < plan->field_count; field++) {
-    b->card->strides[field] = b->desc->from[field].strides;
-    b->card->strides[plan->field_count + field] = b->desc->to[field].strides;
+    b->layout[field] = b->desc->from[field].strides;
+    b->layout[plan->field_count + field] = b->desc->to[field].strides;
     lat_plan_bind(plan, field, &b->desc->to[field], &b->desc->from[field]);
   }
   lat_plan_rebound(plan, true);
-  lat_process_introduce(&b->card->process);
 
   list_peers(b);
-  for (int i = 0; i < plan->message_count; i++) {
-    lat_message *message = &plan->messages[i];
-    LAT_TRY(lat_compile_message(b->desc, &b->dealings[i], message));
-    b->specs[i] = (lat_link){b->dealings[i].peer, message->note_bytes + larger_leg(message->out),
-                             message->note_bytes + larger_leg(message->in), 0, 0};
+  for (int i = 0; i < plan->peer_count; i++) {
+    lat_plan_peer *peer = &plan->peers[i];
+    LAT_TRY(lat_compile_peer(b->desc, &b->moves[i], peer));
+    b->specs[i] = (lat_link){b->moves[i].peer, most_bytes(peer->out), most_bytes(peer->in), 0, 0};
   }
   LAT_TRY(lat_compile_local(b->desc, &b->local, plan));
   return plan->grid->observer.checking ? make_scratch(b) : LAT_OK;
 }
 
-static lat_status address_cards(builder *b) {
+static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
+  for (int direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++) {
+    lists[direction].payload.base.copier = &lat_pack_list_copier;
+    lists[direction].plan = plan;
+    lists[direction].end = end;
+  }
+}
+
+/* Peers that may copy straight to or from this rank's arrays are told how those lie. */
+static lat_status follow_routes(builder *b) {
+  lat_plan *plan = b->plan;
   free(b->outgoing);
-  b->outgoing = calloc((size_t)b->plan->message_count + 1, sizeof *b->outgoing);
+  b->outgoing = calloc((size_t)plan->peer_count + 1, sizeof *b->outgoing);
   b->outgoing_count = 0;
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
-  for (int i = 0; i < b->plan->message_count; i++) {
-    lat_message *message = &b->plan->messages[i];
-    message->end = &b->plan->links->ends[i];
-    b->plan->shares |= message->end->route == LAT_ROUTE_SHARED;
-    if (message->end->route != LAT_ROUTE_SHARED) message->note_bytes = 0;
-    if (message->end->route == LAT_ROUTE_MPI)
-      LAT_TRY(lat_compile_sections(b->desc, &b->dealings[i], message));
-    b->plan->has_choice[LAT_TRIAL_OF_DATATYPES] |=
-        message->out[LAT_FORWARD].typed || message->in[LAT_FORWARD].typed;
-    if (message->note_bytes)
-      b->outgoing[b->outgoing_count++] =
-          (lat_parcel){b->dealings[i].peer, card_bytes(b->plan), b->card};
+  for (int i = 0; i < plan->peer_count; i++) {
+    lat_plan_peer *peer = &plan->peers[i];
+    const lat_duplex *duplex = &(peer->end = &plan->links->ends[i])->duplex;
+    attach(peer->out, plan, peer->end);
+    attach(peer->in, plan, peer->end);
+    plan->shares |= duplex->route == LAT_ROUTE_SHARED;
+    if (duplex->route == LAT_ROUTE_MPI) LAT_TRY(lat_compile_sections(b->desc, &b->moves[i], peer));
+    plan->has_choice[LAT_DATATYPES] |= peer->out[LAT_FORWARD].typed || peer->in[LAT_FORWARD].typed;
+    if (duplex->array_count)
+      b->outgoing[b->outgoing_count++] = (lat_parcel){duplex->peer, layout_bytes(plan), b->layout};
   }
   return LAT_OK;
 }
 
 static lat_status compile_shared_routes(builder *b) {
-  for (size_t got = 0, i = 0; got < b->cards.count; got++) {
-    while (b->dealings[i].peer != b->cards.items[got].rank) i++;
-    LAT_TRY(lat_compile_stream(b->desc, &b->dealings[i], &b->plan->messages[i]));
-    LAT_TRY(lat_compile_direct(b->desc, &b->dealings[i], b->cards.items[got].data,
-                               &b->plan->messages[i]));
-    b->plan->has_choice[LAT_TRIAL_OF_DIRECT_COPIES] |=
-        b->plan->messages[i].may_push || b->plan->messages[i].may_defer;
-    b->barred |= lat_is_barred(&b->plan->messages[i], b->cards.items[got].data);
+  lat_plan_peer *peers = b->plan->peers;
+  for (size_t got = 0, i = 0; got < b->layouts.count; got++) {
+    while (b->moves[i].peer != b->layouts.items[got].rank) i++;
+    LAT_TRY(lat_compile_pipeline(b->desc, &b->moves[i], &peers[i]));
+    LAT_TRY(lat_compile_direct(b->desc, &b->moves[i], b->layouts.items[got].data, &peers[i]));
+    b->plan->has_choice[LAT_DIRECT_COPIES] |= peers[i].out[LAT_FORWARD].may_push;
   }
-  for (int i = 0; i < b->plan->message_count; i++)
-    if (b->plan->messages[i].end->route == LAT_ROUTE_SHARED)
-      lat_buffer_one_way_legs(&b->plan->messages[i]);
+  for (int i = 0; i < b->plan->peer_count; i++)
+    if (peers[i].end->duplex.route == LAT_ROUTE_SHARED) lat_buffer_one_way_lists(&peers[i]);
   return LAT_OK;
 }
 
-/* Collective. A rank may defer a message only if the receiver could fetch it alone. */
-static void check_reach(const builder *b) {
-  bool reaches = lat_all(lat_control(b->plan->grid), !b->barred);
-  for (int i = 0; i < b->plan->message_count; i++) b->plan->messages[i].may_defer &= reaches;
-}
-
 static int slowest_route_first(const void *left, const void *right) {
-  const lat_link_end *a = ((const lat_message *)left)->end, *b = ((const lat_message *)right)->end;
+  const lat_duplex *a = &((const lat_plan_peer *)left)->end->duplex,
+                   *b = &((const lat_plan_peer *)right)->end->duplex;
   if (a->route != b->route && (a->route == LAT_ROUTE_SELF || b->route == LAT_ROUTE_SELF))
     return a->route == LAT_ROUTE_SELF ? -1 : 1; /* where local copies come in a sum */
   if (a->route != b->route) return a->route > b->route ? -1 : 1;
-  return (a->spec.peer > b->spec.peer) - (a->spec.peer < b->spec.peer);
+  return (a->peer > b->peer) - (a->peer < b->peer);
 }
 
 static lat_status send_outgoing(const builder *b, lat_parcels *received) {
@@ -196,30 +194,29 @@ static lat_status build(builder *b) {
   LAT_TRY(lat_grid_agree(grid, address_requests(b)));
   LAT_TRY(send_outgoing(b, &b->requests));
   LAT_TRY(lat_grid_agree(grid, compile(b)));
-  lat_links_desc links = {
-      .links = b->specs, .link_count = plan->message_count, .name = b->desc->name};
-  LAT_TRY(lat_links_make(grid, &links, plan->kind, &plan->links));
+  lat_links_desc links = {.links = b->specs, .link_count = plan->peer_count, .name = b->desc->name};
+  LAT_TRY(lat_links_make(grid, &links, plan->kind, plan->field_count, &plan->links));
+  lat_plan_adopt_request(plan);
   plan->links->tally->count++; /* the local copies */
-  LAT_TRY(lat_grid_agree(grid, address_cards(b)));
-  LAT_TRY(send_outgoing(b, &b->cards));
+  LAT_TRY(lat_grid_agree(grid, follow_routes(b)));
+  LAT_TRY(send_outgoing(b, &b->layouts));
   LAT_TRY(lat_grid_agree(grid, compile_shared_routes(b)));
-  if (grid->everyone.leader_count < grid->size) { /* some ranks share memory */
-    check_reach(b);
-    plan->trials[LAT_TRIAL_OF_DATATYPES].round = -LAT_TRIAL_ROUNDS; /* a step times one choice */
-  }
-  qsort(plan->messages, (size_t)plan->message_count, sizeof *plan->messages, slowest_route_first);
+  /* Where some ranks share memory, both choices may be open, and a step can time only one. */
+  if (grid->node_count < grid->size && grid->desc.shm == LAT_ON)
+    plan->autotuners[LAT_DATATYPES].round = -LAT_TUNING_ROUNDS;
+  qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
   return LAT_OK;
 }
 
 static void release(lat_plan *plan) {
   if (plan->links) lat_links_release(plan->links);
-  for (int i = 0; i < plan->message_count; i++) lat_message_release(&plan->messages[i]);
-  free(plan->messages);
+  for (int i = 0; i < plan->peer_count; i++) lat_plan_peer_release(&plan->peers[i]);
+  free(plan->peers);
   free(plan->local[LAT_FORWARD].items);
   free(plan->local[LAT_REVERSE].items);
   free(plan->late_echoes.items);
   free(plan->to);
-  free(plan->note);
+  free(plan->shared_to);
   free(plan->scratch);
 }
 
@@ -233,10 +230,10 @@ lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan) {
   lat_status status = build(&b);
   free(b.outgoing);
   lat_parcels_release(&b.requests);
-  lat_parcels_release(&b.cards);
-  free(b.dealings);
+  lat_parcels_release(&b.layouts);
+  free(b.moves);
   free(b.specs);
-  free(b.card);
+  free(b.layout);
   if (status != LAT_OK) release(plan);
   return status;
 }

@@ -3,9 +3,9 @@
 #ifndef LAT_PLAN_H
 #define LAT_PLAN_H
 
+#include "lattice/channel/autotune.h"
 #include "lattice/links/links.h"
 #include "stencil/engine/copy.h"
-#include "stencil/engine/trial.h"
 
 /** A field as the engine sees it. */
 typedef struct {
@@ -28,93 +28,83 @@ typedef struct {
 
 typedef enum { LAT_FORWARD, LAT_REVERSE } lat_direction;
 
-/** One half of a message: the copies into the link's buffer, or out of it. */
+typedef struct lat_plan lat_plan;
+
+/** A stretch of a pack list, for a pipeline. */
 typedef struct {
-  size_t bytes;
   lat_copies copies;
-  lat_section *sections;
-  int section_count;
-  bool typed; /* MPI can do the copies instead, on the plan's own arrays */
-} lat_leg;
+  size_t bytes;
+} lat_pack_piece;
 
-typedef enum {
-  LAT_SENT,
-  LAT_SENDING, /* by MPI */
-  LAT_OFFERED,
-  /* The rest lead to a stream, if the peer is willing. */
-  LAT_PROPOSED,
-  LAT_DEFERRED,
-  LAT_INVITING,
-  LAT_STREAMING
-} lat_sending;
-
-/** The call that is driving a plan: only one that waits can see a stream through. */
-typedef enum { LAT_BEGINNING, LAT_TESTING, LAT_WAITING } lat_stage;
-
-/** Where a rank's arrays are: in the arena, and in its own address space. */
-typedef enum { LAT_SHARED_FROM, LAT_SHARED_TO, LAT_PRIVATE_FROM, LAT_NOTE_ROWS } lat_note_row;
-
-/** What may take the place of packing. */
-typedef enum { LAT_TRIAL_OF_DIRECT_COPIES, LAT_TRIAL_OF_DATATYPES } lat_trial_kind;
-
-/** A stretch of the forward legs. */
+/** What goes to one peer, or comes from it: the copies into a slot, or out of one. */
 typedef struct {
-  lat_copies out, in;
-  size_t out_bytes, in_bytes;
-} lat_stream_piece;
+  lat_duplex_payload payload;
+  lat_plan *plan;
+  lat_link_end *end;
+  lat_copies copies;
+  bool typed; /* MPI can do the copies instead, on the plan's own arrays */
+
+  /* For large forward messages on a node. */
+  lat_copies direct; /* between this rank's arrays and the peer's */
+  bool may_push;
+  struct {
+    lat_pack_piece *items;
+    size_t count;
+  } pieces;
+} lat_pack_list;
 
 typedef struct {
   lat_link_end *end;
-  lat_leg out[2], in[2]; /* by direction */
-  lat_sending sending;
-  bool receiving, unpacks;
+  lat_pack_list out[2], in[2]; /* by direction */
+  lat_copies poison;           /* of what is to arrive, in the checking mode */
+} lat_plan_peer;
 
-  /* A large message on a node has other ways to go forward. Its payload then follows a note: where
-   * its sender's arrays are, and a line for the signal of a stream. */
-  size_t note_bytes;
-  bool may_push, may_defer;
-  int64_t process; /* the peer's */
-  lat_copies push, pull;
-  double take_at, give_up_at;
-  struct {
-    lat_stream_piece *items;
-    size_t count; /* odd, so that the last piece leaves the slots as a whole message does; or 0 */
-  } pieces;
-  size_t piece;
+/** What may take the place of packing. */
+typedef enum { LAT_DIRECT_COPIES, LAT_DATATYPES } lat_alternative;
 
-  lat_copies poison; /* of what is to arrive, in the checking mode */
-} lat_message;
-
-typedef struct {
+struct lat_plan {
   lat_grid *grid;
   lat_links *links;
-  int field_count, message_count;
-  lat_message *messages; /* to this rank, then by MPI, then by shared memory; each by peer */
-  lat_copies local[2];   /* by direction */
+  int field_count, peer_count;
+  lat_plan_peer *peers; /* this rank, then by MPI, then by shared memory; each by rank */
+  lat_copies local[2];  /* by direction */
   lat_copies late_echoes;
   size_t local_bytes[2];
 
-  /* The arrays of this round, by field. */
+  /* The arrays of this round, by field. A list of refs that starts with 0 is of no use. */
   char **to, **from, **peer_arrays;
-  lat_ref *note; /* a row for each lat_note_row; one that starts with 0 is of no use */
+  lat_ref *shared_to, *shared_from;
   bool own_arrays, in_place;
   bool shares; /* some message goes by shared memory */
 
-  bool has_choice[2]; /* by the kind of trial: some message can go without packing */
-  lat_trial trials[2];
-  bool pushes, uses_types; /* in this round */
+  bool has_choice[2]; /* by the alternative: some message can go without packing */
+  lat_autotuner autotuners[2];
 
   const char *kind;
-  char *scratch;       /* for the largest message, in the checking mode */
-  bool checks_sources; /* has yet to, in this round */
-  lat_stage stage;
+  void (*completed)(lat_plan *plan); /* the owner's, or NULL: a round has ended */
+  char *scratch;                     /* for the largest message, in the checking mode */
+  bool must_check_sources;           /* the sources are still to be checked this round */
   lat_direction direction;
   lat_copy_options options;
-  int receiving, sending, negotiating; /* messages not yet done */
+  int receiving, sending, negotiating; /* messages not yet done: coming, in MPI, and on the node */
   bool echoing;                        /* the late echoes are still to run */
-} lat_plan;
+};
 
-/** Collective, and fails together. Reorders the moves. */
+static inline char *const *lat_plan_sources(const lat_plan *plan) {
+  return plan->direction == LAT_FORWARD ? plan->from : plan->to;
+}
+
+static inline char *const *lat_plan_targets(const lat_plan *plan) {
+  return plan->direction == LAT_FORWARD ? plan->to : plan->from;
+}
+
+/** How the transport gets at a pack list. */
+extern const lat_copier lat_pack_list_copier;
+
+/** Has the request of the plan's links run its rounds. */
+void lat_plan_adopt_request(lat_plan *plan);
+
+/** Collective, and fails together. Reorders the moves. The plan must stay where it is. */
 lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan);
 
 /** Collective, and refused together if the plan is in flight. */
@@ -128,10 +118,11 @@ void lat_plan_rebound(lat_plan *plan, bool own_arrays);
 
 lat_status lat_plan_check_idle(const lat_plan *plan);
 
-/** The plan must be idle. `op` is for the reverse direction. `stays` promises that
+/** The plan must be idle. `op` is for the reverse direction. `waits` promises that
  *  lat_plan_complete follows at once. */
-lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool stays);
+lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool waits);
 lat_status lat_plan_test(lat_plan *plan, bool *done);
 lat_status lat_plan_complete(lat_plan *plan);
+lat_status lat_plan_request(lat_plan *plan, lat_request **request);
 
 #endif

@@ -3,6 +3,7 @@
 #define LATCOMM_H
 
 #include <latcomm/base.h>
+#include <latcomm/channel.h>
 #include <latcomm/collective.h>
 #include <latcomm/debug.h>
 #include <latcomm/domain.h>

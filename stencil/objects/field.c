@@ -69,7 +69,7 @@ static lat_status compare(const lat_field *field) {
 
 lat_array lat_field_array(const lat_field *field, const lat_grid *grid) {
   lat_array array = field->array;
-  lat_ref shared = lat_arena_segment_ref(&grid->arena, field->lowest, field->bytes);
+  lat_ref shared = lat_duplex_ref(grid, field->lowest, field->bytes);
   array.shared_origin = shared ? shared + (lat_ref)(array.origin - field->lowest) : 0;
   return array;
 }

@@ -132,9 +132,9 @@ static void bind(lat_halo *halo, lat_field *const *fields) {
 }
 
 static lat_status begin_on_own_fields(lat_halo *halo, lat_direction direction, lat_op op,
-                                      bool stays) {
+                                      bool waits) {
   if (!halo->plan.own_arrays) bind(halo, halo->fields);
-  return lat_plan_begin(&halo->plan, direction, op, stays);
+  return lat_plan_begin(&halo->plan, direction, op, waits);
 }
 
 lat_status lat_halo_begin(lat_halo *halo) {
@@ -163,6 +163,11 @@ static const char *difference(const lat_field *field, const lat_field *planned) 
   return NULL;
 }
 
+static void return_fields(lat_plan *plan) {
+  count_uses(((lat_halo *)plan)->bound, plan->field_count, -1);
+  plan->completed = NULL;
+}
+
 lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
   LAT_CALL_ON(halo, halo->plan.grid);
   LAT_TRY(check_idle(halo));
@@ -179,6 +184,7 @@ lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
   if (!halo->plan.own_arrays) {
     memcpy(halo->bound, fields, (size_t)count * sizeof(lat_field *));
     count_uses(fields, count, 1);
+    halo->plan.completed = return_fields;
   }
   return lat_plan_begin(&halo->plan, LAT_FORWARD, LAT_SUM, false);
 }
@@ -203,10 +209,12 @@ lat_status lat_halo_test(lat_halo *halo, bool *done) {
 lat_status lat_halo_complete(lat_halo *halo) {
   LAT_CALL_ON(halo, halo->plan.grid);
   LAT_REQUIRE_SET(halo);
-  bool borrowed = halo->plan.links->in_flight && !halo->plan.own_arrays;
-  lat_status status = lat_plan_complete(&halo->plan);
-  if (borrowed && !halo->plan.links->in_flight) count_uses(halo->bound, halo->plan.field_count, -1);
-  return status;
+  return lat_plan_complete(&halo->plan);
+}
+
+lat_status lat_halo_request(lat_halo *halo, lat_request **request) {
+  LAT_REQUIRE_SET(halo);
+  return lat_plan_request(&halo->plan, request);
 }
 
 lat_status lat_halo_exchange(lat_halo *halo) {

@@ -108,10 +108,10 @@ lat_status lat_transfer_destroy(lat_transfer **transfer) {
   return LAT_OK;
 }
 
-static lat_status begin(lat_transfer *transfer, bool stays) {
+static lat_status begin(lat_transfer *transfer, bool waits) {
   LAT_REQUIRE_SET(transfer);
   LAT_TRY(lat_plan_check_idle(&transfer->plan));
-  return lat_plan_begin(&transfer->plan, LAT_FORWARD, LAT_SUM, stays);
+  return lat_plan_begin(&transfer->plan, LAT_FORWARD, LAT_SUM, waits);
 }
 
 lat_status lat_transfer_begin(lat_transfer *transfer) {
@@ -129,6 +129,11 @@ lat_status lat_transfer_complete(lat_transfer *transfer) {
   LAT_CALL_ON(transfer, transfer->plan.grid);
   LAT_REQUIRE_SET(transfer);
   return lat_plan_complete(&transfer->plan);
+}
+
+lat_status lat_transfer_request(lat_transfer *transfer, lat_request **request) {
+  LAT_REQUIRE_SET(transfer);
+  return lat_plan_request(&transfer->plan, request);
 }
 
 lat_status lat_transfer_run(lat_transfer *transfer) {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORDS = 70000 }; /* enough for offers, streams and MPI datatypes */
+enum { WORDS = 70000 }; /* enough for rendezvous, pipelines and MPI datatypes */
 
 /* What the constructors build on, and what they make. */
 static lat_grid *grid, *new_grid;

@@ -70,6 +70,20 @@ MPI_TEST(resources, rounds_of_plans_and_links_allocate_nothing, "1 4") {
   OK(lat_grid_destroy(&grid));
 }
 
+MPI_TEST(resources, exchanges_and_channels_commit_no_datatype_in_a_steady_state, "2") {
+  lat_grid *grid = torus_grid(0);
+  for (int variant = 0; variant < 6; variant++) {
+    drill d = open_drill(grid, variant % 2 ? DRILL_EXCHANGE : DRILL_CHANNELS,
+                         (size_t[]){2, 20000, 400000}[variant / 2], false, 1);
+    run_drill(&d, 2);
+    long before = shim.commits;
+    run_drill(&d, 10);
+    cr_assert_leq(shim.commits - before, route == ROUTE_MPI_ONLY ? 0 : 1); /* one may be diverted */
+    close_drill(&d);
+  }
+  OK(lat_grid_destroy(&grid));
+}
+
 /* Of the mappings that are shared with other processes. */
 typedef struct {
   long count, kibibytes, resident_kibibytes;
@@ -119,7 +133,8 @@ MPI_TEST(resources, creating_and_destroying_leaves_nothing_behind, "2") {
   mappings after = find_mappings();
   cr_assert(after.count == mapped.count && after.kibibytes == mapped.kibibytes);
   cr_assert(shim.held.communicators == before.communicators && shim.held.windows == before.windows);
-  cr_assert_leq(shim.held.blocks, before.blocks + 2, "more than the copies of spilled messages");
+  /* A grid keeps a bounded number of guards against overruns: a block and a datatype each. */
+  cr_assert_eq(shim.held.blocks - shim.held.datatypes, before.blocks - before.datatypes);
   cr_assert_lt(shim.greatest_tag, 100);
   OK(lat_grid_destroy(&grid));
   cr_assert_arr_eq(&shim.held, &(holdings){0}, sizeof shim.held);

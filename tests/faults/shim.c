@@ -119,14 +119,6 @@ WRAP(int, rename, const char *from, const char *to) {
   return disk_fails("rename") ? -1 : __real_rename(from, to);
 }
 
-WRAP(ssize_t, process_vm_readv, pid_t id, const void *to, unsigned long to_count, const void *from,
-     unsigned long from_count, unsigned long flags) {
-  if (shim.bars_processes) return -1;
-  ssize_t bytes = __real_process_vm_readv(id, to, to_count, from, from_count, flags);
-  shim.processes_refused += bytes < 0 && errno != EFAULT;
-  return bytes;
-}
-
 static void *counted(void *block, bool is_new) {
   shim.allocations++;
   shim.held.blocks += block && is_new;
@@ -272,7 +264,7 @@ LOCAL(Type_create_hvector, (int count, int length, MPI_Aint stride, MPI_Datatype
 LOCAL(Type_create_struct, (int count, const int lengths[], const MPI_Aint offsets[],
       const MPI_Datatype types[], MPI_Datatype *made), (count, lengths, offsets, types, made),
       shim.held.datatypes++)
-LOCAL(Type_commit, (MPI_Datatype *type), (type), NOTHING)
+LOCAL(Type_commit, (MPI_Datatype *type), (type), shim.commits++)
 LOCAL(Comm_group, (MPI_Comm comm, MPI_Group *made), (comm, made), shim.held.groups++)
 LOCAL(Group_range_incl, (MPI_Group from, int count, int ranges[][3], MPI_Group *made),
       (from, count, ranges, made), shim.held.groups++)

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
   holdings held;
-  long allocations, windows_made, sends;
+  long allocations, windows_made, sends, commits;
   int greatest_tag;
   MPI_Win newest_window; /* of MPI_Win_create */
 
@@ -31,9 +31,6 @@ typedef struct {
 
   bool no_libnuma, forbid_mbind;
   long mbinds;
-
-  bool bars_processes;    /* reading other processes fails */
-  long processes_refused; /* by the system itself */
 } shim_state;
 
 extern shim_state shim;

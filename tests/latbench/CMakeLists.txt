@@ -26,7 +26,7 @@ set_property(TEST latbench/threaded_peers APPEND PROPERTY ENVIRONMENT OMP_NUM_TH
 latbench_verifies(uneven_transfers 2 survey -g transfers --only 65^3)
 latbench_verifies(kernel 2 survey -g kernel --only 16^3)
 latbench_verifies(setup 2 survey -g setup)
-set(lattice -g links -g exchange -g exchange-alloc -g collectives -g latency -g other-sums)
+set(lattice -g links -g exchange -g exchange-alloc -g channels -g collectives -g latency -g other-sums)
 latbench_verifies(lattice/1 1 survey ${lattice} --only 512)
 latbench_verifies(lattice/2 2 survey ${lattice})
 latbench_verifies(lattice/3 3 survey ${lattice} --only 32768)

@@ -16,11 +16,16 @@ static lat_grid *ring_with_nodes_of(int node_size) {
   return grid;
 }
 
+/* Those that are backed: a table for each rank of the node is reserved, but backed only if used. */
 static size_t own_shared_bytes(const lat_grid *grid) {
   size_t bytes = 0;
   for (int s = 0; s < grid->arena.segment_count; s++) {
-    const lat_heap *heap = &grid->arena.segments[s].heap;
-    for (size_t i = 0; i < heap->count; i++) bytes += heap->used[i].bytes;
+    const lat_segment *segment = &grid->arena.segments[s];
+    for (size_t at = 0; at < segment->heap.bytes; at += lat_page_size()) {
+      unsigned char resident = 0;
+      CHECK(mincore(segment->part + at, 1, &resident) == 0, "mincore failed");
+      bytes += resident % 2 * lat_page_size();
+    }
   }
   return bytes;
 }

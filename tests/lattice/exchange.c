@@ -1,7 +1,10 @@
 #include "tests/support/harness.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
 
@@ -73,7 +76,7 @@ MPI_TEST_ONCE(exchange, shared_memory_is_copied_once, "2") {
 }
 
 MPI_TEST(exchange, tags_match_out_of_order_and_each_keeps_its_order, "1 2 3") {
-  enum { MESSAGES = 300, TAGS = 3 }; /* more than a ring or a pool holds */
+  enum { MESSAGES = 300, TAGS = 3 }; /* more than a table or a pool holds */
   ring r = open_ring();
   static lat_request *requests[MESSAGES];
   size_t offsets[MESSAGES + 1] = {0};
@@ -163,13 +166,14 @@ MPI_TEST(exchange, stamped_messages_survive_random_stalls, "2 3 8") {
   close_ring(&r);
 }
 
-/* Between nodes a long send waits for its receive, as MPI_Send does, so only short ones are left.
- */
+/* A send waits for its receive once it finds no room, as MPI_Send does. These few find room. */
 MPI_TEST_ONCE(exchange, a_grid_with_unreceived_messages_can_be_destroyed, "2") {
   ring r = open_ring();
   int kinds = lat_grid_on_my_node(r.grid, r.right) ? 9 : 6;
-  for (int i = 0; i < 100; i++)
+  for (int i = 0; i < 30; i++)
     OK(lat_send_to_recv_from(r.grid, r.shared, r.right, NULL, MPI_PROC_NULL, sizes[i % kinds], 0));
+  for (int i = 0; i < 70; i++)
+    OK(lat_send_to_recv_from(r.grid, r.shared, r.right, NULL, MPI_PROC_NULL, sizes[i % 4], 0));
   close_ring(&r);
   cr_assert_null(r.grid);
 
@@ -177,6 +181,42 @@ MPI_TEST_ONCE(exchange, a_grid_with_unreceived_messages_can_be_destroyed, "2") {
   int theirs = -1;
   OK(lat_send_to_recv_from(r.grid, &world_rank, r.right, &theirs, r.left, sizeof theirs, 0));
   cr_assert_eq(theirs, r.left);
+  close_ring(&r);
+}
+
+static long resident_kib(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+
+MPI_TEST(exchange, a_sender_that_runs_ahead_keeps_no_copies, "2") {
+  ring r = open_ring();
+  memset(r.private, 1, MIB);
+  long before = resident_kib();
+  for (int i = 0; i < 100; i++) {
+    if (world_rank == 1) usleep(i ? 200 : 50000);
+    OK(lat_send_to_recv_from(r.grid, r.private, world_rank ? MPI_PROC_NULL : 1, r.recv,
+                             world_rank ? 0 : MPI_PROC_NULL, MIB, 0));
+  }
+  cr_assert_lt(resident_kib() - before, 32 << 10);
+  close_ring(&r);
+}
+
+/* The sender waits on a plain word of shared memory, as if it computed: it drives no MPI. */
+MPI_TEST_ONCE(exchange, a_send_that_has_completed_needs_nothing_more_of_its_sender, "2") {
+  ring r = open_ring();
+  void *senders = NULL;
+  if (lat_grid_on_my_node(r.grid, r.right)) OK(lat_peer_memory(r.grid, r.shared, 0, &senders));
+  volatile int *received = senders;
+  for (int i = 0; received && i < 40; i++) {
+    if (world_rank == 1 && i % 20 == 0) usleep(50000);
+    OK(lat_send_to_recv_from(r.grid, r.private, world_rank ? MPI_PROC_NULL : 1, r.recv,
+                             world_rank ? 0 : MPI_PROC_NULL, MIB, 0));
+    if (world_rank == 1) *received = i + 1;
+    while (world_rank == 0 && i % 20 == 19 && *received <= i) sched_yield();
+  }
+  cr_assert(!received || *received == 40);
   close_ring(&r);
 }
 

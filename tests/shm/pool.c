@@ -1,15 +1,17 @@
 #include "shm/sync/pool.h"
+#include "shm/memory/align.h"
 #include "tests/support/harness.h"
 
-Test(pool, small_payloads_find_room_again_after_large_ones_filled_it) {
+Test(pool, a_slot_is_free_again_once_its_signal_has_risen) {
   enum { BYTES = 1 << 20 };
-  static _Alignas(LAT_LINE_PAIR) char memory[LAT_POOL_HEADER_BYTES + BYTES];
+  static _Alignas(LAT_LINE_PAIR) char memory[BYTES];
   lat_pool pool;
+  lat_signal read = {0};
   lat_pool_init(&pool, memory, BYTES);
-  lat_ticket large, small;
-  cr_assert(lat_pool_issue(&pool, BYTES, &large));
-  cr_assert_not(lat_pool_issue(&pool, 1000, &small));
-  lat_handover_set(large.signal, large.serial, LAT_HANDOVER_TAKEN);
-  cr_assert(lat_pool_issue(&pool, 1000, &small));
+  cr_assert(lat_pool_take(&pool, BYTES, &read, 2));
+  lat_signal_set(&read, 1);
+  cr_assert_null(lat_pool_take(&pool, 1000, &read, 3));
+  lat_signal_set(&read, 2);
+  cr_assert(lat_pool_take(&pool, 1000, &read, 3));
   lat_pool_release(&pool);
 }

@@ -110,8 +110,14 @@ static void open_links(drill *d) {
   OK(lat_links_create(d->grid, &(lat_links_desc){.links = ends, .link_count = 2}, &d->links));
 }
 
-static bool has_buffers(const drill *d) {
-  return d->kind == DRILL_EXCHANGE || d->kind == DRILL_SUM;
+static bool has_buffers(const drill *d) { return d->kind >= DRILL_EXCHANGE; }
+
+static void open_channels(drill *d) {
+  lat_channel_desc desc = {rank_along(d->grid, d->tag), d->tag,
+                           .bytes = d->words * sizeof(uint64_t)};
+  OK(lat_channel_declare_send(d->grid, d->arrays[0], &desc, &d->channels[0]));
+  desc.peer = rank_along(d->grid, -d->tag);
+  OK(lat_channel_declare_recv(d->grid, d->arrays[1], &desc, &d->channels[1]));
 }
 
 drill open_drill(lat_grid *grid, drill_kind kind, size_t words, bool shared, int tag) {
@@ -125,6 +131,7 @@ drill open_drill(lat_grid *grid, drill_kind kind, size_t words, bool shared, int
     if (shared) OK(lat_alloc(grid, words * sizeof(uint64_t), &array));
     d.arrays[i] = array;
   }
+  if (kind == DRILL_CHANNELS) open_channels(&d);
   return d;
 }
 
@@ -133,6 +140,7 @@ void close_drill(drill *d) {
   OK(lat_transfer_destroy(&d->transfer));
   OK(lat_halo_destroy(&d->halo));
   for (int i = 0; i < 2; i++) {
+    OK(lat_channel_free(&d->channels[i]));
     OK(lat_field_destroy(&d->fields[i]));
     if (d->shared)
       OK(lat_free(d->grid, d->arrays[i]));
@@ -146,6 +154,7 @@ void begin_drill(drill *d) {
   int rank = lat_grid_rank(d->grid);
   d->stamp++;
   d->in_flight = true;
+  d->by_request = false;
   if (d->domain) stamp_field(d, d->kind == DRILL_REVERSE_HALO);
   if (has_buffers(d)) fill_words(d->arrays[0], d->words, d->stamp, rank);
   switch (d->kind) {
@@ -159,6 +168,9 @@ void begin_drill(drill *d) {
     fill_words(lat_links_send_buffer(d->links, 0), d->words, d->stamp, rank);
     for (int link = 0; link < 2; link++) OK(lat_links_post(d->links, link));
     break;
+  case DRILL_CHANNELS:
+    for (uint64_t i = 0; i < 2; i++) OK(lat_channel_start(d->channels[(i + d->stamp) % 2]));
+    break;
   case DRILL_EXCHANGE:
     OK(lat_send_to_recv_from_begin(d->grid, d->arrays[0], rank_along(d->grid, d->tag), d->arrays[1],
                                    rank_along(d->grid, -d->tag), d->words * sizeof(uint64_t),
@@ -171,23 +183,36 @@ void begin_drill(drill *d) {
 void finish_drill(drill *d) {
   if (!d->in_flight) return;
   d->in_flight = false;
-  if (d->halo && !d->blocks) OK(lat_halo_complete(d->halo));
-  if (d->transfer && !d->blocks) OK(lat_transfer_complete(d->transfer));
+  bool completed = d->blocks || d->by_request;
+  if (d->halo && !completed) OK(lat_halo_complete(d->halo));
+  if (d->transfer && !completed) OK(lat_transfer_complete(d->transfer));
+  for (int i = 0; i < 2 && d->channels[i]; i++) OK(lat_channel_wait(d->channels[i], NULL));
   if (d->request) OK(lat_wait(&d->request, NULL));
   if (d->links) {
-    const void *data = NULL;
-    OK(lat_links_wait(d->links, 1, &data));
-    OK(lat_links_complete(d->links));
+    const void *data = lat_links_recv_buffer(d->links, 1);
+    if (!d->by_request) OK(lat_links_wait(d->links, 1, &data));
+    if (!d->by_request) OK(lat_links_complete(d->links));
     check_words(data, d->words, d->stamp, rank_along(d->grid, -1));
   }
   if (d->kind == DRILL_SUM) check_sums(d->grid, d->arrays[0], d->words, d->stamp);
-  if (d->kind == DRILL_EXCHANGE) {
+  if (d->kind == DRILL_EXCHANGE || d->kind == DRILL_CHANNELS) {
     d->arrays[0][d->words - 1] = 0;
     check_words(d->arrays[1], d->words, d->stamp, rank_along(d->grid, -d->tag));
   }
   if (!d->domain) return;
   check_field(d);
   for (int64_t y = 0; y < ROWS; y++) row_of(d->fields[0], y)[d->words - 1] = 0;
+}
+
+lat_request *request_of_drill(drill *d) {
+  lat_request *request = d->request;
+  d->request = NULL;
+  if (d->halo) OK(lat_halo_request(d->halo, &request));
+  if (d->transfer) OK(lat_transfer_request(d->transfer, &request));
+  if (d->links) OK(lat_links_request(d->links, &request));
+  if (d->channels[1]) OK(lat_channel_request(d->channels[1], &request));
+  d->by_request = true;
+  return request;
 }
 
 void run_drill(drill *d, uint64_t rounds) {

@@ -15,6 +15,7 @@ typedef enum {
   DRILL_TRANSFER,
   DRILL_LINKS,
   DRILL_EXCHANGE,
+  DRILL_CHANNELS,
   DRILL_SUM,
   DRILL_KINDS
 } drill_kind;
@@ -23,11 +24,11 @@ typedef enum {
 typedef struct {
   lat_grid *grid;
   drill_kind kind;
-  int tag;      /* of an exchange, which also goes this many ranks along */
+  int tag;      /* of an exchange or a channel, which also goes this many ranks along */
   size_t words; /* of 64 bits, in a message */
   bool shared;  /* its arrays are the library's, not malloc's */
   bool blocks;  /* a halo or a transfer completes in the call that begins it */
-  bool in_flight;
+  bool in_flight, by_request;
   uint64_t stamp;
 
   uint64_t *arrays[2];
@@ -36,6 +37,7 @@ typedef struct {
   lat_halo *halo;
   lat_transfer *transfer;
   lat_links *links;
+  lat_channel *channels[2]; /* a send and a receive */
   lat_request *request;
 } drill;
 
@@ -44,6 +46,9 @@ drill open_drill(lat_grid *grid, drill_kind kind, size_t words, bool shared, int
 void close_drill(drill *d);
 
 void begin_drill(drill *d);
+
+/** For a round in flight. The caller waits for the request before finish_drill. */
+lat_request *request_of_drill(drill *d);
 
 /** Completes the round, if one is in flight, checks what came, and spoils what was sent. */
 void finish_drill(drill *d);

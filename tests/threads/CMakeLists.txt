@@ -1,22 +1,29 @@
-# shm/sync between threads, under ThreadSanitizer: x86 alone hides a missing acquire or release.
+# shm/sync and the channels between threads, under ThreadSanitizer: x86 alone hides a missing
+# acquire or release.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize")
   return() # sanitizers do not mix
 endif()
 find_package(Threads REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/shm/sync/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c
+  ${PROJECT_SOURCE_DIR}/shm/sync/*.c ${PROJECT_SOURCE_DIR}/lattice/channel/*.c)
+list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|drain|overrun|autotune)\\.c$")
+
+# The rest of the library, of which the linker takes what those refer to.
+add_library(test_threads_rest STATIC $<TARGET_OBJECTS:latcomm_objects>)
+target_link_libraries(test_threads_rest PUBLIC $<TARGET_PROPERTY:latcomm_objects,LINK_LIBRARIES>)
 
 function(add_thread_program name)
-  add_executable(${name} ${sources}
-    ${PROJECT_SOURCE_DIR}/shm/memory/heap.c ${PROJECT_SOURCE_DIR}/shm/memory/pages.c)
+  add_executable(${name} ${sources})
   latcomm_set_dialect(${name})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_options(${name} PRIVATE -fsanitize=thread -O1 -g ${ARGN})
+  target_include_directories(${name} PRIVATE
+    $<TARGET_PROPERTY:latcomm_objects,INCLUDE_DIRECTORIES>)
+  target_compile_options(${name} PRIVATE -fsanitize=thread -O1 -g -DLAT_NO_CLONES ${ARGN})
   target_link_options(${name} PRIVATE -fsanitize=thread)
-  target_link_libraries(${name} PRIVATE Threads::Threads)
+  target_link_libraries(${name} PRIVATE test_threads_rest Threads::Threads)
 endfunction()
 
 add_thread_program(test_threads)
-foreach(protocol ring link pool board locks)
+foreach(protocol duplex tagged board locks)
   latcomm_add_test(threads/${protocol} test_threads ${protocol})
 endforeach()
 
@@ -24,7 +31,7 @@ endforeach()
 foreach(order acquire release acq_rel)
   add_thread_program(test_threads_without_${order}
     -include ${CMAKE_CURRENT_SOURCE_DIR}/weaken.h -DWITHOUT_${order})
-  latcomm_add_test(threads/race_without_${order} test_threads_without_${order} pool)
+  latcomm_add_test(threads/race_without_${order} test_threads_without_${order} tagged)
   set_tests_properties(threads/race_without_${order} PROPERTIES
     PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race")
 endforeach()

@@ -1,4 +1,4 @@
-/* Usage: test_threads ring|link|pool|board|locks */
+/* Usage: test_threads duplex|tagged|board|locks */
 #include "tests/threads/threads.h"
 
 #include <pthread.h>
@@ -62,9 +62,8 @@ int main(int argc, char **argv) {
   const struct {
     const char *name;
     void (*run)(void);
-  } tests[] = {{"ring", test_ring},
-               {"link", test_link},
-               {"pool", test_pool},
+  } tests[] = {{"duplex", test_duplex},
+               {"tagged", test_tagged},
                {"board", test_board},
                {"locks", test_locks}};
   for (size_t i = 0; argc == 2 && i < sizeof tests / sizeof *tests; i++) {
@@ -72,6 +71,6 @@ int main(int argc, char **argv) {
     tests[i].run();
     return EXIT_SUCCESS;
   }
-  fputs("usage: test_threads ring|link|pool|board|locks\n", stderr);
+  fputs("usage: test_threads duplex|tagged|board|locks\n", stderr);
   return EXIT_FAILURE;
 }

@@ -28,9 +28,8 @@ bool is_stamped(const void *data, size_t bytes, uint64_t round);
 __attribute__((noreturn)) void fail(const char *condition, const char *file, int line);
 #define REQUIRE(condition) ((condition) ? (void)0 : fail(#condition, __FILE__, __LINE__))
 
-void test_ring(void);
-void test_link(void);
-void test_pool(void);
+void test_duplex(void);
+void test_tagged(void);
 void test_board(void);
 void test_locks(void);
 

@@ -10,6 +10,7 @@
 #ifndef LATCOMM_LINKS_H
 #define LATCOMM_LINKS_H
 
+#include <latcomm/request.h>
 #include <latcomm/stats.h>
 
 typedef struct lat_links lat_links;
@@ -59,6 +60,12 @@ LAT_API LAT_CHECKED lat_status lat_links_wait_any(lat_links *links, int *link, c
 
 /** Ends the round, once every link has arrived and left. LAT_ERR_STATE if one is not posted. */
 LAT_API LAT_CHECKED lat_status lat_links_complete(lat_links *links);
+
+/** Instead of lat_links_complete: a request that ends the round, to wait for beside others. */
+LAT_API LAT_CHECKED lat_status lat_links_request(lat_links *links, lat_request **request);
+
+/** The link's data, from its arrival until the next lat_links_begin; NULL outside that time. */
+LAT_API const void *lat_links_recv_buffer(const lat_links *links, int link);
 
 /** The bytes that one round sends from this rank to other nodes. Local. */
 LAT_API size_t lat_links_off_node_bytes(const lat_links *links);

@@ -1,4 +1,5 @@
-/* The one handle for everything non-blocking: exchanges, messages and sums.
+/* The one handle for everything non-blocking: exchanges, messages and sums; and, on demand, a
+ * channel, a halo, a transfer or a round of links that is in flight.
  *
  * All calls are local. Requests of any kinds and grids may be mixed, and null ones are skipped.
  * A request that is reported complete is freed and set to NULL, even if it failed; the call then
@@ -14,7 +15,7 @@ typedef struct lat_request lat_request;
 typedef struct {
   int source;
   int tag;
-  size_t count; /* elements of a typed message; bytes of an exchange */
+  size_t count; /* elements of a typed message; bytes of an exchange or a channel */
 } lat_message_info;
 
 /** The index given where all requests are null. */

@@ -7,6 +7,7 @@
 #define LATCOMM_HALO_H
 
 #include <latcomm/field.h>
+#include <latcomm/request.h>
 #include <latcomm/stats.h>
 
 typedef struct lat_halo lat_halo;
@@ -95,6 +96,9 @@ LAT_API LAT_CHECKED lat_status lat_halo_test(lat_halo *halo, bool *done);
 
 /** Waits for this rank's peers, after any kind of begin. The arrays are then the user's again. */
 LAT_API LAT_CHECKED lat_status lat_halo_complete(lat_halo *halo);
+
+/** Instead of lat_halo_complete: a request that completes the halo, to wait for beside others. */
+LAT_API LAT_CHECKED lat_status lat_halo_request(lat_halo *halo, lat_request **request);
 
 /** Begin and complete. */
 LAT_API LAT_CHECKED lat_status lat_halo_exchange(lat_halo *halo);

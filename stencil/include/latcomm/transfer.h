@@ -3,6 +3,7 @@
 #define LATCOMM_TRANSFER_H
 
 #include <latcomm/field.h>
+#include <latcomm/request.h>
 #include <latcomm/stats.h>
 
 typedef struct lat_transfer lat_transfer;
@@ -32,6 +33,10 @@ LAT_API LAT_CHECKED lat_status lat_transfer_test(lat_transfer *transfer, bool *d
 
 /** Waits for this rank's peers. The arrays are then the user's again. */
 LAT_API LAT_CHECKED lat_status lat_transfer_complete(lat_transfer *transfer);
+
+/** Instead of lat_transfer_complete: a request that completes the transfer, to wait for beside
+ * others. */
+LAT_API LAT_CHECKED lat_status lat_transfer_request(lat_transfer *transfer, lat_request **request);
 
 /** Begin and complete. */
 LAT_API LAT_CHECKED lat_status lat_transfer_run(lat_transfer *transfer);

@@ -1,0 +1,98 @@
+#include "lattice/channel/buffer.h"
+
+#include "lattice/core/cache.h"
+#include "lattice/core/simd.h"
+
+char *lat_buffer_run(const lat_buffer *buffer, size_t offset, size_t *bytes) {
+  size_t within = offset % buffer->block_bytes;
+  *bytes = lat_min_size(buffer->block_bytes - within, buffer->payload.bytes - offset);
+  return buffer->data + (ptrdiff_t)(offset / buffer->block_bytes) * buffer->stride + within;
+}
+
+LAT_INLINE void copy_each(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
+                          size_t block, size_t bytes) {
+  ptrdiff_t whole = (ptrdiff_t)(bytes / block);
+  for (ptrdiff_t i = 0; i < whole; i++) memcpy(to + i * to_stride, from + i * from_stride, block);
+  if (bytes % block) memcpy(to + whole * to_stride, from + whole * from_stride, bytes % block);
+}
+
+/* A block of one number is a move or two, where a call of memcpy would cost far more. */
+static void copy_blocks(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
+                        size_t block, size_t bytes) {
+  switch (block) {
+  case 4: copy_each(to, to_stride, from, from_stride, 4, bytes); break;
+  case 8: copy_each(to, to_stride, from, from_stride, 8, bytes); break;
+  case 16: copy_each(to, to_stride, from, from_stride, 16, bytes); break;
+  default: copy_each(to, to_stride, from, from_stride, block, bytes);
+  }
+}
+
+static void pack(lat_payload *payload, size_t piece, char *slot) {
+  const lat_buffer *b = (const lat_buffer *)payload;
+  (void)piece;
+  if (!payload->bytes) return;
+  if (lat_buffer_is_contiguous(b))
+    lat_copy_over(slot, b->data, payload->bytes);
+  else
+    copy_blocks(slot, (ptrdiff_t)b->block_bytes, b->data, b->stride, b->block_bytes,
+                payload->bytes);
+}
+
+static void unpack(lat_payload *payload, size_t piece, const char *slot) {
+  const lat_buffer *b = (const lat_buffer *)payload;
+  (void)piece;
+  if (!payload->bytes) return;
+  if (lat_buffer_is_contiguous(b))
+    memcpy(b->data, slot, payload->bytes);
+  else
+    copy_blocks(b->data, b->stride, slot, (ptrdiff_t)b->block_bytes, b->block_bytes,
+                payload->bytes);
+}
+
+/* For a peer's memory that this process has no address space left to map. */
+static void copy_unmapped(lat_buffer *b, lat_ref peers, bool pushes) {
+  for (size_t done = 0, run = 0; done < b->payload.bytes; done += run) {
+    char *own = lat_buffer_run(b, done, &run);
+    if (pushes ? !lat_arena_write(&b->grid->arena, peers + done, own, run)
+               : !lat_arena_read(&b->grid->arena, peers + done, own, run))
+      *b->sent_bytes = LAT_UNREACHED_BYTES;
+  }
+}
+
+/* The peer's buffer is contiguous, and so serves as a slot. */
+static void copy_directly(lat_payload *payload, lat_ref peers, bool pushes) {
+  char *mapped = lat_arena_at(&((lat_buffer *)payload)->grid->arena, peers);
+  if (!mapped)
+    copy_unmapped((lat_buffer *)payload, peers, pushes);
+  else if (pushes)
+    pack(payload, LAT_WHOLE, mapped);
+  else
+    unpack(payload, LAT_WHOLE, mapped);
+}
+
+static void push(lat_payload *payload, const lat_ref to[]) { copy_directly(payload, *to, true); }
+static void pull(lat_payload *payload, const lat_ref from[]) {
+  copy_directly(payload, *from, false);
+}
+
+const lat_copier lat_buffer_copier = {pack, unpack, push, pull};
+
+lat_status lat_buffer_type(lat_buffer *buffer, MPI_Datatype *type) {
+  if (buffer->type == MPI_DATATYPE_NULL) {
+    lat_bulk block;
+    LAT_TRY(lat_bulk_make(buffer->block_bytes, &block));
+    lat_status status =
+        LAT_MPI(MPI_Type_create_hvector((int)(buffer->capacity / buffer->block_bytes), block.count,
+                                        buffer->stride, block.type, &buffer->type));
+    lat_bulk_release(&block);
+    if (status == LAT_OK) status = LAT_MPI(MPI_Type_commit(&buffer->type));
+    if (status != LAT_OK) lat_buffer_release(buffer);
+    LAT_TRY(status);
+  }
+  *type = buffer->type;
+  return LAT_OK;
+}
+
+void lat_buffer_release(lat_buffer *buffer) {
+  if (buffer->type != MPI_DATATYPE_NULL) MPI_Type_free(&buffer->type);
+}

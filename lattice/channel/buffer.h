@@ -1,0 +1,48 @@
+/* A user's buffer as a payload: one block of bytes, or equal blocks at a stride. */
+#ifndef LAT_BUFFER_H
+#define LAT_BUFFER_H
+
+#include "lattice/channel/message.h"
+#include "lattice/core/bulk.h"
+
+typedef struct {
+  lat_payload payload; /* its bytes are those of the message, which may be fewer than `capacity` */
+  lat_grid *grid;
+  char *data;
+  size_t capacity, block_bytes; /* equal if the buffer is contiguous */
+  ptrdiff_t stride;
+  MPI_Datatype type;  /* of a strided buffer, made when MPI first carries it */
+  size_t *sent_bytes; /* what the receiver will take for the size, should a push or a pull fail */
+} lat_buffer;
+
+/** As `sent_bytes`: the peer's local shared memory could be neither mapped nor copied. */
+#define LAT_UNREACHED_BYTES (SIZE_MAX - 1)
+
+extern const lat_copier lat_buffer_copier;
+
+static inline void lat_buffer_init(lat_buffer *buffer, lat_grid *grid, const void *data,
+                                   size_t bytes) {
+  *buffer = (lat_buffer){{bytes, &lat_buffer_copier}, grid, (char *)data, bytes, bytes, 0,
+                         MPI_DATATYPE_NULL,           NULL};
+}
+
+void lat_buffer_release(lat_buffer *buffer);
+
+static inline bool lat_buffer_is_contiguous(const lat_buffer *buffer) {
+  return buffer->block_bytes == buffer->capacity;
+}
+
+/** Where a peer can copy to or from the buffer; 0 if it is private or strided. */
+static inline lat_ref lat_buffer_ref(const lat_buffer *buffer) {
+  return lat_buffer_is_contiguous(buffer)
+             ? lat_arena_ref(&buffer->grid->arena, buffer->data, buffer->capacity)
+             : 0;
+}
+
+/** The contiguous bytes from `offset` in the payload, of which `*bytes` are left in their block. */
+char *lat_buffer_run(const lat_buffer *buffer, size_t offset, size_t *bytes);
+
+/** For a strided buffer: the datatype of which one element covers it. */
+lat_status lat_buffer_type(lat_buffer *buffer, MPI_Datatype *type);
+
+#endif

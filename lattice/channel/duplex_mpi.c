@@ -1,0 +1,71 @@
+/* A duplex through MPI. */
+#include "lattice/channel/duplex.h"
+#include "lattice/core/bulk.h"
+
+/* Within a node, Open MPI's cost jumps threefold as a message passes 256 bytes, and again at 4 KiB.
+ * Just past either, two or three smaller ones are quicker. */
+static size_t fragment_bytes(const lat_duplex *duplex, size_t bytes) {
+#ifdef OPEN_MPI
+  const size_t inline_bytes = 256, eager_bytes = 4032;
+  if (duplex->on_node && bytes <= 2 * inline_bytes) return inline_bytes;
+  if (duplex->on_node && bytes <= 3 * eager_bytes) return eager_bytes;
+#endif
+  (void)duplex;
+  return bytes;
+}
+
+bool lat_duplex_fragments(const lat_duplex *duplex, size_t bytes) {
+  return fragment_bytes(duplex, bytes) < bytes;
+}
+
+/* Plain sends, not persistent ones: Open MPI sends small messages inline only for these. */
+static lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *data, lat_bulk bulk) {
+  MPI_Comm comm = duplex->grid->comms[LAT_COMM_LINKS];
+  MPI_Request *request = &half->mpi[half->mpi_pending];
+  int peer = duplex->peer, tag = half->mpi_tag;
+  LAT_TRY(half == &duplex->out
+              ? LAT_MPI(MPI_Isend(data, bulk.count, bulk.type, peer, tag, comm, request))
+              : LAT_MPI(MPI_Irecv(data, bulk.count, bulk.type, peer, tag, comm, request)));
+  half->mpi_pending++;
+  return LAT_OK;
+}
+
+static lat_status post_bytes(lat_duplex *duplex, lat_duplex_half *half, void *data, size_t bytes) {
+  lat_bulk bulk;
+  LAT_TRY(lat_bulk_make(bytes, &bulk));
+  lat_status status = post(duplex, half, data, bulk);
+  lat_bulk_release(&bulk);
+  return status;
+}
+
+lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
+  const lat_duplex_payload *payload = lat_payload_of(half);
+  char *data = lat_duplex_data(duplex, half);
+  size_t total = payload->base.bytes;
+  bool sends = half == &duplex->out;
+  half->mpi_pending = 0;
+  if (sends) {
+    if (!payload->by_datatypes) lat_pack(half->message.payload, data);
+    lat_count_sent(duplex->grid, half->message.protocol = LAT_BY_MPI, total);
+  }
+  if (duplex->checked) {
+    char *digest = (char *)&lat_duplex_slot(duplex, half)->digest;
+    return post_bytes(duplex, half, digest,
+                      (size_t)(data - digest) + (sends ? total : half->capacity));
+  }
+  for (size_t done = 0, bytes = 0; done < total; done += bytes) {
+    const lat_section *section =
+        payload->section_count ? &payload->sections[half->mpi_pending] : NULL;
+    bytes = section ? section->bytes : lat_min_size(fragment_bytes(duplex, total), total - done);
+    LAT_TRY(section && payload->by_datatypes
+                ? post(duplex, half, MPI_BOTTOM, (lat_bulk){1, section->type})
+                : post_bytes(duplex, half, data + done, bytes));
+  }
+  return LAT_OK;
+}
+
+bool lat_duplex_test_mpi(lat_duplex_half *half, lat_status *status) {
+  while (half->mpi_pending && lat_mpi_is_done(&half->mpi[half->mpi_pending - 1], status))
+    half->mpi_pending--;
+  return !half->mpi_pending;
+}

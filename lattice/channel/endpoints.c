@@ -1,0 +1,51 @@
+/* Setting up a grid's channels. */
+#include "lattice/channel/endpoints.h"
+
+#include <stdlib.h>
+
+static lat_status allocate(lat_grid *grid) {
+  size_t ranks = (size_t)grid->node.size;
+  lat_endpoints *all = grid->endpoints = calloc(1, sizeof *all + ranks * sizeof(lat_endpoint *));
+  if (!all) return LAT_OUT_OF_MEMORY("the endpoints");
+  grid->protocols = &all->protocols;
+  grid->guards = &all->guards;
+  all->unexpected.end = &all->unexpected.first;
+  all->posted.end = &all->posted.first;
+  lat_guards_open(&all->guards, grid->comms[LAT_COMM_EXCHANGE], grid->rank);
+  all->regions = calloc(ranks, sizeof *all->regions);
+  return all->regions ? lat_protocols_init(&all->protocols) : LAT_OUT_OF_MEMORY("the endpoints");
+}
+
+/* Collective over the node. The regions go with the arena. */
+static lat_status share_regions(lat_grid *grid) {
+  lat_endpoints *all = grid->endpoints;
+  int ranks = grid->node.size;
+  char *region =
+      lat_arena_alloc(&grid->arena, lat_region_bytes(ranks), lat_region_header_bytes(ranks));
+  if (!region) {
+    free(all->regions);
+    all->regions = NULL;
+    return LAT_OK;
+  }
+  lat_pool_init_in_region(&all->pool, region, ranks);
+  lat_ref mine = lat_arena_ref(&grid->arena, region, 1);
+  return LAT_MPI(
+      MPI_Allgather(&mine, 1, MPI_UINT64_T, all->regions, 1, MPI_UINT64_T, grid->node.comm));
+}
+
+lat_status lat_endpoints_open(lat_grid *grid) {
+  LAT_TRY(lat_grid_agree(grid, allocate(grid)));
+  return lat_grid_agree(grid, share_regions(grid));
+}
+
+void lat_endpoints_close(lat_grid *grid) {
+  lat_endpoints *all = grid->endpoints;
+  if (!all) return;
+  for (int i = 0; i < grid->node.size; i++) lat_endpoint_free(all->peers[i]);
+  lat_drop_unexpected(&all->unexpected);
+  lat_pool_release(&all->pool);
+  lat_guards_close(&all->guards);
+  free(all->regions);
+  free(all);
+  grid->endpoints = NULL;
+}

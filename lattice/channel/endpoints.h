@@ -1,0 +1,65 @@
+/* What a grid keeps for its channels: the protocols' record, the guards, and for tagged channels an
+ * endpoint for each rank of the node that this one has dealt with, and the pool of slots. */
+#ifndef LAT_ENDPOINTS_H
+#define LAT_ENDPOINTS_H
+
+#include "lattice/channel/match.h"
+#include "shm/sync/pool.h"
+
+/** The largest slot. Past it, two copies are slower than MPI's, and the pool would hold too few. */
+#define LAT_MOST_SLOT_BYTES ((size_t)2 << 20)
+
+typedef struct {
+  lat_table out, in; /* without cells if those could not be backed */
+} lat_endpoint;
+
+typedef struct {
+  lat_operation *first, **end;
+} lat_queue;
+
+struct lat_endpoints {
+  lat_protocols protocols;
+  lat_guards guards;
+  lat_pool pool;
+  lat_queue unexpected, posted; /* the sends to this rank itself, and the receives from it */
+  lat_ref *regions;             /* by node rank; NULL without shared memory */
+  lat_endpoint *peers[];        /* likewise; NULL until first used */
+};
+
+/** Collective, and fails together. Close them even then. */
+lat_status lat_endpoints_open(lat_grid *grid);
+void lat_endpoints_close(lat_grid *grid);
+
+/** Collective, once no rank has a request in flight. Drops what was sent but not received. */
+lat_status lat_endpoints_drain(lat_grid *grid);
+
+/** The bytes of a rank's region: a signal and a table for each rank of the node, then its pool. */
+size_t lat_region_bytes(int node_size);
+size_t lat_region_header_bytes(int node_size);
+void lat_pool_init_in_region(lat_pool *pool, char *region, int node_size);
+void lat_endpoint_free(lat_endpoint *endpoint);
+
+/** A slot for the operation's message until that is finished; NULL if there is no room. */
+char *lat_take_slot(const lat_operation *operation, lat_ref *ref);
+
+/** Through MPI. `fits` says that the receiver is known to have room for it. */
+void lat_send_by_mpi(lat_operation *send, size_t bytes, bool fits);
+
+/** Into `scratch`, for `sent_bytes`, if that is set. */
+void lat_receive_by_mpi(lat_operation *receive);
+
+/** For one that no message can match. */
+void lat_cancel_mpi_receive(lat_operation *receive);
+
+/* True once the operation's MPI request has ended. The second sets `sent_bytes`. */
+bool lat_test_mpi_send(lat_operation *send);
+bool lat_test_mpi_receive(lat_operation *receive);
+
+void lat_send_to_self(lat_operation *send);
+void lat_receive_from_self(lat_operation *receive);
+
+/** Ends a queued send to this rank itself, by queueing a copy in its place. */
+void lat_detach_from_self(lat_operation *send);
+void lat_drop_unexpected(lat_queue *unexpected);
+
+#endif

@@ -1,0 +1,65 @@
+/* Where a tagged send and its receive meet on a node.
+ *
+ * Each direction of a pair of ranks has a table of cells. Both ends count their operations with
+ * each tag, and so work out the same cell for a message. The first to come claims it. An end that
+ * finds it taken is diverted to MPI, and counts itself in the cell; all who come later are diverted
+ * too, its partner among them, until every diverted message has been received. So there are no
+ * queues to search, and no bound on what may be in flight. */
+#ifndef LAT_MATCH_H
+#define LAT_MATCH_H
+
+#include "lattice/channel/tagged.h"
+#include "shm/memory/align.h"
+
+#define LAT_CELLS 32
+#define LAT_INLINE_BYTES (5 * LAT_LINE_PAIR - 2 * sizeof(lat_signal) - sizeof(size_t))
+
+/** Where a receive that came first wants its payload. */
+typedef enum { LAT_TO_SLOT, LAT_TO_BUFFER, LAT_TO_MPI } lat_destination;
+
+struct lat_cell {
+  _Alignas(LAT_LINE_PAIR) lat_signal claim;
+  lat_signal state;
+  size_t bytes; /* the sender's */
+  union {
+    char data[LAT_INLINE_BYTES]; /* a payload that fits is its own slot */
+    struct {
+      lat_ref source; /* the sender's: a slot, or its buffer */
+      lat_ref target; /* the rest is the receiver's */
+      uint64_t capacity;
+      lat_destination destination;
+    };
+  };
+};
+
+enum { LAT_TAGS_A_PAGE = 256 };
+
+/** One end's view of a table. */
+struct lat_table {
+  lat_cell *cells;
+  uint64_t serials[LAT_CELLS]; /* of the last message in each cell that this end took part in */
+  uint8_t *turns[LAT_MAX_TAG / LAT_TAGS_A_PAGE + 1]; /* a count for each tag, made on demand */
+};
+
+/** Sets the operation's `table`, to NULL if only MPI reaches its peer, and its `turn`. */
+lat_status lat_find_table(lat_operation *operation, bool sends);
+
+typedef enum { LAT_FIRST, LAT_SECOND, LAT_DIVERTED, LAT_NOT_YET } lat_arrival;
+
+/** Sets the operation's `cell` and `message`. An end that will try again need not claim a cell that
+ *  is free, nor be diverted from one that is taken. A second end finds the first one's state set.
+ */
+lat_arrival lat_match(lat_operation *operation, bool claims, bool diverts);
+
+/** Under this tag, a receive that is posted to MPI can be cancelled without upsetting any order. */
+static inline int lat_tag_of_cell(const lat_operation *operation) {
+  return LAT_TAG_CELL + (int)(operation->cell - operation->table->cells);
+}
+
+/** How many ends are waiting for MPI in the cell's stead. */
+uint64_t lat_diverted_ends(lat_cell *cell);
+
+/** By its receiver, once a diverted message is in. */
+void lat_end_diversion(lat_cell *cell);
+
+#endif

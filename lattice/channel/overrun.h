@@ -1,0 +1,53 @@
+/* MPI messages that may be longer than their receives, and must overrun nothing.
+ *
+ * Open MPI's ob1 layer writes the whole of such a message, by shared memory and by TCP, unless the
+ * sender's datatype has a gap. A gap makes MPI pack, so only a layer that is seen to overrun gets
+ * one. The last byte then goes from a copy, by a datatype that is kept for the buffer's next send.
+ */
+#ifndef LAT_OVERRUN_H
+#define LAT_OVERRUN_H
+
+#include "lattice/context/context.h"
+#include "lattice/core/bulk.h"
+
+typedef struct lat_guard lat_guard;
+
+enum { LAT_GUARD_BUCKETS = 64 };
+
+struct lat_guards {
+  bool needed;
+  lat_guard *buckets[LAT_GUARD_BUCKETS]; /* by the buffer's address */
+};
+
+/** Local. Tries a message to this rank that is too long. */
+void lat_guards_open(lat_guards *guards, MPI_Comm comm, int rank);
+void lat_guards_close(lat_guards *guards);
+
+/** Even ob1 cuts a short message to size; but one to the sender itself, without an error. */
+static inline bool lat_needs_guard(const lat_grid *grid, size_t bytes, int dest) {
+  return bytes > (dest == grid->rank ? 1 : 3072) && grid->guards->needed;
+}
+
+/** Gives a datatype of which one element sends the buffer. Release `*guard` once that is done. */
+lat_status lat_guard_take(lat_guards *guards, const void *data, size_t bytes, lat_guard **guard,
+                          MPI_Datatype *type);
+void lat_guard_release(lat_guard *guard);
+
+/** MPI_Isend, or if `synchronous` MPI_Issend. After success, release `*guard` if this has set it.
+ */
+static inline lat_status lat_isend_guarded(lat_grid *grid, const void *data, size_t bytes, int dest,
+                                           int tag, MPI_Comm comm, bool synchronous,
+                                           lat_guard **guard, MPI_Request *request) {
+  lat_bulk bulk = {1, MPI_BYTE};
+  bool guarded = guard && lat_needs_guard(grid, bytes, dest);
+  LAT_TRY(guarded ? lat_guard_take(grid->guards, data, bytes, guard, &bulk.type)
+                  : lat_bulk_make(bytes, &bulk));
+  lat_status status =
+      synchronous ? LAT_MPI(MPI_Issend(data, bulk.count, bulk.type, dest, tag, comm, request))
+                  : LAT_MPI(MPI_Isend(data, bulk.count, bulk.type, dest, tag, comm, request));
+  if (!guarded) lat_bulk_release(&bulk);
+  if (guarded && status != LAT_OK) lat_guard_release(*guard);
+  return status;
+}
+
+#endif

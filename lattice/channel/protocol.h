@@ -1,0 +1,34 @@
+/* The protocols by which a message can travel, and a grid's record of them. */
+#ifndef LAT_PROTOCOL_H
+#define LAT_PROTOCOL_H
+
+#include "lattice/context/context.h"
+
+typedef enum {
+  LAT_EAGER,      /* packed into a shared slot, and unpacked from it */
+  LAT_PIPELINE,   /* the same in pieces that stay in cache, while both ends wait */
+  LAT_RENDEZVOUS, /* one copy between the users' buffers, by whichever end claims it */
+  LAT_BY_MPI,
+  LAT_PROTOCOL_COUNT
+} lat_protocol;
+
+struct lat_protocols {
+  /* For tests and measurements: LATCOMM_PROTOCOL=NAME takes that protocol wherever it can serve,
+   * and LATCOMM_PROTOCOL=no-NAME only where no other can. */
+  bool avoided[LAT_PROTOCOL_COUNT];
+  uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
+};
+
+lat_status lat_protocols_init(lat_protocols *protocols);
+
+static inline bool lat_may_use(const lat_grid *grid, lat_protocol protocol) {
+  return !grid->protocols->avoided[protocol];
+}
+
+static inline void lat_count_sent(lat_grid *grid, lat_protocol protocol, size_t bytes) {
+  grid->protocols->sent[protocol]++;
+  *(protocol == LAT_BY_MPI ? &grid->traffic.mpi_bytes : &grid->traffic.shared_bytes) += bytes;
+  if (protocol == LAT_RENDEZVOUS) grid->traffic.direct_bytes += bytes;
+}
+
+#endif

@@ -1,0 +1,139 @@
+/* A tagged send. */
+#include "lattice/channel/endpoints.h"
+
+/* A receiver that keeps up frees a cell sooner than this, and sooner than MPI would serve. */
+#define SECONDS_FOR_A_CELL 5e-6
+
+static void sent(lat_operation *send) {
+  lat_count_sent(send->buffer.grid, send->message.protocol, send->buffer.capacity);
+  send->stage = LAT_DONE;
+}
+
+static void send_eagerly(lat_operation *send, char *slot) {
+  lat_send_eagerly(&send->message, slot);
+  sent(send);
+}
+
+/* Where a receiver could pull, if that is worth it. */
+static lat_ref source_of(const lat_operation *send) {
+  return send->buffer.capacity > LAT_INLINE_BYTES && lat_may_use(send->buffer.grid, LAT_RENDEZVOUS)
+             ? lat_buffer_ref(&send->buffer)
+             : 0;
+}
+
+/* Without a `source`, by MPI. The receiver has seen the size by then, or will before it posts. */
+static void send_in_place(lat_operation *send, lat_ref source, size_t bytes) {
+  send->cell->source = source;
+  lat_set_state(&send->message, source ? LAT_OFFERED : LAT_IN_MPI);
+  send->stage = LAT_IN_CELL;
+  if (!source) lat_send_by_mpi(send, bytes, true);
+}
+
+static void send_first(lat_operation *send) {
+  const lat_grid *grid = send->buffer.grid;
+  lat_cell *cell = send->cell;
+  size_t bytes = cell->bytes = send->buffer.capacity;
+  send->buffer.sent_bytes = &cell->bytes;
+  bool eager = lat_may_use(grid, LAT_EAGER);
+  if (eager && bytes <= LAT_INLINE_BYTES) {
+    send_eagerly(send, cell->data);
+    return;
+  }
+  lat_ref own = source_of(send);
+  bool offer_pays = own && send->offers && bytes >= LAT_LEAST_OFFERED_BYTES;
+  char *slot = eager && !offer_pays ? lat_take_slot(send, &cell->source) : NULL;
+  if (slot) {
+    lat_set_state(&send->message, LAT_FILLING);
+    send_eagerly(send, slot);
+  } else {
+    send_in_place(send, own, bytes);
+  }
+}
+
+static void send_second(lat_operation *send) {
+  lat_cell *cell = send->cell;
+  size_t bytes = cell->bytes = send->buffer.capacity;
+  send->buffer.sent_bytes = &cell->bytes;
+  bool fits = bytes <= cell->capacity;
+  if (cell->destination == LAT_TO_MPI) {
+    send->cell_tag = lat_tag_of_cell(send);
+    send_in_place(send, fits ? source_of(send) : 0, fits ? bytes : 0);
+  } else if (!fits) {
+    lat_set_state(&send->message, LAT_DELIVERED);
+    send->stage = LAT_DONE;
+  } else if (bytes <= LAT_INLINE_BYTES) {
+    send_eagerly(send, cell->data);
+  } else if (cell->destination == LAT_TO_SLOT) {
+    cell->source = cell->target;
+    send_eagerly(send, lat_arena_at(&send->buffer.grid->arena, cell->source));
+  } else {
+    lat_push(&send->message, &cell->target);
+    sent(send);
+  }
+}
+
+static void match(lat_operation *send, bool diverts) {
+  switch (lat_match(send, true, diverts)) {
+  case LAT_FIRST: send_first(send); break;
+  case LAT_SECOND: send_second(send); break;
+  case LAT_DIVERTED: lat_send_by_mpi(send, send->buffer.capacity, false); break;
+  case LAT_NOT_YET: send->stage = LAT_UNMATCHED;
+  }
+}
+
+void lat_start_send(lat_operation *send) {
+  send->stage = LAT_DONE;
+  send->status = LAT_OK;
+  send->diverted = false;
+  send->cell_tag = 0;
+  send->message.deadline = 0;
+  if (send->peer == MPI_PROC_NULL) return;
+  if (send->peer == send->buffer.grid->rank) {
+    lat_send_to_self(send);
+    return;
+  }
+  send->status = lat_find_table(send, true);
+  if (send->table)
+    match(send, !send->waits);
+  else if (send->status == LAT_OK)
+    lat_send_by_mpi(send, send->buffer.capacity, false);
+}
+
+/* False if the offer has to stand: it has been claimed, or there is no room for it. */
+static bool withdraw_offer(lat_operation *send) {
+  lat_message *message = &send->message;
+  if (send->cell_tag) {
+    if (!lat_claim(message, LAT_OFFERED, LAT_IN_MPI)) return false;
+    lat_send_by_mpi(send, send->buffer.capacity, true);
+    return true;
+  }
+  lat_ref ref = 0;
+  char *slot = lat_may_use(send->buffer.grid, LAT_EAGER) ? lat_take_slot(send, &ref) : NULL;
+  if (!slot || !lat_claim(message, LAT_OFFERED, LAT_FILLING)) return false;
+  send->cell->source = ref;
+  send_eagerly(send, slot);
+  return true;
+}
+
+/* An offer that stands for long goes as it would from a private buffer. */
+static void advance_offer(lat_operation *send) {
+  lat_message *message = &send->message;
+  lat_state state = lat_get_state(message);
+  if (state == LAT_OFFERED &&
+      lat_has_waited(message, 200e-6 + (double)send->buffer.capacity * 2e-9)) {
+    message->deadline = 0;
+    if (withdraw_offer(send)) return;
+  }
+  if (lat_advance_offer(message, state, state == LAT_ACCEPTED ? &send->cell->target : NULL, NULL))
+    sent(send);
+}
+
+void lat_advance_send(lat_operation *send) {
+  switch (send->stage) {
+  case LAT_UNMATCHED: match(send, lat_has_waited(&send->message, SECONDS_FOR_A_CELL)); break;
+  case LAT_IN_CELL: advance_offer(send); break;
+  case LAT_QUEUED: lat_detach_from_self(send); break;
+  default:
+    if (lat_test_mpi_send(send)) send->stage = LAT_DONE;
+  }
+}

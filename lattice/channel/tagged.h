@@ -1,0 +1,71 @@
+/* Tagged channels: sends and receives between any two ranks, with nothing set up beforehand. The
+ * n-th send with a tag meets the n-th receive with that tag.
+ *
+ * On a node they meet in a cell of a table that the pair shares (match.h). The end that comes first
+ * settles the protocol, such that the other can finish without it:
+ *
+ *     first        it has                     and otherwise
+ *     a send       packed a slot, or offered  posted to MPI
+ *     a receive    named its buffer or a slot posted to MPI
+ *
+ * Slots come from a bounded pool. So a sender that runs ahead leaves its payload where it is, and
+ * completes when the receiver has it. */
+#ifndef LAT_TAGGED_H
+#define LAT_TAGGED_H
+
+#include "lattice/channel/buffer.h"
+#include "lattice/channel/overrun.h"
+
+/* An offer saves a copy, but costs a few cache-line crossings. */
+#define LAT_LEAST_OFFERED_BYTES ((size_t)128 << 10)
+
+typedef enum {
+  LAT_DONE,
+  LAT_UNMATCHED, /* has yet to find its cell */
+  LAT_IN_CELL,
+  LAT_WITH_MPI,
+  LAT_QUEUED /* to or from this rank itself */
+} lat_stage;
+
+typedef struct lat_cell lat_cell;
+typedef struct lat_table lat_table;
+
+/** One send or one receive. It stays in place until it is done. */
+typedef struct lat_operation {
+  lat_buffer buffer;
+  int peer, tag; /* the peer may be MPI_PROC_NULL */
+  bool waits;    /* the caller will see it to its end at once */
+  bool offers;   /* a send's: the receiver's buffer may well be shared */
+
+  lat_stage stage;
+  lat_status status;
+  size_t sent_bytes; /* a receive's, once done. Past the capacity, nothing has been written there */
+
+  lat_table *table;
+  uint8_t *turn;
+  lat_cell *cell;
+  bool diverted;
+  int cell_tag; /* 0 unless the receive came first, and was posted to MPI under its cell's tag */
+  lat_message message;
+  MPI_Request mpi;
+  lat_guard *guard;
+  void *scratch;              /* takes a message that is too long */
+  struct lat_operation *next; /* in a queue */
+} lat_operation;
+
+/** As `sent_bytes`: more than the capacity, but MPI has not said how many. */
+#define LAT_TOO_MANY_BYTES SIZE_MAX
+
+/* The members before `stage` are set. None of these waits for a peer to arrive. */
+
+void lat_start_send(lat_operation *send);
+void lat_start_receive(lat_operation *receive);
+
+/** For an operation that is not done. Call lat_catch_errors(false) before returning to the user. */
+void lat_advance_send(lat_operation *send);
+void lat_advance_receive(lat_operation *receive);
+
+/** Takes back a receive from this rank itself that is still queued. */
+void lat_cancel_from_self(lat_operation *receive);
+
+#endif

@@ -1,0 +1,80 @@
+/* Tagged sends and receives through MPI, on the user's own buffers. */
+#include "lattice/channel/endpoints.h"
+#include "lattice/core/truncation.h"
+
+#include <stdlib.h>
+
+/* MPI queues short messages at their receiver without bound, unless they are synchronous. */
+enum { MOST_QUEUED_FOR_A_CELL = 32 };
+
+static MPI_Comm comm_of(const lat_operation *operation) {
+  return operation->buffer.grid->comms[operation->cell_tag ? LAT_COMM_CONTROL : LAT_COMM_EXCHANGE];
+}
+
+static int tag_of(const lat_operation *operation) {
+  return operation->cell_tag ? operation->cell_tag : operation->tag;
+}
+
+static lat_status post_send(lat_operation *send, size_t bytes, bool fits) {
+  lat_buffer *buffer = &send->buffer;
+  bool synchronous = send->diverted && lat_diverted_ends(send->cell) > MOST_QUEUED_FOR_A_CELL;
+  if (lat_buffer_is_contiguous(buffer) || !bytes)
+    return lat_isend_guarded(buffer->grid, buffer->data, bytes, send->peer, tag_of(send),
+                             comm_of(send), synchronous, fits ? NULL : &send->guard, &send->mpi);
+  MPI_Datatype type = MPI_DATATYPE_NULL; /* its own gaps guard it */
+  LAT_TRY(lat_buffer_type(buffer, &type));
+  return lat_mpi_status((synchronous ? MPI_Issend : MPI_Isend)(buffer->data, 1, type, send->peer,
+                                                               tag_of(send), comm_of(send),
+                                                               &send->mpi),
+                        "a send");
+}
+
+void lat_send_by_mpi(lat_operation *send, size_t bytes, bool fits) {
+  send->guard = NULL;
+  send->status = post_send(send, bytes, fits);
+  send->stage = send->status == LAT_OK ? LAT_WITH_MPI : LAT_DONE;
+  if (send->status == LAT_OK) lat_count_sent(send->buffer.grid, LAT_BY_MPI, bytes);
+}
+
+bool lat_test_mpi_send(lat_operation *send) {
+  if (!lat_mpi_is_done(&send->mpi, &send->status)) return false;
+  if (send->guard) lat_guard_release(send->guard);
+  return true;
+}
+
+static lat_status post_receive(lat_operation *receive) {
+  lat_buffer *buffer = &receive->buffer;
+  if (receive->scratch || lat_buffer_is_contiguous(buffer))
+    return lat_irecv_bytes(receive->scratch ? receive->scratch : buffer->data,
+                           receive->scratch ? receive->sent_bytes : buffer->capacity, receive->peer,
+                           tag_of(receive), comm_of(receive), &receive->mpi);
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  LAT_TRY(lat_buffer_type(buffer, &type));
+  return LAT_MPI(MPI_Irecv(buffer->data, 1, type, receive->peer, tag_of(receive), comm_of(receive),
+                           &receive->mpi));
+}
+
+void lat_receive_by_mpi(lat_operation *receive) {
+  receive->status = post_receive(receive);
+  receive->stage = receive->status == LAT_OK ? LAT_WITH_MPI : LAT_DONE;
+  if (receive->status != LAT_OK) free(receive->scratch);
+}
+
+void lat_cancel_mpi_receive(lat_operation *receive) {
+  receive->status = LAT_MPI(MPI_Cancel(&receive->mpi));
+  if (receive->status == LAT_OK)
+    receive->status = LAT_MPI(MPI_Wait(&receive->mpi, MPI_STATUS_IGNORE));
+}
+
+bool lat_test_mpi_receive(lat_operation *receive) {
+  int done = 0;
+  MPI_Status received;
+  int code = lat_test_receive(&receive->mpi, &done, &received);
+  if (code == MPI_SUCCESS && done)
+    receive->sent_bytes = lat_status_bytes(&received);
+  else if (lat_error_is(code, MPI_ERR_TRUNCATE))
+    receive->sent_bytes = LAT_TOO_MANY_BYTES;
+  else
+    receive->status = lat_mpi_status(code, "MPI_Test");
+  return done || code != MPI_SUCCESS;
+}

@@ -1,0 +1,1 @@
+#include "lattice/grid/grid.h"

@@ -1,0 +1,83 @@
+#include "lattice/exchange/half.h"
+
+#include <stdio.h>
+
+lat_status lat_half_size_mismatch(const lat_half *receive) {
+  const lat_operation *operation = &receive->operation;
+  if (operation->sent_bytes == LAT_UNREACHED_BYTES)
+    return LAT_FAIL(LAT_ERR_MEMORY,
+                    "the message from rank %d with tag %d is lost: one of the two processes can no "
+                    "longer reach the other's memory from lat_alloc_local",
+                    operation->peer, operation->tag);
+  char sent[24] = "more";
+  if (operation->sent_bytes != LAT_TOO_MANY_BYTES)
+    snprintf(sent, sizeof sent, "%zu", operation->sent_bytes);
+  return LAT_FAIL(LAT_ERR_MISMATCH, "bytes is %zu, but rank %d sent %s with tag %d",
+                  operation->buffer.capacity, operation->peer, sent, operation->tag);
+}
+
+lat_status lat_half_never_arrives(const lat_half *receive) {
+  return LAT_FAIL(LAT_ERR_STATE,
+                  "source is this rank, which has sent itself nothing with tag %d: the call could "
+                  "never return",
+                  receive->operation.tag);
+}
+
+static void trace(const lat_half *half, lat_trace_event event, size_t bytes) {
+  const lat_operation *operation = &half->operation;
+  lat_trace *log = operation->buffer.grid->observer.trace;
+  if (log)
+    lat_trace_message(log, event, LAT_TRACE_EXCHANGES, half, operation->peer, operation->tag,
+                      bytes);
+}
+
+static int64_t checksum_of(const lat_buffer *buffer, size_t bytes) {
+  int64_t checksum = 0;
+  for (size_t done = 0, run = 0; done < bytes; done += run) {
+    const char *start = lat_buffer_run(buffer, done, &run);
+    checksum = lat_digest(checksum, start, lat_min_size(run, bytes - done));
+  }
+  return checksum;
+}
+
+lat_status lat_half_watch_start(lat_half *half, bool sends) {
+  const lat_operation *operation = &half->operation;
+  const lat_grid *grid = operation->buffer.grid;
+  half->checksum_request = MPI_REQUEST_NULL;
+  trace(half, sends ? LAT_TRACE_SEND : LAT_TRACE_EXPECT, operation->buffer.capacity);
+  if (!grid->observer.checking || operation->peer == MPI_PROC_NULL) return LAT_OK;
+  MPI_Comm comm = grid->comms[LAT_COMM_CHECKSUMS];
+  if (!sends)
+    return lat_irecv_bytes(&half->checksum, sizeof half->checksum, operation->peer, operation->tag,
+                           comm, &half->checksum_request);
+  half->checksum = checksum_of(&operation->buffer, operation->buffer.capacity);
+  return lat_isend_bytes(&half->checksum, sizeof half->checksum, operation->peer, operation->tag,
+                         comm, &half->checksum_request);
+}
+
+static lat_status check(const lat_half *half, bool sends, size_t bytes) {
+  const lat_operation *operation = &half->operation;
+  const lat_grid *grid = operation->buffer.grid;
+  if (operation->peer == MPI_PROC_NULL || half->checksum == checksum_of(&operation->buffer, bytes))
+    return LAT_OK;
+  char direction[LAT_MAX_DIMS + 1];
+  lat_direction_of(grid, operation->peer, direction);
+  return LAT_FAIL(LAT_ERR_CHECK, "rank %d: the message %s rank %d (tag %d, direction %s) %s",
+                  grid->rank, sends ? "to" : "from", operation->peer, operation->tag, direction,
+                  sends ? "was changed in flight" : "is corrupt");
+}
+
+bool lat_half_watch_end(lat_half *half, bool sends) {
+  lat_operation *operation = &half->operation;
+  /* After any other failure, the checksum may never have been sent. */
+  if (!sends && operation->status != LAT_OK && operation->status != LAT_ERR_MISMATCH &&
+      half->checksum_request != MPI_REQUEST_NULL)
+    MPI_Cancel(&half->checksum_request);
+  if (!lat_mpi_is_done(&half->checksum_request, &operation->status)) return false;
+  size_t bytes = operation->buffer.capacity;
+  if (!sends) bytes = lat_min_size(bytes, operation->sent_bytes);
+  if (operation->buffer.grid->observer.checking && operation->status == LAT_OK)
+    operation->status = check(half, sends, bytes);
+  trace(half, sends ? LAT_TRACE_SENT : LAT_TRACE_RECEIVED, bytes);
+  return true;
+}

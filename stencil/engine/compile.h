@@ -1,0 +1,70 @@
+/* Compiling the moves between this rank and one peer. All of it is local. */
+#ifndef LAT_COMPILE_H
+#define LAT_COMPILE_H
+
+#include "stencil/engine/plan.h"
+
+/** What a rank needs from a peer, and what that peer has asked of it. */
+typedef struct {
+  int peer;
+  lat_moves needed, asked;
+} lat_peer_moves;
+
+static inline lat_view lat_to_view(const lat_plan_desc *desc, const lat_move *move) {
+  return lat_array_view(&desc->to[move->field].strides, move->field, &move->to);
+}
+
+static inline lat_view lat_from_view(const lat_plan_desc *desc, const lat_move *move) {
+  return lat_array_view(&desc->from[move->field].strides, move->field, &move->from);
+}
+
+static inline lat_type lat_move_type(const lat_plan_desc *desc, const lat_move *move) {
+  return desc->to[move->field].strides.type;
+}
+
+static inline size_t lat_list_bytes(const lat_pack_list *list) { return list->payload.base.bytes; }
+
+/** Of one element of the move, in a forward message. */
+static inline size_t lat_wire_size(const lat_plan_desc *desc, const lat_move *move) {
+  return lat_type_size(lat_move_type(desc, move)) / (move->as_float ? 2 : 1);
+}
+
+/** Of one step along the wire's axis at `level`; at LAT_MOVE_AXES, of the whole move. */
+static inline size_t lat_wire_bytes(const lat_plan_desc *desc, const lat_move *move, int level) {
+  size_t bytes = lat_wire_size(desc, move);
+  for (int i = 0; i < level; i++) bytes *= (size_t)move->count[move->wire_order[i]];
+  return bytes;
+}
+
+/** Whether the copies only move bytes, enough of them, and in long enough runs. */
+bool lat_are_plain(const lat_copies *copies, size_t least_bytes, size_t least_run);
+
+lat_status lat_add_move(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
+                        lat_view to, lat_view from, lat_action action);
+
+/** The last copy of a move, into the array: with its rule, and any change of precision. */
+lat_status lat_add_arrival(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
+                           lat_view to, lat_view from);
+
+/** Fills in the peer's pack lists, and leaves only the moves that go forward. */
+lat_status lat_compile_peer(const lat_plan_desc *desc, lat_peer_moves *moves, lat_plan_peer *peer);
+
+/** For a peer that is reached by MPI. */
+lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_peer_moves *moves,
+                                lat_plan_peer *peer);
+
+/** For a peer with large messages on this node. `theirs` has its `from` arrays, then its `to`. */
+lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_peer_moves *moves,
+                              const lat_strides *theirs, lat_plan_peer *peer);
+lat_status lat_compile_pipeline(const lat_plan_desc *desc, const lat_peer_moves *moves,
+                                lat_plan_peer *peer);
+
+/** Last of all, for any peer on this node. */
+void lat_buffer_one_way_lists(lat_plan_peer *peer);
+
+/** Moves that stay on this rank and need no message, and the echoes. */
+lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan);
+
+void lat_plan_peer_release(lat_plan_peer *peer);
+
+#endif
