@@ -15,8 +15,8 @@ typedef struct {
   int values[MOST_DIVISORS]; /* ascending */
 } divisors;
 
-/* In order of importance. Surfaces are in units of the lattice's volume. */
-enum { EMPTY_RANKS, NODE_SURFACE, SURFACE, COST_COUNT };
+/* In order of importance. The surface is weighted, and in units of the lattice's volume. */
+enum { EMPTY_RANKS, SURFACE, COST_COUNT };
 
 typedef struct {
   bool known, fits;
@@ -71,11 +71,10 @@ static void add_axis(const search *s, int axis, int later_groups, choice *c) {
   int ranks = c->groups * c->block;
   double extent = lat_guiding_extent(desc, axis);
   if (desc->extent[axis] && ranks > extent) c->costs[EMPTY_RANKS] += log(ranks / extent);
-  if (s->blocks) c->costs[NODE_SURFACE] += lat_cuts(desc, axis, c->groups) / extent;
+  double node_cuts = s->blocks ? lat_cuts(desc, axis, c->groups) : 0;
   if (s->consecutive)
-    c->costs[NODE_SURFACE] +=
-        cuts_in_launch_order(desc->periodic[axis], ranks, later_groups, s->consecutive) / extent;
-  c->costs[SURFACE] += ranks / extent;
+    node_cuts = cuts_in_launch_order(desc->periodic[axis], ranks, later_groups, s->consecutive);
+  c->costs[SURFACE] += (ranks + (LAT_OFF_NODE_WEIGHT - 1) * node_cuts) / extent;
   c->halvings |= (uint64_t)ilogb(ranks) << 8 * (LAT_MAX_DIMS - 1 - axis);
 }
 

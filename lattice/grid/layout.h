@@ -4,6 +4,10 @@
 
 #include <latcomm/layout.h>
 
+/** What a face site costs if it leaves its node, beside one that stays: about the ratio of a node's
+ *  copying speed to its network's. */
+#define LAT_OFF_NODE_WEIGHT 8
+
 static inline int64_t lat_gcd(int64_t a, int64_t b) { return b ? lat_gcd(b, a % b) : a; }
 
 /** Checks the lattice and the ranks of a description, and tidies the axes past `ndims`. */

@@ -31,6 +31,14 @@ Test(layout, known_lattices_get_their_grids) {
   check_choice((lat_grid_desc){.ndims = 8}, 1 << 20, 0, "4x4x4x4x8x8x8x8");
 }
 
+/* 1x1x2x128 has the least surface between nodes, and blocks one site thick. */
+Test(layout, a_small_gain_between_nodes_buys_no_thin_slabs) {
+  lat_grid_desc desc = {.ndims = 4, .extent = {64, 64, 64, 128}, .periodic = {1, 1, 1, 1}};
+  check_choice(desc, 256, 64, "2x4x4x8");
+  desc.reorder = true;
+  check_choice(desc, 256, 64, "2x4x4x8");
+}
+
 Test(layout, refusals_give_the_reason_and_nearby_counts) {
   lat_layout layout;
   FAILS(lat_choose_layout(&qcd, 288, 0, &layout), LAT_ERR_ARGUMENT, "a factor of 16");
@@ -125,13 +133,12 @@ static void check_against_all_grids(lat_grid_desc desc, int size, int node_size)
       for (int axis = 0; axis < 3; axis++)
         faces += 2.0 * (double)(desc.extent[(axis + 1) % 3] * desc.extent[(axis + 2) % 3]) *
                  desc.ranks[axis] / size;
-      CHECK(other >= sites * (1 - 1e-9), "%d x %d has less surface between nodes", x, y);
-      CHECK(other > sites * (1 + 1e-9) || faces >= layout.face_sites * (1 - 1e-9),
-            "%d x %d has less surface", x, y);
+      CHECK(faces * size + 7 * other >= (layout.face_sites * size + 7 * sites) * (1 - 1e-9),
+            "%d x %d has less weighted surface", x, y);
     }
 }
 
-Test(layout, no_other_grid_has_less_surface) {
+Test(layout, no_other_grid_has_less_weighted_surface) {
   uint64_t state = 1;
   for (int turn = 0; turn < 600; turn++) {
     lat_grid_desc desc = {.ndims = 3, .reorder = turn % 2};

@@ -14,8 +14,8 @@ typedef struct {
 
 /** For a job of `size` ranks that fill nodes of `ranks_per_node` in turn; 0: one node. Local.
  *  Among the grids that suit `ranks` and `multiple` it prefers, in this order: those that leave no
- *  rank without sites; the least surface between nodes, if all nodes are full; the least surface
- *  of a block; cutting high axes. An extent of 0 counts as the greatest that is given.
+ *  rank without sites; the least surface of all blocks, in which a site between nodes counts 8
+ *  times if all nodes are full; cutting high axes. An extent of 0 counts as the greatest given.
  *  LAT_ERR_ARGUMENT: no grid fits; the message says why, and names nearby sizes that do. */
 LAT_API LAT_CHECKED lat_status lat_choose_layout(const lat_grid_desc *desc, int size,
                                                  int ranks_per_node, lat_layout *layout);
