@@ -87,6 +87,24 @@ lat_status lat_grid_split(lat_grid *grid, const int ranks[], lat_grid **part, in
   return make_blocks(grid, "ranks", desc.ranks, desc.ranks, &desc, index ? index : &unwanted, part);
 }
 
+lat_status lat_grid_insert_axis(lat_grid *grid, int axis, bool periodic, lat_grid **wider) {
+  LAT_TRY(check_request(grid, grid, "grid", wider));
+  lat_arguments arguments = {0};
+  lat_add_argument(&arguments, "axis", -1, axis);
+  lat_add_argument(&arguments, "periodic", -1, periodic);
+  LAT_TRY(lat_same_arguments(lat_control(grid), &arguments));
+  int ndims = grid->desc.ndims;
+  LAT_REQUIRE(ndims < LAT_MAX_DIMS, "the grid has %d axes, and can have no more", ndims);
+  LAT_REQUIRE(axis >= 0 && axis <= ndims, "axis is %d, but must be 0 to %d", axis, ndims);
+
+  lat_grid_desc desc = settings_of(&grid->desc);
+  for (int old = 0; old <= ndims; old++) {
+    if (old == axis) append_axis(&desc, 1, periodic);
+    if (old < ndims) append_axis(&desc, grid->desc.ranks[old], grid->desc.periodic[old]);
+  }
+  return divide(grid, &desc, 0, grid->rank, wider);
+}
+
 lat_status lat_grid_adopt(MPI_Comm cartesian, const lat_grid_desc *settings, lat_grid **grid) {
   if (grid) *grid = NULL;
   LAT_TRY(lat_check_communicator(cartesian));

@@ -8,7 +8,7 @@ module latcomm_grids
             lat_grid_size, lat_grid_ndims, lat_grid_ranks, lat_grid_coord, lat_grid_periodic, &
             lat_grid_is_boss, lat_shifted_ranks, lat_grid_rank_at, lat_grid_coords_of, &
             lat_grid_node_count, lat_grid_node_rank, lat_grid_node_size, lat_grid_on_my_node, &
-            lat_alloc, lat_free, lat_alloc_local, lat_free_local
+            lat_grid_insert_axis, lat_alloc, lat_free, lat_alloc_local, lat_free_local
 
   interface lat_grid_create
     integer(c_int) function create_on_integer(comm, desc, grid) &
@@ -52,6 +52,14 @@ module latcomm_grids
       integer(c_int), intent(in) :: ranks(*)
       type(lat_grid), intent(out) :: part
       integer(c_int), intent(out), optional :: index
+    end function
+    integer(c_int) function c_insert_axis(grid, axis, periodic, wider) &
+        bind(c, name='lat_grid_insert_axis')
+      import
+      type(lat_grid), value :: grid
+      integer(c_int), value :: axis
+      logical(c_bool), value :: periodic
+      type(lat_grid), intent(out) :: wider
     end function
     integer(c_int) function lat_grid_dup(grid, copy) bind(c)
       import
@@ -158,6 +166,14 @@ contains
 
   integer function lat_init()
     lat_init = c_init(c_null_ptr, c_null_ptr)
+  end function
+
+  integer function lat_grid_insert_axis(grid, axis, periodic, wider)
+    type(lat_grid), intent(in) :: grid
+    integer, intent(in) :: axis
+    logical, intent(in) :: periodic
+    type(lat_grid), intent(out) :: wider
+    lat_grid_insert_axis = c_insert_axis(grid, int(axis, c_int), logical(periodic, c_bool), wider)
   end function
 
   integer function create_on_f08(comm, desc, grid)

@@ -160,6 +160,27 @@ MPI_TEST(grid, halves_run_apart_and_outlive_their_parent, "4") {
   OK(lat_grid_destroy(&half));
 }
 
+MPI_TEST(grid, an_inserted_axis_keeps_the_ranks_and_their_neighbours, "4") {
+  lat_grid *grid = NULL, *wider = NULL;
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){2, {4, 1}, .periodic = {true}}, &grid));
+  FAILS(lat_grid_insert_axis(grid, 3, true, &wider), LAT_ERR_ARGUMENT, "must be 0 to 2");
+  FAILS(lat_grid_insert_axis(grid, world_rank % 2, true, &wider), LAT_ERR_MISMATCH, "axis");
+  const int ranks[3][3] = {{1, 4, 1}, {4, 1, 1}, {4, 1, 1}};
+  const int periodic[3][3] = {{1, 1, 0}, {1, 0, 0}, {1, 0, 1}};
+  for (int axis = 0; axis < 3; axis++) {
+    MPI_Comm cart = MPI_COMM_NULL;
+    MPI_Cart_create(MPI_COMM_WORLD, 3, ranks[axis], periodic[axis], false, &cart);
+    OK(lat_grid_insert_axis(grid, axis, axis != 1, &wider));
+    check_against(wider, cart);
+    OK(lat_grid_destroy(&wider));
+    MPI_Comm_free(&cart);
+  }
+  OK(lat_grid_destroy(&grid));
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = LAT_MAX_DIMS}, &grid));
+  FAILS(lat_grid_insert_axis(grid, 0, true, &wider), LAT_ERR_ARGUMENT, "no more");
+  OK(lat_grid_destroy(&grid));
+}
+
 /* The last grid is left alive, for MPI_Finalize to meet. */
 MPI_TEST(grid, adopted_grids_and_copies_keep_their_traffic_apart, "1 4") {
   MPI_Comm reversed = MPI_COMM_NULL, cart = MPI_COMM_NULL;

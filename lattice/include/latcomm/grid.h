@@ -49,6 +49,11 @@ LAT_API LAT_CHECKED lat_status lat_grid_sub(lat_grid *grid, const bool keep[], l
  *  the same periodic axes. `index`, which may be NULL, numbers the blocks as ranks are numbered. */
 LAT_API LAT_CHECKED lat_status lat_grid_split(lat_grid *grid, const int ranks[], lat_grid **part,
                                               int *index);
+
+/** The same ranks with one more axis, which has one rank and the number `axis`, from 0 to the
+ *  grid's ndims. The axes from there on move up, as from four dimensions to five. */
+LAT_API LAT_CHECKED lat_status lat_grid_insert_axis(lat_grid *grid, int axis, bool periodic,
+                                                    lat_grid **wider);
 LAT_API LAT_CHECKED lat_status lat_grid_dup(lat_grid *grid, lat_grid **copy);
 
 /** Collective. Whatever was made from the grid, lat_alloc's memory included, must go first. */
