@@ -18,7 +18,7 @@ typedef struct {
 
 struct lat_allocation {
   lat_allocation *next;
-  void *memory;
+  void *storage, *memory;
   lat_viewable viewable;
   int64_t serial;
   part parts[]; /* by node rank */
@@ -29,8 +29,28 @@ void *lat_private_alloc(size_t bytes) {
   if (posix_memalign(&memory, LAT_LINE_PAIR, bytes ? bytes : 1)) return NULL;
   lat_pages_ask_for_huge(memory, bytes);
   /* The first touch places a small block, whose pages malloc also uses for others. */
-  if (bytes >= LAT_HUGE_PAGE) lat_pages_place(memory, bytes);
-  return memset(memory, 0, bytes);
+  if (bytes < LAT_HUGE_PAGE) return memset(memory, 0, bytes);
+  lat_pages_place(memory, bytes);
+  memset(memory, 0, bytes);
+  lat_pages_clear_policy(memory, bytes); /* malloc may hand the range to the program later */
+  return memory;
+}
+
+/* A power of two, up to the span of a large second-level cache's sets; at most 1/16 of the array.
+ */
+static size_t stagger_period(size_t bytes) {
+  size_t period = (size_t)128 << 10;
+  while (period > LAT_LINE_PAIR && period > bytes / 16) period /= 2;
+  return period;
+}
+
+size_t lat_stagger_room(size_t bytes) { return stagger_period(bytes) - LAT_LINE_PAIR; }
+
+/* The step is the golden section of the longest period, which keeps any few starts far apart. It is
+ * odd, so they differ within a small page too. */
+char *lat_stagger(const lat_grid *grid, void *storage, size_t bytes) {
+  uintptr_t wanted = (uintptr_t)grid->objects_made * 633 * LAT_LINE_PAIR;
+  return (char *)storage + (wanted - (uintptr_t)storage) % stagger_period(bytes);
 }
 
 lat_status lat_storage_alloc(lat_grid *grid, size_t bytes, void **memory) {
@@ -62,12 +82,13 @@ static lat_status start_allocation(const lat_grid *grid, size_t bytes, void **me
 }
 
 static lat_status fill_allocation(lat_grid *grid, size_t bytes, lat_allocation *allocation) {
-  LAT_TRY(lat_storage_alloc(grid, bytes, &allocation->memory));
+  LAT_TRY(lat_storage_alloc(grid, bytes + lat_stagger_room(bytes), &allocation->storage));
+  allocation->memory = lat_stagger(grid, allocation->storage, bytes);
   part mine = {lat_arena_ref(&grid->arena, allocation->memory, 1), bytes};
   lat_status status =
       lat_grid_agree(grid, LAT_MPI(MPI_Allgather(&mine, 2, MPI_UINT64_T, allocation->parts, 2,
                                                  MPI_UINT64_T, grid->node.comm)));
-  if (status != LAT_OK) lat_storage_free(grid, allocation->memory);
+  if (status != LAT_OK) lat_storage_free(grid, allocation->storage);
   return status;
 }
 
@@ -112,7 +133,7 @@ lat_status lat_free(lat_grid *grid, void *memory) {
   while (*link != allocation) link = &(*link)->next;
   *link = allocation->next;
   lat_viewable_delist(&allocation->viewable);
-  lat_storage_free(grid, memory);
+  lat_storage_free(grid, allocation->storage);
   free(allocation);
   return LAT_OK;
 }

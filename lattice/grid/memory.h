@@ -10,6 +10,12 @@ lat_status lat_storage_alloc(lat_grid *grid, size_t bytes, void **memory);
 /** Collective. All ranks must have agreed that they are done with it. */
 void lat_storage_free(lat_grid *grid, void *memory);
 
+/** Arrays that start at the same offset in a huge page fight for the same cache sets, and their
+ *  loads wait for each other's stores. This gives a start for the grid's next array, in storage
+ *  that has lat_stagger_room(bytes) to spare. */
+char *lat_stagger(const lat_grid *grid, void *storage, size_t bytes);
+size_t lat_stagger_room(size_t bytes);
+
 /** Zeroed private memory, aligned to a pair of cache lines, for free(). NULL if there is none. */
 void *lat_private_alloc(size_t bytes);
 

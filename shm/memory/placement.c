@@ -67,13 +67,14 @@ static lat_numa_nodes choose_nodes(void) {
   return lat_home_nodes(&machine, &cpus);
 }
 
-void lat_pages_place(void *start, size_t bytes) {
+static bool can_place(void) {
   /* Once, so that the threads of different grids never meet in libnuma's caches. */
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, read_machine);
-  if (!has_numa || !bytes) return;
+  return has_numa;
+}
 
-  lat_numa_nodes nodes = choose_nodes();
+static void set_policy(void *start, size_t bytes, lat_numa_nodes nodes) {
   /* The default mode clears what an earlier use of the range left, and defers to the thread. */
   int mode = nodes.count == 0 ? MPOL_DEFAULT : nodes.count == 1 ? MPOL_PREFERRED : MPOL_INTERLEAVE;
   char *first = lat_align_down(start, lat_page_size());
@@ -81,9 +82,15 @@ void lat_pages_place(void *start, size_t bytes) {
   mbind(first, (size_t)((char *)start + bytes - first), mode, nodes.mask, LAT_MAX_NUMA_NODES + 1,
         0);
 }
-#else
+
 void lat_pages_place(void *start, size_t bytes) {
-  (void)start;
-  (void)bytes;
+  if (bytes && can_place()) set_policy(start, bytes, choose_nodes());
 }
+
+void lat_pages_clear_policy(void *start, size_t bytes) {
+  if (bytes && can_place()) set_policy(start, bytes, (lat_numa_nodes){0});
+}
+#else
+void lat_pages_place(void *start, size_t bytes) { (void)start, (void)bytes; }
+void lat_pages_clear_policy(void *start, size_t bytes) { (void)start, (void)bytes; }
 #endif

@@ -29,4 +29,7 @@ lat_numa_nodes lat_home_nodes(const lat_topology *topology, const cpu_set_t *cpu
  *  if its threads have several. Where that is not allowed, the first touch decides. */
 void lat_pages_place(void *start, size_t bytes);
 
+/** Pages that exist stay where they are, and later ones follow the thread's policy. */
+void lat_pages_clear_policy(void *start, size_t bytes);
+
 #endif

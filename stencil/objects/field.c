@@ -90,8 +90,9 @@ static lat_status find_memory(lat_field *field, offsets at) {
   lat_grid *grid = field->domain->grid;
   bool owns = !field->desc.data;
   size_t lead = (origin_in_line(field) - (size_t)(at.origin - at.lowest)) % LAT_LINE;
-  LAT_TRY(lat_storage_alloc(grid, owns ? lead + field->bytes : 0, &field->storage));
-  if (owns) field->desc.data = (char *)field->storage + lead - at.lowest;
+  size_t bytes = owns ? lead + field->bytes : 0;
+  LAT_TRY(lat_storage_alloc(grid, bytes + lat_stagger_room(bytes), &field->storage));
+  if (owns) field->desc.data = lat_stagger(grid, field->storage, bytes) + lead - at.lowest;
 
   field->lowest = (char *)field->desc.data + at.lowest;
   field->array.origin = (char *)field->desc.data + at.origin;

@@ -3,6 +3,7 @@
 #include "tests/support/workout.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 MPI_TEST(resources, tags_stay_small_however_long_the_run, "2") {
@@ -152,7 +153,8 @@ MPI_TEST_ONCE(resources, the_arena_reuses_what_was_freed_and_gives_its_pages_bac
   cr_assert_geq(resident - find_mappings().resident_kibibytes, BYTES / 1024 - 128);
 
   OK(lat_alloc(grid, BYTES, &again));
-  cr_assert(again == large && shim.windows_made == windows);
+  cr_assert(labs((char *)again - (char *)large) < 128 << 10, "only the stagger may differ");
+  cr_assert(shim.windows_made == windows);
   cr_assert_null(memchr(again, 1, BYTES));
   OK(lat_free(grid, again));
   OK(lat_free(grid, anchor));

@@ -18,6 +18,7 @@ long __wrap_mbind(void *start, unsigned long bytes, int mode, const unsigned lon
 long __wrap_mbind(void *start, unsigned long bytes, int mode, const unsigned long *mask,
                   unsigned long nodes, unsigned flags) {
   (void)start, (void)bytes, (void)nodes, (void)flags;
+  if (mode == MPOL_DEFAULT) return 0;
   last_mode = mode;
   last_domains = __builtin_popcountl(*mask);
   return 0;
