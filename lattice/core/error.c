@@ -33,7 +33,9 @@ void lat_set_mpi_error(int code, const char *call) {
 }
 
 void lat_abort(const char *file, int line) {
-  fprintf(stderr, "%s:%d: latcomm: %s\n", file, line, message);
+  char number[16] = "";
+  if (line > 0) snprintf(number, sizeof number, "%s%d", *file ? ":" : "line ", line);
+  fprintf(stderr, "%s%s%slatcomm: %s\n", file, number, *file || *number ? ": " : "", message);
   int started = 0, ended = 0;
   MPI_Initialized(&started);
   MPI_Finalized(&ended);

@@ -19,7 +19,7 @@ static lat_status reduce_batch(lat_grid *grid, const lat_accumulator *accumulato
   LAT_TRY(lat_global_sum(grid, totals, count * LAT_WORD_COUNT, LAT_I64));
   for (size_t i = 0; i < count; i++) {
     LAT_REQUIRE(sums && !totals[i].words[LAT_WORD_SPOILT],
-                "the terms, the accumulators or the result of an exact sum are NULL on some rank");
+                "the arguments of an exact sum are NULL or wrong on some rank");
     sums[i] = lat_accumulator_value(&totals[i]);
   }
   return LAT_OK;

@@ -77,9 +77,15 @@ lat_status lat_resolve_geometry(const lat_grid_desc *given, lat_grid_desc *desc)
     LAT_REQUIRE(!desc->multiple[axis] || desc->extent[axis],
                 "multiple[%d] is given, but extent[%d] is not", axis, axis);
   }
+  /* Axes that were counted from 1 show here. "Periodic on all eight" means no more than it says. */
   for (int axis = desc->ndims; axis < LAT_MAX_DIMS; axis++) {
+    LAT_REQUIRE(!desc->periodic[axis] || desc->periodic[0],
+                "periodic[%d] is set, but ndims is %d: axes count from 0", axis, desc->ndims);
     LAT_REQUIRE(desc->ranks[axis] == 0 || desc->ranks[axis] == 1,
                 "ranks[%d] is %d, but ndims is %d", axis, desc->ranks[axis], desc->ndims);
+    LAT_REQUIRE(desc->extent[axis] == 0 || desc->extent[axis] == 1,
+                "extent[%d] is %" PRId64 ", but ndims is %d", axis, desc->extent[axis],
+                desc->ndims);
     desc->ranks[axis] = 1;
     desc->periodic[axis] = false;
     desc->extent[axis] = desc->multiple[axis] = 0;

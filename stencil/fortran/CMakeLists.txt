@@ -3,17 +3,44 @@
 set(module_dir ${CMAKE_CURRENT_BINARY_DIR}/modules)
 file(GLOB sources CONFIGURE_DEPENDS *.f90 *.c)
 
-set(elements f64 f32 complex_f64 complex_f32 i32 i64)
+# Makes a source from a template, with the variables that are set here.
+macro(add_module template name)
+  configure_file(${template}.in ${name}_${template} @ONLY)
+  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/${name}_${template})
+endmacro()
+
+set(elements f64 f32 complex_f64 complex_f32 i32 i64 bool)
 set(declarations "real(c_double)" "real(c_float)" "complex(c_double)" "complex(c_float)"
-  "integer(c_int32_t)" "integer(c_int64_t)")
+  "integer(c_int32_t)" "integer(c_int64_t)" "logical(c_bool)")
 foreach(element declaration IN ZIP_LISTS elements declarations)
-  configure_file(typed.f90.in ${element}.f90 @ONLY)
-  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/${element}.f90)
+  add_module(typed.f90 ${element})
+  add_module(pointer.F90 ${element})
+endforeach()
+
+set(kinds 4 8)
+set(integers "integer(c_int32_t)" "integer(c_int64_t)")
+set(prefixes lat lat_fortran_wide)
+foreach(kind integer prefix IN ZIP_LISTS kinds integers prefixes)
+  add_module(kinds.f90 kind${kind})
+  set(element logical${kind})
+  set(declaration "logical(${kind})")
+  add_module(pointer.F90 ${element})
+  if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+    add_module(logical.f90 ${element})
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${element}_pointer.F90 PROPERTIES
+      COMPILE_OPTIONS "-std=gnu;-Wno-c-binding-type")
+  else()
+    add_module(typed.f90 ${element})
+  endif()
 endforeach()
 
 # Array descriptors are the Fortran compiler's. Its other headers might not suit the C compiler.
-find_file(LATCOMM_FORTRAN_BINDING ISO_Fortran_binding.h REQUIRED
-  HINTS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES})
+# The system's folders are not searched: they may hold another compiler's, which differ.
+file(REAL_PATH ${CMAKE_Fortran_COMPILER} compiler)
+cmake_path(GET compiler PARENT_PATH compiler_dir)
+find_file(LATCOMM_FORTRAN_BINDING ISO_Fortran_binding.h REQUIRED NO_DEFAULT_PATH
+  HINTS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} ${compiler_dir}/../include/flang
+        ${compiler_dir}/../include)
 configure_file(${LATCOMM_FORTRAN_BINDING} binding/ISO_Fortran_binding.h COPYONLY)
 
 add_library(latcomm_fortran ${sources})

@@ -1,31 +1,41 @@
-/* Fields as Fortran arrays: a dimension for each axis, and one for components if there are several,
- * which comes last in a planar field and first in any other. */
+/* Fields as Fortran arrays: a dimension for each axis, in any order, and any more for components,
+ * which come last in a planar field and first in any other. */
 #include "glue.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
   int ndims;
-  int first_axis; /* the dimension that axis 0 is */
-  int components; /* the dimension that holds them; -1 if none does */
+  int first_site;            /* the first of the dimensions that are axes */
+  int first_component, more; /* and of the `more` others */
+  int axis[LAT_MAX_DIMS];    /* of each dimension from first_site on */
 } dimensions;
 
-static lat_status assign(const lat_domain *domain, const lat_field_desc *desc,
-                         const CFI_cdesc_t *array, dimensions *d) {
-  *d = (dimensions){lat_grid_ndims(lat_domain_grid(domain)), 0, -1};
-  if (array->rank == d->ndims + 1) {
-    d->first_axis = !desc->planar;
-    d->components = desc->planar ? d->ndims : 0;
-  } else if (array->rank != d->ndims || desc->components > 1) {
-    return lat_fortran_refuse("array has %d dimensions, but the field has %d axes%s", array->rank,
-                              d->ndims, desc->components > 1 ? " and components" : "");
+static lat_status read_axes(const CFI_cdesc_t *axes, int ndims, int order[]) {
+  for (int i = 0; i < ndims; i++) order[i] = i;
+  if (!axes) return LAT_OK;
+  bool is_order = lat_fortran_length(axes) == (size_t)ndims, is_listed[LAT_MAX_DIMS] = {0};
+  if (is_order) LAT_FORTRAN_TRY(lat_fortran_read_ints(axes, "axes", (size_t)ndims, order));
+  for (int i = 0; is_order && i < ndims; i++) {
+    is_order = order[i] >= 0 && order[i] < ndims && !is_listed[order[i]];
+    if (is_order) is_listed[order[i]] = true;
   }
+  return is_order ? LAT_OK : lat_fortran_refuse("axes must list 0 to %d, once each", ndims - 1);
+}
+
+static lat_status assign(const lat_domain *domain, const lat_field_desc *desc,
+                         const CFI_cdesc_t *array, const CFI_cdesc_t *axes, dimensions *d) {
+  int ndims = lat_grid_ndims(lat_domain_grid(domain)), more = array->rank - ndims;
+  *d = (dimensions){ndims, desc->planar ? 0 : more, desc->planar ? ndims : 0, .more = more};
+  if (more < (desc->components > 1))
+    return lat_fortran_refuse("array has %d dimensions, but the field has %d axes%s", array->rank,
+                              ndims, desc->components > 1 ? " and components" : "");
   if (desc->type && desc->type != lat_fortran_type(array))
     return lat_fortran_refuse("array has lat_type %d, but the field has %d",
                               (int)lat_fortran_type(array), (int)desc->type);
-  return LAT_OK;
+  return read_axes(axes, ndims, d->axis);
 }
 
 /* The entries along an axis, as <latcomm/field.h> has them. */
@@ -40,81 +50,207 @@ static entries count_entries(const lat_domain *domain, const lat_field_desc *des
   return (entries){low, low + rest};
 }
 
-static lat_status describe(const lat_domain *domain, const CFI_cdesc_t *array,
-                           lat_field_desc *desc) {
-  if (!array->base_addr) return lat_fortran_refuse("array is not allocated");
-  dimensions d;
-  lat_status status = assign(domain, desc, array, &d);
-  if (status != LAT_OK) return status;
-  desc->type = lat_fortran_type(array);
-  desc->data = array->base_addr;
+static int64_t stride_of(const CFI_cdesc_t *array, int dimension) {
+  return array->dim[dimension].sm / (CFI_index_t)array->elem_len;
+}
 
-  for (int i = 0; i < array->rank; i++) {
-    int64_t extent = array->dim[i].extent > 0 ? array->dim[i].extent : 0;
-    int64_t stride = array->dim[i].sm / (CFI_index_t)array->elem_len;
-    if (array->dim[i].sm % (CFI_index_t)array->elem_len)
-      return lat_fortran_refuse("dimension %d of array steps by no whole number of elements",
-                                i + 1);
-    if (i == d.components) {
-      if (!extent || extent > INT_MAX || (desc->components && desc->components != extent))
-        return lat_fortran_refuse("dimension %d of array has %" PRId64
-                                  " entries, but components is %d",
-                                  i + 1, extent, desc->components);
-      desc->components = (int)extent;
-      desc->component_stride = extent > 1 ? stride : 1;
-      continue;
+static bool is_empty(const CFI_cdesc_t *array) {
+  for (int i = 0; i < array->rank; i++)
+    if (!lat_fortran_extent(array, i)) return true;
+  return false;
+}
+
+/* Where nothing is stepped over, any stride is right. */
+static bool steps_by(const CFI_cdesc_t *array, int dimension, int64_t stride) {
+  return stride_of(array, dimension) == stride || lat_fortran_extent(array, dimension) == 1 ||
+         is_empty(array);
+}
+
+static bool has_strides(const lat_field_desc *desc) {
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
+    if (desc->stride[axis]) return true;
+  return false;
+}
+
+/* Components are numbered in the order of their elements, and must be evenly spaced. */
+static lat_status take_components(const CFI_cdesc_t *array, dimensions d, lat_field_desc *desc) {
+  int64_t count = 1, stride = 1;
+  for (int i = d.first_component; i < d.first_component + d.more && count <= INT_MAX; i++) {
+    if (count == 1) stride = stride_of(array, i);
+    if (!steps_by(array, i, stride * count))
+      return lat_fortran_refuse("dimensions %d and %d of array hold components, but there is a gap "
+                                "between them",
+                                i, i + 1);
+    count *= lat_fortran_extent(array, i);
+  }
+  if (!count || count > INT_MAX || (desc->components && desc->components != count))
+    return lat_fortran_refuse("array has %" PRId64 " elements a site, but components is %d", count,
+                              desc->components);
+  if (count == 1 || is_empty(array))
+    stride = 1;
+  else if (desc->component_stride && desc->component_stride != stride)
+    return lat_fortran_refuse("component_stride is %" PRId64
+                              ", but the array's components are %" PRId64 " apart",
+                              desc->component_stride, stride);
+  desc->components = (int)count;
+  desc->component_stride = stride;
+  return LAT_OK;
+}
+
+/* Strides that are given say which axis each dimension is. If they fit in no order, the axes stay
+ * in theirs, for take_strides to name the misfit. */
+static void find_axes(const lat_domain *domain, const lat_field_desc *desc,
+                      const CFI_cdesc_t *array, dimensions *d) {
+  int found[LAT_MAX_DIMS];
+  bool is_taken[LAT_MAX_DIMS] = {0};
+  for (int i = 0; i < d->ndims; i++) {
+    int axis = 0, dimension = d->first_site + i;
+    while (is_taken[axis] || !steps_by(array, dimension, desc->stride[axis]) ||
+           lat_fortran_extent(array, dimension) != count_entries(domain, desc, axis).all)
+      if (++axis == d->ndims) return;
+    is_taken[found[i] = axis] = true;
+  }
+  memcpy(d->axis, found, (size_t)d->ndims * sizeof *found);
+}
+
+/* The order in which a field's axes are stored, to word a misfit in. */
+static void sort_axes(const lat_field_desc *desc, dimensions *d) {
+  for (int i = 1; i < d->ndims; i++)
+    for (int j = i; j && llabs(desc->stride[d->axis[j]]) < llabs(desc->stride[d->axis[j - 1]]);
+         j--) {
+      int axis = d->axis[j];
+      d->axis[j] = d->axis[j - 1];
+      d->axis[j - 1] = axis;
     }
-    int axis = i - d.first_axis;
+}
+
+static lat_status take_strides(const lat_domain *domain, const CFI_cdesc_t *array, dimensions d,
+                               lat_field_desc *desc) {
+  bool are_given = has_strides(desc);
+  for (int i = d.first_site; i < d.first_site + d.ndims; i++) {
+    int axis = d.axis[i - d.first_site];
     int64_t needed = count_entries(domain, desc, axis).all;
-    if (extent != needed)
+    if (lat_fortran_extent(array, i) != needed)
       return lat_fortran_refuse("dimension %d of array has %" PRId64 " entries, but the sites and "
                                 "ghosts of axis %d are %" PRId64,
-                                i + 1, extent, axis, needed);
-    desc->stride[axis] = stride;
+                                i + 1, lat_fortran_extent(array, i), axis, needed);
+    if (!are_given) desc->stride[axis] = stride_of(array, i);
+    if (!steps_by(array, i, desc->stride[axis]))
+      return lat_fortran_refuse("dimension %d of array steps by %" PRId64 " elements, but the "
+                                "stride of axis %d is %" PRId64,
+                                i + 1, stride_of(array, i), axis, desc->stride[axis]);
   }
   return LAT_OK;
 }
 
-/* Collective: all ranks get the refusal of the lowest one that has any. */
-static lat_status agree(lat_grid *grid, lat_status status) {
-  int culprit = status == LAT_OK ? INT_MAX : lat_grid_rank(grid);
-  char message[256];
-  snprintf(message, sizeof message, "%s", lat_last_error());
-  status = lat_reduce_one(grid, &culprit, LAT_MIN);
-  if (status != LAT_OK || culprit == INT_MAX) return status;
-  status = lat_broadcast(grid, message, sizeof message, culprit);
-  return status == LAT_OK ? lat_fortran_refuse("rank %d: %s", culprit, message) : status;
+/* Fills in what the description leaves open, and checks what it gives. */
+static lat_status describe(const lat_domain *domain, const CFI_cdesc_t *array,
+                           const CFI_cdesc_t *axes, lat_field_desc *desc) {
+  if (!array->base_addr) return lat_fortran_refuse("array is not allocated");
+  if (!lat_fortran_type(array))
+    return lat_fortran_refuse("array has no type that a field holds; gfortran passes a logical "
+                              "member of a derived type so, unless it is logical(c_bool)");
+  if (desc->data && desc->data != array->base_addr)
+    return lat_fortran_refuse("data is set, but not to the first element of array");
+  dimensions d;
+  LAT_FORTRAN_TRY(assign(domain, desc, array, axes, &d));
+  desc->type = lat_fortran_type(array);
+  desc->data = array->base_addr;
+  for (int i = 0; i < array->rank; i++)
+    if (array->dim[i].sm % (CFI_index_t)array->elem_len)
+      return lat_fortran_refuse("dimension %d of array steps by no whole number of elements",
+                                i + 1);
+  if (d.more) LAT_FORTRAN_TRY(take_components(array, d, desc));
+  if (!axes && has_strides(desc)) {
+    sort_axes(desc, &d);
+    find_axes(domain, desc, array, &d);
+  }
+  return take_strides(domain, array, d, desc);
 }
 
 lat_status lat_fortran_field_wrap(lat_domain *domain, const lat_field_desc *desc,
-                                  const CFI_cdesc_t *array, lat_field **field) {
+                                  const CFI_cdesc_t *array, lat_field **field,
+                                  const CFI_cdesc_t *axes) {
   *field = NULL;
   if (!domain) return lat_fortran_refuse("domain is null");
   lat_field_desc whole = *desc;
-  lat_status status = agree(lat_domain_grid(domain), describe(domain, array, &whole));
-  return status == LAT_OK ? lat_field_create(domain, &whole, field) : status;
+  lat_status status = describe(domain, array, axes, &whole);
+  LAT_FORTRAN_TRY(lat_fortran_agree(lat_domain_grid(domain), status));
+  return lat_field_create(domain, &whole, field);
+}
+
+/* Strides that overflow are past the library's limit, which it reports. */
+static lat_status make_dense(const lat_domain *domain, const CFI_cdesc_t *axes,
+                             lat_field_desc *desc) {
+  if (has_strides(desc)) return lat_fortran_refuse("axes is given, but so is desc%%stride");
+  int ndims = lat_grid_ndims(lat_domain_grid(domain)), order[LAT_MAX_DIMS];
+  LAT_FORTRAN_TRY(read_axes(axes, ndims, order));
+  int64_t next = desc->planar || !desc->components ? 1 : desc->components;
+  for (int i = 0; i < ndims; i++) {
+    desc->stride[order[i]] = next;
+    if (__builtin_mul_overflow(next, count_entries(domain, desc, order[i]).all, &next))
+      next = INT64_MAX;
+  }
+  if (desc->planar && !desc->component_stride) desc->component_stride = next;
+  return LAT_OK;
+}
+
+lat_status lat_fortran_field_create(lat_domain *domain, const lat_field_desc *desc,
+                                    lat_field **field, const CFI_cdesc_t *axes) {
+  *field = NULL;
+  if (!domain) return lat_fortran_refuse("domain is null");
+  lat_field_desc whole = *desc;
+  lat_status status = axes ? make_dense(domain, axes, &whole) : LAT_OK;
+  LAT_FORTRAN_TRY(lat_fortran_agree(lat_domain_grid(domain), status));
+  return lat_field_create(domain, &whole, field);
+}
+
+static lat_status read_all(const CFI_cdesc_t *given, const char *name, int count, const char *each,
+                           int64_t values[]) {
+  if (lat_fortran_length(given) == (size_t)count)
+    return lat_fortran_read_longs(given, name, (size_t)count, values);
+  return lat_fortran_refuse("%s has %zu entries, but there are %d %s", name,
+                            lat_fortran_length(given), count, each);
+}
+
+static lat_status shape_components(const CFI_cdesc_t *given, int dimension_count, int components,
+                                   int64_t shape[]) {
+  shape[0] = components;
+  if (!given && dimension_count > 1)
+    return lat_fortran_refuse("array has %d dimensions for components: give their extents in "
+                              "`components`",
+                              dimension_count);
+  if (!given) return LAT_OK;
+  LAT_FORTRAN_TRY(read_all(given, "components", dimension_count, "dimensions for them", shape));
+  int64_t rest = components;
+  for (int i = 0; i < dimension_count; i++)
+    rest = shape[i] > 0 && rest % shape[i] == 0 ? rest / shape[i] : 0;
+  if (rest == 1) return LAT_OK;
+  return lat_fortran_refuse("the product of components is not the field's %d", components);
 }
 
 lat_status lat_fortran_field_array(const lat_field *field, CFI_cdesc_t *array,
-                                   const CFI_cdesc_t *first) {
+                                   const CFI_cdesc_t *first, const CFI_cdesc_t *axes,
+                                   const CFI_cdesc_t *components) {
   if (!field) return lat_fortran_refuse("field is null");
   const lat_domain *domain = lat_field_domain(field);
   const lat_field_desc desc = lat_field_describe(field);
   dimensions d;
-  lat_status status = assign(domain, &desc, array, &d);
-  if (status != LAT_OK) return status;
-  if (first && first->dim[0].extent != d.ndims)
-    return lat_fortran_refuse("first has %td entries, but the field has %d axes",
-                              first->dim[0].extent, d.ndims);
+  int64_t origin[LAT_MAX_DIMS] = {0}, shape[CFI_MAX_RANK] = {0};
+  LAT_FORTRAN_TRY(assign(domain, &desc, array, axes, &d));
+  if (first) LAT_FORTRAN_TRY(read_all(first, "first", d.ndims, "axes", origin));
+  LAT_FORTRAN_TRY(shape_components(components, d.more, desc.components, shape));
 
-  CFI_index_t lower[CFI_MAX_RANK], extents[CFI_MAX_RANK], strides[CFI_MAX_RANK];
-  for (int i = 0; i < array->rank; i++) {
-    lower[i] = 1, extents[i] = desc.components, strides[i] = desc.component_stride;
-    if (i == d.components) continue;
-    int axis = i - d.first_axis;
+  CFI_index_t lower[CFI_MAX_RANK], extents[CFI_MAX_RANK], strides[CFI_MAX_RANK] = {0};
+  for (int i = 0; i < d.ndims; i++) {
+    int axis = d.axis[i], at = d.first_site + i;
     entries stored = count_entries(domain, &desc, axis);
-    if (first) lower[i] = *(const int *)CFI_address(first, &(CFI_index_t){axis});
-    lower[i] -= stored.below_origin, extents[i] = stored.all, strides[i] = desc.stride[axis];
+    lower[at] = (first ? origin[axis] : 1) - stored.below_origin;
+    extents[at] = stored.all, strides[at] = desc.stride[axis];
+  }
+  for (int i = 0, at = d.first_component; i < d.more; i++, at++) {
+    lower[at] = 1, extents[at] = shape[i];
+    strides[at] = i ? strides[at - 1] * shape[i - 1] : desc.component_stride;
   }
 
   CFI_CDESC_T(CFI_MAX_RANK) storage;

@@ -19,12 +19,10 @@ static void spoil(buffer *b, const char *fault) {
 
 static inline buffer read_buffer(const CFI_cdesc_t *array, const char *name) {
   buffer b = {array->base_addr, 1, array->elem_len, .name = name};
-  const char *fault = NULL;
+  const char *fault = lat_fortran_is_assumed_size(array) ? LAT_FORTRAN_ASSUMED_SIZE : NULL;
   bool has_gaps = false;
   for (int i = 0; b.data && i < array->rank; i++) {
     CFI_index_t extent = array->dim[i].extent;
-    if (extent == -1 && i == array->rank - 1 && array->attribute == CFI_attribute_other)
-      fault = "is an assumed-size array: pass a section with an upper bound";
     has_gaps |= extent > 1 && array->dim[i].sm != (CFI_index_t)b.bytes;
     b.count *= extent > 0 ? (size_t)extent : 0;
     b.bytes = b.count * array->elem_len;
@@ -35,10 +33,28 @@ static inline buffer read_buffer(const CFI_cdesc_t *array, const char *name) {
   return b;
 }
 
-static inline buffer read_numbers(const CFI_cdesc_t *array) {
+static inline buffer read_numbers(const CFI_cdesc_t *array, lat_op op) {
   buffer b = read_buffer(array, "values");
   b.type = lat_fortran_type(array);
-  if (!b.fault && !b.type) spoil(&b, "must be real, complex or integer, of 32 or 64 bits");
+  if (!b.fault && !b.type)
+    spoil(&b, "must be real, complex or integer, of 32 or 64 bits, or logical");
+  if (!b.fault && lat_fortran_is_logical(array) && op != LAT_LOGICAL_AND && op != LAT_LOGICAL_OR &&
+      op != LAT_XOR)
+    spoil(&b, "is logical, so op must be LAT_LOGICAL_AND, LAT_LOGICAL_OR or LAT_XOR");
+  return b;
+}
+
+static lat_type part_of(lat_type type) {
+  return type == LAT_COMPLEX_F64 ? LAT_F64 : type == LAT_COMPLEX_F32 ? LAT_F32 : type;
+}
+
+/* Bytes are not converted, so numbers of another kind would be misread. */
+static inline buffer read_copy_of(const CFI_cdesc_t *source, const CFI_cdesc_t *array,
+                                  const char *name) {
+  buffer b = read_buffer(array, name);
+  if (b.fault || source->type == array->type) return b;
+  lat_type from = part_of(lat_fortran_type(source)), to = part_of(lat_fortran_type(array));
+  if (from && to && from != to) spoil(&b, "holds another type or kind of number than is sent");
   return b;
 }
 
@@ -47,40 +63,53 @@ static lat_status explain(const buffer *b, lat_status status) {
   return b->fault ? lat_fortran_refuse("%s %s", b->name, b->fault) : status;
 }
 
+typedef struct {
+  buffer out, in;
+  int dest, source, tag;
+} exchange;
+
 /* A half that is skipped may be anything. Both buffers get the size of the exchange. */
-static inline lat_status read_halves(const CFI_cdesc_t *send, int dest, const CFI_cdesc_t *recv,
-                                     int source, buffer *out, buffer *in) {
-  *out = dest == MPI_PROC_NULL ? (buffer){0} : read_buffer(send, "send");
-  *in = source == MPI_PROC_NULL ? (buffer){0} : read_buffer(recv, "recv");
-  if (out->fault || in->fault) return explain(out, explain(in, LAT_OK));
-  if (dest == MPI_PROC_NULL) out->bytes = in->bytes;
-  if (source == MPI_PROC_NULL) in->bytes = out->bytes;
-  if (in->bytes == out->bytes) return LAT_OK;
-  return lat_fortran_refuse("send has %zu bytes, but recv has %zu", out->bytes, in->bytes);
+static inline lat_status read_exchange(const CFI_cdesc_t *send, const CFI_cdesc_t *dest,
+                                       const CFI_cdesc_t *recv, const CFI_cdesc_t *source,
+                                       const CFI_cdesc_t *tag, exchange *e) {
+  const char *wrong = NULL;
+  e->dest = lat_fortran_int(dest, "dest", &wrong);
+  e->source = lat_fortran_int(source, "source", &wrong);
+  e->tag = lat_fortran_int(tag, "tag", &wrong);
+  bool sends = e->dest != MPI_PROC_NULL, receives = e->source != MPI_PROC_NULL;
+  e->out = sends ? read_buffer(send, "send") : (buffer){0};
+  e->in = receives ? read_copy_of(sends ? send : recv, recv, "recv") : (buffer){0};
+  if (wrong || e->out.fault || e->in.fault)
+    return lat_fortran_explain_int(wrong, explain(&e->out, explain(&e->in, LAT_OK)));
+  if (!sends) e->out.bytes = e->in.bytes;
+  if (!receives) e->in.bytes = e->out.bytes;
+  if (e->in.bytes == e->out.bytes) return LAT_OK;
+  return lat_fortran_refuse("send has %zu bytes, but recv has %zu", e->out.bytes, e->in.bytes);
 }
 
-lat_status lat_fortran_send_to_recv_from(lat_grid *grid, const CFI_cdesc_t *send, int dest,
-                                         const CFI_cdesc_t *recv, int source, int tag) {
-  buffer out, in;
-  lat_status status = read_halves(send, dest, recv, source, &out, &in);
-  if (status != LAT_OK) return status;
-  return lat_send_to_recv_from(grid, out.data, dest, in.data, source, in.bytes, tag);
+lat_status lat_fortran_send_to_recv_from(lat_grid *grid, const CFI_cdesc_t *send,
+                                         const CFI_cdesc_t *dest, const CFI_cdesc_t *recv,
+                                         const CFI_cdesc_t *source, const CFI_cdesc_t *tag) {
+  exchange e;
+  LAT_FORTRAN_TRY(read_exchange(send, dest, recv, source, tag, &e));
+  return lat_send_to_recv_from(grid, e.out.data, e.dest, e.in.data, e.source, e.in.bytes, e.tag);
 }
 
-lat_status lat_fortran_send_to_recv_from_begin(lat_grid *grid, const CFI_cdesc_t *send, int dest,
-                                               const CFI_cdesc_t *recv, int source, int tag,
+lat_status lat_fortran_send_to_recv_from_begin(lat_grid *grid, const CFI_cdesc_t *send,
+                                               const CFI_cdesc_t *dest, const CFI_cdesc_t *recv,
+                                               const CFI_cdesc_t *source, const CFI_cdesc_t *tag,
                                                lat_request **request) {
-  buffer out, in;
+  exchange e;
   *request = NULL;
-  lat_status status = read_halves(send, dest, recv, source, &out, &in);
-  if (status != LAT_OK) return status;
-  return lat_send_to_recv_from_begin(grid, out.data, dest, in.data, source, in.bytes, tag, request);
+  LAT_FORTRAN_TRY(read_exchange(send, dest, recv, source, tag, &e));
+  return lat_send_to_recv_from_begin(grid, e.out.data, e.dest, e.in.data, e.source, e.in.bytes,
+                                     e.tag, request);
 }
 
 typedef lat_status reduction(lat_grid *, void *, size_t, lat_type, lat_op);
 
 static lat_status reduce(reduction *call, lat_grid *grid, const CFI_cdesc_t *values, lat_op op) {
-  buffer b = read_numbers(values);
+  buffer b = read_numbers(values, op);
   return explain(&b, call(grid, b.data, b.count, b.type, op));
 }
 
@@ -100,31 +129,31 @@ lat_status lat_fortran_exscan(lat_grid *grid, const CFI_cdesc_t *values, lat_op 
   return reduce(lat_exscan, grid, values, op);
 }
 
-lat_status lat_fortran_allreduce_along(lat_grid *grid, int axis, const CFI_cdesc_t *values,
-                                       lat_op op) {
-  buffer b = read_numbers(values);
-  return explain(&b, lat_allreduce_along(grid, axis, b.data, b.count, b.type, op));
+lat_status lat_fortran_allreduce_along(lat_grid *grid, const CFI_cdesc_t *axis,
+                                       const CFI_cdesc_t *values, lat_op op) {
+  buffer b = read_numbers(values, op);
+  const char *wrong = NULL;
+  int along = lat_fortran_int(axis, "axis", &wrong);
+  lat_status status = lat_allreduce_along(grid, along, b.data, b.count, b.type, op);
+  return lat_fortran_explain_int(wrong, explain(&b, status));
 }
 
 lat_status lat_fortran_allreduce_begin(lat_grid *grid, const CFI_cdesc_t *values, lat_op op,
                                        lat_request **request) {
-  buffer b = read_numbers(values);
+  buffer b = read_numbers(values, op);
   return explain(&b, lat_allreduce_begin(grid, b.data, b.count, b.type, op, request));
 }
 
-lat_status lat_fortran_exact_sum(lat_grid *grid, const CFI_cdesc_t *terms, double *sum) {
-  buffer b = read_buffer(terms, "terms");
-  return explain(&b, lat_exact_sum(grid, b.data, b.count, sum));
-}
-
-lat_status lat_fortran_broadcast(lat_grid *grid, const CFI_cdesc_t *data, int root) {
+lat_status lat_fortran_broadcast(lat_grid *grid, const CFI_cdesc_t *data, const CFI_cdesc_t *root) {
   buffer b = read_buffer(data, "data");
-  return explain(&b, lat_broadcast(grid, b.data, b.bytes, root));
+  const char *wrong = NULL;
+  lat_status status = lat_broadcast(grid, b.data, b.bytes, lat_fortran_int(root, "root", &wrong));
+  return lat_fortran_explain_int(wrong, explain(&b, status));
 }
 
-lat_status lat_fortran_all_to_all(lat_grid *grid, int axis, const CFI_cdesc_t *in,
-                                  const CFI_cdesc_t *out) {
-  buffer from = read_buffer(in, "in"), to = read_buffer(out, "out");
+static lat_status all_to_all(lat_grid *grid, int axis, const CFI_cdesc_t *in,
+                             const CFI_cdesc_t *out) {
+  buffer from = read_buffer(in, "in"), to = read_copy_of(in, out, "out");
   int ranks = axis == LAT_ALL_AXES ? lat_grid_size(grid) : lat_grid_ranks(grid, axis);
   size_t blocks = ranks > 0 ? (size_t)ranks : 1; /* the library names a wrong grid or axis */
   size_t block_bytes = from.bytes / blocks;
@@ -139,17 +168,26 @@ lat_status lat_fortran_all_to_all(lat_grid *grid, int axis, const CFI_cdesc_t *i
                             blocks);
 }
 
+lat_status lat_fortran_all_to_all(lat_grid *grid, const CFI_cdesc_t *axis, const CFI_cdesc_t *in,
+                                  const CFI_cdesc_t *out) {
+  const char *wrong = NULL;
+  lat_status status = all_to_all(grid, lat_fortran_int(axis, "axis", &wrong), in, out);
+  return lat_fortran_explain_int(wrong, status);
+}
+
 lat_status lat_fortran_gather(lat_grid *grid, const CFI_cdesc_t *in, const CFI_cdesc_t *out,
-                              int root) {
+                              const CFI_cdesc_t *root) {
   buffer from = read_buffer(in, "in");
-  buffer to = lat_grid_rank(grid) == root ? read_buffer(out, "out") : (buffer){0};
+  const char *wrong = NULL;
+  int rank = lat_fortran_int(root, "root", &wrong);
+  buffer to = lat_grid_rank(grid) == rank ? read_copy_of(in, out, "out") : (buffer){0};
   lat_status status =
-      lat_gatherv(grid, from.data, from.bytes, LAT_BYTE, to.data, to.bytes, NULL, root);
-  return explain(&from, explain(&to, status));
+      lat_gatherv(grid, from.data, from.bytes, LAT_BYTE, to.data, to.bytes, NULL, rank);
+  return lat_fortran_explain_int(wrong, explain(&from, explain(&to, status)));
 }
 
 lat_status lat_fortran_allgather(lat_grid *grid, const CFI_cdesc_t *in, const CFI_cdesc_t *out) {
-  buffer from = read_buffer(in, "in"), to = read_buffer(out, "out");
+  buffer from = read_buffer(in, "in"), to = read_copy_of(in, out, "out");
   lat_status status =
       lat_allgatherv(grid, from.data, from.bytes, LAT_BYTE, to.data, to.bytes, NULL);
   return explain(&from, explain(&to, status));

@@ -3,7 +3,7 @@ module latcomm_errors
   use latcomm_types
   implicit none
   private
-  public :: lat_last_error, lat_check
+  public :: lat_last_error, abort_at
 
   interface
     type(c_ptr) function c_last_error() bind(c, name='lat_last_error')
@@ -29,13 +29,21 @@ contains
     message = transfer(letters, repeat(' ', size(letters)))
   end function
 
-  !> Ends the job, with the message, unless the status is LAT_OK.
-  subroutine lat_check(status, file, line)
-    integer(c_int), intent(in) :: status
+  !> For lat_check. The line may be an integer of either kind.
+  subroutine abort_at(file, line)
     character(*), intent(in), optional :: file
-    integer, intent(in), optional :: line
-    if (status == LAT_OK) return
-    if (present(file) .and. present(line)) call lat_abort(file//c_null_char, line)
-    call lat_abort('lat_check'//c_null_char, 0)
+    class(*), intent(in), optional :: line
+    integer(c_int) :: number
+    number = 0
+    if (present(line)) then
+      select type (line)
+      type is (integer(c_int32_t))
+        number = line
+      type is (integer(c_int64_t))
+        number = int(line, c_int)
+      end select
+    end if
+    if (present(file)) call lat_abort(trim(file)//c_null_char, number)
+    call lat_abort(c_null_char, number)
   end subroutine
 end module

@@ -1,6 +1,7 @@
 /* Refusals, element types and communicators. */
 #include "glue.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -14,6 +15,36 @@ lat_status lat_fortran_refuse(const char *format, ...) {
   return LAT_ERR_ARGUMENT;
 }
 
+lat_status lat_fortran_out_of_memory(const char *name) {
+  lat_fortran_refuse("out of memory for %s", name);
+  return LAT_ERR_MEMORY;
+}
+
+lat_status lat_fortran_agree(lat_grid *grid, lat_status status) {
+  int culprit = status == LAT_OK ? INT_MAX : lat_grid_rank(grid);
+  struct {
+    lat_status status;
+    char message[256];
+  } failure = {.status = status};
+  snprintf(failure.message, sizeof failure.message, "%s", lat_last_error());
+  LAT_FORTRAN_TRY(lat_reduce_one(grid, &culprit, LAT_MIN));
+  if (culprit == INT_MAX) return LAT_OK;
+  LAT_FORTRAN_TRY(lat_broadcast(grid, &failure, sizeof failure, culprit));
+  lat_fortran_refuse("rank %d: %s", culprit, failure.message);
+  return failure.status;
+}
+
+/* The standard has a code for logical(c_bool) alone. */
+bool lat_fortran_is_logical(const CFI_cdesc_t *array) {
+#ifdef CFI_type_Logical /* gfortran */
+  return (array->type & CFI_type_mask) == CFI_type_Logical;
+#else /* flang borrows the codes of two integer types that it has no other use for */
+  CFI_type_t type = array->type;
+  return type == CFI_type_Bool || (type == CFI_type_int_least32_t && type != CFI_type_int32_t) ||
+         (type == CFI_type_int_least64_t && type != CFI_type_int64_t);
+#endif
+}
+
 lat_type lat_fortran_type(const CFI_cdesc_t *array) {
   switch (array->type) {
   case CFI_type_double: return LAT_F64;
@@ -22,22 +53,25 @@ lat_type lat_fortran_type(const CFI_cdesc_t *array) {
   case CFI_type_float_Complex: return LAT_COMPLEX_F32;
   case CFI_type_int32_t: return LAT_I32;
   case CFI_type_int64_t: return LAT_I64;
-  default: return 0;
+  default: break;
   }
+  if (!lat_fortran_is_logical(array)) return 0;
+  size_t bytes = array->elem_len;
+  return bytes == 1 ? LAT_BYTE : bytes == 4 ? LAT_I32 : bytes == 8 ? LAT_I64 : 0;
 }
 
 /* MPI_Comm_f2c ends the job unless MPI is running; the library says so instead. */
-static MPI_Comm communicator(MPI_Fint handle) {
+static MPI_Comm communicator(int handle) {
   return lat_world_size() > 0 ? MPI_Comm_f2c(handle) : MPI_COMM_NULL;
 }
 
-lat_status lat_fortran_grid_create(MPI_Fint comm, const lat_grid_desc *desc, lat_grid **grid) {
-  return lat_grid_create(communicator(comm), desc, grid);
+lat_status lat_fortran_grid_create(const int *comm, const lat_grid_desc *desc, lat_grid **grid) {
+  return lat_grid_create(communicator(*comm), desc, grid);
 }
 
-lat_status lat_fortran_grid_adopt(MPI_Fint cartesian, lat_grid **grid,
+lat_status lat_fortran_grid_adopt(const int *cartesian, lat_grid **grid,
                                   const lat_grid_desc *settings) {
-  return lat_grid_adopt(communicator(cartesian), settings, grid);
+  return lat_grid_adopt(communicator(*cartesian), settings, grid);
 }
 
-MPI_Fint lat_fortran_grid_comm(const lat_grid *grid) { return MPI_Comm_c2f(lat_grid_comm(grid)); }
+int lat_fortran_grid_comm(const lat_grid *grid) { return (int)MPI_Comm_c2f(lat_grid_comm(grid)); }

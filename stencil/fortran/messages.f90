@@ -4,10 +4,9 @@ module latcomm_messages
   use latcomm_types
   implicit none
   private
-  public :: lat_send_to_recv_from, lat_send_to_recv_from_complete, lat_wait, lat_test, &
+  public :: lat_send_to_recv_from, lat_send_to_recv_from_complete, lat_wait, &
             lat_barrier, lat_node_barrier, lat_allreduce, lat_global_sum, lat_allreduce_along, &
-            lat_scan, lat_exscan, lat_exact_sum, lat_broadcast, lat_all_to_all, lat_gather, &
-            lat_allgather
+            lat_scan, lat_exscan, lat_broadcast, lat_all_to_all, lat_gather, lat_allgather
 
   interface
     integer(c_int) function lat_send_to_recv_from(grid, send, dest, recv, source, tag) &
@@ -15,9 +14,9 @@ module latcomm_messages
       import
       type(lat_grid), value :: grid
       type(*), intent(in) :: send(..)
-      integer(c_int), value :: dest
+      type(*), intent(in) :: dest(..)
       type(*), intent(inout) :: recv(..)
-      integer(c_int), value :: source, tag
+      type(*), intent(in) :: source(..), tag(..)
     end function
     integer(c_int) function c_complete(requests, count) &
         bind(c, name='lat_send_to_recv_from_complete')
@@ -28,12 +27,6 @@ module latcomm_messages
     integer(c_int) function lat_wait(request, info) bind(c)
       import
       type(lat_request), intent(inout) :: request
-      type(lat_message_info), intent(out), optional :: info
-    end function
-    integer(c_int) function c_test(request, done, info) bind(c, name='lat_test')
-      import
-      type(lat_request), intent(inout) :: request
-      logical(c_bool), intent(out) :: done
       type(lat_message_info), intent(out), optional :: info
     end function
     integer(c_int) function lat_barrier(grid) bind(c)
@@ -54,7 +47,7 @@ module latcomm_messages
         bind(c, name='lat_fortran_allreduce_along')
       import
       type(lat_grid), value :: grid
-      integer(c_int), value :: axis
+      type(*), intent(in) :: axis(..)
       type(*), intent(inout) :: values(..)
       integer(c_int), value :: op
     end function
@@ -70,23 +63,17 @@ module latcomm_messages
       type(*), intent(inout) :: values(..)
       integer(c_int), value :: op
     end function
-    integer(c_int) function lat_exact_sum(grid, terms, sum) bind(c, name='lat_fortran_exact_sum')
-      import
-      type(lat_grid), value :: grid
-      real(c_double), intent(in) :: terms(..)
-      real(c_double), intent(out) :: sum
-    end function
     integer(c_int) function lat_broadcast(grid, data, root) bind(c, name='lat_fortran_broadcast')
       import
       type(lat_grid), value :: grid
       type(*), intent(inout) :: data(..)
-      integer(c_int), value :: root
+      type(*), intent(in) :: root(..)
     end function
     integer(c_int) function lat_all_to_all(grid, axis, in, out) &
         bind(c, name='lat_fortran_all_to_all')
       import
       type(lat_grid), value :: grid
-      integer(c_int), value :: axis
+      type(*), intent(in) :: axis(..)
       type(*), intent(in) :: in(..)
       type(*), intent(inout) :: out(..)
     end function
@@ -95,7 +82,7 @@ module latcomm_messages
       type(lat_grid), value :: grid
       type(*), intent(in) :: in(..)
       type(*), intent(inout) :: out(..)
-      integer(c_int), value :: root
+      type(*), intent(in) :: root(..)
     end function
     integer(c_int) function lat_allgather(grid, in, out) bind(c, name='lat_fortran_allgather')
       import
@@ -112,17 +99,8 @@ module latcomm_messages
 
 contains
 
-  integer function lat_send_to_recv_from_complete(requests)
+  integer(c_int) function lat_send_to_recv_from_complete(requests)
     type(lat_request), intent(inout) :: requests(:)
     lat_send_to_recv_from_complete = c_complete(requests, size(requests, kind=c_size_t))
-  end function
-
-  integer function lat_test(request, done, info)
-    type(lat_request), intent(inout) :: request
-    logical, intent(out) :: done
-    type(lat_message_info), intent(out), optional :: info
-    logical(c_bool) :: c_done
-    lat_test = c_test(request, c_done, info)
-    done = .not. c_associated(request%handle) ! a request that failed is complete too
   end function
 end module

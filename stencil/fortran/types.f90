@@ -65,6 +65,10 @@ module latcomm_types
     integer(c_size_t) :: count = 0
   end type
 
+  type, bind(c) :: lat_accumulator
+    integer(c_int64_t) :: words(144) = 0
+  end type
+
   type, bind(c) :: lat_domain_desc
     integer(c_int64_t) :: extent(0:last) = 0
     type(c_ptr) :: counts(0:last) = c_null_ptr
@@ -86,7 +90,7 @@ module latcomm_types
   end type
 
   type, bind(c) :: lat_file_part
-    type(lat_region) :: region
+    type(lat_region) :: region = lat_region()
     integer(c_int) :: type = 0, order = 0
   end type
 
@@ -109,10 +113,11 @@ module latcomm_types
 
   type, bind(c) :: lat_part
     integer(c_int) :: depth_low(0:last) = 0, depth_high(0:last) = 0
-    type(lat_components) :: components_low(0:last), components_high(0:last)
+    type(lat_components) :: components_low(0:last) = lat_components(), &
+                            components_high(0:last) = lat_components()
     type(c_ptr) :: offsets = c_null_ptr
     integer(c_int) :: offset_count = 0, parity = 0
-    type(lat_edge) :: edge_low(0:last), edge_high(0:last)
+    type(lat_edge) :: edge_low(0:last) = lat_edge(), edge_high(0:last) = lat_edge()
     logical(c_bool) :: as_float = .false.
   end type
 
@@ -136,7 +141,7 @@ module latcomm_types
   end type
 
   type, bind(c) :: lat_transfer_desc
-    type(lat_field) :: from, to
+    type(lat_field) :: from = lat_field(), to = lat_field()
     integer(c_int64_t) :: shift(0:last) = 0
     integer(c_int) :: threads = 0
     type(c_ptr) :: name = c_null_ptr

@@ -8,18 +8,23 @@
 
 static const lat_axis absent_axis = {.extent = 1, .ranks = 1, .multiple = 1};
 
+/* Through Fortran's c_loc or a cast, no compiler sees that an array has narrower integers. */
+#define KIND_OF_COUNTS " (counts are read as 64-bit integers, one for each rank of the axis)"
+
 static lat_status fill_starts(const lat_axis *along, int axis, const int64_t counts[],
                               int64_t starts[]) {
   for (int coord = 0; coord < along->ranks; coord++) {
     LAT_REQUIRE(counts[coord] >= 0 && counts[coord] % along->multiple == 0,
-                "counts[%d][%d] is %" PRId64 ", but must be 0 or a multiple of %" PRId64, axis,
-                coord, counts[coord], along->multiple);
+                "counts[%d][%d] is %" PRId64
+                ", but must be 0 or a multiple of %" PRId64 KIND_OF_COUNTS,
+                axis, coord, counts[coord], along->multiple);
     LAT_REQUIRE(counts[coord] <= along->extent - starts[coord],
-                "counts[%d] add up to more than extent[%d], %" PRId64, axis, axis, along->extent);
+                "counts[%d] add up to more than extent[%d], %" PRId64 KIND_OF_COUNTS, axis, axis,
+                along->extent);
     starts[coord + 1] = starts[coord] + counts[coord];
   }
   LAT_REQUIRE(starts[along->ranks] == along->extent,
-              "counts[%d] add up to %" PRId64 ", but extent[%d] is %" PRId64, axis,
+              "counts[%d] add up to %" PRId64 ", but extent[%d] is %" PRId64 KIND_OF_COUNTS, axis,
               starts[along->ranks], axis, along->extent);
   return LAT_OK;
 }
@@ -31,6 +36,8 @@ static lat_status cut_axis(const lat_grid *grid, const lat_domain_desc *desc, in
   if (axis >= grid->desc.ndims) {
     LAT_REQUIRE(extent == 0 || extent == 1, "extent[%d] is %" PRId64 ", but the grid has %d axes",
                 axis, extent, grid->desc.ndims);
+    LAT_REQUIRE(!desc->counts[axis], "counts[%d] is set, but the grid has %d axes", axis,
+                grid->desc.ndims);
     return LAT_OK;
   }
   LAT_REQUIRE(extent >= 1, "extent[%d] is %" PRId64 ", but must be at least 1", axis, extent);

@@ -238,6 +238,10 @@ lat_status lat_halo_overlap(const lat_halo *halo, int field, lat_overlap *overla
   return LAT_OK;
 }
 
+lat_field *lat_halo_field(const lat_halo *halo, int index) {
+  return index >= 0 && index < halo->plan.field_count ? halo->fields[index] : NULL;
+}
+
 const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count) {
   return lat_links_stats(halo->plan.links, count);
 }

@@ -2,23 +2,56 @@ if(NOT TARGET latcomm::fortran)
   return()
 endif()
 
-add_library(fortran_checks STATIC checks.f90)
-latcomm_set_dialect(fortran_checks)
-target_link_libraries(fortran_checks PUBLIC latcomm::fortran)
+# Each width of default integers and reals has a module `checks` of its own.
+function(add_checks name)
+  add_library(${name} STATIC checks.f90)
+  latcomm_set_dialect(${name})
+  set_target_properties(${name} PROPERTIES Fortran_MODULE_DIRECTORY ${name})
+  target_include_directories(${name} INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  target_compile_options(${name} PUBLIC ${ARGN})
+  target_link_libraries(${name} PUBLIC latcomm::fortran)
+endfunction()
+add_checks(fortran_checks)
+add_checks(fortran_wide_checks -fdefault-integer-8 -fdefault-real-8 -fdefault-double-8 -O0
+  -Wno-conversion)
 
-function(add_fortran_program name)
+function(add_fortran_program name checks)
   add_executable(fortran_${name} ${ARGN})
   latcomm_set_dialect(fortran_${name})
-  target_link_libraries(fortran_${name} PRIVATE fortran_checks)
+  target_link_libraries(fortran_${name} PRIVATE ${checks})
 endfunction()
 
-foreach(source grids.f90 messages.f90 fields.f90 files.f90 ${PROJECT_SOURCE_DIR}/docs/examples/halo.f90)
-  cmake_path(GET source STEM name)
-  add_fortran_program(${name} ${source})
+function(add_fortran_test name checks source)
+  add_fortran_program(${name} ${checks} ${source})
   latcomm_add_test(fortran/${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
     $<TARGET_FILE:fortran_${name}>)
+endfunction()
+
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.f90)
+foreach(source files.f90 ${examples})
+  cmake_path(GET source STEM name)
+  add_fortran_test(${name} fortran_checks ${source})
 endforeach()
-add_fortran_program(speed speed.f90 speed.c)
+foreach(name grids messages sums fields)
+  add_fortran_test(${name} fortran_checks ${name}.f90)
+  add_fortran_test(${name}_with_8_byte_defaults fortran_wide_checks ${name}.f90)
+endforeach()
+set_tests_properties(fortran/fields fortran/fields_with_8_byte_defaults PROPERTIES
+  RESOURCE_LOCK fields.bin)
+add_fortran_program(speed fortran_checks speed.f90 speed.c)
+
+add_fortran_program(stops fortran_checks stops.f90)
+latcomm_add_test(fortran/check_without_a_place fortran_stops)
+latcomm_add_test(fortran/check_with_a_place fortran_stops place)
+set_tests_properties(fortran/check_without_a_place PROPERTIES
+  PASS_REGULAR_EXPRESSION "^latcomm: halo is NULL")
+set_tests_properties(fortran/check_with_a_place PROPERTIES
+  PASS_REGULAR_EXPRESSION "^solver.f90:12: latcomm: halo is NULL")
+
+if(NOT LATCOMM_ON_MPICH) # once is enough: it builds the library again
+  latcomm_add_test(fortran/flang ${CMAKE_CURRENT_SOURCE_DIR}/flang ${MPI_C_COMPILER}
+    ${MPI_Fortran_COMPILER} ${MPIEXEC_EXECUTABLE})
+endif()
 
 # The test compiles these itself, so that a type that is out of step stops no one's build.
 get_target_property(module_dir latcomm_fortran Fortran_MODULE_DIRECTORY)

@@ -15,7 +15,7 @@ contains
   end subroutine
 
   subroutine refused(status, words)
-    integer, intent(in) :: status
+    integer(c_int), intent(in) :: status
     character(*), intent(in) :: words
     character(:), allocatable :: message
     message = lat_last_error()
@@ -27,8 +27,8 @@ contains
     use mpi_f08, only: MPI_COMM_WORLD
     integer, intent(in) :: ranks(:)
     type(lat_grid_desc) :: desc
-    desc%ndims = size(ranks)
-    desc%ranks(:desc%ndims - 1) = ranks
+    desc%ndims = size(ranks, kind=c_int)
+    desc%ranks(:desc%ndims - 1) = int(ranks, c_int)
     desc%periodic(:desc%ndims - 1) = .true.
     call lat_check(lat_grid_create(MPI_COMM_WORLD, desc, torus))
   end function

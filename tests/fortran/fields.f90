@@ -22,9 +22,14 @@ program fields
   call domain_queries()
   call own_arrays_and_sections()
   call components()
+  call matrices()
+  call masks()
+  call axes_in_any_order()
+  call uneven_blocks()
   call misfits_are_refused_on_every_rank()
   call library_arrays()
   call parts_overlap_and_reverse()
+  call lists()
   call transfers_and_files()
   call lat_check(lat_domain_destroy(domain))
   call lat_check(lat_grid_destroy(grid))
@@ -75,6 +80,7 @@ contains
     call expect(lat_domain_global_sites(domain) == 63, 'global sites')
     call lat_check(lat_domain_owner(domain, int([x0 + 9, y0], c_int64_t), owner))
     call expect(owner == lat_grid_rank(grid), 'owner')
+    call refused(lat_domain_owner(domain, [x0], owner), 'site has 1 entries')
   end subroutine
 
   subroutine own_arrays_and_sections()
@@ -131,6 +137,162 @@ contains
     call expect(all(abs(adjacent(3, :, :) + 1) < 1e-6), 'the component left out')
   end subroutine
 
+  subroutine matrices()
+    real(c_double), target :: inner(2, 3, nx + 3, ny + 3), outer(nx + 3, ny + 3, 2, 3)
+    real(c_double), pointer :: view(:, :, :, :) => null()
+    type(lat_field_desc) :: planar
+    type(lat_field) :: field
+    integer :: a, b
+    planar = ghosts
+    planar%planar = .true.
+    inner = 0
+    outer = 0
+    call stamp(inner(2, 3, :, :))
+    call stamp(outer(:, :, 1, 3))
+    call refused(lat_field_wrap(domain, ghosts, inner(:, ::2, :, :), field), 'gap')
+    call lat_check(lat_field_wrap(domain, ghosts, inner, field))
+    call refused(lat_field_array(field, view), 'give their extents')
+    call refused(lat_field_array(field, view, components=[2, 2]), "the field's 6")
+    call lat_check(lat_field_array(field, view, components=[2, 3]))
+    call expect(associated(view, inner), 'a pointer with two dimensions of components')
+    call exchange_and_destroy(field)
+    call lat_check(lat_field_wrap(domain, planar, outer, field))
+    call exchange_and_destroy(field)
+    do b = 1, 3
+      do a = 1, 2
+        call expect(all(nint(inner(a, b, :, :)) == merge(indices(0), 0, a == 2 .and. b == 3)), &
+                    'adjacent matrices')
+        call expect(all(nint(outer(:, :, a, b)) == merge(indices(0), 0, a == 1 .and. b == 3)), &
+                    'planar matrices')
+      end do
+    end do
+  end subroutine
+
+  subroutine masks()
+    type :: cell
+      logical :: land, ice
+    end type
+    type(cell), target :: cells(-1:nx + 1, 0:ny + 2)
+    logical(c_bool), target :: small(-1:nx + 1, 0:ny + 2)
+    logical, target :: ice(-1:nx + 1, 0:ny + 2)
+    logical :: wanted(-1:nx + 1, 0:ny + 2)
+    logical, pointer :: view(:, :) => null()
+    type(lat_field) :: field
+    integer(c_int) :: status
+    wanted = mod(indices(0), 3) == 0
+    ice = .not. wanted
+    ice(1:nx, 1:ny) = wanted(1:nx, 1:ny)
+    small = ice
+    cells%land = .false.
+    cells%ice = ice
+    call lat_check(lat_field_wrap(domain, ghosts, ice, field))
+    call lat_check(lat_field_array(field, view, first=[0, 0]))
+    call expect(all(lbound(view) == [-2, -1]) .and. associated(view, ice), 'a logical pointer')
+    call exchange_and_destroy(field)
+    call lat_check(lat_field_wrap(domain, ghosts, small, field))
+    call exchange_and_destroy(field)
+    call expect(all(ice .eqv. wanted), 'default logicals')
+    call expect(all(logical(small) .eqv. wanted), 'logicals of a byte')
+
+    ! Some releases of gfortran pass the first member's address, which must never be taken.
+    status = lat_field_wrap(domain, ghosts, cells%ice, field)
+    if (status == LAT_OK) then
+      call exchange_and_destroy(field)
+      call expect(all(cells%ice .eqv. wanted), 'a member of a type')
+    else
+      call refused(status, 'gfortran passes a logical member')
+    end if
+  end subroutine
+
+  !> One rank has a square array, whose shape does not show the order.
+  subroutine axes_in_any_order()
+    real(c_double), target :: u(ny + 3, nx + 3)
+    real(c_double), pointer :: view(:, :) => null()
+    real(c_double) :: plain(nx + 3, ny + 3)
+    type(lat_field_desc) :: desc
+    type(lat_field) :: field
+    call stamp(plain)
+    u = transpose(plain)
+    desc = ghosts
+    desc%stride(0:1) = [ny + 3, 1]
+    call lat_check(lat_field_wrap(domain, desc, u, field))
+    call exchange_and_destroy(field)
+    call expect(all(nint(transpose(u)) == indices(0)), 'by strides')
+    call refused(lat_field_wrap(domain, desc, u, field, axes=[0, 1]), 'dimension 1 of array')
+    desc%stride(0) = ny + 4
+    call refused(lat_field_wrap(domain, desc, u, field), 'the stride of axis 0 is')
+    call refused(lat_field_wrap(domain, ghosts, u, field, axes=[2, 1]), 'axes must list 0 to 1')
+
+    u = transpose(plain)
+    call lat_check(lat_field_wrap(domain, ghosts, u, field, axes=[1, 0]))
+    call exchange_and_destroy(field)
+    call expect(all(nint(transpose(u)) == indices(0)), 'by axes')
+
+    desc = ghosts
+    desc%type = LAT_F64
+    call lat_check(lat_field_create(domain, desc, field, axes=[1, 0]))
+    call lat_check(lat_field_array(field, view))
+    view = plain
+    call lat_check(lat_field_array(field, view, axes=[1, 0]))
+    call expect(is_contiguous(view) .and. all(lbound(view) == [0, -1]), "the library's array")
+    call expect(all(nint(view - transpose(plain)) == 0), 'and both views of it')
+    call lat_check(lat_field_destroy(field))
+  end subroutine
+
+  subroutine uneven_blocks()
+    integer(c_int32_t), target :: narrow(4) = [2, 7, 0, 0]
+    type(lat_domain_desc) :: desc
+    type(lat_domain) :: uneven
+    call lat_check(lat_domain_create(grid, lattice, uneven, narrow(:2), [6_c_int64_t, 1_c_int64_t]))
+    call expect(lat_domain_count(uneven, 0) == merge(2, 7, x0 == 0), '32-bit counts')
+    call expect(lat_domain_start(uneven, 1) == merge(0, 6, y0 == 0), '64-bit counts')
+    call lat_check(lat_domain_destroy(uneven))
+    call refused(lat_domain_create(grid, lattice, uneven, counts1=[7]), "the axis's 2 ranks")
+    call refused(lat_domain_create(grid, lattice, uneven, counts2=[1]), 'the grid has 2 axes')
+    desc = lattice
+    desc%counts(0) = c_loc(narrow)
+    call refused(lat_domain_create(grid, desc, uneven), 'read as 64-bit integers')
+    desc%counts(0:2) = [c_null_ptr, c_null_ptr, c_loc(narrow)]
+    call refused(lat_domain_create(grid, desc, uneven), 'counts[2] is set')
+  end subroutine
+
+  subroutine lists()
+    real(c_double), target :: u(3, -1:nx + 1, 0:ny + 2), v(-1:nx + 1, 0:ny + 2)
+    integer :: whole(-1:nx + 1, 0:ny + 2), c
+    type(lat_part_lists) :: only(2)
+    type(lat_field) :: pair(2)
+    type(lat_halo) :: halo
+    call lat_check(lat_field_wrap(domain, ghosts, u, pair(1)))
+    call lat_check(lat_field_wrap(domain, ghosts, v, pair(2)))
+    only(1)%components_low(1)%list = [0, 2]
+    only(2)%offsets = reshape([-2, 0, 0, 1], [2, 2])
+    call lat_check(lat_halo_create(pair, halo, lists=only))
+    do c = 1, 3
+      call stamp(u(c, :, :))
+    end do
+    call stamp(v)
+    call refused(lat_halo_begin_with(halo, pair(:1)), '1 fields are given')
+    call lat_check(lat_halo_exchange(halo))
+    call lat_check(lat_halo_destroy(halo))
+    whole = indices(0)
+    call expect(all(nint(u(3, :, :)) == whole) .and. all(nint(u(2, :, 0)) == -1), 'components')
+    call expect(all(nint(v(-1, 1:ny)) == whole(-1, 1:ny)) .and. &
+                all(nint(v(1:nx, ny + 1)) == whole(1:nx, ny + 1)), 'what the offsets reach')
+    call expect(all(nint([v(nx + 1, :), v(:, 0), v(:, ny + 2)]) == -1), 'and nothing else')
+
+    call refused(lat_halo_create(pair(:1), halo, lists=only), 'but fields has 1')
+    call refused(lat_halo_create(pair(:1), halo, parts=[lat_part(), lat_part()]), 'parts has 2')
+    call refused(lat_halo_create(pair, halo, lat_halo_desc(field_count=1)), 'field_count is set')
+    only(2)%offsets = reshape([1, 0, 0], [3, 1])
+    call refused(lat_halo_create(pair, halo, lists=only), 'lists(2)%offsets has 3 rows')
+    only(1)%edge_high(0)%per_component = [lat_edge(LAT_EDGE_PHASE, 1), lat_edge(LAT_EDGE_PHASE, -1)]
+    call refused(lat_halo_create(pair, halo, lists=only), 'has 2 edges for a side')
+    only(1)%components_low(0)%list = [integer ::]
+    call refused(lat_halo_create(pair, halo, lists=only), 'an empty array of components')
+    call lat_check(lat_field_destroy(pair(1)))
+    call lat_check(lat_field_destroy(pair(2)))
+  end subroutine
+
   subroutine misfits_are_refused_on_every_rank()
     real(c_float), allocatable, target :: u(:, :), v(:, :, :)
     type(lat_field_desc) :: desc
@@ -168,6 +330,7 @@ contains
     call lat_check(lat_halo_create([field], halo))
     call lat_check(lat_halo_exchange(halo))
     call expect(all(nint(u(2, :, :)) == indices(0)) .and. all(nint(u(1, :, :)) == 0), 'pointer')
+    call expect(all(nint(cshift(u, 1, 1) - u(2:1:-1, :, :)) == 0), 'a pointer that intrinsics take')
     call expect(nint(global(2, x0, y0)) == x0 + 10*y0, 'global bounds')
     call lat_check(lat_halo_destroy(halo))
     call lat_check(lat_field_destroy(field))

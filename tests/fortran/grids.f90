@@ -19,9 +19,10 @@ contains
   subroutine on_integers()
     use mpi
     type(lat_grid) :: grid, adopted
-    integer :: rank, half, cartesian, error, source, dest
+    integer(c_int) :: rank, half, error
+    integer :: cartesian, source, dest
     call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
-    call MPI_Comm_split(MPI_COMM_WORLD, mod(rank, 2), 0, half, error)
+    call MPI_Comm_split(MPI_COMM_WORLD, mod(rank, 2_c_int), 0_c_int, half, error)
     call refused(lat_grid_create(MPI_COMM_NULL, lat_grid_desc(ndims=1), grid), 'MPI_COMM_NULL')
     call lat_check(lat_grid_create(half, lat_grid_desc(ndims=1), grid))
     call expect(lat_grid_size(grid) == 2, 'size of a half')
@@ -41,18 +42,23 @@ contains
   subroutine on_mpi_f08()
     use mpi_f08
     type(lat_grid) :: grid, row, half, adopted, copy
-    integer :: coords(2), mpi_coords(2), rank, index
+    integer :: coords(2), rank, index
+    integer(c_int) :: mpi_coords(2)
     grid = torus([1, 4])
     call lat_check(lat_grid_coords_of(grid, 3, coords))
-    call MPI_Cart_coords(lat_grid_comm(grid), 3, 2, mpi_coords)
+    call MPI_Cart_coords(lat_grid_comm(grid), 3_c_int, 2_c_int, mpi_coords)
     call expect(all(coords == [0, 3]) .and. all(mpi_coords == coords), 'coordinates')
     call lat_check(lat_grid_rank_at(grid, [0, -2], rank))
     call expect(rank == 2, 'wrapped rank')
+    call refused(lat_grid_rank_at(grid, [0], rank), 'coords has 1 entries')
+    call refused(lat_grid_coords_of(grid, 3, coords(:1)), 'coords has 1 entries')
+    call refused(lat_grid_sub(grid, [.false., .true., .true.], row), 'entry 3 of keep')
+    call refused(lat_grid_split(grid, [1, 2, 2], half), 'entry 3 of ranks')
     call lat_check(lat_grid_sub(grid, [.false., .true.], row))
     call expect(all([lat_grid_ndims(row), lat_grid_ranks(row, 0)] == [1, 4]), 'sub-grid')
     call lat_check(lat_grid_split(grid, [1, 2], half, index))
     call expect(lat_grid_size(half) == 2 .and. index == lat_grid_rank(grid)/2, 'split')
-    call expect(logical(lat_grid_is_boss(half) .eqv. mod(lat_grid_rank(grid), 2) == 0), 'boss')
+    call expect(logical(lat_grid_is_boss(half) .eqv. mod(int(lat_grid_rank(grid)), 2) == 0), 'boss')
     call expect(logical(lat_grid_periodic(half, 1)), 'periodic')
     call lat_check(lat_grid_destroy(half))
     call lat_check(lat_grid_insert_axis(grid, 0, .true., half))
@@ -61,7 +67,7 @@ contains
     call lat_check(lat_grid_adopt(lat_grid_comm(grid), adopted, lat_grid_desc(node_size=2)))
     call lat_check(lat_grid_dup(adopted, copy))
     call expect(all([lat_grid_node_count(copy), lat_grid_node_size(copy)] == 2), 'settings')
-    call expect(lat_grid_node_rank(copy) == mod(lat_grid_rank(grid), 2), 'node rank')
+    call expect(lat_grid_node_rank(copy) == mod(int(lat_grid_rank(grid)), 2), 'node rank')
     call expect(logical(lat_grid_on_my_node(copy, 3) .eqv. lat_grid_rank(grid) >= 2), 'my node')
     call lat_check(lat_node_barrier(copy))
     call lat_check(lat_grid_destroy(copy))

@@ -3,6 +3,7 @@ program messages
   use checks
   use mpi_f08, only: MPI_PROC_NULL
   implicit none
+  integer, parameter :: nobody = MPI_PROC_NULL
   type(lat_grid) :: grid
   integer :: me, below, above, i
 
@@ -13,7 +14,9 @@ program messages
   call exchanges()
   call sections_are_refused()
   call a_refusal_reaches_every_rank()
+  call integers_of_any_kind()
   call reductions()
+  call logicals()
   call copies()
   call lat_check(lat_grid_destroy(grid))
   call lat_check(lat_finalize())
@@ -44,8 +47,8 @@ contains
     call expect(all(nint([got]) == [(-1, i=1, 20), (100*below + i, i=1, 20), &
                                     (100*above + i, i=21, 40)]), 'columns')
 
-    call lat_check(lat_send_to_recv_from(grid, shared, merge(1, MPI_PROC_NULL, me == 0), &
-                                         got, merge(0, MPI_PROC_NULL, me == 1), 3))
+    call lat_check(lat_send_to_recv_from(grid, shared, merge(1, nobody, me == 0), &
+                                         got, merge(0, nobody, me == 1), 3))
     call expect((nint(got(18, 3)) == 60) .eqv. (me == 1), 'skipped halves')
     call lat_check(lat_free(grid, memory))
 
@@ -63,10 +66,9 @@ contains
     end type
     type(particle), target :: swarm(30)
     real(c_double), target :: a(20, 3), b(10, 3)
-    real(c_double), pointer :: nothing(:)
+    real(c_double), pointer :: nothing(:) => null()
     type(lat_request) :: request
     a = 1
-    nullify (nothing)
     call refused(lat_send_to_recv_from(grid, a(1:20:2, :), above, b, below, 0), 'send is a strided')
     call refused(lat_send_to_recv_from_begin(grid, b, above, a(1:20:2, :), below, 0, request), &
                  'recv is a strided')
@@ -83,12 +85,11 @@ contains
     call expect(all(nint(a) == 1), 'nothing was changed')
   end subroutine
 
-  !> As in C: always for gathers and exact sums, and in the checking mode for the rest.
+  !> As in C: always for gathers, and in the checking mode for the rest.
   subroutine a_refusal_reaches_every_rank()
     type(lat_grid) :: checking
     real(c_double), target :: a(8), b(16)
     real(c_double), pointer :: values(:)
-    real(c_double) :: total
     type(lat_request) :: request
     character(:), allocatable :: words
     a = 1
@@ -102,7 +103,6 @@ contains
     call refused(lat_allreduce_along(checking, 0, values, LAT_MAX), words)
     call refused(lat_allreduce_begin(checking, values, LAT_SUM, request), words)
     call refused(lat_scan(checking, values, LAT_SUM), words)
-    call refused(lat_exact_sum(grid, values, total), merge('is a strided', 'on some rank', me == 2))
     call refused(lat_broadcast(checking, values, 0), words)
     call refused(lat_all_to_all(checking, 0, values, b(:4)), words)
     call lat_check(lat_grid_destroy(checking))
@@ -113,6 +113,40 @@ contains
     call refused(lat_global_sum(grid, values), 'assumed-size')
   end subroutine
 
+  subroutine integers_of_any_kind()
+    integer(c_int32_t) :: narrow
+    integer(c_int64_t) :: wide, got
+    real(c_float) :: single
+    call lat_check(lat_shifted_ranks(grid, 0_c_int64_t, -1_c_int32_t, wide, narrow))
+    call expect(wide == above .and. narrow == below, 'neighbours')
+    call lat_check(lat_send_to_recv_from(grid, wide, wide, got, narrow, 7_c_int64_t))
+    call expect(got == me, 'mixed kinds')
+    wide = 2_c_int64_t**32
+    call expect(lat_grid_ranks(grid, wide) == -1, 'an axis is not cut to 32 bits')
+    call refused(lat_broadcast(grid, got, wide), 'root must be one integer')
+    call refused(lat_allreduce_along(grid, 0.0, got, LAT_SUM), 'axis must be one integer')
+    call refused(lat_send_to_recv_from(grid, me, [above], got, below, 0), 'dest must be one')
+    call refused(lat_send_to_recv_from(grid, narrow, above, single, below, 0), 'another type')
+    call refused(lat_allgather(grid, narrow, got), 'another type')
+  end subroutine
+
+  subroutine logicals()
+    logical, target :: flags(3)
+    logical(c_bool) :: small(2)
+    type(lat_request) :: request
+    flags = [.true., me == 2, .false.]
+    small = [.true., me /= 1]
+    call refused(lat_global_sum(grid, flags), 'is logical')
+    call lat_check(lat_allreduce_begin(grid, flags, LAT_LOGICAL_OR, request))
+    call lat_check(lat_wait(request))
+    call lat_check(lat_allreduce(grid, small, LAT_LOGICAL_AND))
+    call expect(all(flags .eqv. [.true., .true., .false.]), 'any')
+    call expect(logical(small(1) .and. .not. small(2)), 'all')
+    flags = [.true., me == 2, .false.]
+    call lat_check(lat_allreduce(grid, flags, LAT_XOR))
+    call expect(all(flags .eqv. [.false., .true., .false.]), 'parity')
+  end subroutine
+
   subroutine reductions()
     real(c_double), target :: doubles(2, 2)
     real(c_float) :: single
@@ -120,7 +154,6 @@ contains
     complex(c_float) :: w(3)
     integer(c_int64_t) :: long
     integer :: ranks(3)
-    real(c_double) :: terms(0:3), total
     type(lat_request) :: request
     logical :: done
     doubles = me
@@ -145,9 +178,6 @@ contains
     call expect(abs(z - (6, 4)) < 1e-12 .and. all(abs(w - (4, 6)) < 1e-6), 'complex numbers')
     call expect(long == 15*2_c_int64_t**40, 'long integers')
     call expect(all(ranks == [(me + 1)*(me + 2)/2, me*(me + 1)/2, 24]), 'scans')
-    terms = [2d0**53, 1d0, 1d0, -2d0**53]
-    call lat_check(lat_exact_sum(grid, terms(me:me), total))
-    call expect(nint(total) == 2, 'exact sum')
   end subroutine
 
   subroutine copies()

@@ -42,7 +42,7 @@ $1 == "#define" && $2 in in_module { show($2, $2, $2) }
 
 END {
   gsub(/\/\*([^*]|\*+[^*\/])*\*+\//, "", text)
-  while (match(text, /typedef (struct|enum) [{][^}]*[}] [a-z_]+/)) {
+  while (match(text, /typedef (struct|enum) ([a-z_]+ )?[{][^}]*[}] [a-z_]+/)) {
     split(substr(text, RSTART, RLENGTH), parts, /[{}] ?/)
     text = substr(text, RSTART + RLENGTH)
     if (parts[1] ~ /struct/) mirror_struct(parts[3], parts[2])

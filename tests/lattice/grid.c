@@ -84,6 +84,8 @@ MPI_TEST_ONCE(grid, bad_or_differing_descriptions_fail_on_every_rank, "3") {
   check_refused((lat_grid_desc){.ndims = !odd}, LAT_ERR_ARGUMENT, "rank 1: ndims is 0");
   check_refused((lat_grid_desc){.ndims = 1, .ranks = {-1}}, LAT_ERR_ARGUMENT, "ranks[0]");
   check_refused((lat_grid_desc){.ndims = 1, .ranks = {0, 3}}, LAT_ERR_ARGUMENT, "ndims is 1");
+  check_refused((lat_grid_desc){.ndims = 1, .extent = {8, 8}}, LAT_ERR_ARGUMENT, "extent[1] is 8");
+  check_refused((lat_grid_desc){.ndims = 1, .periodic = {0, 1}}, LAT_ERR_ARGUMENT, "count from 0");
   check_refused((lat_grid_desc){.ndims = 1, .ranks = {2}}, LAT_ERR_ARGUMENT, "2 ranks would");
   check_refused((lat_grid_desc){.ndims = 1 + odd}, LAT_ERR_MISMATCH, "ndims: some give 1, some 2");
   check_refused((lat_grid_desc){.ndims = 2, .periodic = {0, odd}}, LAT_ERR_MISMATCH, "periodic[1]");

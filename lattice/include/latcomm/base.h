@@ -76,7 +76,7 @@ LAT_API void lat_set_last_error(const char *text);
 /** Bytes in one element; 0 for a value that is no type. */
 LAT_API size_t lat_type_size(lat_type type);
 
-/** Prints the last failure with the given place, then calls MPI_Abort. */
+/** Prints the last failure with the given place ("" or 0: unknown), then calls MPI_Abort. */
 LAT_API __attribute__((noreturn)) void lat_abort(const char *file, int line);
 
 /** Ends the job, with the message, file and line, if `call` fails. */

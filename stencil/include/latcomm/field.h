@@ -44,6 +44,16 @@ LAT_API LAT_CHECKED lat_status lat_field_create(lat_domain *domain, const lat_fi
  *  window, of any grid, still lies in it. */
 LAT_API LAT_CHECKED lat_status lat_field_destroy(lat_field **field);
 
+/** Collective. The sum of all components of all owned sites, rounded once as in <latcomm/exact.h>,
+ *  so that it has the same bits on any grid. The field holds real or complex numbers of either
+ *  precision; a complex one gives two doubles, the real and the imaginary part. */
+LAT_API LAT_CHECKED lat_status lat_field_exact_sum(const lat_field *field, double sum[]);
+
+/** The same, of the unrounded products conj(x) y. The fields have the same domain, type,
+ *  components, staggering and parity; their ghosts and strides may differ. `x` may be `y`. */
+LAT_API LAT_CHECKED lat_status lat_field_exact_dot(const lat_field *x, const lat_field *y,
+                                                   double dot[]);
+
 /* The queries below are local. */
 
 LAT_API void *lat_field_origin(const lat_field *field);             /* the first owned site */

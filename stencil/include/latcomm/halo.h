@@ -123,6 +123,9 @@ typedef struct {
 LAT_API LAT_CHECKED lat_status lat_halo_overlap(const lat_halo *halo, int field,
                                                 lat_overlap *overlap);
 
+/** Local. A field that the halo was made for; NULL past the last. */
+LAT_API lat_field *lat_halo_field(const lat_halo *halo, int index);
+
 /** Local. An entry for each peer, then one for the copies within this rank, kept up to date for as
  *  long as the halo lives. */
 LAT_API const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count);
