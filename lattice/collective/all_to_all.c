@@ -1,9 +1,9 @@
 /* All-to-all. Blocks for the same node go by the board. Between nodes, large blocks go straight to
  * their ranks, and small ones are bundled by the leaders into a message for each pair of nodes. */
 #include "lattice/collective/bundle.h"
+#include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
 #include "lattice/core/cache.h"
-#include "lattice/grid/grid.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
@@ -23,39 +23,40 @@ typedef struct {
   size_t offset, piece; /* in a block */
 } round_of_pieces;
 
-static void show_pieces(lat_team *team, const char *in, size_t block, round_of_pieces round,
-                        lat_waiter *waiter) {
+static bool publish_pieces(lat_team *team, const char *in, size_t block, round_of_pieces round) {
   lat_board *board = &team->board;
   lat_board_advance(board);
-  char *outbox = lat_board_outbox(board, (size_t)round.peers * round.piece, waiter);
+  char *outbox = lat_board_outbox(board, (size_t)round.peers * round.piece);
+  if (!outbox) return false;
   for (int i = 0; i < round.peers; i++) {
     size_t reader = (size_t)team->members[member_at(board, round.nearest + i)];
     lat_copy_over(outbox + (size_t)i * round.piece, in + reader * block + round.offset,
                   round.piece);
   }
-  lat_board_publish(board);
+  lat_board_publish(board, LAT_OK);
+  return true;
 }
 
-static void take_pieces(lat_team *team, char *out, size_t block, round_of_pieces round,
-                        lat_waiter *waiter) {
+static bool read_pieces(lat_team *team, char *out, size_t block, round_of_pieces round) {
   lat_board *board = &team->board;
-  lat_settle();
+  lat_board_settle(board);
   for (int i = 0; i < round.peers; i++) {
     int writer = member_at(board, board->size - round.nearest - i);
-    const char *inbox = lat_board_inbox(board, writer, (size_t)round.peers * round.piece, waiter);
+    const char *inbox = lat_board_inbox(board, writer, (size_t)round.peers * round.piece);
+    if (!inbox) return false;
     memcpy(out + (size_t)team->members[writer] * block + round.offset,
            inbox + (size_t)i * round.piece, round.piece);
   }
   if (round.peers == board->size - 1) lat_board_all_arrived(board);
+  return true;
 }
 
 /* A round serves as many peers as whole blocks fit a slot, so that copies are long. */
-static void exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
-  lat_waiter waiter = lat_team_waiter(team);
+static lat_status exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
   size_t others = (size_t)team->board.size - 1, own = (size_t)team->rank * block;
   if (!others) {
     memcpy(out + own, in + own, block);
-    return;
+    return LAT_OK;
   }
   size_t at_once = others * block <= LAT_TEAM_SLOT_BYTES ? others
                    : block < LAT_TEAM_SLOT_BYTES         ? LAT_TEAM_SLOT_BYTES / block
@@ -64,36 +65,42 @@ static void exchange_on_board(lat_team *team, const char *in, char *out, size_t 
     for (size_t offset = 0; offset < block; offset += LAT_TEAM_SLOT_BYTES) {
       round_of_pieces round = {(int)served + 1, (int)lat_min_size(at_once, others - served), offset,
                                lat_min_size(LAT_TEAM_SLOT_BYTES, block - offset)};
-      show_pieces(team, in, block, round, &waiter);
+      if (!publish_pieces(team, in, block, round)) return lat_mismatch(team);
       if (!served) memcpy(out + own + offset, in + own + offset, round.piece);
-      take_pieces(team, out, block, round, &waiter);
+      if (!read_pieces(team, out, block, round)) return lat_mismatch(team);
     }
   team->grid->traffic.shared_bytes += others * block;
+  return LAT_OK;
 }
 
 static bool is_off_board(const lat_team *team, int rank) {
   return lat_find_rank(team->members, team->board.size, rank) < 0;
 }
 
+/* A failure does not end it early: peers need this rank's other blocks, and MPI holds its buffers.
+ */
 static lat_status exchange_directly(lat_team *team, const char *in, char *out, size_t block) {
+  LAT_TRY(lat_node_check_in(team));
   lat_waiter waiter = {.pace = &team->grid->pace};
+  lat_status status = LAT_OK;
   for (int nearest = 1; nearest < team->size; nearest += PEERS_AT_ONCE) {
     MPI_Request requests[2 * PEERS_AT_ONCE];
     int count = 0;
     for (int away = nearest; away < nearest + PEERS_AT_ONCE && away < team->size; away++) {
       int source = (team->rank - away + team->size) % team->size;
       int dest = (team->rank + away) % team->size;
+      requests[count] = requests[count + 1] = MPI_REQUEST_NULL;
       if (is_off_board(team, source))
-        LAT_TRY(lat_irecv_bytes(out + (size_t)source * block, block, source, 0, team->comm,
-                                &requests[count++]));
+        lat_keep_failure(&status, lat_irecv_bytes(out + (size_t)source * block, block, source, 0,
+                                                  team->comm, &requests[count++]));
       if (is_off_board(team, dest))
-        LAT_TRY(lat_isend_bytes(in + (size_t)dest * block, block, dest, 0, team->comm,
-                                &requests[count++]));
+        lat_keep_failure(&status, lat_isend_bytes(in + (size_t)dest * block, block, dest, 0,
+                                                  team->comm, &requests[count++]));
     }
-    if (nearest == 1) exchange_on_board(team, in, out, block);
-    LAT_TRY(lat_wait_for_mpi(requests, count, &waiter));
+    if (nearest == 1) lat_keep_failure(&status, exchange_on_board(team, in, out, block));
+    lat_keep_failure(&status, lat_wait_for_mpi(requests, count, &waiter));
   }
-  return LAT_OK;
+  return status;
 }
 
 static lat_status exchange_by_mpi(lat_team *team, const void *in, void *out, size_t block) {
@@ -116,17 +123,14 @@ static lat_status check(const lat_team *team, const void *in, const void *out, s
 lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, size_t block_bytes) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  lat_team *team = NULL;
+  lat_team *team = &grid->everyone;
   lat_status checked = lat_find_team(grid, axis, &team);
   if (checked == LAT_OK) checked = check(team, in, out, block_bytes);
-  LAT_GUARD(grid, checked, "an all-to-all", {"block_bytes", "axis"}, {(int64_t)block_bytes, axis},
-            lat_line_along(grid, axis));
+  lat_signature call = {LAT_CALL_ALL_TO_ALL, block_bytes, .axis = axis};
+  LAT_TRY(lat_begin_collective(team, call, checked));
   if (!block_bytes) return LAT_OK;
 
-  if (!lat_team_spans_nodes(team)) {
-    exchange_on_board(team, in, out, block_bytes);
-    return LAT_OK;
-  }
+  if (!lat_team_spans_nodes(team)) return exchange_on_board(team, in, out, block_bytes);
   grid->traffic.mpi_bytes += (size_t)(team->size - team->board.size) * block_bytes;
   if (team->leader_count == team->size) return exchange_by_mpi(team, in, out, block_bytes);
   if (lat_bundles_suit(team, block_bytes)) return lat_exchange_bundles(team, in, out, block_bytes);

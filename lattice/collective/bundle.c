@@ -1,6 +1,6 @@
 #include "lattice/collective/bundle.h"
 
-#include "lattice/grid/grid.h"
+#include "lattice/collective/call_order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,8 +29,8 @@ static lat_status make_room(lat_team *team, size_t block) {
 
 static lat_status learn_nodes(lat_team *team) {
   node_table table = table_of(team);
-  LAT_TRY(LAT_MPI(
-      MPI_Allgather(&team->board.size, 1, MPI_INT, table.sizes, 1, MPI_INT, team->leaders)));
+  LAT_TRY(LAT_MPI_TOGETHER(team->leaders, MPI_Allgather(&team->board.size, 1, MPI_INT, table.sizes,
+                                                        1, MPI_INT, team->leaders)));
   for (int node = 1; node < team->leader_count; node++)
     table.starts[node] = table.starts[node - 1] + table.sizes[node - 1];
   return LAT_MPI(MPI_Allgatherv(team->members, team->board.size, MPI_INT, table.ranks, table.sizes,
@@ -40,6 +40,7 @@ static lat_status learn_nodes(lat_team *team) {
 /* Every rank has seen the same block sizes, so all know when the leaders need more room. */
 static lat_status prepare(lat_team *team, size_t block) {
   if (block <= team->bundle_block_bytes) return LAT_OK;
+  LAT_TRY(lat_node_check_in(team));
   team->bundle_block_bytes = 0;
   bool leads = lat_team_leads(team);
   LAT_TRY(lat_agree(team->comm, leads ? make_room(team, block) : LAT_OK));
@@ -49,17 +50,22 @@ static lat_status prepare(lat_team *team, size_t block) {
 }
 
 /* A bundle lists its blocks by receiver, then by sender. */
-static lat_status trade_bundles(lat_team *team, const char *in, size_t block, char *received,
-                                lat_waiter *waiter) {
+static bool make_bundles(lat_team *team, const char *in, size_t block) {
   node_table table = table_of(team);
   size_t members = (size_t)team->board.size, size = (size_t)team->size;
   for (size_t member = 0; member < members; member++) {
-    const char *blocks =
-        member ? lat_board_inbox(&team->board, (int)member, size * block, waiter) : in;
+    const char *blocks = member ? lat_board_inbox(&team->board, (int)member, size * block) : in;
+    if (!blocks) return false;
     for (size_t i = 0; i < size; i++)
       memcpy(team->bundles + (i * members + member) * block,
              blocks + (size_t)table.ranks[i] * block, block);
   }
+  return true;
+}
+
+static lat_status exchange_among_leaders(lat_team *team, size_t block, char *received) {
+  node_table table = table_of(team);
+  size_t members = (size_t)team->board.size;
   for (int node = 0; node < team->leader_count; node++) {
     table.bytes[node] = table.sizes[node] * (int)(members * block);
     table.positions[node] = table.starts[node] * (int)(members * block);
@@ -79,40 +85,62 @@ static void unbundle(const lat_team *team, const char *received, int member, siz
   }
 }
 
-/* Each round serves as many members as fit the leader's slot. Only the leader has `received`. */
-static void deal_out(lat_team *team, const char *received, char *out, size_t block,
-                     lat_waiter *waiter) {
+/* The leader hands out the results in rounds, each for as many members as fit its slot. */
+static int members_per_round(const lat_team *team, size_t block) {
+  return (int)(LAT_TEAM_SLOT_BYTES / ((size_t)team->size * block));
+}
+
+static lat_status lead(lat_team *team, const char *in, char *out, size_t block) {
   lat_board *board = &team->board;
   size_t bytes = (size_t)team->size * block;
-  int at_once = (int)(LAT_TEAM_SLOT_BYTES / bytes);
+  char *received = team->bundles + (size_t)board->size * bytes;
+  if (lat_team_shares(team)) {
+    lat_board_advance(board);
+    lat_board_pass(board);
+  }
+  if (!make_bundles(team, in, block)) return lat_mismatch(team);
+  lat_status status = exchange_among_leaders(team, block, received);
+  if (status != LAT_OK) return lat_node_share_result(team, NULL, 0, status);
+
+  int at_once = members_per_round(team, block);
   for (int first = 1; first < board->size; first += at_once) {
     lat_board_advance(board);
-    if (received) {
-      char *outbox = lat_board_outbox(board, LAT_TEAM_SLOT_BYTES, waiter);
-      for (int member = first; member < first + at_once && member < board->size; member++)
-        unbundle(team, received, member, block, outbox + (size_t)(member - first) * bytes);
-    }
-    lat_board_publish(board);
-    if (board->me < first || board->me >= first + at_once) continue;
-    const char *inbox = lat_board_inbox(board, 0, LAT_TEAM_SLOT_BYTES, waiter);
-    memcpy(out, inbox + (size_t)(board->me - first) * bytes, bytes);
+    char *outbox = lat_board_outbox(board, LAT_TEAM_SLOT_BYTES);
+    if (!outbox) return lat_mismatch(team);
+    for (int member = first; member < first + at_once && member < board->size; member++)
+      unbundle(team, received, member, block, outbox + (size_t)(member - first) * bytes);
+    lat_board_publish(board, LAT_OK);
   }
-  if (received) unbundle(team, received, 0, block, out);
+  unbundle(team, received, 0, block, out);
+  return LAT_OK;
+}
+
+static lat_status follow(lat_team *team, const char *in, char *out, size_t block) {
+  lat_board *board = &team->board;
+  size_t bytes = (size_t)team->size * block;
+  lat_board_advance(board);
+  char *outbox = lat_board_outbox(board, bytes);
+  if (!outbox) return lat_mismatch(team);
+  memcpy(outbox, in, bytes);
+  lat_board_publish(board, LAT_OK);
+
+  int at_once = members_per_round(team, block);
+  for (int first = 1; first < board->size; first += at_once) {
+    lat_board_advance(board);
+    lat_board_pass(board);
+    /* All read the first round, which is the only one if the leader has failed. */
+    bool serves_me = board->me >= first && board->me < first + at_once;
+    if (first > 1 && !serves_me) continue;
+    const char *inbox = lat_board_inbox(board, 0, LAT_TEAM_SLOT_BYTES);
+    if (!inbox) return lat_mismatch(team);
+    LAT_TRY(lat_node_read_status(team, 0));
+    if (serves_me) memcpy(out, inbox + (size_t)(board->me - first) * bytes, bytes);
+  }
+  return LAT_OK;
 }
 
 lat_status lat_exchange_bundles(lat_team *team, const char *in, char *out, size_t block_bytes) {
   LAT_TRY(prepare(team, block_bytes));
-  lat_board *board = &team->board;
-  lat_waiter waiter = lat_team_waiter(team);
-  size_t bytes = (size_t)team->size * block_bytes;
-  if (board->size > 1) {
-    lat_board_advance(board);
-    if (!lat_team_leads(team)) memcpy(lat_board_outbox(board, bytes, &waiter), in, bytes);
-    lat_board_publish(board);
-    team->grid->traffic.shared_bytes += bytes;
-  }
-  char *received = lat_team_leads(team) ? team->bundles + (size_t)board->size * bytes : NULL;
-  lat_status status = received ? trade_bundles(team, in, block_bytes, received, &waiter) : LAT_OK;
-  deal_out(team, received, out, block_bytes, &waiter);
-  return status;
+  if (lat_team_shares(team)) team->grid->traffic.shared_bytes += (size_t)team->size * block_bytes;
+  return (lat_team_leads(team) ? lead : follow)(team, in, out, block_bytes);
 }

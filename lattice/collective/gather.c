@@ -2,6 +2,7 @@
 #include "lattice/collective/gather.h"
 
 #include "lattice/collective/agree.h"
+#include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
 #include "lattice/observe/call.h"
 
@@ -115,7 +116,7 @@ static lat_status move(const gather *g) {
   return g->total * lat_element_bytes(g->type) <= INT_MAX ? move_at_once(g) : move_rank_by_rank(g);
 }
 
-/* For large grids, and to put into words what is wrong with the cards. */
+/* For large grids, and to put into words what the one-step gather has refused. */
 static lat_status run_in_steps(gather g, size_t counts[]) {
   g.total = g.varies ? g.count : g.count * (size_t)g.grid->size;
   if (g.varies) LAT_TRY(lat_sum_one(g.grid, &g.total));
@@ -130,21 +131,23 @@ static lat_status run_in_steps(gather g, size_t counts[]) {
 }
 
 static lat_status run(gather g, size_t counts[]) {
-  static const char *const calls[2][2] = {{"lat_gather", "lat_gatherv"},
-                                          {"lat_allgather", "lat_allgatherv"}};
+  static const lat_call_kind kinds[2][2] = {{LAT_CALL_GATHER, LAT_CALL_GATHERV},
+                                            {LAT_CALL_ALLGATHER, LAT_CALL_ALLGATHERV}};
   LAT_REQUIRE(g.grid, "grid is NULL");
-  LAT_GUARD(g.grid, LAT_OK, .kind = calls[g.to_all][g.varies]); /* the cards compare the rest */
-  size_t own_counts[LAT_MOST_CARDS];
-  int lengths[2 * LAT_MOST_CARDS];
+  /* A gather compares its other arguments itself, so that all ranks fail and the grid goes on. */
+  lat_signature call = {.kind = kinds[g.to_all][g.varies]};
+  LAT_TRY(lat_begin_collective(&g.grid->everyone, call, LAT_OK));
+  size_t own_counts[LAT_MOST_ONE_STEP_RANKS];
+  int lengths[2 * LAT_MOST_ONE_STEP_RANKS];
   gather quick = g;
   if (g.varies && lat_gather_receives(&g)) {
-    quick.counts = counts || g.grid->size > LAT_MOST_CARDS ? counts : own_counts;
+    quick.counts = counts || g.grid->size > LAT_MOST_ONE_STEP_RANKS ? counts : own_counts;
     quick.lengths = lengths;
   }
-  lat_cards_outcome outcome = LAT_CARDS_REFUSED;
-  LAT_TRY(lat_gather_by_cards(&quick, check_own(&g) == LAT_OK, &outcome));
-  if (outcome == LAT_CARDS_REFUSED) return run_in_steps(g, counts);
-  return outcome == LAT_CARDS_AGREED ? move(&quick) : LAT_OK;
+  lat_gather_outcome outcome = LAT_GATHER_REFUSED;
+  LAT_TRY(lat_gather_in_one_step(&quick, check_own(&g) == LAT_OK, &outcome));
+  if (outcome == LAT_GATHER_REFUSED) return run_in_steps(g, counts);
+  return outcome == LAT_GATHER_AGREED ? move(&quick) : LAT_OK;
 }
 
 lat_status lat_gather(lat_grid *grid, const void *in, size_t count, lat_type type, void *out,

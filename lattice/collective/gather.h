@@ -21,17 +21,17 @@ static inline bool lat_gather_receives(const lat_gathering *g) {
   return g->to_all || g->root == g->grid->rank;
 }
 
-/** Off a board, cards travel only in grids so small that all fit on the stack. */
-#define LAT_MOST_CARDS 32
+/** Through MPI, the one-step gather serves only grids whose headers all fit on the stack. */
+#define LAT_MOST_ONE_STEP_RANKS 32
 
 typedef enum {
-  LAT_CARDS_REFUSED, /* nothing has changed: some arguments are wrong, or the grid is too large */
-  LAT_CARDS_AGREED,  /* the arguments are right, and the elements are still to be moved */
-  LAT_CARDS_MOVED
-} lat_cards_outcome;
+  LAT_GATHER_REFUSED, /* nothing has changed: some arguments are wrong, or the grid is too large */
+  LAT_GATHER_AGREED,  /* the arguments are right, and the elements are still to be moved */
+  LAT_GATHER_MOVED
+} lat_gather_outcome;
 
-/** Collective, with the same outcome on all ranks. `sound`: this rank's own checks have passed.
+/** Collective, with the same outcome on all ranks. `valid`: this rank's own checks have passed.
  *  Unless they refuse, sets `total`, and `counts` if that is not NULL. */
-lat_status lat_gather_by_cards(lat_gathering *g, bool sound, lat_cards_outcome *outcome);
+lat_status lat_gather_in_one_step(lat_gathering *g, bool valid, lat_gather_outcome *outcome);
 
 #endif

@@ -1,38 +1,28 @@
 /* Barriers and reductions: within each node, among the nodes' leaders, and back. */
+#include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
 
-static bool shares(const lat_team *team) { return team->board.size > 1; }
-
 lat_status lat_barrier(lat_grid *grid) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  LAT_GUARD(grid, LAT_OK, .kind = "a barrier");
   lat_team *team = &grid->everyone;
-  if (shares(team)) lat_node_reduce(team, NULL, 0, 1, NULL);
+  LAT_TRY(lat_begin_collective(team, (lat_signature){.kind = LAT_CALL_BARRIER}, LAT_OK));
+  LAT_TRY(lat_node_check_in(team));
   if (!lat_team_spans_nodes(team)) return LAT_OK;
   lat_status status = lat_team_leads(team) ? LAT_MPI(MPI_Barrier(team->leaders)) : LAT_OK;
-  if (shares(team)) lat_node_broadcast(team, NULL, 0, 0);
-  return status;
+  return lat_node_share_result(team, NULL, 0, status);
 }
 
 lat_status lat_node_barrier(lat_grid *grid) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  if (!shares(&grid->everyone)) return LAT_MPI(MPI_Barrier(grid->node.comm));
-  lat_node_reduce(&grid->everyone, NULL, 0, 1, NULL);
-  return LAT_OK;
-}
-
-lat_status lat_check_reduction(const void *values, size_t count, lat_type type, lat_op op,
-                               const lat_combiner **combiner) {
-  LAT_TRY(lat_find_combiner(type, op, combiner));
-  LAT_REQUIRE(values || !count, "values is NULL");
-  size_t bytes = 0;
-  return lat_multiply_sizes(count, lat_element_bytes(type), "count", &bytes);
+  lat_team *team = &grid->everyone;
+  lat_signature call = {.kind = LAT_CALL_NODE_BARRIER};
+  LAT_TRY(lat_enter_call(grid, &team->board, call, LAT_OK));
+  return lat_team_shares(team) ? lat_node_check_in(team) : LAT_MPI(MPI_Barrier(grid->node.comm));
 }
 
 static lat_status reduce_among_leaders(lat_team *team, char *values, size_t count, lat_type type,
@@ -49,6 +39,18 @@ static lat_status reduce_among_leaders(lat_team *team, char *values, size_t coun
   return LAT_OK;
 }
 
+lat_status lat_team_reduce(lat_team *team, void *values, size_t count, lat_type type, lat_op op) {
+  const lat_combiner *combiner = lat_combiner_of(type, op);
+  size_t size = lat_element_bytes(type);
+  if (team->size == 1) lat_reduce_alone(values, count, op, combiner);
+  if (lat_team_shares(team)) LAT_TRY(lat_node_reduce(team, values, count, size, combiner));
+  if (!lat_team_spans_nodes(team)) return LAT_OK;
+
+  lat_status status =
+      lat_team_leads(team) ? reduce_among_leaders(team, values, count, type, op) : LAT_OK;
+  return lat_node_share_result(team, values, count * size, status);
+}
+
 static lat_status reduce(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
                          lat_op op) {
   LAT_REQUIRE_SET(grid);
@@ -56,18 +58,9 @@ static lat_status reduce(lat_grid *grid, int axis, void *values, size_t count, l
   lat_team *team = &grid->everyone;
   lat_status checked = lat_check_reduction(values, count, type, op, &combiner);
   if (checked == LAT_OK && axis != LAT_ALL_AXES) checked = lat_find_team(grid, axis, &team);
-  LAT_GUARD(grid, checked, "a reduction", {"count", "type", "op", "axis"},
-            {(int64_t)count, type, op, axis}, lat_line_along(grid, axis));
-  if (!count) return LAT_OK;
-  size_t size = lat_element_bytes(type);
-  if (team->size == 1) lat_reduce_alone(values, count, op, combiner);
-  if (shares(team)) lat_node_reduce(team, values, count, size, combiner);
-  if (!lat_team_spans_nodes(team)) return LAT_OK;
-
-  lat_status status =
-      lat_team_leads(team) ? reduce_among_leaders(team, values, count, type, op) : LAT_OK;
-  if (shares(team)) lat_node_broadcast(team, values, count * size, 0);
-  return status;
+  lat_signature call = {LAT_CALL_REDUCTION, count, (int)type, (int)op, .axis = axis};
+  LAT_TRY(lat_begin_collective(team, call, checked));
+  return count ? lat_team_reduce(team, values, count, type, op) : LAT_OK;
 }
 
 lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t count, lat_type type,

@@ -1,8 +1,9 @@
-/* Non-blocking reductions. They cannot lean on a leader, who may be busy elsewhere: on one node
- * every rank publishes and reads for itself, and otherwise MPI does it all. */
+/* Non-blocking reductions. They cannot depend on a leader, who may be busy elsewhere. On one node
+ * every rank publishes its values and combines all the others' itself. A long reduction goes
+ * through MPI and publishes only its signature. Between nodes MPI does it all. */
+#include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
 #include "lattice/core/request.h"
-#include "lattice/grid/grid.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
@@ -10,6 +11,9 @@
 
 /* MPI gets a long reduction in pieces, so that it combines one while it moves another. */
 enum { MOST_PIECES = 16, LEAST_PIECE_BYTES = 256 << 10 };
+/* Reading a call log takes its cache line from the rank that writes it. */
+enum { POLLS_PER_LOG_READ = 64 };
+
 #define MOST_ELEMENTS ((size_t)1 << 34)
 _Static_assert(MOST_ELEMENTS / MOST_PIECES < INT_MAX, "a piece's count is an int");
 
@@ -20,64 +24,102 @@ typedef struct {
   void *values;
   size_t count, bytes;
   const lat_combiner *combiner;
+  lat_call_id call;
   uint64_t round;
-  int members_read;
+  int members_unread;
+  unsigned polls;
 } pending_sum;
 _Static_assert(sizeof(pending_sum) <= LAT_REQUEST_BYTES, "fits a request");
 
-static bool advance_on_board(lat_request *request) {
-  pending_sum *sum = (pending_sum *)request;
-  lat_pending_sums *sums = &request->grid->pending_sums;
-  for (; sum->members_read < sums->board.size; sum->members_read++) {
-    request->awaited = sum->members_read;
-    if (!lat_board_has(&sums->board, sum->members_read, sum->round)) return false;
-    const char *theirs =
-        lat_slot_payload(lat_board_slot(&sums->board, sum->members_read, sum->round), sum->bytes);
-    if (sum->members_read == 0)
+static bool fits_a_slot(const pending_sum *sum) { return sum->bytes <= LAT_PENDING_SUM_BYTES; }
+
+static lat_status mismatch(const pending_sum *sum, int member) {
+  lat_stop_at_mismatch(&sum->request.grid->everyone, member, sum->call.number);
+  return LAT_ERR_MISMATCH;
+}
+
+/* True once all members have been read, or one has been found in a different call. */
+static bool read_board(pending_sum *sum) {
+  const lat_board *board = &sum->request.grid->pending_sums.board;
+  for (; sum->members_unread; sum->members_unread--) {
+    int member = sum->request.awaited = board->size - sum->members_unread;
+    lat_slot *slot = lat_board_slot(board, member, sum->round);
+    bool arrived = lat_board_has(board, member, sum->round);
+    if (!arrived && (++sum->polls % POLLS_PER_LOG_READ ||
+                     !lat_board_is_missing(board, member, sum->round, sum->call)))
+      return false;
+    if (!arrived || !lat_board_slot_matches(slot, sum->call)) {
+      sum->request.status = mismatch(sum, member);
+      sum->members_unread = 0;
+      sum->pieces_begun = 0; /* they can neither end nor be cancelled */
+      break;
+    }
+    if (!fits_a_slot(sum)) continue;
+    const char *theirs = lat_slot_payload(slot, sum->bytes);
+    if (member == 0)
       memcpy(sum->values, theirs, sum->bytes);
     else
       sum->combiner->combine(sum->values, sum->values, theirs, sum->count);
   }
-  sums->unread[sum->round % LAT_PENDING_SUMS] = NULL;
+  sum->request.awaited = -1;
+  sum->request.grid->pending_sums.unread[sum->round % LAT_PENDING_SUMS] = NULL;
   return true;
 }
 
-static void begin_on_board(pending_sum *sum) {
-  lat_grid *grid = sum->request.grid;
-  lat_board *board = &grid->pending_sums.board;
-  lat_board_advance(board);
-  sum->round = board->round;
-  sum->members_read = 0;
-  /* Finishing the sum of half a board ago shows that every rank began it, and so had finished the
-   * one of a whole board ago, whose slot this one takes. */
-  lat_request **unread = &grid->pending_sums.unread[sum->round % LAT_PENDING_SUMS];
-  if (*unread) lat_request_finish(*unread);
-  *unread = &sum->request;
-  memcpy(lat_slot_payload(lat_board_slot(board, board->me, sum->round), sum->bytes), sum->values,
-         sum->bytes);
-  lat_board_publish(board);
-  grid->traffic.shared_bytes += sum->bytes;
-}
-
-static bool advance_in_mpi(lat_request *request) {
+static bool advance(lat_request *request) {
   pending_sum *sum = (pending_sum *)request;
+  if (sum->members_unread && !read_board(sum)) return false;
+  request->polls_mpi = sum->pieces_begun > 0;
   for (; sum->pieces_done < sum->pieces_begun; sum->pieces_done++)
     if (!lat_mpi_is_done(&sum->pieces[sum->pieces_done], &request->status)) return false;
   return true;
 }
 
-/* Once a piece is under way, a failure is kept for the completion. */
-static lat_status begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
+/* MPI may overrun a buffer if its calls do not match. Of any two ranks, the fence lets at least one
+ * see the other's signature here, and keep out of MPI. */
+static lat_status check_earlier_arrivals(const pending_sum *sum, const lat_board *board) {
+  lat_fence();
+  for (int member = 0; member < board->size; member++)
+    if (lat_board_has(board, member, sum->round) &&
+        !lat_board_slot_matches(lat_board_slot(board, member, sum->round), sum->call))
+      return mismatch(sum, member);
+  return LAT_OK;
+}
+
+static lat_status begin_on_board(pending_sum *sum) {
   lat_grid *grid = sum->request.grid;
-  sum->request.advance = advance_in_mpi;
-  sum->request.polls_mpi = true;
+  lat_board *board = &grid->pending_sums.board;
+  lat_board_advance(board);
+  sum->call = board->call;
+  sum->round = board->round;
+  /* Having read the sum of half a board ago shows that every rank began it, and so had read the one
+   * of a whole board ago, whose slot this one takes. */
+  lat_request **unread = &grid->pending_sums.unread[sum->round % LAT_PENDING_SUMS];
+  for (lat_waiter waiter = {0}; *unread && !read_board((pending_sum *)*unread);)
+    lat_request_relax(*unread, &waiter);
+  if (grid->calls.stopped) return LAT_ERR_MISMATCH;
+
+  if (fits_a_slot(sum)) {
+    memcpy(lat_slot_payload(lat_board_slot(board, board->me, sum->round), sum->bytes), sum->values,
+           sum->bytes);
+    grid->traffic.shared_bytes += sum->bytes;
+  }
+  lat_board_publish(board, LAT_OK);
+  if (!fits_a_slot(sum)) LAT_TRY(check_earlier_arrivals(sum, board));
+  sum->members_unread = board->size;
+  *unread = &sum->request;
+  return LAT_OK;
+}
+
+/* A failure is kept for the completion. */
+static void begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
+  lat_grid *grid = sum->request.grid;
   MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
   MPI_Op mpi_op = MPI_OP_NULL;
-  LAT_TRY(lat_mpi_reduction(&grid->mpi_ops, type, op, &mpi_type, &mpi_op));
+  sum->request.status = lat_mpi_reduction(&grid->mpi_ops, type, op, &mpi_type, &mpi_op);
   grid->traffic.mpi_bytes += sum->bytes;
   size_t size = lat_element_bytes(type);
   size_t pieces = lat_min_size(1 + (sum->bytes - 1) / LEAST_PIECE_BYTES, MOST_PIECES);
-  sum->pieces_begun = sum->pieces_done = 0;
   for (size_t i = 0; i < pieces && sum->request.status == LAT_OK; i++) {
     size_t first = sum->count * i / pieces, count = sum->count * (i + 1) / pieces - first;
     sum->request.status =
@@ -85,7 +127,19 @@ static lat_status begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
                                mpi_type, mpi_op, grid->everyone.comm, &sum->pieces[i]));
     sum->pieces_begun += sum->request.status == LAT_OK;
   }
-  return sum->pieces_begun ? LAT_OK : sum->request.status;
+}
+
+static lat_status begin(pending_sum *sum, lat_type type, lat_op op) {
+  const lat_grid *grid = sum->request.grid;
+  if (grid->size == 1 || sum->count == 0) {
+    lat_reduce_alone(sum->values, sum->count, op, sum->combiner);
+    sum->request.done = true;
+    return LAT_OK;
+  }
+  bool has_board = grid->pending_sums.board.size == grid->size;
+  if (has_board) LAT_TRY(begin_on_board(sum));
+  if (!has_board || !fits_a_slot(sum)) begin_in_mpi(sum, type, op);
+  return LAT_OK;
 }
 
 static lat_status check(const void *values, size_t count, lat_type type, lat_op op,
@@ -98,31 +152,24 @@ static lat_status check(const void *values, size_t count, lat_type type, lat_op 
 lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_type type, lat_op op,
                                lat_request **request) {
   LAT_CALL(grid);
-  LAT_REQUIRE_SET(request);
-  *request = NULL;
-  const lat_combiner *combiner = NULL;
+  if (request) *request = NULL;
   LAT_REQUIRE_SET(grid);
-  lat_status checked = check(values, count, type, op, &combiner);
-  if (grid->observer.checking)
-    LAT_GUARD(grid, checked, "lat_allreduce_begin", {"count", "type", "op"},
-              {(int64_t)count, type, op});
-  LAT_TRY(checked);
-  LAT_TRY(lat_request_new(grid, advance_on_board, request));
+  const lat_combiner *combiner = NULL;
+  lat_status checked = request ? check(values, count, type, op, &combiner)
+                               : LAT_FAIL(LAT_ERR_ARGUMENT, "request is NULL");
+  lat_signature call = {LAT_CALL_REDUCTION_BEGIN, count, .type = (int)type, .op = (int)op};
+  if (grid->observer.checking) LAT_TRY(lat_compare_calls(grid, &call, checked));
+  if (checked == LAT_OK) checked = lat_request_new(grid, advance, request);
+  lat_status status = lat_enter_call(grid, &grid->pending_sums.board, call, checked);
+  if (checked != LAT_OK) return checked;
   pending_sum *sum = (pending_sum *)*request;
   sum->request.buffers[0] = sum->values = values;
   sum->count = count;
   sum->bytes = count * lat_element_bytes(type);
   sum->combiner = combiner;
-
-  lat_status status = LAT_OK;
-  if (grid->size == 1 || count == 0) {
-    lat_reduce_alone(values, count, op, combiner);
-    sum->request.done = true;
-  } else if (grid->pending_sums.board.size == grid->size && sum->bytes <= LAT_PENDING_SUM_BYTES) {
-    begin_on_board(sum);
-  } else {
-    status = begin_in_mpi(sum, type, op);
-  }
+  sum->pieces_begun = sum->pieces_done = sum->members_unread = 0;
+  sum->polls = 0;
+  if (status == LAT_OK) status = begin(sum, type, op);
   if (status != LAT_OK) lat_request_free(request);
   return status;
 }

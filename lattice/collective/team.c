@@ -1,4 +1,4 @@
-/* A grid's teams are opened side by side, so that the job agrees as seldom for many as for one. */
+/* A grid's teams are opened together, so that many need no more agreements than one does. */
 #include "lattice/collective/team.h"
 
 #include "lattice/grid/grid.h"
@@ -7,13 +7,16 @@
 
 enum { MOST_TEAMS = 1 + LAT_MAX_DIMS, MOST_BOARDS = MOST_TEAMS + 1 };
 
+/* What each rank tells its node: where its part of each board lies, and then its call log. */
+enum { LOG = MOST_BOARDS, REFS_PER_RANK };
+
 /* The teams of more than one rank, and what they need only while they are opened. */
 typedef struct {
   int team_count, board_count;
   lat_team *teams[MOST_TEAMS];
   MPI_Group lines[MOST_TEAMS];
   lat_board *boards[MOST_BOARDS]; /* the teams', then perhaps that of the pending sums */
-  lat_ref *regions;               /* by node rank, then by board */
+  lat_ref *regions;               /* REFS_PER_RANK for each node rank */
 } opening;
 
 static bool is_whole_grid(const lat_grid *grid, int axis) {
@@ -47,11 +50,16 @@ static int members_on_node(const lat_team *team) {
   return count;
 }
 
+static void describe_member(const lat_waiter *waiter, char *text, size_t size) {
+  snprintf(text, size, "rank %d", lat_grid_rank_of_member(waiter->subject, waiter->member));
+}
+
 static lat_status add_board(opening *o, const lat_team *team, size_t capacity, lat_board *board) {
-  char **regions = calloc((size_t)members_on_node(team), sizeof *regions);
-  *board = (lat_board){.regions = regions, .size = 1, .capacity = capacity};
+  lat_board_member *members = calloc((size_t)members_on_node(team), sizeof *members);
+  *board = (lat_board){.members = members, .size = 1, .slot_size = lat_slot_size(capacity)};
+  board->waiter = (lat_waiter){&team->grid->pace, .describe = describe_member, .subject = team};
   o->boards[o->board_count++] = board;
-  return regions ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
+  return members ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
 }
 
 static lat_status name_line(const lat_team *team, MPI_Group *line) {
@@ -67,7 +75,6 @@ static lat_status name_line(const lat_team *team, MPI_Group *line) {
 static lat_status add_team(opening *o, lat_grid *grid, int axis, lat_team *team) {
   bool all = axis == LAT_ALL_AXES;
   *team = (lat_team){.grid = grid,
-                     .pace = &grid->pace,
                      .axis = axis,
                      .rank = all ? grid->rank : grid->coords[axis],
                      .size = all ? grid->size : grid->desc.ranks[axis],
@@ -94,7 +101,7 @@ static lat_status prepare(opening *o, lat_grid *grid) {
     if (!is_whole_grid(grid, axis)) LAT_TRY(add_team(o, grid, axis, &grid->lines[axis]));
   if (grid->node_count == 1 && grid->size > 1)
     LAT_TRY(add_board(o, &grid->everyone, LAT_PENDING_SUM_BYTES, &grid->pending_sums.board));
-  o->regions = calloc((size_t)grid->node.size, MOST_BOARDS * sizeof(lat_ref));
+  o->regions = calloc((size_t)grid->node.size, REFS_PER_RANK * sizeof(lat_ref));
   return o->regions ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
 }
 
@@ -102,7 +109,7 @@ static lat_team *team_of_board(const opening *o, int board) {
   return o->teams[board < o->team_count ? board : 0];
 }
 
-static void seat_members(const opening *o, int index) {
+static void list_members(const opening *o, int index) {
   lat_team *team = team_of_board(o, index);
   const lat_grid *grid = team->grid;
   lat_board *board = o->boards[index];
@@ -112,7 +119,10 @@ static void seat_members(const opening *o, int index) {
     if (rank < 0) continue;
     if (i == grid->node.rank) board->me = board->size;
     team->members[board->size] = rank;
-    board->regions[board->size++] = lat_arena_at(&grid->arena, o->regions[i * MOST_BOARDS + index]);
+    const lat_ref *theirs = o->regions + (size_t)i * REFS_PER_RANK;
+    board->members[board->size++] =
+        (lat_board_member){lat_arena_at(&grid->arena, theirs[index]),
+                           (lat_call_log *)lat_arena_at(&grid->arena, theirs[LOG])};
   }
 }
 
@@ -121,18 +131,21 @@ static lat_status share_boards(const opening *o, lat_grid *grid) {
   size_t starts[MOST_BOARDS + 1] = {0};
   for (int i = 0; i < o->board_count; i++) {
     bool has_company = members_on_node(team_of_board(o, i)) > 1;
-    starts[i + 1] = starts[i] + (has_company ? lat_board_region_size(o->boards[i]->capacity) : 0);
+    starts[i + 1] = starts[i] + (has_company ? LAT_BOARD_DEPTH * o->boards[i]->slot_size : 0);
   }
-  char *memory = lat_arena_alloc(&grid->arena, starts[o->board_count], starts[o->board_count]);
+  size_t log_start = starts[o->board_count];
+  size_t bytes = log_start ? log_start + lat_round_up(sizeof(lat_call_log), LAT_LINE_PAIR) : 0;
+  char *memory = lat_arena_alloc(&grid->arena, bytes, bytes);
   if (!memory) return LAT_OK;
 
-  lat_ref mine[MOST_BOARDS] = {0};
+  lat_ref mine[REFS_PER_RANK] = {[LOG] = lat_arena_ref(&grid->arena, memory + log_start, 1)};
+  if (bytes) grid->calls.log = (lat_call_log *)(memory + log_start);
   for (int i = 0; i < o->board_count; i++)
     if (starts[i + 1] > starts[i]) mine[i] = lat_arena_ref(&grid->arena, memory + starts[i], 1);
-  LAT_TRY(LAT_MPI(MPI_Allgather(mine, MOST_BOARDS, MPI_UINT64_T, o->regions, MOST_BOARDS,
+  LAT_TRY(LAT_MPI(MPI_Allgather(mine, REFS_PER_RANK, MPI_UINT64_T, o->regions, REFS_PER_RANK,
                                 MPI_UINT64_T, grid->node.comm)));
   for (int i = 0; i < o->board_count; i++)
-    if (mine[i]) seat_members(o, i);
+    if (mine[i]) list_members(o, i);
   return LAT_OK;
 }
 
@@ -181,7 +194,7 @@ static void close_team(lat_team *team) {
   if (!team->grid) return;
   if (team->leaders != MPI_COMM_NULL) MPI_Comm_free(&team->leaders);
   if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
-  free(team->board.regions);
+  free(team->board.members);
   free(team->members);
   free(team->bundles);
   free(team->node_table);
@@ -190,17 +203,18 @@ static void close_team(lat_team *team) {
 void lat_teams_close(lat_grid *grid) {
   close_team(&grid->everyone);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) close_team(&grid->lines[axis]);
-  free(grid->pending_sums.board.regions);
+  free(grid->pending_sums.board.members);
 }
 
-void lat_describe_member(const lat_waiter *waiter, char *text, size_t size) {
-  const lat_team *team = waiter->subject;
-  snprintf(text, size, "rank %d", grid_rank_of(team, team->members[waiter->member]));
+int lat_grid_rank_of_member(const lat_team *team, int member) {
+  return grid_rank_of(team, team->members[member]);
 }
 
-const MPI_Comm *lat_line_along(const lat_grid *grid, int axis) {
-  bool is_line = axis >= 0 && axis < grid->desc.ndims && !is_whole_grid(grid, axis);
-  return is_line ? &grid->lines[axis].comm : NULL;
+const lat_team *lat_line_of_call(const lat_grid *grid, lat_signature call) {
+  bool has_axis = call.kind == LAT_CALL_REDUCTION || call.kind == LAT_CALL_ALL_TO_ALL;
+  bool is_line =
+      has_axis && call.axis >= 0 && call.axis < grid->desc.ndims && !is_whole_grid(grid, call.axis);
+  return is_line ? &grid->lines[call.axis] : NULL;
 }
 
 lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team) {

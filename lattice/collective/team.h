@@ -1,8 +1,10 @@
 /* The ranks that take part in a collective: the whole grid, or one line of it along an axis.
- * Those that share memory use a board, and the first of them, their leader, speaks MPI for all. */
+ * Those that share memory use a board, and the first of them, their leader, calls MPI for all. */
 #ifndef LAT_TEAM_H
 #define LAT_TEAM_H
 
+#include "lattice/collective/signature.h"
+#include "lattice/core/sizes.h"
 #include "lattice/core/types.h"
 #include "shm/sync/board.h"
 
@@ -14,10 +16,9 @@
 
 typedef struct {
   lat_grid *grid; /* NULL until the team is opened */
-  lat_pace *pace;
   int axis, rank, size;
   MPI_Comm comm;
-  lat_board board; /* of size 1, without regions, for a rank that shares with nobody */
+  lat_board board; /* of size 1, without members, for a rank that shares with nobody */
   int *members;    /* the team ranks on the board, ascending */
   int leader_count;
   MPI_Comm leaders; /* on leaders, if there are several */
@@ -47,32 +48,46 @@ void lat_teams_close(lat_grid *grid);
 /** The team along `axis`, or of LAT_ALL_AXES. */
 lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team);
 
-/** For a lat_signature: the lines of a grid need not agree with each other on a size. */
-const MPI_Comm *lat_line_along(const lat_grid *grid, int axis);
+/** This rank's line, for a call along a valid axis that does not span the whole grid; else NULL. */
+const lat_team *lat_line_of_call(const lat_grid *grid, lat_signature call);
 
+int lat_grid_rank_of_member(const lat_team *team, int member);
+
+static inline bool lat_team_shares(const lat_team *team) { return team->board.size > 1; }
 static inline bool lat_team_spans_nodes(const lat_team *team) { return team->leader_count > 1; }
 static inline bool lat_team_is_one_board(const lat_team *team) {
   return team->size > 1 && team->board.size == team->size;
 }
 static inline bool lat_team_leads(const lat_team *team) { return team->board.me == 0; }
 
-/** For a lat_waiter on the board: names the awaited member by its grid rank. */
-void lat_describe_member(const lat_waiter *waiter, char *text, size_t size);
+/** A reduction of valid arguments over the whole team, within a call that has begun. */
+lat_status lat_team_reduce(lat_team *team, void *values, size_t count, lat_type type, lat_op op);
 
-/** For waits on the team's board. */
-static inline lat_waiter lat_team_waiter(const lat_team *team) {
-  return (lat_waiter){.pace = team->pace, .describe = lat_describe_member, .subject = team};
+/* Steps among the members of the board, within a call that has begun. */
+
+/** The board has several members. With a count of 0, a barrier. */
+lat_status lat_node_reduce(lat_team *team, void *values, size_t count, size_t size,
+                           const lat_combiner *combiner);
+
+/** Waits until all members are in this call. It comes before a step in which all of them call MPI,
+ *  where a mismatch would go unnoticed. */
+static inline lat_status lat_node_check_in(lat_team *team) {
+  return lat_team_shares(team) ? lat_node_reduce(team, NULL, 0, 1, NULL) : LAT_OK;
 }
 
-/* Among the members of the board, which has more than one. */
+/** Hands the leader's result to the other members or, if its `status` is a failure, that. */
+lat_status lat_node_share_result(lat_team *team, void *data, size_t bytes, lat_status status);
 
-/** With a count of 0, a barrier. */
-void lat_node_reduce(lat_team *team, void *values, size_t count, size_t size,
-                     const lat_combiner *combiner);
-void lat_node_broadcast(lat_team *team, void *data, size_t bytes, int root_member);
+/** The failure, if any, that a member has published in this round in place of its result. */
+lat_status lat_node_read_status(const lat_team *team, int member);
 
 /** The checks that all reductions share. */
-lat_status lat_check_reduction(const void *values, size_t count, lat_type type, lat_op op,
-                               const lat_combiner **combiner);
+static inline lat_status lat_check_reduction(const void *values, size_t count, lat_type type,
+                                             lat_op op, const lat_combiner **combiner) {
+  LAT_TRY(lat_find_combiner(type, op, combiner));
+  LAT_REQUIRE(values || !count, "values is NULL");
+  size_t bytes = 0;
+  return lat_multiply_sizes(count, lat_element_bytes(type), "count", &bytes);
+}
 
 #endif

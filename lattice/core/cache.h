@@ -20,14 +20,6 @@ static inline void lat_copy_over(void *to, const void *from, size_t bytes) {
   memcpy(to, from, bytes);
 }
 
-static inline void lat_prefetch_to_write(const char *address) {
-#ifdef __x86_64__
-  __asm__("prefetchw (%0)" : : "r"(address)); /* the builtin needs an option to give this */
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
-
 /** Asks for the start of what another core has written, all at once and to keep. Small loads would
  * reach only a few lines ahead, and wait for each batch in turn. */
 static inline void lat_prefetch_arrival(const char *start, size_t bytes) {

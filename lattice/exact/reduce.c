@@ -1,4 +1,5 @@
 /* Exact sums over ranks. Carried digits are below 2^32, so those of 2^31 ranks still fit a word. */
+#include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
 #include "lattice/exact/digits.h"
 #include "lattice/observe/call.h"
@@ -16,7 +17,7 @@ static lat_status reduce_batch(lat_grid *grid, const lat_accumulator *accumulato
         accumulators && sums ? accumulators[i] : (lat_accumulator){.words[LAT_WORD_SPOILT] = 1};
     lat_digits_carry(&totals[i]);
   }
-  LAT_TRY(lat_global_sum(grid, totals, count * LAT_WORD_COUNT, LAT_I64));
+  LAT_TRY(lat_team_reduce(&grid->everyone, totals, count * LAT_WORD_COUNT, LAT_I64, LAT_SUM));
   for (size_t i = 0; i < count; i++) {
     LAT_REQUIRE(sums && !totals[i].words[LAT_WORD_SPOILT],
                 "the arguments of an exact sum are NULL or wrong on some rank");
@@ -29,6 +30,8 @@ lat_status lat_accumulators_reduce(lat_grid *grid, const lat_accumulator accumul
                                    size_t count, double sums[]) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
+  lat_signature call = {.kind = LAT_CALL_EXACT_SUM, .count = count};
+  LAT_TRY(lat_begin_collective(&grid->everyone, call, LAT_OK));
   for (size_t done = 0; done < count; done += BATCH)
     LAT_TRY(reduce_batch(grid, accumulators ? accumulators + done : NULL,
                          lat_min_size(BATCH, count - done), sums ? sums + done : NULL));

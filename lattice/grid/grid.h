@@ -61,6 +61,7 @@ struct lat_grid {
   lat_guards *guards;
   lat_team everyone, lines[LAT_MAX_DIMS];
   lat_pending_sums pending_sums;
+  lat_call_order calls;
 
   int node_count;
   lat_node node;
@@ -72,10 +73,7 @@ static inline MPI_Comm lat_control(const lat_grid *grid) { return grid->comms[LA
 
 /** lat_agree over the grid. */
 static inline lat_status lat_grid_agree(lat_grid *grid, lat_status status) {
-  if (grid->observer.guards_collectives) {
-    lat_status met = lat_meet(grid, &(lat_signature){.kind = "a create, a destroy or the like"});
-    if (met != LAT_OK) return met;
-  }
+  LAT_TRY(lat_begin_agreement(grid));
   return lat_agree(lat_control(grid), status);
 }
 

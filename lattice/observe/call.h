@@ -29,15 +29,4 @@ static inline void lat_leave(lat_grid **entered) {
 // NOLINTEND(bugprone-macro-parentheses)
 #define LAT_CALL(grid) LAT_CALL_ON(grid, grid)
 
-/** Returns from a collective call if `checked`, this rank's own verdict on its arguments, is a
- *  failure; under the checking mode, also if another rank's is, or the ranks disagree. The other
- *  arguments are those of a lat_signature. */
-#define LAT_GUARD(grid, checked, ...)                                                              \
-  do {                                                                                             \
-    lat_status checked_ = (checked);                                                               \
-    if (__builtin_expect((grid)->observer.guards_collectives, 0))                                  \
-      LAT_TRY(lat_meet(grid, &(lat_signature){__VA_ARGS__, .status = checked_}));                  \
-    LAT_TRY(checked_);                                                                             \
-  } while (0)
-
 #endif

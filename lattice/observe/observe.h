@@ -10,7 +10,6 @@
 #include <math.h>
 
 #define LAT_NAME_BYTES 48
-#define LAT_SIGNATURE_VALUES 4
 
 /** The statistics of one set of links. It may outlive them, for the report. */
 typedef struct lat_tally {
@@ -25,7 +24,7 @@ typedef struct lat_trace lat_trace;
 typedef struct {
   const char *call; /* the public function that is running, if it says */
   bool checking;
-  bool guards_collectives; /* meets the others before each, since MPI would wait silently */
+  bool guards_collectives; /* compares arguments before each, since MPI would wait silently */
   lat_trace *trace;
   lat_tally *tallies; /* newest first */
   int kept_tallies;   /* of links that are gone */
@@ -52,17 +51,5 @@ lat_tally *lat_tally_new(lat_grid *grid, int count, const char *name, const char
 
 /** Frees it, unless it `was_used` and the report should have it. */
 void lat_tally_drop(lat_grid *grid, lat_tally *tally, bool was_used);
-
-/** What all ranks must agree on in a collective call. */
-typedef struct {
-  const char *kind;
-  const char *names[LAT_SIGNATURE_VALUES];
-  int64_t values[LAT_SIGNATURE_VALUES];
-  const MPI_Comm *line; /* if set, only its ranks, if any, must agree on the first value */
-  lat_status status;    /* of this rank's own checks */
-} lat_signature;
-
-/** Collective, and waits politely. Fails on all ranks if their signatures differ or one failed. */
-lat_status lat_meet(lat_grid *grid, const lat_signature *signature);
 
 #endif

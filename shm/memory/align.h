@@ -9,6 +9,14 @@
 /* Processors prefetch lines in pairs, so what different ranks write is kept this far apart. */
 #define LAT_LINE_PAIR (2 * LAT_LINE)
 
+static inline void lat_prefetch_to_write(const char *address) {
+#ifdef __x86_64__
+  __asm__("prefetchw (%0)" : : "r"(address)); /* the builtin needs an option to give this */
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 static inline size_t lat_round_up(size_t value, size_t unit) {
   return (value + unit - 1) / unit * unit;
 }

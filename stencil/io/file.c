@@ -168,8 +168,11 @@ lat_status lat_file_close(lat_file **file) {
   if (!file || !*file) return LAT_OK;
   LAT_CALL((*file)->grid);
   if (lat_check_mpi_running() != LAT_OK) return close_alone(file);
-  LAT_TRY(agree_on_file(*file, CLOSE, LAT_OK, &(lat_arguments){0}));
-  return close_together(file, LAT_OK);
+  lat_status status = agree_on_file(*file, CLOSE, LAT_OK, &(lat_arguments){0});
+  if (status == LAT_OK) return close_together(file, LAT_OK);
+  /* The ranks can never agree again, and an open file would keep the grid from being destroyed. */
+  if ((*file)->grid->calls.stopped) close_alone(file);
+  return status;
 }
 
 int64_t lat_file_size(const lat_file *file) { return file->size; }

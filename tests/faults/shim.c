@@ -11,6 +11,8 @@ shim_state shim;
 static int agreeing;
 
 static bool fails(const char *call) {
+  if (shim.spares_posting && (!strcmp(call, "MPI_Isend") || !strcmp(call, "MPI_Irecv")))
+    return false;
   if (agreeing || shim.countdown <= 0 || --shim.countdown) return false;
   shim.failed = call;
   return true;
@@ -46,9 +48,9 @@ WRAP(bool, lat_all, MPI_Comm comm, bool mine) {
   return all;
 }
 
-WRAP(lat_status, lat_meet, void *grid, const void *signature) {
+WRAP(lat_status, lat_compare_calls, void *grid, const void *call, lat_status checked) {
   agreeing++;
-  lat_status status = __real_lat_meet(grid, signature);
+  lat_status status = __real_lat_compare_calls(grid, call, checked);
   agreeing--;
   return status;
 }
@@ -238,6 +240,9 @@ JOINT(Bcast, (void *data, int count, MPI_Datatype type, int root, MPI_Comm comm)
 JOINT(Allgather, (const void *in, int sent, MPI_Datatype sent_type, void *out, int count,
       MPI_Datatype type, MPI_Comm comm), (in, sent, sent_type, out, count, type, comm), NOTHING,
       wipe(out, count, type))
+JOINT(Allgatherv, (const void *in, int sent, MPI_Datatype sent_type, void *out, const int counts[],
+      const int at[], MPI_Datatype type, MPI_Comm comm),
+      (in, sent, sent_type, out, counts, at, type, comm), NOTHING, wipe(out, counts[0], type))
 JOINT(Alltoall, (const void *in, int sent, MPI_Datatype sent_type, void *out, int count,
       MPI_Datatype type, MPI_Comm comm), (in, sent, sent_type, out, count, type, comm), NOTHING,
       wipe(out, count, type))

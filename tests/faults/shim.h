@@ -20,9 +20,10 @@ typedef struct {
   int greatest_tag;
   MPI_Win newest_window; /* of MPI_Win_create */
 
-  long countdown;     /* the call that brings this to 0 fails */
-  const char *failed; /* its name */
-  bool fails_files;   /* the C library's calls on files count too */
+  long countdown;      /* the call that brings this to 0 fails */
+  const char *failed;  /* its name */
+  bool fails_files;    /* the C library's calls on files count too */
+  bool spares_posting; /* a send or receive that is never posted would leave its peer waiting */
 
   bool halting_disk; /* every other call is interrupted, and the rest move half of their bytes */
   int file_system;   /* if not 0, the type that every file system claims */

@@ -1,5 +1,5 @@
 /* What a node of 64 ranks costs each of them: counted, not timed. */
-#include "lattice/grid/grid.h"
+#include "lattice/collective/call_order.h"
 #include "shm/memory/pages.h"
 #include "tests/support/harness.h"
 
@@ -41,7 +41,9 @@ static void count_step(void *result, const void *left, const void *right, size_t
 
 static void check_reduction_steps(lat_grid *grid) {
   int steps = 0;
-  lat_node_reduce(&grid->everyone, &steps, 1, sizeof steps, &(lat_combiner){.combine = count_step});
+  lat_combiner counter = {.combine = count_step};
+  OK(lat_begin_collective(&grid->everyone, (lat_signature){.kind = LAT_CALL_REDUCTION}, LAT_OK));
+  OK(lat_node_reduce(&grid->everyone, &steps, 1, sizeof steps, &counter));
   cr_assert_leq(steps, RADIX * LEVELS);
   cr_assert_leq(combinations, RADIX);
   OK(lat_sum_one(grid, &combinations));

@@ -30,7 +30,7 @@ MPI_TEST(scan, combines_the_lower_ranks, "1 2 5") {
   OK(lat_grid_destroy(&grid));
 }
 
-/* Short scans share a ring with exchanges, which here fill it and are received only afterwards. */
+/* The exchanges are received only after the scans. */
 MPI_TEST(scan, a_long_run_passes_exchanges_in_flight, "2 4") {
   enum { EXCHANGES = 40, SCANS = 100, LONGEST = 90 };
   lat_grid *grid = ring_grid();
@@ -77,9 +77,10 @@ MPI_TEST_ONCE(scan, ends_while_the_rank_below_is_away, "2") {
   MPI_Barrier(MPI_COMM_WORLD);
 
   char data[400] = "";
+  static lat_request *sends[EXCHANGES];
   if (world_rank) usleep(100000);
   for (int i = 0; i < EXCHANGES && !world_rank; i++)
-    OK(lat_send_to_recv_from(grid, data, 1, NULL, MPI_PROC_NULL, sizeof data, 0));
+    OK(lat_send_to_recv_from_begin(grid, data, 1, NULL, MPI_PROC_NULL, sizeof data, 0, &sends[i]));
   int64_t sum = 1;
   OK(lat_scan(grid, &sum, 1, LAT_I64, LAT_SUM));
   cr_assert_eq(sum, world_rank + 1);
@@ -89,6 +90,7 @@ MPI_TEST_ONCE(scan, ends_while_the_rank_below_is_away, "2") {
 
   for (int i = 0; i < EXCHANGES && world_rank; i++)
     OK(lat_send_to_recv_from(grid, NULL, MPI_PROC_NULL, data, 0, sizeof data, 0));
+  OK(lat_wait_all(sends, EXCHANGES, NULL));
   MPI_Win_free(&window);
   MPI_Comm_free(&node);
   OK(lat_grid_destroy(&grid));
@@ -131,7 +133,7 @@ MPI_TEST(gather, puts_the_parts_in_rank_order, "1 2 5") {
   OK(lat_grid_destroy(&grid));
 }
 
-MPI_TEST_ONCE(gather, works_in_grids_too_large_for_cards, "33") {
+MPI_TEST_ONCE(gather, works_in_grids_too_large_for_one_step, "33") {
   lat_grid *grid = NULL;
   OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 1, .shm = LAT_OFF}, &grid));
   for (int turn = 0; turn < 8; turn++) check_gather(grid, 3, turn & 1, turn & 2 ? -1 : 5, turn & 4);

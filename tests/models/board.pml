@@ -1,6 +1,7 @@
 /* The board of shm/sync/board.h under any sequence of flat reductions, tree reductions and
  * broadcasts (lattice/collective/node_reduce.c and broadcast.c). A reduction in shares and an
- * all-to-all are rounds like the flat one. The tree here is a chain, so that it has a middle. */
+ * all-to-all are rounds like the flat one. The tree here is a chain, so that it has a middle.
+ * models/mismatch has the calls that differ. */
 #include "common.inc"
 
 #define WITHOUT_WAIT_FOR_PAYLOAD 1 /* lat_board_inbox does not wait */

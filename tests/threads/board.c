@@ -1,33 +1,85 @@
-/* Rounds in which all read all, between runs of broadcasts whose root gets far ahead. */
+/* Rounds in which all read all, between runs of broadcasts whose root gets far ahead. In the end
+ * one member makes a different call from the others. */
 #include "shm/sync/board.h"
 #include "tests/threads/threads.h"
 
 #include <stdlib.h>
 
-enum { MEMBERS = 4, ROUNDS = 20000, CAPACITY = 256 };
+enum { MEMBERS = 4, CAPACITY = 256, LONG_RUN = 20000, SHORT_RUNS = 150 };
 
-static char *regions[MEMBERS];
+static lat_board_member members[MEMBERS];
+static uint64_t odd_call; /* its number */
+
+static void begin_call(lat_board *board, uint64_t number, bool odd) {
+  board->call = (lat_call_id){number, (2 * number + odd) << 8};
+  lat_call_log_add(members[board->me].log, board->call, (lat_call_words){number, odd});
+}
+
+/* To all members from all, if `root` is negative. */
+static bool run_round(actor *a, lat_board *board, int root) {
+  lat_board_advance(board);
+  uint64_t round = board->round;
+  size_t bytes = round % 3 ? LAT_SLOT_INLINE_BYTES : CAPACITY;
+  if (root < 0 || a->me == root) {
+    char *outbox = lat_board_outbox(board, bytes);
+    if (!outbox) return false;
+    stamp(outbox, bytes, round);
+    lat_board_publish(board, (uint8_t)round);
+  } else {
+    lat_board_pass(board);
+  }
+  dawdle(a);
+  for (int member = 0; member < MEMBERS; member++) {
+    if (root >= 0 && member != root) continue;
+    const char *inbox = lat_board_inbox(board, member, bytes);
+    if (!inbox) return false;
+    REQUIRE(is_stamped(inbox, bytes, round) && lat_board_status(board, member) == (uint8_t)round);
+  }
+  if (root < 0) lat_board_all_arrived(board);
+  return true;
+}
+
+/* It publishes a payload, or waits for another member's, or goes on through its log. */
+static void make_odd_call(actor *a, lat_board *board) {
+  begin_call(board, odd_call, true);
+  if (odd_call % 3 < 2) REQUIRE(!run_round(a, board, odd_call % 3 ? -1 : 1));
+  for (uint64_t later = 1; odd_call % 3 == 2 && later < 3 * (uint64_t)LAT_CALL_LOG_DEPTH; later++)
+    begin_call(board, odd_call + later, false);
+}
 
 static void take_part(actor *a) {
-  lat_board board = {.regions = regions, .me = a->me, .size = MEMBERS, .capacity = CAPACITY};
-  for (uint64_t round = 1; round <= ROUNDS; round++) {
-    size_t bytes = round % 3 ? LAT_SLOT_INLINE_BYTES : CAPACITY;
-    bool all_write = round % 50 < 10;
-    int root = (int)(round / 25 % MEMBERS);
-    lat_board_advance(&board);
-    if (all_write || a->me == root)
-      stamp(lat_board_outbox(&board, bytes, &a->waiter), bytes, round);
-    lat_board_publish(&board);
-    dawdle(a);
-    for (int member = 0; member < MEMBERS; member++)
-      if (all_write || member == root)
-        REQUIRE(is_stamped(lat_board_inbox(&board, member, bytes, &a->waiter), bytes, round));
-    if (all_write) lat_board_all_arrived(&board);
+  lat_board board = {
+      .members = members, .me = a->me, .size = MEMBERS, .slot_size = lat_slot_size(CAPACITY)};
+  board.waiter = a->waiter;
+  for (uint64_t number = 1; number < odd_call; number++) {
+    begin_call(&board, number, false);
+    REQUIRE(run_round(a, &board, number % 50 < 10 ? -1 : (int)(number / 25 % MEMBERS)));
+  }
+  if (a->me == 0) {
+    make_odd_call(a, &board);
+    return;
+  }
+  begin_call(&board, odd_call, false);
+  REQUIRE(!run_round(a, &board, -1));
+  lat_call_words words;
+  if (lat_call_log_read(members[0].log, odd_call, &words))
+    REQUIRE(words.count == odd_call && words.others);
+  lat_signal_set(&members[a->me].log->stopped, true);
+}
+
+static void run_until(uint64_t number) {
+  odd_call = number;
+  for (int i = 0; i < MEMBERS; i++)
+    members[i] = (lat_board_member){calloc(1, lat_board_region_size(CAPACITY)),
+                                    calloc(1, sizeof(lat_call_log))};
+  run_actors(MEMBERS, take_part);
+  for (int i = 0; i < MEMBERS; i++) {
+    free(members[i].slots);
+    free(members[i].log);
   }
 }
 
 void test_board(void) {
-  for (int i = 0; i < MEMBERS; i++) regions[i] = calloc(1, lat_board_region_size(CAPACITY));
-  run_actors(MEMBERS, take_part);
-  for (int i = 0; i < MEMBERS; i++) free(regions[i]);
+  run_until(LONG_RUN);
+  for (uint64_t number = 1; number <= SHORT_RUNS; number++) run_until(number);
 }

@@ -3,7 +3,10 @@
  * All are collective, and all ranks pass the same counts, types, operators, axes and roots; but in
  * a call along an axis, each line of ranks may have a count or a block size of its own. Buffers are
  * the caller's again on return. Every rank gets the same bits from a reduction, and floating sums
- * repeat from run to run on the same grid and nodes. */
+ * repeat from run to run on the same grid and nodes.
+ *
+ * LAT_ERR_MISMATCH: a rank of this node has made a different call. All later collectives on the
+ * grid fail too, but it can be duplicated and destroyed. */
 #ifndef LATCOMM_COLLECTIVE_H
 #define LATCOMM_COLLECTIVE_H
 

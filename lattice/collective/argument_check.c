@@ -1,0 +1,40 @@
+/* The checking mode's step before a collective call, in which all ranks compare their arguments. */
+#include "lattice/core/bulk.h"
+#include "lattice/grid/grid.h"
+
+#include <inttypes.h>
+
+/* `least` holds the least value, and the complement of the greatest. */
+static bool differs(const int64_t least[2]) { return least[0] != ~least[1]; }
+
+static lat_status disagree(const lat_named_arguments *named, int index, const int64_t least[2]) {
+  return LAT_FAIL(LAT_ERR_MISMATCH,
+                  "ranks disagree on %s in %s: some give %" PRId64 ", some %" PRId64,
+                  named->names[index], named->kind, least[0], ~least[1]);
+}
+
+lat_status lat_compare_calls(lat_grid *grid, const lat_signature *call, lat_status checked) {
+  enum { KIND, COUNT, FAILED = COUNT + LAT_SIGNATURE_ARGUMENTS, LENGTH };
+  lat_named_arguments named = lat_name_arguments(*call);
+  int64_t least[LENGTH][2] = {[KIND] = {call->kind}, [FAILED] = {checked != LAT_OK}};
+  for (int i = COUNT; i < FAILED; i++) least[i][0] = named.values[i - COUNT];
+  for (int i = 0; i < LENGTH; i++) least[i][1] = ~least[i][0];
+  MPI_Request request = MPI_REQUEST_NULL;
+  LAT_TRY(LAT_MPI(MPI_Iallreduce(MPI_IN_PLACE, least, 2 * LENGTH, MPI_INT64_T, MPI_MIN,
+                                 lat_control(grid), &request)));
+  LAT_TRY(lat_wait_for_mpi(&request, 1, &(lat_waiter){.pace = &grid->pace}));
+
+  if (differs(least[KIND]))
+    return LAT_FAIL(LAT_ERR_MISMATCH, "ranks are in different collective calls: rank %d is in %s",
+                    grid->rank, named.kind);
+  for (int i = COUNT + 1; i < FAILED; i++)
+    if (differs(least[i])) return disagree(&named, i - COUNT, least[i]);
+  /* Along an axis, only the ranks of each line need agree on the count. */
+  const lat_team *line = lat_line_of_call(grid, *call);
+  if (differs(least[COUNT]) && !line) return disagree(&named, 0, least[COUNT]);
+  if (~least[FAILED][1]) return lat_agree(lat_control(grid), checked);
+  if (!differs(least[COUNT])) return LAT_OK;
+  return lat_agree(lat_control(grid),
+                   line->size == 1 ? LAT_OK
+                                   : lat_same_value(line->comm, named.names[0], named.values[0]));
+}

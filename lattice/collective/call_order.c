@@ -1,0 +1,74 @@
+#include "lattice/collective/call_order.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+lat_status lat_begin_agreement(lat_grid *grid) {
+  LAT_TRY(lat_check_mpi_running()); /* a destroy may come after MPI_Finalize has freed the log */
+  lat_signature call = {.kind = LAT_CALL_AGREEMENT};
+  if (grid->observer.guards_collectives) LAT_TRY(lat_compare_calls(grid, &call, LAT_OK));
+  lat_log_call(&grid->calls, 0, lat_pack_signature(call, false));
+  return LAT_OK;
+}
+
+void lat_explain_stop(const lat_grid *grid) {
+  lat_set_error("this grid's collectives have stopped, because %s", grid->calls.log->reason);
+}
+
+/* Of two members of the team. They may have different counts along another axis. */
+static bool calls_differ(const lat_team *team, lat_call_words a, lat_call_words b) {
+  if (a.others != b.others) return true;
+  const lat_team *line = lat_line_of_call(team->grid, lat_unpack_signature(a));
+  return a.count != b.count && (!line || line == team);
+}
+
+/* The first difference is the cause, and may lie before the call that brought it to light. */
+static bool name_first_difference(const lat_team *team, int member, uint64_t last) {
+  lat_call_log *own_log = team->grid->calls.log, *their_log = team->board.members[member].log;
+  uint64_t first = last > LAT_CALL_LOG_DEPTH ? last - LAT_CALL_LOG_DEPTH : 1;
+  for (uint64_t number = first; number <= last; number++) {
+    lat_call_words own, theirs;
+    if (!lat_call_log_read(own_log, number, &own) ||
+        !lat_call_log_read(their_log, number, &theirs) || !calls_differ(team, own, theirs))
+      continue;
+    char here[192], there[192];
+    lat_describe_call(own, here, sizeof here);
+    lat_describe_call(theirs, there, sizeof there);
+    lat_set_error("ranks made different collective calls: rank %d made %s, but rank %d made %s",
+                  team->grid->rank, here, lat_grid_rank_of_member(team, member), there);
+    return true;
+  }
+  return false;
+}
+
+/* For ranks so far apart that the logs no longer hold the difference. */
+static void name_latest_calls(const lat_team *team, int member) {
+  lat_call_log *logs[2] = {team->grid->calls.log, team->board.members[member].log};
+  char texts[2][192] = {"still running", "still running"};
+  uint64_t numbers[2];
+  for (int i = 0; i < 2; i++) {
+    lat_call_words words;
+    numbers[i] = lat_signal_get(&logs[i]->number);
+    if (lat_call_log_read(logs[i], numbers[i], &words))
+      lat_describe_call(words, texts[i], sizeof texts[i]);
+  }
+  lat_set_error("ranks made different collective calls: rank %d is at its call %" PRIu64
+                ", %s, and rank %d at its call %" PRIu64 ", %s",
+                team->grid->rank, numbers[0], texts[0], lat_grid_rank_of_member(team, member),
+                numbers[1], texts[1]);
+}
+
+void lat_stop_at_mismatch(const lat_team *team, int member, uint64_t number) {
+  lat_call_order *order = &team->grid->calls;
+  lat_call_log *theirs = team->board.members[member].log;
+  if (!name_first_difference(team, member, number)) {
+    if (lat_signal_get(&theirs->stopped))
+      lat_set_error("%s", theirs->reason);
+    else
+      name_latest_calls(team, member);
+  }
+  if (order->stopped) return;
+  order->stopped = true;
+  snprintf(order->log->reason, sizeof order->log->reason, "%s", lat_last_error());
+  lat_signal_set(&order->log->stopped, true);
+}

@@ -1,0 +1,49 @@
+/* Keeping the ranks of a node in the same collective call. Each rank numbers and logs its calls,
+ * even those that it refuses or that move nothing. A rank that finds another in a different call
+ * stops: it fails this and all later collectives on the grid, and so do those who wait for it. */
+#ifndef LAT_CALL_ORDER_H
+#define LAT_CALL_ORDER_H
+
+#include "lattice/core/simd.h"
+#include "lattice/grid/grid.h"
+
+/** Sets the message of a rank that has stopped. */
+__attribute__((cold)) void lat_explain_stop(const lat_grid *grid);
+
+/** Begins a call that may use `board`. `checked` is this rank's own verdict on its arguments. */
+LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_board *board, lat_signature call,
+                                     lat_status checked) {
+  if (checked != LAT_OK) {
+    lat_log_call(&grid->calls, 0, lat_pack_signature(call, true));
+    return checked;
+  }
+  if (grid->calls.stopped) {
+    lat_explain_stop(grid);
+    return LAT_ERR_MISMATCH;
+  }
+  board->call = lat_log_call(&grid->calls, board->call.signature, lat_pack_signature(call, false));
+  return LAT_OK;
+}
+
+/** The same for a call on a team that may wait for all, after the checking mode's comparison. */
+LAT_INLINE lat_status lat_begin_collective(lat_team *team, lat_signature call, lat_status checked) {
+  lat_grid *grid = team->grid;
+  if (__builtin_expect(grid->observer.guards_collectives, 0)) {
+    /* Member by member: a copy of the whole would put `call` in memory on the fast path too. */
+    lat_signature copy = {call.kind, call.count, call.type, call.op, call.axis, call.root};
+    LAT_TRY(lat_compare_calls(grid, &copy, checked));
+  }
+  return lat_enter_call(grid, &team->board, call, checked);
+}
+
+/** Stops this rank, since a member of one of the team's boards is not in the call with that number,
+ *  and sets the message. */
+__attribute__((cold)) void lat_stop_at_mismatch(const lat_team *team, int member, uint64_t number);
+
+/** What to return once a wait on the team's board has failed. */
+static inline lat_status lat_mismatch(const lat_team *team) {
+  lat_stop_at_mismatch(team, team->board.odd_member, team->board.call.number);
+  return LAT_ERR_MISMATCH;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* What the ranks of a collective call must agree on, and a rank's place in the order of calls. */
+#ifndef LAT_SIGNATURE_H
+#define LAT_SIGNATURE_H
+
+#include "shm/sync/call_log.h"
+
+#include <latcomm/grid.h>
+
+typedef enum {
+  LAT_CALL_AGREEMENT, /* a create, a destroy or the like */
+  LAT_CALL_BARRIER,
+  LAT_CALL_NODE_BARRIER,
+  LAT_CALL_REDUCTION,
+  LAT_CALL_REDUCTION_BEGIN,
+  LAT_CALL_EXACT_SUM,
+  LAT_CALL_SCAN,
+  LAT_CALL_EXSCAN,
+  LAT_CALL_BROADCAST,
+  LAT_CALL_ALL_TO_ALL,
+  LAT_CALL_GATHER,
+  LAT_CALL_GATHERV,
+  LAT_CALL_ALLGATHER,
+  LAT_CALL_ALLGATHERV,
+  LAT_CALL_KIND_COUNT
+} lat_call_kind;
+
+/** Arguments that a kind of call does not have are 0. */
+typedef struct {
+  lat_call_kind kind;
+  size_t count;
+  int type, op, axis, root;
+} lat_signature;
+
+typedef struct {
+  uint64_t begun;
+  lat_call_log *log; /* NULL for a rank that shares memory with nobody */
+  bool stopped;      /* by a mismatch, for good */
+} lat_call_order;
+
+/** Exact for a call whose arguments are valid. Of one that was refused, only the kind is kept. */
+static inline lat_call_words lat_pack_signature(lat_signature call, bool refused) {
+  if (refused) return (lat_call_words){0, (uint64_t)call.kind | 0x80};
+  return (lat_call_words){call.count,
+                          (uint64_t)call.kind | (uint64_t)call.type << 8 | (uint64_t)call.op << 16 |
+                              (uint64_t)(call.axis + 1) << 20 | (uint64_t)call.root << 24};
+}
+
+static inline bool lat_was_refused(lat_call_words words) { return words.others & 0x80; }
+
+static inline lat_signature lat_unpack_signature(lat_call_words words) {
+  uint64_t others = words.others;
+  return (lat_signature){.kind = (lat_call_kind)(others & 0x7f),
+                         .count = words.count,
+                         .type = (int)(others >> 8 & 0xff),
+                         .op = (int)(others >> 16 & 0xf),
+                         .axis = (int)(others >> 20 & 0xf) - 1,
+                         .root = (int)(others >> 24)};
+}
+
+/** Numbers a call and logs it. `before` is the signature of the last call on the same board:
+ * folding it in exposes a mismatch in which no rank read another, such as two roots of one
+ * broadcast, before their rounds can be confused. */
+static inline lat_call_id lat_log_call(lat_call_order *order, uint64_t before,
+                                       lat_call_words words) {
+  /* The factors are odd, so a difference in any one term always shows. Differences in several
+   * cancel with a chance of 2^-56. */
+  uint64_t number = ++order->begun;
+  lat_call_id id = {number, before * UINT64_C(0x5851f42d4c957f2d) +
+                                number * (UINT64_C(0x9e3779b97f4a7d) << 8) +
+                                words.count * (UINT64_C(0xd6e8feb86659fd) << 8) +
+                                words.others * (UINT64_C(0xbf58476d1ce4e5) << 8)};
+  if (order->log) lat_call_log_add(order->log, id, words);
+  return id;
+}
+
+#define LAT_SIGNATURE_ARGUMENTS 5
+
+/** For messages. An argument that the kind of call does not have has no name. */
+typedef struct {
+  const char *kind, *names[LAT_SIGNATURE_ARGUMENTS];
+  int64_t values[LAT_SIGNATURE_ARGUMENTS];
+} lat_named_arguments;
+
+/** The count comes first. */
+lat_named_arguments lat_name_arguments(lat_signature call);
+
+/** Such as "a broadcast (bytes 8, root 1)". */
+void lat_describe_call(lat_call_words words, char *text, size_t size);
+
+/** The checking mode's comparison, through MPI. Collective, and waits politely. Fails on all ranks
+ *  if their calls differ, or if `checked`, a rank's own verdict on its arguments, is a failure. */
+lat_status lat_compare_calls(lat_grid *grid, const lat_signature *call, lat_status checked);
+
+/** Counts an agreement through MPI as a collective call, so that no rank waits for this one on a
+ *  board meanwhile. It is allowed after a mismatch, so that the grid can be destroyed. */
+lat_status lat_begin_agreement(lat_grid *grid);
+
+#endif
