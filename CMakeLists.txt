@@ -14,6 +14,7 @@ option(LATCOMM_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LATCOMM_FORTRAN "Build the Fortran module" OFF)
 option(LATCOMM_OPENMP "Let plans use OpenMP threads, if the compiler has OpenMP" ON)
 option(LATCOMM_OTF2 "Write traces with OTF2, if it is installed" ON)
+option(LATCOMM_HDF5 "Read and write HDF5 files, if HDF5 is installed" ${PROJECT_IS_TOP_LEVEL})
 option(LATCOMM_NUMA "Place shared memory with libnuma, if it is installed" ON)
 set(LATCOMM_DATA_DIR "" CACHE PATH "Folder of reference files; the tests that read them need it")
 

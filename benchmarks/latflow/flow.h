@@ -81,7 +81,6 @@ double flow_energy(flow_state *flow);
 
 void flow_save(const flow_state *flow, const char *path);
 void flow_restore(flow_state *flow, const char *path);
-void flow_write_vtk(const flow_state *flow, const char *path);
 
 /** Commits a file whose writes gave `status`, or drops it and ends the program. */
 static inline void flow_finish_file(lat_file **file, lat_status status) {

@@ -1,5 +1,6 @@
 /* The taylor-green and cavity commands. */
 #include "latflow/commands.h"
+#include "latflow/images.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,23 +16,33 @@ enum {
   OPTION_CHECKPOINT,
   OPTION_SAVE_EVERY,
   OPTION_RESTART,
-  OPTION_VTK
+  OPTION_VTK,
+  OPTION_HDF5
 };
 
 typedef struct {
   flow_desc flow;
   double until, step, every;
   int64_t save_every;
-  const char *checkpoint, *restart, *vtk;
+  const char *checkpoint, *restart, *vtk, *hdf5;
 } run_options;
 
-/* ParaView chooses its reader by the ending, which also keeps the two outputs apart. */
-static const char *output_path(struct argp_state *state, const char *text, bool is_image) {
-  const char *ending = strrchr(text, '.');
-  if ((ending && !strcmp(ending, ".vti")) != is_image)
-    argp_error(state, "%s is \"%s\", but must %s in .vti", is_image ? "--vtk" : "--checkpoint",
-               text, is_image ? "end" : "not end");
-  return text;
+/* ParaView chooses its reader by the ending, which also keeps the outputs apart. */
+static void check_ending(const char *option, const char *path, const char *ending, bool wanted) {
+  const char *dot = path ? strrchr(path, '.') : NULL;
+  if (path && (dot && !strcmp(dot, ending)) != wanted)
+    cli_fail("%s is \"%s\", but must %s in %s", option, path, wanted ? "end" : "not end", ending);
+}
+
+static void check_paths(const run_options *options) {
+  check_ending("--vtk", options->vtk, ".vti", true);
+  check_ending("--checkpoint", options->checkpoint, ".vti", false);
+  if (!options->hdf5) return;
+  check_ending("--hdf5", options->hdf5, ".h5", true);
+  check_ending("--checkpoint", options->checkpoint, ".h5", false);
+  check_ending("--checkpoint", options->checkpoint, ".xdmf", false);
+  if (strpbrk(basename(options->hdf5), ":|"))
+    cli_fail("--hdf5 is \"%s\", but XDMF cannot name a file with a colon or a bar", options->hdf5);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state) {
@@ -44,8 +55,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   case OPTION_SAVE_EVERY:
     options->save_every = cli_integer(state, "--save-every", text, 1, INT32_MAX);
     break;
-  case OPTION_CHECKPOINT: options->checkpoint = output_path(state, text, false); break;
-  case OPTION_VTK: options->vtk = output_path(state, text, true); break;
+  case OPTION_CHECKPOINT: options->checkpoint = text; break;
+  case OPTION_VTK: options->vtk = text; break;
+  case OPTION_HDF5: options->hdf5 = text; break;
   case OPTION_RESTART: options->restart = text; break;
   default: return ARGP_ERR_UNKNOWN;
   }
@@ -61,20 +73,25 @@ static void parse(int argc, char **argv, const char *summary, run_options *optio
       {"save-every", OPTION_SAVE_EVERY, "LINES", 0, "Energy lines between checkpoints (10)", 0},
       {"restart", OPTION_RESTART, "FILE", 0, "Go on from a checkpoint, on any rank count", 0},
       {"vtk", OPTION_VTK, "FILE.vti", 0, "Write the last velocity and pressure for ParaView", 0},
+      {"hdf5", OPTION_HDF5, "FILE.h5", 0, "The same for h5py too, with FILE.xdmf beside it", 0},
       {0}};
   options->flow.comm = &comm_latcomm;
   cli_parse(&(struct argp){list, parse_option, .doc = summary, .children = flow_options}, argc,
             argv, options);
+  check_paths(options);
   if (options->save_every && !options->checkpoint) cli_fail("--save-every needs --checkpoint FILE");
   if (options->save_every == 0) options->save_every = 10;
   if (options->step == 0) options->step = flow_safe_step(&options->flow);
 }
 
-/* So that a mistyped folder does not show only after the run. */
-static void check_can_write(const flow_state *flow, const char *path) {
+/* So that a mistyped folder, or a library without HDF5, does not show only after the run. */
+static void check_can_write(const flow_state *flow, const char *path, bool is_hdf5) {
+  if (!path) return;
   lat_file *file = NULL;
-  if (path) cli_check(lat_file_open(flow->grid, path, LAT_FILE_REPLACE, &file));
+  cli_check(lat_file_open(flow->grid, path, LAT_FILE_REPLACE, &file));
+  lat_status status = is_hdf5 ? lat_file_write_text(file, "/", "flow", "") : LAT_OK;
   cli_check(lat_file_close(&file));
+  cli_check(status);
 }
 
 /* In equal steps. Gives the energy. */
@@ -109,8 +126,9 @@ static int simulate(const run_options *options) {
     cli_fail("--until %g takes %.1e steps, but the limit is %.0e", options->until, steps,
              MOST_STEPS);
   flow_state *flow = flow_create(&options->flow);
-  check_can_write(flow, options->checkpoint);
-  check_can_write(flow, options->vtk);
+  check_can_write(flow, options->checkpoint, false);
+  check_can_write(flow, options->vtk, false);
+  check_can_write(flow, options->hdf5, true);
   if (options->restart) flow_restore(flow, options->restart);
   if (flow->time >= options->until)
     cli_fail("the checkpoint is at time %g, so --until must be later", flow->time);
@@ -123,6 +141,7 @@ static int simulate(const run_options *options) {
             100 * flow->seconds_communicating / seconds, flow->desc.comm->name);
   if (flow->desc.problem->report) flow->desc.problem->report(flow);
   if (options->vtk) flow_write_vtk(flow, options->vtk);
+  if (options->hdf5) flow_write_hdf5(flow, options->hdf5);
   flow_destroy(flow);
   return EXIT_SUCCESS;
 }

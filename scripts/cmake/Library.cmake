@@ -2,7 +2,9 @@
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS shm/*.c lattice/*.c stencil/*.c)
 file(GLOB fortran_glue stencil/fortran/*.c)
-list(REMOVE_ITEM library_sources ${fortran_glue})
+file(GLOB hdf5_sources stencil/hdf5/*.c)
+list(FILTER hdf5_sources EXCLUDE REGEX "/calls\\.c$") # without HDF5, they say that it is missing
+list(REMOVE_ITEM library_sources ${fortran_glue} ${hdf5_sources})
 set(public_includes ${PROJECT_SOURCE_DIR}/lattice/include ${PROJECT_SOURCE_DIR}/stencil/include)
 
 add_library(latcomm_objects OBJECT ${library_sources})
@@ -39,6 +41,20 @@ if(LATCOMM_OTF2)
     target_compile_definitions(latcomm_objects PUBLIC LAT_HAVE_OTF2)
     target_include_directories(latcomm_objects SYSTEM PUBLIC ${LATCOMM_OTF2_PACKAGE_INCLUDE_DIRS})
     list(APPEND private_libraries ${LATCOMM_OTF2_PACKAGE_LINK_LIBRARIES})
+  endif()
+endif()
+if(LATCOMM_HDF5)
+  set(HDF5_NO_FIND_PACKAGE_CONFIG_FILE ON) # which gives targets, where latcomm.pc needs paths
+  find_package(HDF5 1.10.2 QUIET COMPONENTS C)
+  # A parallel HDF5 that merely lies about may be linked to another MPI.
+  if(HDF5_FOUND AND (NOT HDF5_IS_PARALLEL OR HDF5_ROOT OR DEFINED ENV{HDF5_ROOT}))
+    set(LATCOMM_HAS_HDF5 ON)
+    target_sources(latcomm_objects PRIVATE ${hdf5_sources})
+    target_compile_definitions(latcomm_objects PUBLIC LAT_HAVE_HDF5)
+    target_include_directories(latcomm_objects SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
+    list(APPEND private_libraries ${HDF5_LIBRARIES})
+  else()
+    message(STATUS "No serial HDF5 1.10.2 or later was found; HDF5_ROOT may name any other")
   endif()
 endif()
 target_link_libraries(latcomm_objects PUBLIC MPI::MPI_C ${private_libraries})

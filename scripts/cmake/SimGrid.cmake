@@ -6,6 +6,6 @@ set(LATCOMM_SIMULATED ON)
 
 # Each rank gets its own copy of a program's variables, but not of a shared library's.
 set(BUILD_SHARED_LIBS OFF CACHE BOOL "Build a shared library")
-foreach(real_machine_only OPENMP NUMA OTF2 PETSC)
+foreach(real_machine_only OPENMP NUMA OTF2 HDF5 PETSC)
   set(LATCOMM_${real_machine_only} OFF CACHE BOOL "Not in the simulator")
 endforeach()

@@ -4,6 +4,9 @@
  * other ranks learn of the failure wherever they would in C. */
 #include "glue.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct {
   void *data;
   size_t count, bytes;
@@ -201,4 +204,41 @@ lat_status lat_fortran_file_read_bytes(lat_file *file, int64_t offset, const CFI
 lat_status lat_fortran_file_write_bytes(lat_file *file, int64_t offset, const CFI_cdesc_t *data) {
   buffer b = read_buffer(data, "data");
   return explain(&b, lat_file_write_bytes(file, offset, b.data, b.bytes));
+}
+
+/* A fault goes on as a type of 0, since only the boss's values must not be NULL. */
+static buffer read_attribute(const CFI_cdesc_t *values) {
+  buffer b = read_buffer(values, "values");
+  if (!b.fault && !lat_fortran_is_logical(values)) b.type = lat_fortran_type(values);
+  if (!b.fault && !b.type) spoil(&b, "must be real, complex or integer, of 32 or 64 bits");
+  return b;
+}
+
+/* A copy without trailing blanks; NULL, which the library refuses, if it is no character scalar. */
+static char *read_name(const CFI_cdesc_t *name) {
+  if (name->rank || name->type != CFI_type_char) return NULL;
+  size_t length = name->elem_len;
+  while (length && ((const char *)name->base_addr)[length - 1] == ' ') length--;
+  return strndup(name->base_addr, length);
+}
+
+static lat_status move_attribute(bool writes, lat_file *file, const CFI_cdesc_t *object,
+                                 const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
+  buffer b = read_attribute(values);
+  char *owner = read_name(object), *key = read_name(name);
+  lat_status status = writes ? lat_file_write_attribute(file, owner, key, b.data, b.count, b.type)
+                             : lat_file_read_attribute(file, owner, key, b.data, b.count, b.type);
+  free(owner);
+  free(key);
+  return explain(&b, status);
+}
+
+lat_status lat_fortran_file_write_attribute(lat_file *file, const CFI_cdesc_t *object,
+                                            const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
+  return move_attribute(true, file, object, name, values);
+}
+
+lat_status lat_fortran_file_read_attribute(lat_file *file, const CFI_cdesc_t *object,
+                                           const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
+  return move_attribute(false, file, object, name, values);
 }

@@ -13,6 +13,7 @@ module latcomm
   use latcomm_halos
   use latcomm_plans
   use latcomm_files
+  use latcomm_hdf5
   use latcomm_f64
   use latcomm_f32
   use latcomm_complex_f64

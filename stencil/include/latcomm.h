@@ -14,6 +14,7 @@
 #include <latcomm/gather.h>
 #include <latcomm/grid.h>
 #include <latcomm/halo.h>
+#include <latcomm/hdf5.h>
 #include <latcomm/layout.h>
 #include <latcomm/links.h>
 #include <latcomm/memory.h>

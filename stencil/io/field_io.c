@@ -274,12 +274,12 @@ static void list_arguments(const lat_stored_field *stored, const lat_field *fiel
   }
 }
 
-static lat_status move_field(const lat_field *field, lat_file *file, lat_file_direction direction,
-                             int64_t offset, const lat_file_part *part) {
+lat_status lat_field_move(const lat_field *field, lat_file *file, lat_file_direction direction,
+                          int64_t offset, const lat_file_part *part, lat_status status) {
   LAT_REQUIRE_SET(file);
   job io = {file, direction, offset, .crew = MPI_COMM_NULL};
   const lat_grid *grid = field ? lat_domain_grid(lat_field_domain(field)) : file->grid;
-  lat_status status = lat_stored_field_of(field, part, &io.field);
+  if (status == LAT_OK) status = lat_stored_field_of(field, part, &io.field);
   if (status == LAT_OK) status = check_ranks(grid, file);
   uint64_t bytes = status == LAT_OK ? (uint64_t)whole_bytes(&io.field) : 0;
   lat_arguments arguments = {0};
@@ -287,6 +287,12 @@ static lat_status move_field(const lat_field *field, lat_file *file, lat_file_di
   status = lat_file_begin_access(file, status, &arguments, direction, offset, bytes);
   if (status == LAT_OK && bytes) status = run_job(&io, grid);
   return lat_file_end_access(file, status, direction, offset, bytes);
+}
+
+static lat_status move_field(const lat_field *field, lat_file *file, lat_file_direction direction,
+                             int64_t offset, const lat_file_part *part) {
+  return lat_field_move(field, file, direction, offset, part,
+                        lat_file_check_plain(file, direction));
 }
 
 lat_status lat_field_read(lat_field *field, lat_file *file, int64_t offset, lat_byte_order order) {

@@ -17,7 +17,8 @@ typedef enum {
   READ_BYTES,
   WRITE_BYTES,
   READ_FIELD,
-  WRITE_FIELD
+  WRITE_FIELD,
+  USE_FORMAT
 } file_call;
 
 /* It has one length, so that ranks in different calls still meet in the same reduction. */
@@ -26,7 +27,7 @@ static lat_arguments record_of(file_call call, const lat_arguments *arguments) {
   lat_arguments record = {0};
   lat_add_argument(&record,
                    "the file call (1 open, 2 commit, 3 close, 4 read bytes, 5 write bytes, "
-                   "6 read a field, 7 write a field)",
+                   "6 read a field, 7 write a field, 8 HDF5)",
                    -1, call);
   for (int i = 0; i < arguments->count; i++) record.items[record.count++] = arguments->items[i];
   assert(record.count <= RECORD_LENGTH);
@@ -86,7 +87,13 @@ static lat_status open_everywhere(lat_file *file) {
   return lat_grid_agree_on(grid, status, &arguments);
 }
 
+static lat_status end_format(lat_file *file) {
+  return file->format.state ? file->format.end(file) : LAT_OK;
+}
+
 static lat_status release(lat_file *file) {
+  end_format(file); /* of a file that is dropped, or only read */
+  lat_temporary_discard(&file->companion);
   if (file->descriptor >= 0) close(file->descriptor);
   lat_temporary_discard(&file->temporary);
   lat_status status = lat_append_release(&file->append, file->path);
@@ -133,6 +140,7 @@ static lat_status check_writable(const lat_file *file) {
 static lat_status flush(lat_file *file) {
   if (file->spoiled)
     return LAT_FAIL(LAT_ERR_IO, "\"%s\" is left as it was, since a write failed", file->path);
+  LAT_TRY(end_format(file));
   /* A flush reaches only the cache of the node that asks for it. */
   if (file->wrote) LAT_TRY(lat_descriptor_flush(file->descriptor, file->path));
   return lat_descriptor_close(&file->descriptor, file->path);
@@ -152,15 +160,20 @@ static lat_status close_together(lat_file **file, lat_status status) {
   return lat_grid_agree_on(grid, status, NULL);
 }
 
+/* The file itself goes last, so that a failure leaves it as it was. */
+static lat_status publish(lat_file *file) {
+  if (file->append.held) return lat_append_commit(&file->append, file->path);
+  if (file->companion.name[0]) LAT_TRY(lat_temporary_publish(&file->companion));
+  return lat_temporary_publish(&file->temporary);
+}
+
 lat_status lat_file_commit(lat_file **file) {
   LAT_REQUIRE(file && *file, "file is NULL");
   lat_file *written = *file;
   LAT_CALL(written->grid);
   LAT_TRY(agree_on_file(written, COMMIT, check_writable(written), &(lat_arguments){0}));
   lat_status status = lat_grid_agree_on(written->grid, flush(written), NULL);
-  if (status == LAT_OK && lat_grid_is_boss(written->grid))
-    status = written->append.held ? lat_append_commit(&written->append, written->path)
-                                  : lat_temporary_publish(&written->temporary);
+  if (status == LAT_OK && lat_grid_is_boss(written->grid)) status = publish(written);
   return close_together(file, status);
 }
 
@@ -200,6 +213,33 @@ lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_argument
                   file->path, file->size, offset + (int64_t)bytes);
 }
 
+lat_status lat_file_begin_format(lat_file *file, lat_status status, lat_arguments *arguments,
+                                 lat_file_direction direction) {
+  LAT_TRY(agree_on_file(file, USE_FORMAT, status, arguments));
+  if (file->mode == LAT_FILE_APPEND)
+    return LAT_FAIL(LAT_ERR_STATE, "\"%s\" is open for appending, but HDF5 changes earlier bytes",
+                    file->path);
+  if (direction == LAT_TO_FILE) LAT_TRY(check_writable(file));
+  file->format.in_use = true;
+  return LAT_OK;
+}
+
+lat_status lat_file_check_plain(const lat_file *file, lat_file_direction direction) {
+  if (!file || !file->format.in_use || direction == LAT_FROM_FILE) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE, "\"%s\" is an HDF5 file, which takes no plain writes", file->path);
+}
+
+lat_status lat_file_write_companion(lat_file *file, const char *path, char *data, size_t bytes) {
+  lat_temporary *companion = &file->companion;
+  lat_temporary_discard(companion);
+  lat_status status = lat_temporary_create(companion, path, false);
+  if (status == LAT_OK)
+    status = lat_descriptor_move(companion->descriptor, path, LAT_TO_FILE, 0, data, bytes);
+  if (status == LAT_OK) status = lat_descriptor_flush(companion->descriptor, path);
+  if (status != LAT_OK) lat_temporary_discard(companion);
+  return status;
+}
+
 lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,
                          size_t bytes) {
   file->wrote |= direction == LAT_TO_FILE;
@@ -221,7 +261,8 @@ static lat_status move_on_boss(lat_file *file, lat_file_direction direction, int
   LAT_REQUIRE_SET(file);
   bool boss = lat_grid_is_boss(file->grid);
   bool lacks_data = !data && bytes && (boss || direction == LAT_FROM_FILE);
-  lat_status status = lacks_data ? LAT_FAIL(LAT_ERR_ARGUMENT, "data is NULL") : LAT_OK;
+  lat_status status = lacks_data ? LAT_FAIL(LAT_ERR_ARGUMENT, "data is NULL")
+                                 : lat_file_check_plain(file, direction);
   status = lat_file_begin_access(file, status, &(lat_arguments){0}, direction, offset, bytes);
   if (status == LAT_OK)
     status = lat_grid_agree_on(

@@ -7,6 +7,13 @@
 
 #include <latcomm/file.h>
 
+/** What keeps the structure of a file that is more than plain bytes. */
+typedef struct {
+  bool in_use;
+  void *state;                       /* the boss's */
+  lat_status (*end)(lat_file *file); /* writes what it has held back, and clears `state` */
+} lat_file_format;
+
 struct lat_file {
   lat_grid *grid;
   int64_t serial;
@@ -17,7 +24,9 @@ struct lat_file {
   bool wrote;              /* this rank did */
   lat_temporary temporary; /* the boss's */
   lat_append append;       /* likewise, and in its place if the file to append to exists */
-  char path[PATH_MAX];     /* as given, for messages */
+  lat_temporary companion; /* likewise: a second file, committed just before this one */
+  lat_file_format format;
+  char path[PATH_MAX]; /* as given, for messages */
 };
 
 /** How many arguments describe a field. */
@@ -28,6 +37,20 @@ struct lat_file {
  * access. */
 lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_arguments *arguments,
                                  lat_file_direction direction, int64_t offset, uint64_t bytes);
+
+/** Collective. The same for a call on the file's format, which from then on is in use. */
+lat_status lat_file_begin_format(lat_file *file, lat_status status, lat_arguments *arguments,
+                                 lat_file_direction direction);
+
+/** Local. Fails if the caller's own bytes would overwrite those of a format. */
+lat_status lat_file_check_plain(const lat_file *file, lat_file_direction direction);
+
+/** Collective. `status` is this rank's verdict so far. */
+lat_status lat_field_move(const lat_field *field, lat_file *file, lat_file_direction direction,
+                          int64_t offset, const lat_file_part *part, lat_status status);
+
+/** The boss's. The commit will put `data` in the file `path`. */
+lat_status lat_file_write_companion(lat_file *file, const char *path, char *data, size_t bytes);
 
 /** Local. Moves all the bytes or fails. */
 lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,

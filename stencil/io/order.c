@@ -15,6 +15,10 @@ static lat_type other_precision(lat_type type) {
   }
 }
 
+bool lat_can_store_as(lat_type type, lat_type stored) {
+  return stored == type || stored == other_precision(type);
+}
+
 static int words_in(lat_type type) {
   return type == LAT_COMPLEX_F64 || type == LAT_COMPLEX_F32 ? 2 : 1;
 }
@@ -23,7 +27,7 @@ static lat_status resolve_part(const lat_field *field, lat_stored_field *stored)
   lat_file_part *part = &stored->part;
   lat_type own = stored->desc.type;
   if (!part->type) part->type = own;
-  LAT_REQUIRE(part->type == own || part->type == other_precision(own),
+  LAT_REQUIRE(lat_can_store_as(own, part->type),
               "the type in the file is %d, but must be the field's, %d, or its other precision",
               (int)part->type, (int)own);
   LAT_REQUIRE((unsigned)part->order <= LAT_BIG_ENDIAN, "order is %d, which is no lat_byte_order",

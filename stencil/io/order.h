@@ -15,6 +15,9 @@ typedef struct {
   lat_box whole, owned;
 } lat_stored_field;
 
+/** The same type, or the other precision of a real or complex one. */
+bool lat_can_store_as(lat_type type, lat_type stored);
+
 /** Checks the part, which may be NULL, against the field. */
 lat_status lat_stored_field_of(const lat_field *field, const lat_file_part *part,
                                lat_stored_field *stored);

@@ -1,5 +1,8 @@
 # Each example is one C file that runs on 4 ranks without arguments, and fails if its result is wrong.
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+if(NOT LATCOMM_HAS_HDF5)
+  list(FILTER examples EXCLUDE REGEX "/hdf5\\.c$")
+endif()
 foreach(example IN LISTS examples)
   cmake_path(GET example STEM name)
   add_executable(example_${name} ${example})

@@ -209,3 +209,48 @@ MPI_TEST_ONCE(injected, a_failed_append_is_cut_back, "2") {
   destroy_field();
   remove_folder();
 }
+
+#ifdef LAT_HAVE_HDF5
+static lat_status save_dataset(int64_t stamp) {
+  visit_sites(stamp, false);
+  lat_file *file = NULL;
+  lat_status status = lat_file_open(grid, "u.h5", LAT_FILE_UPDATE, &file);
+  if (status == LAT_OK) status = lat_field_write_dataset(field, file, "u", NULL);
+  if (status == LAT_OK) status = lat_file_write_xdmf(file);
+  if (status == LAT_OK) return lat_file_commit(&file);
+  shim.countdown = 0;
+  OK(lat_file_close(&file));
+  return status;
+}
+
+MPI_TEST_ONCE(injected, a_failed_hdf5_save_keeps_the_old_file, "2") {
+  enter_new_folder();
+  create_field(1);
+  int64_t stamp = 1;
+  int failures = 0;
+  OK(save_dataset(stamp));
+  for (int call = 1, planted = true; planted; call++) {
+    shim.fails_files = true;
+    shim.failed = NULL;
+    shim.countdown = world_rank == 0 ? call : 0;
+    lat_status status = save_dataset(stamp + 1);
+    shim.countdown = 0;
+    shim.fails_files = false;
+    CHECK(status == LAT_OK || blames_a_planted_failure(), "call %d: %s", call, lat_last_error());
+    stamp += status == LAT_OK;
+    failures += status != LAT_OK;
+    planted = shim.failed != NULL;
+    MPI_Bcast(&planted, 1, MPI_INT, 0, MPI_COMM_WORLD);
+
+    lat_file *file = NULL;
+    OK(lat_file_open(grid, "u.h5", LAT_FILE_READ, &file));
+    OK(lat_field_read_dataset(field, file, "u", NULL));
+    OK(lat_file_close(&file));
+    CHECK(visit_sites(stamp, true), "the file belies the status at call %d", call);
+    CHECK(files_in_folder() == 2 && !open_descriptors(), "something is left at call %d", call);
+  }
+  cr_assert_geq(failures, 20);
+  destroy_field();
+  remove_folder();
+}
+#endif

@@ -38,6 +38,11 @@ foreach(name grids messages sums fields)
 endforeach()
 set_tests_properties(fortran/fields fortran/fields_with_8_byte_defaults PROPERTIES
   RESOURCE_LOCK fields.bin)
+if(LATCOMM_HAS_HDF5)
+  latcomm_add_test(fortran/hdf5 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2
+    $<TARGET_FILE:fortran_files> hdf5)
+  set_tests_properties(fortran/files fortran/hdf5 PROPERTIES RESOURCE_LOCK rows.bin)
+endif()
 add_fortran_program(speed fortran_checks speed.f90 speed.c)
 
 add_fortran_program(stops fortran_checks stops.f90)

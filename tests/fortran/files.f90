@@ -1,4 +1,5 @@
 !> Parts of a field on a 9 by 7 torus in files. Each site holds x + 10 y.
+!> With an argument, also in HDF5.
 program files
   use checks
   implicit none
@@ -24,6 +25,7 @@ program files
   row%type = LAT_F32
 
   call appended_rows()
+  if (command_argument_count() > 0) call datasets()
   call lat_check(lat_field_destroy(field))
   call lat_check(lat_domain_destroy(domain))
   call lat_check(lat_grid_destroy(grid))
@@ -66,5 +68,35 @@ contains
     call lat_check(lat_file_close(file))
     call expect(all(nint(stored) == [58, 54, 50, 58, 54, 50]), 'two rows')
     call expect_row()
+  end subroutine
+
+  subroutine datasets()
+    type(lat_file) :: file
+    real(c_double) :: spacing(2)
+    integer :: step
+    character(8) :: units
+    call fill()
+    call lat_check(lat_file_open(grid, 'rows.h5', LAT_FILE_REPLACE, file))
+    call lat_check(lat_field_write_dataset(field, file, 'u  '))
+    call lat_check(lat_field_write_dataset(field, file, 'row', row))
+    call lat_check(lat_file_write_attribute(file, '/', 'spacing', [0.5, 2.0]))
+    call lat_check(lat_file_write_attribute(file, '/ ', 'step  ', 7_c_int64_t))
+    call lat_check(lat_file_write_text(file, 'u', 'units', 'm/s '))
+    call lat_check(lat_file_write_xdmf(file))
+    call lat_check(lat_file_commit(file))
+    u = 0
+    call lat_check(lat_file_open(grid, 'rows.h5', LAT_FILE_READ, file))
+    call lat_check(lat_field_read_dataset(field, file, 'row', row%region))
+    call expect_row()
+    call lat_check(lat_field_read_dataset(field, file, 'u'))
+    call expect(nint(u(x0 + 1, y0 + 1)) == x0 + 10*y0 + 11, 'a dataset read')
+    call lat_check(lat_file_read_attribute(file, '/', 'spacing', spacing))
+    call lat_check(lat_file_read_attribute(file, '/', 'step', step))
+    call lat_check(lat_file_read_text(file, 'u', 'units', units))
+    call expect(all(nint(2*spacing) == [1, 4]) .and. step == 7 .and. units == 'm/s', 'attributes')
+    call refused(lat_file_read_text(file, 'u', 'units', units(:2)), 'room for 2')
+    call refused(lat_file_read_attribute(file, '/', 'spacing', u(x0, :)), 'strided')
+    call refused(lat_file_write_attribute(file, '/', 'flag', .true.), 'must be real')
+    call lat_check(lat_file_close(file))
   end subroutine
 end program

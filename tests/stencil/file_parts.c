@@ -108,8 +108,9 @@ static void expect_file(const char *image, size_t bytes) {
   free(found);
 }
 
-/* `given` NULL: a random one. */
-static void check_round_trip(contents what, const lat_file_part *given, uint64_t *seed) {
+/* `given` NULL: a random one. `dataset` NULL: plain bytes. */
+static void check_round_trip(contents what, const lat_file_part *given, const char *dataset,
+                             uint64_t *seed) {
   holder writer = hold_at_random(what, seed), reader = hold_at_random(what, seed);
   lat_file_part part = given ? *given : random_part(&writer, what.order, seed);
   char *image = NULL;
@@ -121,10 +122,18 @@ static void check_round_trip(contents what, const lat_file_part *given, uint64_t
 
   lat_file *file = NULL;
   OK(lat_file_open(writer.grid, "part", LAT_FILE_REPLACE, &file));
-  OK(lat_field_write_part(writer.field, file, OFFSET, &part));
-  OK(lat_field_read_part(reader.field, file, bytes ? OFFSET : 0, &part));
-  OK(lat_file_commit(&file));
-  expect_file(image, bytes);
+  if (dataset) {
+    OK(lat_field_write_dataset(writer.field, file, dataset, &part));
+    OK(lat_file_commit(&file));
+    OK(lat_file_open(reader.grid, "part", LAT_FILE_READ, &file));
+    OK(lat_field_read_dataset(reader.field, file, dataset, &part.region));
+    OK(lat_file_close(&file));
+  } else {
+    OK(lat_field_write_part(writer.field, file, OFFSET, &part));
+    OK(lat_field_read_part(reader.field, file, bytes ? OFFSET : 0, &part));
+    OK(lat_file_commit(&file));
+    expect_file(image, bytes);
+  }
 
   unsigned char *got = memcpy(malloc(reader.bytes), reader.array, reader.bytes);
   memset(reader.array, UNTOUCHED, reader.bytes);
@@ -141,7 +150,7 @@ MPI_TEST_ONCE(file, random_parts_match_a_walk_over_the_region, "1 2 4") {
   uint64_t seed = (uint64_t)world_size;
   for (int trial = 0; trial < (world_size == 1 ? 400 : 160 / world_size); trial++) {
     contents what = random_contents(&seed);
-    check_round_trip(what, NULL, &seed);
+    check_round_trip(what, NULL, NULL, &seed);
   }
   remove_folder();
 }
@@ -154,7 +163,7 @@ MPI_TEST_ONCE(file, parts_of_many_chunks, "4") {
     check_round_trip(
         (contents){.grid = {3, .extent = {43, 50, 4}},
                    .field = {LAT_F32, 150, .parity = trial % 2 ? LAT_EVEN : LAT_BOTH_PARITIES}},
-        &part, &seed);
+        &part, NULL, &seed);
   remove_folder();
 }
 
@@ -189,3 +198,53 @@ MPI_TEST_ONCE(file, unfit_parts_are_refused_on_every_rank, "2") {
   let_go(&held);
   remove_folder();
 }
+
+#ifdef LAT_HAVE_HDF5
+MPI_TEST_ONCE(file, random_parts_come_back_from_datasets, "1 4") {
+  enter_new_folder();
+  uint64_t seed = 10 + (uint64_t)world_size;
+  for (int trial = 0; trial < (world_size == 1 ? 150 : 8); trial++) {
+    contents what = random_contents(&seed);
+    check_round_trip(what, NULL, "a/b", &seed);
+  }
+  remove_folder();
+}
+
+MPI_TEST_ONCE(file, misuse_of_hdf5_is_refused_on_every_rank, "2") {
+  enter_new_folder();
+  lat_grid *grid = ring_grid();
+  lat_file *file = NULL;
+  int32_t value = 1;
+  OK(lat_file_open(grid, "a.h5", LAT_FILE_REPLACE, &file));
+  OK(lat_file_write_text(file, "/", "a", "b"));
+  FAILS(lat_file_write_xdmf(file), LAT_ERR_ARGUMENT, "no real or integer field");
+  OK(lat_file_commit(&file));
+
+  OK(lat_file_open(grid, "a.h5", LAT_FILE_UPDATE, &file));
+  FAILS(lat_file_write_text(file, "u", "a", "c"), LAT_ERR_IO, "\"a\" of \"u\" in \"a.h5\"");
+  FAILS(lat_file_commit(&file), LAT_ERR_IO, "left as it was");
+  OK(lat_file_open(grid, "a.h5", LAT_FILE_UPDATE, &file));
+  FAILS(lat_file_write_text(file, "/", world_rank ? "a" : "b", ""), LAT_ERR_MISMATCH, "attribute");
+  FAILS(world_rank ? lat_file_write_xdmf(file) : lat_file_commit(&file), LAT_ERR_MISMATCH, "call");
+  FAILS(lat_file_write_text(file, "/", "a", NULL), LAT_ERR_ARGUMENT, "text is NULL");
+  FAILS(lat_file_write_attribute(file, "/", "", &value, 1, LAT_I32), LAT_ERR_ARGUMENT, "empty");
+  FAILS(lat_file_write_attribute(file, "/", "a", &value, 1, 99), LAT_ERR_ARGUMENT, "no lat_type");
+  FAILS(lat_field_write_dataset(NULL, file, "u", NULL), LAT_ERR_ARGUMENT, "field is NULL");
+  OK(lat_file_write_text(file, "/", "a", "c"));
+  FAILS(lat_file_write_bytes(file, 0, "x", 1), LAT_ERR_STATE, "takes no plain writes");
+  OK(lat_file_close(&file));
+  OK(lat_file_open(grid, "a.h5", LAT_FILE_APPEND, &file));
+  FAILS(lat_file_write_text(file, "/", "a", "c"), LAT_ERR_STATE, "open for appending");
+  OK(lat_file_close(&file));
+
+  char text[4];
+  OK(lat_file_open(grid, "a.h5", LAT_FILE_READ, &file));
+  FAILS(lat_file_write_text(file, "/", "a", "c"), LAT_ERR_STATE, "reading only");
+  OK(lat_file_read_text(file, "/", "a", text, sizeof text));
+  cr_assert_str_eq(text, "b");
+  OK(lat_file_close(&file));
+  cr_assert_eq(files_in_folder(), 1);
+  OK(lat_grid_destroy(&grid));
+  remove_folder();
+}
+#endif

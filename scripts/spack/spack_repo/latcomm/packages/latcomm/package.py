@@ -21,6 +21,7 @@ class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
     variant("numa", default=True, description="Place shared memory with libnuma")
     variant("openmp", default=True, description="Let plans use OpenMP threads")
     variant("otf2", default=False, description="Write OTF2 traces")
+    variant("hdf5", default=False, description="Read and write HDF5 files")
     variant("programs", default=False, description="Build latbench, latqcd and latflow")
 
     depends_on("c", type="build")
@@ -30,21 +31,25 @@ class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
     depends_on("mpi@3:")
     depends_on("numactl", when="+numa")
     depends_on("otf2@3:", when="+otf2")
+    depends_on("hdf5@1.10.2:", when="+hdf5")
     depends_on("fftw", when="+programs")
     depends_on("zlib-api", when="+programs")
 
     def cmake_args(self) -> List[str]:
         mpi = self.spec["mpi"]
-        wrappers = [self.define("MPI_C_COMPILER", mpi.mpicc)]
+        paths = [self.define("MPI_C_COMPILER", mpi.mpicc)]
         if self.spec.satisfies("+fortran"):
-            wrappers.append(self.define("MPI_Fortran_COMPILER", mpi.mpifc))
+            paths.append(self.define("MPI_Fortran_COMPILER", mpi.mpifc))
+        if self.spec.satisfies("+hdf5"):
+            paths.append(self.define("HDF5_ROOT", self.spec["hdf5"].prefix))
         return [
-            *wrappers,
+            *paths,
             self.define("LATCOMM_PETSC", False),  # or latbench might link the system's
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("LATCOMM_FORTRAN", "fortran"),
             self.define_from_variant("LATCOMM_NUMA", "numa"),
             self.define_from_variant("LATCOMM_OPENMP", "openmp"),
             self.define_from_variant("LATCOMM_OTF2", "otf2"),
+            self.define_from_variant("LATCOMM_HDF5", "hdf5"),
             self.define_from_variant("LATCOMM_BUILD_PROGRAMS", "programs"),
         ]

@@ -1,0 +1,135 @@
+"""The other side of jobs.c. Usage: check.py CASE MPIEXEC PROGRAM"""
+# mypy: disable-error-code=import
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Dict
+from xml.etree import ElementTree
+
+import h5py
+import numpy
+
+case, mpiexec, program = sys.argv[1:]
+ODD_NAME = 'a<"&>'
+
+
+def launch(ranks: int, *arguments: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run([mpiexec, "-n", str(ranks), program, *arguments],
+                          stderr=subprocess.PIPE, text=True, check=False)
+
+
+def succeed(ranks: int, *arguments: str) -> None:
+    job = launch(ranks, *arguments)
+    assert job.returncode == 0 and "HDF5-DIAG" not in job.stderr, job.stderr
+
+
+def pattern(nx: int = 6) -> Any:
+    z, y, x = numpy.indices((4, 5, nx))
+    return 100.0 * z + 10 * y + x
+
+
+def same(found: Any, expected: Any, dtype: str) -> None:
+    assert found.dtype == numpy.dtype(dtype), found.dtype
+    numpy.testing.assert_array_equal(found[()], expected)
+
+
+def shown_in(path: str) -> Dict[str, Any]:
+    """The time, coordinates and values of each dataset, as a reader of XDMF finds them."""
+    shown = {}
+    for grid in ElementTree.parse(path).iterfind(".//Grid[@GridType='Uniform']"):
+        axes = [numpy.array(str(item.text).split(), float) for item in grid.iterfind("Geometry/*")]
+        lengths = [str(len(axis)) for axis in reversed(axes)]
+        assert grid.findall("Topology")[0].attrib["Dimensions"].split() == lengths
+        for item in grid.iterfind("Attribute/DataItem"):
+            file, name = str(item.text).split(":")
+            shape = item.attrib["Dimensions"].split()
+            values = h5py.File(file)[name][()].reshape([int(length) for length in shape])
+            assert shape[:3] == lengths and int(item.attrib["Precision"]) == values.itemsize
+            assert (item.attrib["NumberType"] == "Float") == (values.dtype.kind == "f")
+            times = [float(time.attrib["Value"]) for time in grid.iterfind("Time")]
+            shown[name] = (times, axes, values)
+    return shown
+
+
+def tools_read_our_files() -> None:
+    succeed(4, "--filter", "hdf5/writes")
+    assert sorted(os.listdir()) == ["ours & co.h5", "ours & co.xdmf"]
+    with h5py.File("ours & co.h5") as file:
+        same(file["u"], pattern(), "f8")
+        same(file["early/mirror"], pattern()[2:3, :, 5::-2], ">f4")
+        same(file["late/faces"], pattern(7), "i4")
+        same(file["late"][ODD_NAME], numpy.stack([pattern() + c / 4 for c in range(3)], -1), "f8")
+        same(file["complex"], pattern() + 1j * (pattern() + 0.25), "c16")
+        same(file["odd"], pattern()[numpy.indices((4, 5, 6)).sum(0) % 2 == 1], "f8")
+        same(file.attrs["phase"], 1 + 2j, "c8")
+        same(file["u"].attrs["long"], numpy.arange(20000), "i8")
+        assert file["u"].attrs["units"] == "\u00b5m" and file["late"].attrs["time"].shape == ()
+    dump = subprocess.check_output(["h5dump", "ours & co.h5"], text=True, errors="replace")
+    assert "H5T_IEEE_F32BE" in dump and "(0,4,0): 245, 243, 241" in dump
+
+    series, = ElementTree.parse("ours & co.xdmf").iterfind("Domain/*")
+    assert [(grid.get("CollectionType"), len(grid.findall("Grid"))) for grid in series] == [
+        ("Spatial", 2), ("Spatial", 3)]
+    shown = shown_in("ours & co.xdmf")
+    assert {name: entry[0] for name, entry in shown.items()} == {
+        "/u": [], "/early/mirror": [0.5], "/late/faces": [10], "/late/" + ODD_NAME: [10]}
+    for name, (_, (x, y, z), values) in shown.items():
+        i = (x - 1) / 0.5 + (0.5 if name == "/late/faces" else 0)
+        expected = 100 * numpy.sqrt(z)[:, None, None] + 10 * ((y - 2) / 0.25)[:, None] + i
+        numpy.testing.assert_allclose(values[..., 0] if values.ndim > 3 else values, expected)
+
+
+def we_read_h5py_files() -> None:
+    with h5py.File("other.h5", "w") as file:
+        file["u"] = pattern()
+    with h5py.File("theirs.h5", "w", userblock_size=512) as file:
+        file["a/big"] = pattern().astype(">f4")
+        file["soft"] = h5py.SoftLink("/a/big")
+        file["plane"] = pattern()[2]
+        file["complex"] = (pattern() + 1j * (pattern() + 0.25)).astype(">c8")
+        file["transposed"] = pattern().T
+        file["half"] = pattern().astype("f2")
+        file["integers"] = pattern().astype("i8")
+        file["newer"] = pattern()
+        file["newer"].attrs["latcomm_version"] = 2
+        file["linked"] = h5py.ExternalLink("other.h5", "/u")
+        file.create_dataset("chunked", data=pattern(), chunks=(2, 5, 6))
+        file.create_dataset("gzip", data=pattern(), compression="gzip")
+        file.create_dataset("unwritten", (4, 5, 6), "f8")
+        file.create_dataset("external", data=pattern(), external="raw.bin")
+        layout = h5py.VirtualLayout((4, 5, 6), "f8")
+        layout[:] = h5py.VirtualSource("other.h5", "u", (4, 5, 6))
+        file.create_virtual_dataset("virtual", layout)
+        file.attrs.update(step=7, huge=2**40, half=0.5, box=[1, 2, 3], title="\u00b5m",
+                          fixed=numpy.bytes_("padded"))
+    Path("cut.h5").write_bytes(Path("other.h5").read_bytes()[:-1])
+    succeed(3, "--filter", "hdf5/reads")
+    with h5py.File("theirs.h5") as file:
+        same(file["gzip"], pattern(), "f8")
+        same(file["plane"], pattern(), "f8")
+        assert file.attrs["step"] == 8
+
+
+def latflow_writes_the_vortex() -> None:
+    succeed(3, "taylor-green", "--size", "32", "--until", "0.001", "--hdf5", "flow.h5")
+    shown = shown_in("flow.xdmf")
+    times, (x, y, z), velocity = shown["/velocity"]
+    z, y, x = numpy.meshgrid(z, y, x, indexing="ij")
+    sin, cos = numpy.sin, numpy.cos
+    expected = numpy.stack([sin(x) * cos(y) * cos(z), -cos(x) * sin(y) * cos(z), 0 * z], -1)
+    numpy.testing.assert_allclose(velocity, expected, atol=0.01)
+    pressure = (cos(2 * x) + cos(2 * y)) * (cos(2 * z) + 2) / 16
+    numpy.testing.assert_allclose(shown["/pressure"][2], pressure, atol=0.01)
+    assert times == [0.001] and h5py.File("flow.h5").attrs["flow"] == "taylor-green"
+
+    succeed(2, "cavity", "--size", "8", "--until", "1", "--hdf5", "cavity.h5")
+    _, (x, y, z), velocity = shown_in("cavity.xdmf")["/velocity"]
+    assert list(x) == list(y) == [(i + 0.5) / 8 for i in range(8)] and list(z) == [0]
+    assert velocity[0, -1, 4, 0] > 0.2 > velocity[0, 0, 4, 0]
+    job = launch(1, "cavity", "--hdf5", "a.h5", "--checkpoint", "./a.h5")
+    assert job.returncode != 0 and "must not end in" in job.stderr
+
+
+globals()[case]()
