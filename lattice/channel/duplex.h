@@ -28,7 +28,8 @@ typedef struct {
 /** A stretch of a payload that MPI carries as one message. */
 typedef struct {
   size_t bytes;
-  MPI_Datatype type; /* finds it in the user's arrays, from MPI_BOTTOM; or MPI_DATATYPE_NULL */
+  MPI_Datatype type;   /* finds it in the user's arrays; or MPI_DATATYPE_NULL */
+  char *const *origin; /* where to read, in each round, the address that the type counts from */
 } lat_section;
 
 /** What one end sends or receives in a round, and which protocols can serve it. */

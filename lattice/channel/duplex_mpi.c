@@ -58,7 +58,7 @@ lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
         payload->section_count ? &payload->sections[half->mpi_pending] : NULL;
     bytes = section ? section->bytes : lat_min_size(fragment_bytes(duplex, total), total - done);
     LAT_TRY(section && payload->by_datatypes
-                ? post(duplex, half, MPI_BOTTOM, (lat_bulk){1, section->type})
+                ? post(duplex, half, *section->origin, (lat_bulk){1, section->type})
                 : post_bytes(duplex, half, data + done, bytes));
   }
   return LAT_OK;

@@ -2,6 +2,7 @@
 #include "lattice/core/bulk.h"
 #include "lattice/grid/memory.h"
 #include "lattice/links/links.h"
+#include "lattice/observe/call.h"
 
 #include <stdlib.h>
 
@@ -90,26 +91,36 @@ static void label_stats(lat_links *links) {
 }
 
 lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_links **links) {
-  return lat_links_make(grid, desc, "links", 0, links);
+  if (links) *links = NULL;
+  LAT_REQUIRE_SET(grid);
+  LAT_CALL(grid);
+  lat_links *made = NULL;
+  lat_status status = lat_links_make(
+      grid, desc, "links", 0, links ? LAT_OK : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"), &made);
+  if (!made) return status;
+  status = lat_links_agree(grid, status);
+  if (status == LAT_OK) status = lat_same_value(lat_control(grid), "policy", made->policy);
+  if (status == LAT_OK && links)
+    *links = made;
+  else
+    lat_links_release(made);
+  return status;
 }
 
 lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
-                          int array_count, lat_links **links) {
-  if (links) *links = NULL;
-  LAT_REQUIRE_SET(grid);
-  lat_links *made = NULL;
-  lat_status status = lat_grid_agree(grid, links ? start(grid, desc, kind, &made)
-                                                 : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"));
-  if (status == LAT_OK) status = lat_same_value(lat_control(grid), "policy", desc->policy);
-  if (status == LAT_OK) status = lat_links_shake_hands(made, give_memory(made, array_count));
+                          int array_count, lat_status so_far, lat_links **links) {
+  lat_links *made = *links = NULL;
+  lat_status status =
+      lat_grid_agree(grid, so_far == LAT_OK ? start(grid, desc, kind, &made) : so_far);
   if (status != LAT_OK) {
     if (made) lat_links_release(made);
     return status;
   }
+  status = lat_links_shake_hands(made, give_memory(made, array_count));
   made->serial = ++grid->objects_made;
   label_stats(made);
   *links = made;
-  return LAT_OK;
+  return status;
 }
 
 void lat_links_release(lat_links *links) {

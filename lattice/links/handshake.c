@@ -1,4 +1,5 @@
 /* The handshake in which each link finds its partner, its slots and its MPI tags. */
+#include "lattice/collective/agree.h"
 #include "lattice/links/links.h"
 
 #include <stdlib.h>
@@ -141,17 +142,25 @@ static lat_status prepare(lat_links *links, handshake *h) {
 }
 
 lat_status lat_links_shake_hands(lat_links *links, lat_status so_far) {
-  lat_grid *grid = links->grid;
   handshake h = {0};
   lat_parcels received = {0};
-  lat_status status = lat_grid_agree(grid, so_far == LAT_OK ? prepare(links, &h) : so_far);
-  if (status == LAT_OK) status = lat_sparse_exchange(grid, h.parcels, (size_t)h.count, &received);
-  if (status == LAT_OK)
-    status = lat_grid_agree(grid, pair_up(links, h.keys, (size_t)h.count, &received));
+  lat_status status = so_far == LAT_OK ? prepare(links, &h) : so_far;
+  lat_keep_failure(&status, lat_sparse_exchange(links->grid, h.parcels,
+                                                status == LAT_OK ? (size_t)h.count : 0, &received));
+  if (status == LAT_OK) status = pair_up(links, h.keys, (size_t)h.count, &received);
   lat_parcels_release(&received);
   free(h.keys);
   free(h.tags);
   free(h.greetings);
   free(h.parcels);
   return status;
+}
+
+/* A rank that has failed greets nobody, so its peers' lack of a partner is not the cause. */
+lat_status lat_links_agree(lat_grid *grid, lat_status status) {
+  bool is_unpaired = status == LAT_ERR_MISMATCH;
+  lat_value_range unpaired;
+  LAT_TRY(
+      lat_grid_agree_and_poll(grid, is_unpaired ? LAT_OK : status, NULL, is_unpaired, &unpaired));
+  return unpaired.most ? lat_grid_agree(grid, status) : LAT_OK;
 }

@@ -36,15 +36,21 @@ struct lat_links {
   lat_link_end ends[];
 };
 
-/** lat_links_create. `kind` goes into the name of links that are given none. Large messages on a
- *  node may be copied straight between `array_count` arrays at each end. */
+/** Collective: lat_links_create but for its last agreement, which the caller can share. If `*links`
+ *  is NULL, all ranks have failed, as they do after a failure in `so_far`. Otherwise call
+ *  lat_links_agree, and release the links if that fails.
+ *
+ *  `kind` goes into the name of links that are given none. Large messages on a node may be copied
+ *  straight between `array_count` arrays at each end. */
 lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
-                          int array_count, lat_links **links);
+                          int array_count, lat_status so_far, lat_links **links);
+
+lat_status lat_links_agree(lat_grid *grid, lat_status status);
 
 /** Collective, once all ranks have agreed that no round is in flight. */
 void lat_links_release(lat_links *links);
 
-/** Collective, and fails together: with `so_far` too, which is how this rank has fared. */
+/** Collective, but a failure is this rank's alone. `so_far` is how it has fared. */
 lat_status lat_links_shake_hands(lat_links *links, lat_status so_far);
 void lat_links_return_tags(const lat_links *links);
 

@@ -125,5 +125,5 @@ lat_status lat_sparse_exchange(lat_grid *grid, const lat_parcel *parcels, size_t
                                lat_parcels *received) {
   lat_sparse sparse;
   lat_sparse_begin(&sparse, grid, &grid->setup_channel, parcels, count);
-  return lat_grid_agree(grid, lat_sparse_collect(&sparse, received));
+  return lat_sparse_collect(&sparse, received);
 }

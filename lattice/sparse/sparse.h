@@ -49,7 +49,8 @@ typedef struct {
 lat_status lat_sparse_collect(lat_sparse *sparse, lat_parcels *received);
 void lat_parcels_release(lat_parcels *parcels);
 
-/** A whole exchange for the library's own set-up. Collective, and fails together. */
+/** A whole exchange for the library's own set-up. Collective, but a failure is this rank's alone.
+ */
 lat_status lat_sparse_exchange(lat_grid *grid, const lat_parcel *parcels, size_t count,
                                lat_parcels *received);
 

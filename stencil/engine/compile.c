@@ -8,46 +8,52 @@ static lat_view in_place(lat_view to) {
   return to;
 }
 
-lat_status lat_add_move(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
-                        lat_view to, lat_view from, lat_action action) {
+static lat_status add_move(lat_copies *copies, const lat_move *move, lat_view to, lat_view from,
+                           lat_action action) {
   lat_affine rule =
       action == LAT_ACTION_ACCUMULATE ? (lat_affine){conj(move->rule.scale), 0} : move->rule;
-  return lat_add_copy(copies, move->count, &to, &from, action, lat_move_type(desc, move), rule);
+  return lat_add_copy(copies, move->count, &to, &from, action, rule);
+}
+
+static bool holds_floats(lat_type type) { return type == LAT_F32 || type == LAT_COMPLEX_F32; }
+
+static lat_action conversion(const lat_move *move, lat_view to, lat_view from) {
+  if (to.type != from.type) return holds_floats(to.type) ? LAT_ACTION_NARROW : LAT_ACTION_WIDEN;
+  return move->as_float && !holds_floats(to.type) ? LAT_ACTION_ROUND : LAT_ACTION_COPY;
+}
+
+lat_status lat_add_departure(lat_copies *copies, const lat_move *move, lat_view to, lat_view from) {
+  return add_move(copies, move, to, from, conversion(move, to, from));
 }
 
 /* The receiver applies the rule, and after any rounding, so that all routes give the same bits. */
-lat_status lat_add_arrival(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
-                           lat_view to, lat_view from) {
-  bool unchanged = lat_is_unchanged(move->rule);
-  if (!move->as_float)
-    return lat_add_move(copies, desc, move, to, from,
-                        unchanged ? LAT_ACTION_COPY : LAT_ACTION_AFFINE);
-  LAT_TRY(lat_add_move(copies, desc, move, to, from,
-                       from.size < to.size ? LAT_ACTION_WIDEN : LAT_ACTION_ROUND));
-  return unchanged ? LAT_OK : lat_add_move(copies, desc, move, to, in_place(to), LAT_ACTION_AFFINE);
+lat_status lat_add_arrival(lat_copies *copies, const lat_move *move, lat_view to, lat_view from) {
+  lat_action action = conversion(move, to, from);
+  if (lat_is_unchanged(move->rule)) return add_move(copies, move, to, from, action);
+  if (action == LAT_ACTION_COPY) return add_move(copies, move, to, from, LAT_ACTION_AFFINE);
+  LAT_TRY(add_move(copies, move, to, from, action));
+  return add_move(copies, move, to, in_place(to), LAT_ACTION_AFFINE);
 }
 
 static bool reverses(const lat_plan_desc *desc, const lat_move *move) {
-  return desc->reversible && move->source == LAT_FROM_SITES;
+  return desc->is_halo && move->source == LAT_FROM_SITES;
 }
 
-/* Adds the move to the end of the list's message. Reverse messages are at full precision. */
-static lat_view on_wire(const lat_plan_desc *desc, const lat_move *move, lat_direction direction,
-                        lat_pack_list *list) {
-  size_t size = direction == LAT_FORWARD ? lat_wire_size(desc, move)
-                                         : lat_type_size(lat_move_type(desc, move));
-  return lat_wire_view(move, size, &list->payload.base.bytes);
+/* Adds the move to the end of the list's message. */
+static lat_view on_wire(const lat_move *move, lat_type type, lat_pack_list *list) {
+  return lat_wire_view(move, type, &list->payload.base.bytes);
 }
 
+/* Reverse messages are at full precision. */
 static lat_status compile_needed(const lat_plan_desc *desc, const lat_move *move,
                                  lat_plan_peer *peer) {
   lat_pack_list *in = &peer->in[LAT_FORWARD], *back = &peer->out[LAT_REVERSE];
+  lat_view ghosts = lat_to_view(desc, move);
   if (!move->echoed)
-    LAT_TRY(lat_add_arrival(&in->copies, desc, move, lat_to_view(desc, move),
-                            on_wire(desc, move, LAT_FORWARD, in)));
+    LAT_TRY(
+        lat_add_arrival(&in->copies, move, ghosts, on_wire(move, lat_wire_type(desc, move), in)));
   if (!reverses(desc, move)) return LAT_OK;
-  return lat_add_move(&back->copies, desc, move, on_wire(desc, move, LAT_REVERSE, back),
-                      lat_to_view(desc, move), LAT_ACTION_COPY);
+  return add_move(&back->copies, move, on_wire(move, ghosts.type, back), ghosts, LAT_ACTION_COPY);
 }
 
 static lat_status compile_asked(const lat_plan_desc *desc, const lat_move *move,
@@ -55,11 +61,11 @@ static lat_status compile_asked(const lat_plan_desc *desc, const lat_move *move,
   lat_pack_list *out = &peer->out[LAT_FORWARD], *back = &peer->in[LAT_REVERSE];
   lat_view sites = lat_from_view(desc, move);
   if (!move->echoed)
-    LAT_TRY(lat_add_move(&out->copies, desc, move, on_wire(desc, move, LAT_FORWARD, out), sites,
-                         move->as_float ? LAT_ACTION_NARROW : LAT_ACTION_COPY));
+    LAT_TRY(lat_add_departure(&out->copies, move, on_wire(move, lat_wire_type(desc, move), out),
+                              sites));
   if (!reverses(desc, move)) return LAT_OK;
-  return lat_add_move(&back->copies, desc, move, sites, on_wire(desc, move, LAT_REVERSE, back),
-                      LAT_ACTION_ACCUMULATE);
+  return add_move(&back->copies, move, sites, on_wire(move, sites.type, back),
+                  LAT_ACTION_ACCUMULATE);
 }
 
 /* NaN, or for integers every bit set. */
@@ -67,9 +73,9 @@ static lat_status compile_poison(const lat_plan_desc *desc, const lat_moves *nee
                                  lat_copies *copies) {
   for (size_t i = 0; i < needed->count; i++) {
     lat_move move = needed->items[i];
-    move.rule.offset = lat_move_type(desc, &move) <= LAT_COMPLEX_F32 ? NAN + NAN * I : -1;
-    LAT_TRY(lat_add_move(copies, desc, &move, lat_to_view(desc, &move),
-                         in_place(lat_to_view(desc, &move)), LAT_ACTION_FILL));
+    lat_view to = lat_to_view(desc, &move);
+    move.rule.offset = to.type <= LAT_COMPLEX_F32 ? NAN + NAN * I : -1;
+    LAT_TRY(add_move(copies, &move, to, in_place(to), LAT_ACTION_FILL));
   }
   lat_copies_finish(copies);
   return LAT_OK;
@@ -93,7 +99,7 @@ lat_status lat_compile_peer(const lat_plan_desc *desc, lat_peer_moves *moves, la
   }
   drop_echoed(&moves->needed);
   drop_echoed(&moves->asked);
-  if (!desc->grid->observer.checking || desc->in_place) return LAT_OK;
+  if (!desc->grid->observer.checking) return LAT_OK;
   return compile_poison(desc, &moves->needed, &peer->poison);
 }
 
@@ -105,14 +111,30 @@ static lat_status add_stage(const lat_plan_desc *desc, const lat_moves *moves, l
     if (move->echoed) continue;
     lat_view to = lat_to_view(desc, move);
     LAT_TRY(move->source == LAT_FROM_CONSTANT
-                ? lat_add_move(copies, desc, move, to, in_place(to), LAT_ACTION_FILL)
-                : lat_add_arrival(copies, desc, move, to, lat_from_view(desc, move)));
+                ? add_move(copies, move, to, in_place(to), LAT_ACTION_FILL)
+                : lat_add_arrival(copies, move, to, lat_from_view(desc, move)));
   }
   if (copies->count == first) return LAT_OK;
   lat_copies stage = {copies->items + first, copies->count - first};
   lat_copies_finish(&stage);
   copies->count = first + stage.count;
   return LAT_OK;
+}
+
+/* Whether a transfer's arrays overlap is known only when it runs. Until one does, the buffer is not
+ * touched, and so takes no memory. */
+static lat_status compile_detour(const lat_plan_desc *desc, const lat_moves *moves,
+                                 lat_plan *plan) {
+  size_t bytes = 0;
+  for (const lat_move *move = moves->items; move < moves->items + moves->count; move++) {
+    lat_view buffer = lat_wire_view(move, lat_wire_type(desc, move), &bytes);
+    LAT_TRY(lat_add_departure(&plan->detour.out, move, buffer, lat_from_view(desc, move)));
+    LAT_TRY(lat_add_arrival(&plan->detour.in, move, lat_to_view(desc, move), buffer));
+  }
+  lat_copies_finish(&plan->detour.out);
+  lat_copies_finish(&plan->detour.in);
+  plan->detour.buffer = malloc(bytes + 1);
+  return plan->detour.buffer ? LAT_OK : LAT_OUT_OF_MEMORY("a transfer's buffer");
 }
 
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan) {
@@ -125,13 +147,13 @@ lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, 
   for (size_t i = 0; i < moves->count; i++) {
     const lat_move *move = &moves->items[i];
     if (reverses(desc, move))
-      LAT_TRY(lat_add_move(back, desc, move, lat_from_view(desc, move), lat_to_view(desc, move),
-                           LAT_ACTION_ACCUMULATE));
+      LAT_TRY(add_move(back, move, lat_from_view(desc, move), lat_to_view(desc, move),
+                       LAT_ACTION_ACCUMULATE));
   }
   lat_copies_finish(back);
   plan->local_bytes[LAT_FORWARD] = lat_copied_bytes(forward) + lat_copied_bytes(&plan->late_echoes);
   plan->local_bytes[LAT_REVERSE] = lat_copied_bytes(back);
-  return LAT_OK;
+  return desc->is_halo || !moves->count ? LAT_OK : compile_detour(desc, moves, plan);
 }
 
 static void release_list(lat_pack_list *list) {

@@ -18,20 +18,18 @@ static inline lat_view lat_from_view(const lat_plan_desc *desc, const lat_move *
   return lat_array_view(&desc->from[move->field].strides, move->field, &move->from);
 }
 
-static inline lat_type lat_move_type(const lat_plan_desc *desc, const lat_move *move) {
-  return desc->to[move->field].strides.type;
-}
-
 static inline size_t lat_list_bytes(const lat_pack_list *list) { return list->payload.base.bytes; }
 
-/** Of one element of the move, in a forward message. */
-static inline size_t lat_wire_size(const lat_plan_desc *desc, const lat_move *move) {
-  return lat_type_size(lat_move_type(desc, move)) / (move->as_float ? 2 : 1);
+/** Of a forward message. A rank may have only one of a transfer's fields, and either will tell. */
+static inline lat_type lat_wire_type(const lat_plan_desc *desc, const lat_move *move) {
+  lat_type to = desc->to[move->field].strides.type;
+  lat_type type = to ? to : desc->from[move->field].strides.type;
+  return !move->as_float ? type : lat_is_complex(type) ? LAT_COMPLEX_F32 : LAT_F32;
 }
 
 /** Of one step along the wire's axis at `level`; at LAT_MOVE_AXES, of the whole move. */
 static inline size_t lat_wire_bytes(const lat_plan_desc *desc, const lat_move *move, int level) {
-  size_t bytes = lat_wire_size(desc, move);
+  size_t bytes = lat_element_bytes(lat_wire_type(desc, move));
   for (int i = 0; i < level; i++) bytes *= (size_t)move->count[move->wire_order[i]];
   return bytes;
 }
@@ -39,12 +37,11 @@ static inline size_t lat_wire_bytes(const lat_plan_desc *desc, const lat_move *m
 /** Whether the copies only move bytes, enough of them, and in long enough runs. */
 bool lat_are_plain(const lat_copies *copies, size_t least_bytes, size_t least_run);
 
-lat_status lat_add_move(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
-                        lat_view to, lat_view from, lat_action action);
+/** The first copy of a move that is packed: with any change of precision. */
+lat_status lat_add_departure(lat_copies *copies, const lat_move *move, lat_view to, lat_view from);
 
 /** The last copy of a move, into the array: with its rule, and any change of precision. */
-lat_status lat_add_arrival(lat_copies *copies, const lat_plan_desc *desc, const lat_move *move,
-                           lat_view to, lat_view from);
+lat_status lat_add_arrival(lat_copies *copies, const lat_move *move, lat_view to, lat_view from);
 
 /** Fills in the peer's pack lists, and leaves only the moves that go forward. */
 lat_status lat_compile_peer(const lat_plan_desc *desc, lat_peer_moves *moves, lat_plan_peer *peer);

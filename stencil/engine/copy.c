@@ -11,7 +11,7 @@ enum {
 };
 
 lat_view lat_array_view(const lat_strides *array, int base, const lat_position *place) {
-  lat_view view = {.base = base, .size = lat_type_size(array->type)};
+  lat_view view = {.base = base, .type = array->type};
   for (int axis = 0; axis < LAT_MOVE_AXES; axis++) {
     int spacing = axis == 0 && array->halved ? 2 : 1;
     view.offset += lat_floor_divide(place->start[axis], spacing) * array->stride[axis];
@@ -20,10 +20,11 @@ lat_view lat_array_view(const lat_strides *array, int base, const lat_position *
   return view;
 }
 
-lat_view lat_wire_view(const lat_move *move, size_t size, size_t *offset) {
+lat_view lat_wire_view(const lat_move *move, lat_type type, size_t *offset) {
+  size_t size = lat_element_bytes(type);
   /* Fields of other types may come before. */
-  *offset = (*offset + size - 1) / size * size;
-  lat_view view = {.size = size, .offset = (ptrdiff_t)*offset};
+  *offset = (*offset + size - 1) & ~(size - 1);
+  lat_view view = {.type = type, .offset = (ptrdiff_t)*offset};
   for (int i = 0; i < LAT_MOVE_AXES; i++) {
     view.stride[move->wire_order[i]] = (ptrdiff_t)size;
     size *= (size_t)move->count[move->wire_order[i]];
@@ -46,14 +47,15 @@ static void fuse_loops(lat_copy *copy, const int64_t count[], const lat_view *to
       sorted[used++] = (lat_loop){count[axis], to->stride[axis], from->stride[axis]};
   qsort(sorted, used, sizeof *sorted, by_destination_stride);
 
-  lat_loop run = {1, (ptrdiff_t)to->size, (ptrdiff_t)from->size}, *last = &run;
+  size_t size = lat_element_bytes(to->type);
+  lat_loop run = {1, (ptrdiff_t)size, (ptrdiff_t)lat_element_bytes(from->type)}, *last = &run;
   for (size_t i = 0; i < used; i++) {
     if (sorted[i].to == last->count * last->to && sorted[i].from == last->count * last->from)
       last->count *= sorted[i].count;
     else
       *(last = &copy->loops[copy->depth++]) = sorted[i];
   }
-  copy->run = (size_t)run.count * to->size;
+  copy->run = (size_t)run.count * size;
   copy->bytes = copy->run;
   for (int i = 0; i < copy->depth; i++) copy->bytes *= (size_t)copy->loops[i].count;
   for (int i = copy->depth; i < 2; i++) copy->loops[i] = (lat_loop){1, 0, 0};
@@ -91,13 +93,13 @@ static lat_status add_in_strips(lat_copies *copies, lat_copy copy, int finest) {
 }
 
 lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_view *to,
-                        const lat_view *from, lat_action action, lat_type type, lat_affine rule) {
+                        const lat_view *from, lat_action action, lat_affine rule) {
   lat_copy copy = {.to_base = to->base,
                    .from_base = from->base,
                    .to_offset = to->offset,
                    .from_offset = from->offset,
                    .action = action,
-                   .type = type,
+                   .type = to->type,
                    .rule = rule};
   fuse_loops(&copy, count, to, from);
   int finest = transposed_loop(&copy);

@@ -15,7 +15,7 @@ typedef struct {
 /** A box in memory, from the address at `base` in a table that is given when the copy runs. */
 typedef struct {
   int base;
-  size_t size; /* of an element */
+  lat_type type;
   ptrdiff_t offset, stride[LAT_MOVE_AXES];
 } lat_view;
 
@@ -25,7 +25,7 @@ typedef struct {
 lat_view lat_array_view(const lat_strides *array, int base, const lat_position *place);
 
 /** Packed at `*offset` in a message, which moves past it. */
-lat_view lat_wire_view(const lat_move *move, size_t size, size_t *offset);
+lat_view lat_wire_view(const lat_move *move, lat_type type, size_t *offset);
 
 typedef enum {
   LAT_ACTION_COPY,
@@ -58,7 +58,7 @@ struct lat_copy {
   size_t bytes;
   bool buffered; /* gathers its runs in a small buffer, and writes that out as one */
   lat_action action;
-  lat_type type;
+  lat_type type; /* at the destination */
   lat_affine rule;
 };
 
@@ -68,7 +68,7 @@ typedef struct {
 } lat_copies;
 
 lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_view *to,
-                        const lat_view *from, lat_action action, lat_type type, lat_affine rule);
+                        const lat_view *from, lat_action action, lat_affine rule);
 
 /** Picks the kernels, once the list is whole. */
 void lat_copies_finish(lat_copies *copies);

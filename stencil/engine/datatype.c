@@ -25,11 +25,11 @@ static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *
   return status;
 }
 
-static lat_status describe_box(const lat_move *move, const lat_array *array, bool to_side,
-                               int *length, MPI_Aint *address, MPI_Datatype *type) {
+static lat_status describe_box(const lat_move *move, const lat_array *array, const char *origin,
+                               bool to_side, int *length, MPI_Aint *address, MPI_Datatype *type) {
   lat_view view = lat_array_view(&array->strides, 0, to_side ? &move->to : &move->from);
-  MPI_Get_address(array->origin + view.offset, address);
-  *length = (int)view.size;
+  *address = (MPI_Aint)((uintptr_t)array->origin - (uintptr_t)origin) + view.offset;
+  *length = (int)lat_element_bytes(view.type);
   *type = MPI_BYTE;
   for (int i = 0; i < LAT_MOVE_AXES; i++)
     LAT_TRY(repeat((int)move->count[move->wire_order[i]], view.stride[move->wire_order[i]], length,
@@ -37,7 +37,8 @@ static lat_status describe_box(const lat_move *move, const lat_array *array, boo
   return LAT_OK;
 }
 
-/* For the `to` or the `from` boxes of some moves, of at most INT_MAX bytes, in the wire's order. */
+/* For the `to` or the `from` boxes of some moves, of at most INT_MAX bytes, in the wire's order. It
+ * counts from the origin of the first move's array. */
 static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[], bool to_side,
                                 MPI_Datatype *type) {
   int *lengths = calloc(moves->count, sizeof *lengths);
@@ -46,8 +47,9 @@ static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[]
   lat_status status = lengths && addresses && boxes ? LAT_OK : LAT_OUT_OF_MEMORY("a datatype");
   size_t made = 0;
   for (; status == LAT_OK && made < moves->count; made++)
-    status = describe_box(&moves->items[made], &arrays[moves->items[made].field], to_side,
-                          &lengths[made], &addresses[made], &boxes[made]);
+    status = describe_box(&moves->items[made], &arrays[moves->items[made].field],
+                          arrays[moves->items[0].field].origin, to_side, &lengths[made],
+                          &addresses[made], &boxes[made]);
   if (status == LAT_OK)
     status = LAT_MPI(MPI_Type_create_struct((int)made, lengths, addresses, boxes, type));
   if (status == LAT_OK) status = LAT_MPI(MPI_Type_commit(type));
@@ -73,7 +75,7 @@ static lat_status compile_sections(const lat_plan_desc *desc, const lat_link_end
   if (desc->grid->observer.checking || lat_duplex_fragments(&end->duplex, lat_list_bytes(list)))
     return LAT_OK;
   /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
-  list->typed = !desc->in_place && desc->threads <= 1 && lat_list_bytes(list) <= INT_MAX &&
+  list->typed = desc->threads <= 1 && lat_list_bytes(list) <= INT_MAX &&
                 lat_are_plain(&list->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) &&
                 lat_copied_bytes(&list->copies) == lat_list_bytes(list);
   bool apart = goes_move_by_move(desc, moves, lat_list_bytes(list));
@@ -84,9 +86,10 @@ static lat_status compile_sections(const lat_plan_desc *desc, const lat_link_end
   for (size_t i = 0; i < count; i++) {
     lat_moves own = apart ? (lat_moves){&moves->items[i], 1} : *moves;
     lat_section *section = &list->payload.sections[list->payload.section_count++];
-    *section =
-        (lat_section){apart ? lat_wire_bytes(desc, own.items, LAT_MOVE_AXES) : lat_list_bytes(list),
-                      MPI_DATATYPE_NULL};
+    *section = (lat_section){
+        apart ? lat_wire_bytes(desc, own.items, LAT_MOVE_AXES) : lat_list_bytes(list),
+        MPI_DATATYPE_NULL, &(to_side ? list->plan->to : list->plan->from)[own.items[0].field]};
+    list->spans_arrays |= own.items[0].field != own.items[own.count - 1].field;
     if (list->typed)
       LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, &section->type));
   }

@@ -12,7 +12,7 @@ static lat_status compile_direct(const lat_plan_desc *desc, const lat_moves *mov
     const lat_move *move = &moves->items[i];
     lat_view far =
         lat_array_view(&theirs[move->field], move->field, pushes ? &move->to : &move->from);
-    LAT_TRY(lat_add_arrival(copies, desc, move, pushes ? far : lat_to_view(desc, move),
+    LAT_TRY(lat_add_arrival(copies, move, pushes ? far : lat_to_view(desc, move),
                             pushes ? lat_from_view(desc, move) : far));
   }
   lat_copies_finish(copies);

@@ -41,8 +41,7 @@ static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int 
     if (copy.loops[level].count >= longest->count) longest = &copy.loops[level];
   ptrdiff_t size = (ptrdiff_t)lat_type_size(copy.type);
   lat_loop run = {(int64_t)copy.run / size, size, size};
-  if (copy.action == LAT_ACTION_NARROW)
-    run = (lat_loop){2 * (int64_t)copy.run / size, size / 2, size};
+  if (copy.action == LAT_ACTION_NARROW) run.from = 2 * size;
   if (copy.action == LAT_ACTION_WIDEN) run.from = size / 2;
   if (longest->count < shares && copy.run >= LEAST_BYTES_PER_THREAD) longest = &run;
 

@@ -50,7 +50,7 @@ static lat_status address_requests(builder *b) {
   b->outgoing = calloc(moves->count + 1, sizeof *b->outgoing);
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
   /* A checked plan sends itself messages too, so that it behaves on one rank as on many. */
-  bool sends_to_itself = b->desc->in_place || b->desc->grid->observer.checking;
+  bool sends_to_itself = b->desc->grid->observer.checking;
   for (lat_move *move = moves->items; move < moves->items + moves->count; move++) {
     choose_wire_order(move, &b->desc->to[move->field].strides);
     if (move->source == LAT_FROM_CONSTANT ||
@@ -118,7 +118,7 @@ static lat_status compile(builder *b) {
     b->layout[plan->field_count + field] = b->desc->to[field].strides;
     lat_plan_bind(plan, field, &b->desc->to[field], &b->desc->from[field]);
   }
-  lat_plan_rebound(plan, true);
+  lat_plan_rebound(plan, true, false);
 
   list_peers(b);
   for (int i = 0; i < plan->peer_count; i++) {
@@ -181,26 +181,27 @@ static int slowest_route_first(const void *left, const void *right) {
   return (a->peer > b->peer) - (a->peer < b->peer);
 }
 
-static lat_status send_outgoing(const builder *b, lat_parcels *received) {
+/* Collective. A rank that has failed takes part, with nothing to send. */
+static lat_status send_outgoing(const builder *b, lat_status so_far, lat_parcels *received) {
   lat_parcels parcels = {0};
-  lat_status status = lat_sparse_exchange(b->plan->grid, b->outgoing, b->outgoing_count, &parcels);
+  lat_status status = lat_sparse_exchange(b->plan->grid, b->outgoing,
+                                          so_far == LAT_OK ? b->outgoing_count : 0, &parcels);
   *received = parcels;
-  return status;
+  return lat_first_failure(so_far, status);
 }
 
-static lat_status build(builder *b) {
+static lat_status build(builder *b, lat_status status) {
   lat_plan *plan = b->plan;
   lat_grid *grid = plan->grid;
-  LAT_TRY(lat_grid_agree(grid, address_requests(b)));
-  LAT_TRY(send_outgoing(b, &b->requests));
-  LAT_TRY(lat_grid_agree(grid, compile(b)));
+  status = send_outgoing(b, status == LAT_OK ? address_requests(b) : status, &b->requests);
+  lat_status compiled = status == LAT_OK ? compile(b) : status;
   lat_links_desc links = {.links = b->specs, .link_count = plan->peer_count, .name = b->desc->name};
-  LAT_TRY(lat_links_make(grid, &links, plan->kind, plan->field_count, &plan->links));
+  status = lat_links_make(grid, &links, plan->kind, plan->field_count, compiled, &plan->links);
+  if (!plan->links || compiled != LAT_OK) return status;
   lat_plan_adopt_request(plan);
   plan->links->tally->count++; /* the local copies */
-  LAT_TRY(lat_grid_agree(grid, follow_routes(b)));
-  LAT_TRY(send_outgoing(b, &b->layouts));
-  LAT_TRY(lat_grid_agree(grid, compile_shared_routes(b)));
+  status = send_outgoing(b, status == LAT_OK ? follow_routes(b) : status, &b->layouts);
+  LAT_TRY(lat_links_agree(grid, status == LAT_OK ? compile_shared_routes(b) : status));
   /* Where some ranks share memory, both choices may be open, and a step can time only one. */
   if (grid->node_count < grid->size && grid->desc.shm == LAT_ON)
     plan->autotuners[LAT_DATATYPES].round = -LAT_TUNING_ROUNDS;
@@ -208,39 +209,40 @@ static lat_status build(builder *b) {
   return LAT_OK;
 }
 
-static void release(lat_plan *plan) {
+void lat_plan_release(lat_plan *plan) {
   if (plan->links) lat_links_release(plan->links);
   for (int i = 0; i < plan->peer_count; i++) lat_plan_peer_release(&plan->peers[i]);
   free(plan->peers);
   free(plan->local[LAT_FORWARD].items);
   free(plan->local[LAT_REVERSE].items);
   free(plan->late_echoes.items);
+  free(plan->detour.out.items);
+  free(plan->detour.in.items);
+  free(plan->detour.buffer);
   free(plan->to);
   free(plan->shared_to);
   free(plan->scratch);
 }
 
-lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan) {
+lat_status lat_plan_make(const lat_plan_desc *desc, lat_status so_far, lat_plan *plan) {
   *plan = (lat_plan){.grid = desc->grid,
                      .field_count = desc->field_count,
-                     .in_place = desc->in_place,
+
                      .kind = desc->kind,
                      .options.threads = desc->threads};
   builder b = {.desc = desc, .plan = plan};
-  lat_status status = build(&b);
+  lat_status status = build(&b, so_far);
   free(b.outgoing);
   lat_parcels_release(&b.requests);
   lat_parcels_release(&b.layouts);
   free(b.moves);
   free(b.specs);
   free(b.layout);
-  if (status != LAT_OK) release(plan);
+  if (status != LAT_OK) lat_plan_release(plan);
   return status;
 }
 
-lat_status lat_plan_destroy(lat_plan *plan) {
+lat_status lat_plan_agree_to_destroy(lat_plan *plan) {
   LAT_TRY(lat_grid_agree(plan->grid, lat_plan_check_idle(plan)));
-  LAT_TRY(lat_same_object(plan->grid, plan->kind, plan->links->serial));
-  release(plan);
-  return LAT_OK;
+  return lat_same_object(plan->grid, plan->kind, plan->links->serial);
 }

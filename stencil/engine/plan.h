@@ -15,13 +15,12 @@ typedef struct {
 } lat_array;
 
 typedef struct {
-  lat_grid *grid; /* that of the `from` arrays, whose ranks the moves name */
+  lat_grid *grid; /* whose ranks the moves name */
   int field_count;
-  const lat_array *to, *from; /* by field */
+  const lat_array *to, *from; /* by field; all zero for one that this rank does not have */
   lat_moves *moves;
   const lat_echoes *echoes; /* or NULL */
-  bool reversible;
-  bool in_place; /* on this rank, what is written may be what is still to be read */
+  bool is_halo;             /* it can run in reverse, and never writes what it reads */
   int threads;
   const char *kind, *name; /* "halo" or the like; and the user's, or NULL */
 } lat_plan_desc;
@@ -42,7 +41,8 @@ typedef struct {
   lat_plan *plan;
   lat_link_end *end;
   lat_copies copies;
-  bool typed; /* MPI can do the copies instead, on the plan's own arrays */
+  bool typed;        /* MPI can do the copies instead */
+  bool spans_arrays; /* with one datatype, which then fits only the plan's own arrays */
 
   /* For large forward messages on a node. */
   lat_copies direct; /* between this rank's arrays and the peer's */
@@ -70,12 +70,17 @@ struct lat_plan {
   lat_copies local[2];  /* by direction */
   lat_copies late_echoes;
   size_t local_bytes[2];
+  struct {
+    lat_copies out, in;
+    char *buffer;
+  } detour; /* the forward local copies, for a round in place */
 
   /* The arrays of this round, by field. A list of refs that starts with 0 is of no use. */
   char **to, **from, **peer_arrays;
   lat_ref *shared_to, *shared_from;
-  bool own_arrays, in_place;
-  bool shares; /* some message goes by shared memory */
+  bool own_arrays;
+  bool in_place; /* on this rank, what is written may be what is still to be read */
+  bool shares;   /* some message goes by shared memory */
 
   bool has_choice[2]; /* by the alternative: some message can go without packing */
   lat_autotuner autotuners[2];
@@ -104,17 +109,21 @@ extern const lat_copier lat_pack_list_copier;
 /** Has the request of the plan's links run its rounds. */
 void lat_plan_adopt_request(lat_plan *plan);
 
-/** Collective, and fails together. Reorders the moves. The plan must stay where it is. */
-lat_status lat_plan_make(const lat_plan_desc *desc, lat_plan *plan);
+/** Collective, with two reductions. Fails together, also with `so_far`, this rank's status in
+ *  working out the moves. Reorders them. The plan must stay where it is. */
+lat_status lat_plan_make(const lat_plan_desc *desc, lat_status so_far, lat_plan *plan);
 
-/** Collective, and refused together if the plan is in flight. */
-lat_status lat_plan_destroy(lat_plan *plan);
+/** Collective. Fails together if the plan is in flight, or if ranks give different ones. */
+lat_status lat_plan_agree_to_destroy(lat_plan *plan);
+
+/** Collective, once all ranks have agreed that the plan is idle. */
+void lat_plan_release(lat_plan *plan);
 
 /** Sets the arrays of one field for the rounds to come. */
 void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_array *from);
 
 /** After binding other arrays than the plan was made for, or those again. */
-void lat_plan_rebound(lat_plan *plan, bool own_arrays);
+void lat_plan_rebound(lat_plan *plan, bool own_arrays, bool in_place);
 
 lat_status lat_plan_check_idle(const lat_plan *plan);
 

@@ -10,8 +10,9 @@ void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_arr
   plan->shared_from[field] = from->shared_origin;
 }
 
-void lat_plan_rebound(lat_plan *plan, bool own_arrays) {
+void lat_plan_rebound(lat_plan *plan, bool own_arrays, bool in_place) {
   plan->own_arrays = own_arrays;
+  plan->in_place = in_place;
   for (int field = 0; field < plan->field_count; field++) {
     if (!plan->shared_to[field] || plan->in_place) plan->shared_to[0] = 0;
     if (!plan->shared_from[field] || plan->in_place) plan->shared_from[0] = 0;
@@ -41,8 +42,13 @@ static void advance_sends(lat_plan *plan, bool by_mpi) {
 
 static void copy_locally(lat_plan *plan) {
   lat_peer_stats *stats = &plan->links->tally->peers[plan->peer_count];
-  lat_run_copies(&plan->local[plan->direction], lat_plan_targets(plan), lat_plan_sources(plan),
-                 plan->options);
+  if (plan->in_place) {
+    lat_run_copies(&plan->detour.out, &plan->detour.buffer, plan->from, plan->options);
+    lat_run_copies(&plan->detour.in, plan->to, &plan->detour.buffer, plan->options);
+  } else {
+    lat_run_copies(&plan->local[plan->direction], lat_plan_targets(plan), lat_plan_sources(plan),
+                   plan->options);
+  }
   stats->rounds++;
   stats->sent_bytes += plan->local_bytes[plan->direction];
   lat_link_note(plan->links, NULL, LAT_LINK_PACKED);
@@ -54,17 +60,21 @@ static bool takes(lat_plan *plan, lat_alternative alternative) {
          !lat_autotuner_packs(&plan->autotuners[alternative], lat_now);
 }
 
+static bool fits_datatypes(const lat_plan *plan, const lat_pack_list *list) {
+  return list->typed && (plan->own_arrays || !list->spans_arrays);
+}
+
 /* Tells the transport which protocols can serve this round's forward messages. */
 static void offer_alternatives(lat_plan *plan) {
   bool pushes = takes(plan, LAT_DIRECT_COPIES);
-  bool by_datatypes = takes(plan, LAT_DATATYPES) && plan->own_arrays;
+  bool by_datatypes = takes(plan, LAT_DATATYPES) && !plan->in_place;
   for (lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
     lat_pack_list *out = &peer->out[LAT_FORWARD], *in = &peer->in[LAT_FORWARD];
     out->payload.arrays = out->may_push && plan->shared_from[0] ? plan->shared_from : NULL;
     in->payload.arrays = plan->shared_to[0] ? plan->shared_to : NULL;
     out->payload.offers = pushes;
-    out->payload.by_datatypes = by_datatypes && out->typed;
-    in->payload.by_datatypes = by_datatypes && in->typed;
+    out->payload.by_datatypes = by_datatypes && fits_datatypes(plan, out);
+    in->payload.by_datatypes = by_datatypes && fits_datatypes(plan, in);
   }
 }
 
@@ -79,6 +89,9 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->echoing = direction == LAT_FORWARD && plan->late_echoes.count;
   if (direction == LAT_FORWARD) offer_alternatives(plan);
 
+  /* A round in place packs all that it sends before it writes anything. */
+  waits &= !plan->in_place;
+  bool poisons = plan->scratch && direction == LAT_FORWARD && !plan->in_place;
   lat_plan_peer *const last = plan->peers + plan->peer_count;
   for (lat_plan_peer *peer = plan->peers; peer < last; peer++)
     lat_link_receive(links, peer->end, &peer->in[direction].payload);
@@ -87,8 +100,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
     *(is_by_mpi(peer) ? &plan->sending : &plan->negotiating) += peer->end->duplex.out.busy;
   }
   if (plan->local_bytes[direction]) copy_locally(plan);
-  for (lat_plan_peer *peer = plan->peers; plan->scratch && direction == LAT_FORWARD && peer < last;
-       peer++)
+  for (lat_plan_peer *peer = plan->peers; poisons && peer < last; peer++)
     lat_run_copies(&peer->poison, plan->to, plan->from, plan->options);
   advance_sends(plan, false); /* to peers that began first, and may be waiting */
   return links->request.status;

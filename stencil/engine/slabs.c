@@ -27,11 +27,10 @@ static lat_status add_slab(cutter *c, const lat_move *slab) {
   LAT_TRY(add_pieces(c->list, c->done / c->share + 1));
   lat_pack_piece *piece = &c->list->pieces.items[c->done / c->share];
   c->done += lat_wire_bytes(c->desc, slab, LAT_MOVE_AXES);
-  lat_view wire = lat_wire_view(slab, lat_wire_size(c->desc, slab), &piece->bytes);
+  lat_view wire = lat_wire_view(slab, lat_wire_type(c->desc, slab), &piece->bytes);
   if (c->outgoing)
-    return lat_add_move(&piece->copies, c->desc, slab, wire, lat_from_view(c->desc, slab),
-                        LAT_ACTION_COPY);
-  return lat_add_arrival(&piece->copies, c->desc, slab, lat_to_view(c->desc, slab), wire);
+    return lat_add_departure(&piece->copies, slab, wire, lat_from_view(c->desc, slab));
+  return lat_add_arrival(&piece->copies, slab, lat_to_view(c->desc, slab), wire);
 }
 
 /* Cuts along the wire's slowest axis, and along the next where one layer is still too much. */
@@ -65,18 +64,13 @@ static lat_status finish_list(lat_pack_list *list, size_t pieces) {
   return LAT_OK;
 }
 
-static bool suits_a_pipeline(const lat_pack_list *list, const lat_moves *moves) {
-  for (size_t i = 0; i < moves->count; i++)
-    if (moves->items[i].as_float) return false;
-  return lat_runs_reach(&list->copies, LEAST_PIPELINED_RUN);
-}
-
 lat_status lat_compile_pipeline(const lat_plan_desc *desc, const lat_peer_moves *moves,
                                 lat_plan_peer *peer) {
   lat_pack_list *out = &peer->out[LAT_FORWARD], *in = &peer->in[LAT_FORWARD];
-  if (desc->in_place || desc->threads > 1 ||
+  if (desc->threads > 1 ||
       (lat_list_bytes(out) < LEAST_PIPELINED_BYTES && lat_list_bytes(in) < LEAST_PIPELINED_BYTES) ||
-      !suits_a_pipeline(out, &moves->asked) || !suits_a_pipeline(in, &moves->needed))
+      !lat_runs_reach(&out->copies, LEAST_PIPELINED_RUN) ||
+      !lat_runs_reach(&in->copies, LEAST_PIPELINED_RUN))
     return LAT_OK;
   LAT_TRY(cut_list(desc, &moves->asked, true, out));
   LAT_TRY(cut_list(desc, &moves->needed, false, in));

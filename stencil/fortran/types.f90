@@ -83,6 +83,7 @@ module latcomm_types
     integer(c_int64_t) :: stride(0:last) = 0, component_stride = 0
     logical(c_bool) :: staggered(0:last) = .false.
     integer(c_int) :: parity = 0
+    logical(c_bool) :: layout_only = .false.
   end type
 
   type, bind(c) :: lat_region
@@ -145,5 +146,7 @@ module latcomm_types
     integer(c_int64_t) :: shift(0:last) = 0
     integer(c_int) :: threads = 0
     type(c_ptr) :: name = c_null_ptr
+    type(lat_region) :: from_region, to_region
+    type(lat_grid) :: grid
   end type
 end module

@@ -280,6 +280,8 @@ lat_status lat_field_move(const lat_field *field, lat_file *file, lat_file_direc
   job io = {file, direction, offset, .crew = MPI_COMM_NULL};
   const lat_grid *grid = field ? lat_domain_grid(lat_field_domain(field)) : file->grid;
   if (status == LAT_OK) status = lat_stored_field_of(field, part, &io.field);
+  if (status == LAT_OK && io.field.desc.layout_only)
+    status = LAT_FAIL(LAT_ERR_ARGUMENT, "the field is layout_only, and has no array");
   if (status == LAT_OK) status = check_ranks(grid, file);
   uint64_t bytes = status == LAT_OK ? (uint64_t)whole_bytes(&io.field) : 0;
   lat_arguments arguments = {0};

@@ -122,3 +122,17 @@ lat_status lat_check_edges(const lat_field *field, const lat_part *part) {
     }
   return LAT_OK;
 }
+
+lat_status lat_part_shear(const lat_field *field, lat_part *part, int axis, int along,
+                          int64_t shift) {
+  LAT_REQUIRE(shift >= -MOST_SHIFT && shift <= MOST_SHIFT, "shift is past the limit of 2^60");
+  for (int high = 0; high < 2; high++) {
+    lat_edge *edges = &(high ? part->edge_high : part->edge_low)[axis];
+    for (int c = 0; c < lat_distinct_edges(edges, &field->sites); c++) {
+      lat_edge *edge = (lat_edge *)lat_component_edge(edges, c);
+      if (edge->rule == LAT_EDGE_DEFAULT) *edge = (lat_edge){LAT_EDGE_PHASE, .value = 1};
+      if (has_value(edge)) edge->shift[along] = high ? shift : -shift;
+    }
+  }
+  return lat_check_edges(field, part);
+}

@@ -1,4 +1,5 @@
 #include "lattice/grid/memory.h"
+#include "lattice/observe/call.h"
 #include "stencil/objects/objects.h"
 
 #include <inttypes.h>
@@ -11,6 +12,10 @@ lat_status lat_check_parity(const lat_sites *sites, lat_parity parity) {
                 "parity has no meaning across periodic axis %d, whose extent, %" PRId64 ", is odd",
                 axis, sites->axes[axis].extent);
   return LAT_OK;
+}
+
+static bool is_aligned(lat_type type, const void *data) {
+  return !((uintptr_t)data & (lat_element_bytes(type) / (lat_is_complex(type) ? 2 : 1) - 1));
 }
 
 static lat_status check(const lat_domain *domain, const lat_field_desc *desc) {
@@ -26,19 +31,13 @@ static lat_status check(const lat_domain *domain, const lat_field_desc *desc) {
                 "ghost_low, ghost_high or staggered is set for axis %d, but the grid has %d axes",
                 axis, domain->sites.ndims);
   }
-  size_t alignment = lat_type_size(desc->type) / (lat_is_complex(desc->type) ? 2 : 1);
-  LAT_REQUIRE((uintptr_t)desc->data % alignment == 0, "data is not aligned to %zu bytes",
-              alignment);
+  LAT_REQUIRE(!desc->layout_only || !desc->data, "layout_only is set, but so is data");
+  LAT_REQUIRE(is_aligned(desc->type, desc->data), "data is not aligned for its type");
   return lat_check_parity(&domain->sites, desc->parity);
 }
 
-/* From the start of `data`. */
-typedef struct {
-  ptrdiff_t origin, lowest;
-} offsets;
-
 static lat_status start(lat_domain *domain, const lat_field_desc *desc, lat_field **field,
-                        lat_field **made, offsets *at) {
+                        lat_field **made) {
   LAT_REQUIRE_SET(field);
   LAT_TRY(check(domain, desc));
   lat_field *new = *made = malloc(sizeof *new);
@@ -48,29 +47,35 @@ static lat_status start(lat_domain *domain, const lat_field_desc *desc, lat_fiel
   new->sites.stored = desc->parity;
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
     new->sites.axes[axis].staggered = desc->staggered[axis];
-  return lat_field_lay_out(new, &at->origin, &at->lowest);
+  return lat_field_lay_out(new);
 }
 
-static lat_status compare(const lat_field *field) {
-  const lat_field_desc *desc = &field->desc;
-  lat_arguments arguments = {0};
-  lat_add_argument(&arguments, "domain (numbered as made)", -1, field->domain->serial);
-  lat_add_argument(&arguments, "type", -1, desc->type);
-  lat_add_argument(&arguments, "components", -1, desc->components);
-  lat_add_argument(&arguments, "planar", -1, desc->planar);
-  lat_add_argument(&arguments, "parity", -1, desc->parity);
-  for (int axis = 0; axis < field->sites.ndims; axis++) {
-    lat_add_argument(&arguments, "ghost_low", axis, desc->ghost_low[axis]);
-    lat_add_argument(&arguments, "ghost_high", axis, desc->ghost_high[axis]);
-    lat_add_argument(&arguments, "staggered", axis, desc->staggered[axis]);
+static void list_arguments(const lat_domain *domain, const lat_field_desc *desc,
+                           lat_arguments *arguments) {
+  lat_add_argument(arguments, "domain (numbered as made)", -1, domain->serial);
+  lat_add_argument(arguments, "type", -1, desc->type);
+  lat_add_argument(arguments, "components", -1, desc->components);
+  lat_add_argument(arguments, "planar", -1, desc->planar);
+  lat_add_argument(arguments, "parity", -1, desc->parity);
+  lat_add_argument(arguments, "layout_only", -1, desc->layout_only);
+  for (int axis = 0; axis < domain->sites.ndims; axis++) {
+    lat_add_argument(arguments, "ghost_low", axis, desc->ghost_low[axis]);
+    lat_add_argument(arguments, "ghost_high", axis, desc->ghost_high[axis]);
+    lat_add_argument(arguments, "staggered", axis, desc->staggered[axis]);
   }
-  return lat_same_arguments(lat_control(field->domain->grid), &arguments);
 }
 
-lat_array lat_field_array(const lat_field *field, const lat_grid *grid) {
-  lat_array array = field->array;
-  lat_ref shared = lat_duplex_ref(grid, field->lowest, field->bytes);
-  array.shared_origin = shared ? shared + (lat_ref)(array.origin - field->lowest) : 0;
+const char *lat_data_fault(const lat_field *field, const void *data) {
+  if (!data) return field->bytes && lat_local_cells(&field->sites) ? "is NULL" : NULL;
+  return is_aligned(field->desc.type, data) ? NULL : "is not aligned for its type";
+}
+
+lat_array lat_field_array(const lat_field *field, const void *data, const lat_grid *grid) {
+  lat_array array = {.strides = field->array.strides};
+  if (!data) return array;
+  lat_ref shared = lat_duplex_ref(grid, (const char *)data + field->lowest, field->bytes);
+  array.origin = (char *)data + field->origin;
+  array.shared_origin = shared ? shared + (lat_ref)(field->origin - field->lowest) : 0;
   return array;
 }
 
@@ -85,31 +90,37 @@ static size_t origin_in_line(const lat_field *field) {
   return splits_seams && before + high <= line ? (size_t)before : 0;
 }
 
-/* Every rank takes part in the allocation, since any other may need one. */
-static lat_status find_memory(lat_field *field, offsets at) {
-  lat_grid *grid = field->domain->grid;
-  bool owns = !field->desc.data;
-  size_t lead = (origin_in_line(field) - (size_t)(at.origin - at.lowest)) % LAT_LINE;
-  size_t bytes = owns ? lead + field->bytes : 0;
-  LAT_TRY(lat_storage_alloc(grid, bytes + lat_stagger_room(bytes), &field->storage));
-  if (owns) field->desc.data = lat_stagger(grid, field->storage, bytes) + lead - at.lowest;
+static bool needs_storage(const lat_field_desc *desc) { return !desc->data && !desc->layout_only; }
 
-  field->lowest = (char *)field->desc.data + at.lowest;
-  field->array.origin = (char *)field->desc.data + at.origin;
-  field->array = lat_field_array(field, grid);
-  field->viewed = lat_view_begin(field->lowest, owns ? 0 : field->bytes);
-  lat_viewable_list(&field->owned, field->lowest, owns ? field->bytes : 0);
+/* If any rank needs storage, every rank takes part in the allocation. */
+static lat_status find_memory(lat_field *field, bool allocates) {
+  lat_grid *grid = field->domain->grid;
+  bool owns = needs_storage(&field->desc);
+  size_t lead = (origin_in_line(field) - (size_t)(field->origin - field->lowest)) % LAT_LINE;
+  size_t bytes = owns ? lead + field->bytes : 0;
+  if (allocates) LAT_TRY(lat_storage_alloc(grid, bytes + lat_stagger_room(bytes), &field->storage));
+  if (owns) field->desc.data = lat_stagger(grid, field->storage, bytes) + lead - field->lowest;
+
+  field->array = lat_field_array(field, field->desc.data, grid);
+  char *lowest = field->desc.data ? (char *)field->desc.data + field->lowest : NULL;
+  field->viewed = lat_view_begin(lowest, owns || !lowest ? 0 : field->bytes);
+  lat_viewable_list(&field->owned, lowest, owns ? field->bytes : 0);
   return LAT_OK;
 }
 
 lat_status lat_field_create(lat_domain *domain, const lat_field_desc *desc, lat_field **field) {
   if (field) *field = NULL;
   LAT_REQUIRE_SET(domain);
+  LAT_CALL(domain->grid);
   lat_field *made = NULL;
-  offsets at = {0};
-  lat_status status = lat_grid_agree(domain->grid, start(domain, desc, field, &made, &at));
-  if (status == LAT_OK) status = compare(made);
-  if (status == LAT_OK) status = find_memory(made, at);
+  lat_status status = start(domain, desc, field, &made);
+  const lat_field_desc *resolved = status == LAT_OK ? &made->desc : &(lat_field_desc){0};
+  lat_arguments arguments = {0};
+  lat_value_range allocates;
+  list_arguments(domain, resolved, &arguments);
+  status = lat_grid_agree_and_poll(domain->grid, status, &arguments, needs_storage(resolved),
+                                   &allocates);
+  if (status == LAT_OK) status = find_memory(made, allocates.most);
   if (status != LAT_OK) {
     free(made);
     return status;
@@ -134,7 +145,7 @@ lat_status lat_field_destroy(lat_field **field) {
   LAT_TRY(lat_same_object(grid, "field", (*field)->serial));
   lat_view_end((*field)->viewed);
   lat_viewable_delist(&(*field)->owned);
-  lat_storage_free(grid, (*field)->storage);
+  if ((*field)->storage) lat_storage_free(grid, (*field)->storage);
   (*field)->domain->children--;
   free(*field);
   *field = NULL;

@@ -1,24 +1,17 @@
+/* Making, shearing and destroying halos. */
+#include "stencil/objects/halo.h"
+
 #include "lattice/observe/call.h"
-#include "stencil/objects/objects.h"
+#include "stencil/geometry/edges.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct lat_halo {
-  lat_plan plan;
-  lat_overlap *overlaps;
-  lat_field **bound; /* the fields of the round in flight */
-  lat_field *fields[];
-};
-
-/* What is needed only while the halo is made. */
-typedef struct {
-  lat_part *parts;
-  lat_array *arrays;
-  lat_moves moves;
-  lat_echoes echoes;
-} draft;
+/* A sheared box comes back to the same shifts. Small plans are worth keeping, since making one
+ * takes much longer than running it. */
+#define MOST_KEPT_BYTES ((int64_t)8 << 20)
+#define BYTES_BESIDE_MESSAGES ((size_t)32 << 10)
 
 /* The grid to fail on together, if the description leads to one at all. */
 static lat_grid *grid_of(const lat_halo_desc *desc) {
@@ -28,220 +21,245 @@ static lat_grid *grid_of(const lat_halo_desc *desc) {
   return NULL;
 }
 
-static lat_status describe_field(const lat_halo_desc *desc, int i, lat_halo *halo, draft *d) {
-  const lat_field *field = halo->fields[i] = desc->fields[i];
-  LAT_REQUIRE(field, "it is NULL");
-  LAT_REQUIRE(field->domain->grid == grid_of(desc), "it is on another grid than the first");
-  if (desc->parts) d->parts[i] = desc->parts[i];
-  LAT_TRY(lat_part_resolve(field, &d->parts[i]));
-  d->arrays[i] = field->array;
-  halo->overlaps[i] = lat_find_overlap(&field->sites, &d->parts[i]);
-  /* The checking mode watches messages, and echoes would go unseen. */
-  lat_echoes *echoes = grid_of(desc)->observer.checking ? NULL : &d->echoes;
-  return lat_add_halo(&d->moves, echoes, &field->sites, i, desc->shape, &d->parts[i]);
+static lat_status blame_field(lat_status status, int i) {
+  return status == LAT_OK ? LAT_OK : LAT_FAIL(status, "fields[%d]: %s", i, lat_last_error());
 }
 
-static lat_status start(const lat_halo_desc *desc, lat_halo **made, draft *d) {
+static lat_status take_field(const lat_halo_desc *desc, int i, lat_halo *halo) {
+  const lat_field *field = halo->fields[i] = desc->fields[i];
+  LAT_REQUIRE(field, "it is NULL");
+  LAT_REQUIRE(field->domain->grid == halo->grid, "it is on another grid than the first");
+  halo->has_arrays &= !field->desc.layout_only;
+  lat_part part = desc->parts ? desc->parts[i] : (lat_part){0};
+  LAT_TRY(lat_part_resolve(field, &part));
+  halo->parts[i] = part;
+  return lat_part_own_lists(&field->sites, &halo->parts[i]);
+}
+
+static lat_status start(const lat_halo_desc *desc, lat_halo **made) {
   LAT_REQUIRE((unsigned)desc->shape <= LAT_STAR, "shape is %d, which is no lat_shape",
               (int)desc->shape);
   LAT_TRY(lat_check_threads(desc->threads));
   size_t count = (size_t)desc->field_count;
-  *made = calloc(1, sizeof **made + 2 * count * sizeof(lat_field *));
-  if (!*made) return LAT_OUT_OF_MEMORY("a halo");
-  (*made)->bound = (*made)->fields + count;
-  (*made)->overlaps = calloc(count, sizeof(lat_overlap));
-  d->parts = calloc(count, sizeof *d->parts);
-  d->arrays = calloc(count, sizeof *d->arrays);
-  if (!(*made)->overlaps || !d->parts || !d->arrays) return LAT_OUT_OF_MEMORY("a halo");
-  for (int i = 0; i < desc->field_count; i++) {
-    lat_status status = describe_field(desc, i, *made, d);
-    if (status != LAT_OK) return LAT_FAIL(status, "fields[%d]: %s", i, lat_last_error());
+  lat_halo *halo = *made = calloc(1, sizeof *halo + 2 * count * sizeof(lat_field *));
+  if (!halo) return LAT_OUT_OF_MEMORY("a halo");
+  *halo = (lat_halo){grid_of(desc),
+                     .field_count = desc->field_count,
+                     .threads = desc->threads,
+                     .shape = desc->shape,
+                     .name = desc->name ? strdup(desc->name) : NULL,
+                     .parts = calloc(count, sizeof(lat_part)),
+                     .has_arrays = true,
+                     .bound = halo->fields + count};
+  if (!halo->parts || (desc->name && !halo->name)) return LAT_OUT_OF_MEMORY("a halo");
+  for (int i = 0; i < desc->field_count; i++) LAT_TRY(blame_field(take_field(desc, i, halo), i));
+  return LAT_OK;
+}
+
+static int64_t digest_fields(const lat_halo *halo) {
+  int64_t digest = 0;
+  lat_arguments arguments;
+  for (int i = 0; i < halo->field_count; i++) {
+    arguments.count = 0;
+    lat_add_argument(&arguments, "the field", -1, halo->fields[i]->serial);
+    lat_part_arguments(&halo->fields[i]->sites, &halo->parts[i], &arguments);
+    for (int a = 0; a < arguments.count; a++)
+      digest = lat_digest(digest, &arguments.items[a].value, sizeof(int64_t));
+  }
+  return digest;
+}
+
+static lat_status name_difference(const lat_halo *halo) {
+  for (int i = 0; i < halo->field_count; i++) {
+    lat_arguments arguments = {0};
+    snprintf(arguments.prefix, sizeof arguments.prefix, "fields[%d]", i);
+    LAT_TRY(lat_same_object(halo->grid, arguments.prefix, halo->fields[i]->serial));
+    snprintf(arguments.prefix, sizeof arguments.prefix, "parts[%d].", i);
+    lat_part_arguments(&halo->fields[i]->sites, &halo->parts[i], &arguments);
+    LAT_TRY(lat_same_arguments(lat_control(halo->grid), &arguments));
   }
   return LAT_OK;
 }
 
-static lat_status compare(const lat_halo_desc *desc, const draft *d) {
-  MPI_Comm comm = lat_control(grid_of(desc));
-  LAT_TRY(lat_same_value(comm, "field_count", desc->field_count));
-  LAT_TRY(lat_same_value(comm, "shape", desc->shape));
-  for (int i = 0; i < desc->field_count; i++) {
-    char text[32];
-    snprintf(text, sizeof text, "fields[%d]", i);
-    LAT_TRY(lat_same_object(grid_of(desc), text, desc->fields[i]->serial));
-    snprintf(text, sizeof text, "parts[%d].", i);
-    LAT_TRY(lat_part_compare(comm, text, &desc->fields[i]->sites, &d->parts[i]));
-  }
-  return LAT_OK;
+/* One reduction, however many fields there are. */
+static lat_status agree(const lat_halo_desc *desc, const lat_halo *halo, lat_status status) {
+  lat_arguments arguments = {0};
+  lat_add_argument(&arguments, "field_count", -1, desc->field_count);
+  lat_add_argument(&arguments, "shape", -1, desc->shape);
+  lat_value_range digests;
+  LAT_TRY(lat_grid_agree_and_poll(grid_of(desc), status, &arguments,
+                                  status == LAT_OK ? digest_fields(halo) : 0, &digests));
+  return digests.least == digests.most ? LAT_OK : name_difference(halo);
 }
 
-static void count_uses(lat_field *const *fields, int count, int change) {
-  for (int i = 0; i < count; i++) fields[i]->plans += change;
+/* What is needed only while a plan is made. */
+typedef struct {
+  lat_array *arrays;
+  lat_moves moves;
+  lat_echoes echoes;
+} draft;
+
+static lat_status add_moves(const lat_halo *halo, int i, const lat_part *part, draft *d) {
+  d->arrays[i] = halo->fields[i]->array;
+  /* The checking mode watches messages, and echoes would go unseen. */
+  lat_echoes *echoes = halo->grid->observer.checking ? NULL : &d->echoes;
+  return lat_add_halo(&d->moves, echoes, &halo->fields[i]->sites, i, halo->shape, part);
 }
 
-lat_status lat_halo_create(const lat_halo_desc *desc, lat_halo **halo) {
-  if (halo) *halo = NULL;
-  lat_grid *grid = grid_of(desc);
-  LAT_REQUIRE(grid, "desc gives no fields: set fields, and field_count to at least 1");
-  lat_halo *made = NULL;
-  draft d = {0};
-  lat_status status = lat_grid_agree(grid, halo ? start(desc, &made, &d)
-                                                : LAT_FAIL(LAT_ERR_ARGUMENT, "halo is NULL"));
-  if (status == LAT_OK) status = compare(desc, &d);
+static lat_status add_sheared_moves(const lat_halo *halo, int i, lat_shear shear, draft *d) {
+  if (shear.axis < 0) return add_moves(halo, i, &halo->parts[i], d);
+  lat_part part = halo->parts[i];
+  lat_status status = lat_part_own_lists(&halo->fields[i]->sites, &part);
   if (status == LAT_OK)
-    status = lat_plan_make(&(lat_plan_desc){grid, desc->field_count, d.arrays, d.arrays, &d.moves,
-                                            .echoes = &d.echoes, .reversible = true,
-                                            .threads = desc->threads, .kind = "halo",
-                                            .name = desc->name},
-                           &made->plan);
-  free(d.parts);
+    status = lat_part_shear(halo->fields[i], &part, shear.axis, shear.along, shear.shift);
+  if (status == LAT_OK) status = add_moves(halo, i, &part, d);
+  lat_part_release(&part);
+  return status;
+}
+
+static size_t bytes_of(const lat_plan *plan) {
+  size_t bytes = (size_t)plan->field_count * BYTES_BESIDE_MESSAGES;
+  for (int i = 0; i < plan->links->count; i++)
+    bytes += plan->links->ends[i].spec.send_bytes + plan->links->ends[i].spec.recv_bytes;
+  return bytes;
+}
+
+/* Collective, and fails together. The new plan becomes the one in use. */
+static lat_status add_plan(lat_halo *halo, lat_shear shear) {
+  lat_halo_plan *made = malloc(sizeof *made);
+  draft d = {.arrays = calloc((size_t)halo->field_count, sizeof(lat_array))};
+  lat_status status = made && d.arrays ? LAT_OK : LAT_OUT_OF_MEMORY("a halo");
+  for (int i = 0; i < halo->field_count && status == LAT_OK; i++)
+    status = blame_field(add_sheared_moves(halo, i, shear, &d), i);
+  lat_plan_desc desc = {
+      halo->grid,     halo->field_count,   d.arrays,        d.arrays,
+      &d.moves,       .echoes = &d.echoes, .is_halo = true, .threads = halo->threads,
+      .kind = "halo", .name = halo->name};
+  lat_plan stand_in; /* a rank without memory still fails with the others */
+  status = lat_first_failure(lat_plan_make(&desc, status, made ? &made->plan : &stand_in), status);
   free(d.arrays);
   free(d.moves.items);
   lat_echoes_release(&d.echoes);
   if (status != LAT_OK) {
-    if (made) free(made->overlaps);
     free(made);
     return status;
   }
-  count_uses(made->fields, desc->field_count, 1);
+  made->halo = halo;
+  made->shear = shear;
+  made->next = halo->plans;
+  halo->plans = made;
+  halo->plan = &made->plan;
+  halo->plan_bytes += bytes_of(halo->plan);
+  return LAT_OK;
+}
+
+/* Collective. */
+static void drop_plan(lat_halo *halo, lat_halo_plan **link) {
+  lat_halo_plan *dropped = *link;
+  *link = dropped->next;
+  halo->plan_bytes -= bytes_of(&dropped->plan);
+  lat_plan_release(&dropped->plan);
+  free(dropped);
+}
+
+static void release(lat_halo *halo) {
+  while (halo->plans) drop_plan(halo, &halo->plans);
+  for (int i = 0; halo->parts && i < halo->field_count; i++) lat_part_release(&halo->parts[i]);
+  free(halo->parts);
+  free(halo->name);
+  free(halo);
+}
+
+lat_status lat_halo_create(const lat_halo_desc *desc, lat_halo **halo) {
+  if (halo) *halo = NULL;
+  LAT_REQUIRE(grid_of(desc), "desc gives no fields: set fields, and field_count to at least 1");
+  LAT_CALL(grid_of(desc));
+  lat_halo *made = NULL;
+  lat_status status = halo ? start(desc, &made) : LAT_FAIL(LAT_ERR_ARGUMENT, "halo is NULL");
+  status = lat_first_failure(agree(desc, made, status), status);
+  if (status == LAT_OK) status = add_plan(made, (lat_shear){.axis = -1});
+  if (status != LAT_OK) {
+    if (made) release(made);
+    return status;
+  }
+  lat_count_uses(made->fields, desc->field_count, 1);
   *halo = made;
   return LAT_OK;
 }
 
 lat_status lat_halo_destroy(lat_halo **halo) {
   if (!halo || !*halo) return LAT_OK;
-  LAT_TRY(lat_plan_destroy(&(*halo)->plan));
-  count_uses((*halo)->fields, (*halo)->plan.field_count, -1);
-  free((*halo)->overlaps);
-  free(*halo);
+  LAT_TRY(lat_plan_agree_to_destroy((*halo)->plan));
+  lat_count_uses((*halo)->fields, (*halo)->field_count, -1);
+  release(*halo);
   *halo = NULL;
   return LAT_OK;
 }
 
-static lat_status check_idle(const lat_halo *halo) {
+static lat_status check_shear(const lat_halo *halo, int axis, int along) {
+  LAT_TRY(lat_plan_check_idle(halo->plan));
+  LAT_TRY(lat_check_axis(halo->grid, axis));
+  LAT_REQUIRE(along >= 0 && along < halo->grid->desc.ndims && along != axis,
+              "along is %d, but must be another of the grid's axes", along);
+  for (int i = 0; i < 2; i++)
+    LAT_REQUIRE(halo->grid->desc.periodic[i ? along : axis], "axis %d is not periodic",
+                i ? along : axis);
+  return LAT_OK;
+}
+
+/* Shifts that are whole periods apart share a plan, unless those periods have rules of their own.
+ */
+static int64_t reduced_shift(const lat_halo *halo, int along, int64_t shift) {
+  int64_t period = halo->fields[0]->sites.axes[along].extent;
+  for (int i = 0; i < halo->field_count; i++)
+    if (halo->fields[i]->sites.axes[along].extent != period ||
+        lat_edge_is_set(&halo->parts[i].edge_low[along]) ||
+        lat_edge_is_set(&halo->parts[i].edge_high[along]))
+      return shift;
+  return lat_wrap(shift, period);
+}
+
+lat_status lat_halo_shear(lat_halo *halo, int axis, int along, int64_t shift) {
+  LAT_CALL_ON(halo, halo->grid);
   LAT_REQUIRE_SET(halo);
-  return lat_plan_check_idle(&halo->plan);
-}
+  lat_arguments arguments; /* clearing it all would show in the time */
+  arguments.count = 0;
+  arguments.prefix[0] = 0;
+  lat_add_argument(&arguments, "halo (numbered as made)", -1, halo->plan->links->serial);
+  lat_add_argument(&arguments, "axis", -1, axis);
+  lat_add_argument(&arguments, "along", -1, along);
+  lat_add_argument(&arguments, "shift", -1, shift);
+  lat_value_range kept_bytes;
+  LAT_TRY(lat_grid_agree_and_poll(halo->grid, check_shear(halo, axis, along), &arguments,
+                                  (int64_t)halo->plan_bytes, &kept_bytes));
 
-static void bind(lat_halo *halo, lat_field *const *fields) {
-  bool own = true;
-  for (int i = 0; i < halo->plan.field_count; i++) {
-    lat_plan_bind(&halo->plan, i, &fields[i]->array, &fields[i]->array);
-    own &= fields[i] == halo->fields[i];
+  lat_shear shear = {axis, along, reduced_shift(halo, along, shift)};
+  for (lat_halo_plan *known = halo->plans; known; known = known->next) {
+    if (known->shear.axis != axis || known->shear.along != along ||
+        known->shear.shift != shear.shift)
+      continue;
+    halo->plan = &known->plan;
+    return LAT_OK;
   }
-  lat_plan_rebound(&halo->plan, own);
-}
-
-static lat_status begin_on_own_fields(lat_halo *halo, lat_direction direction, lat_op op,
-                                      bool waits) {
-  if (!halo->plan.own_arrays) bind(halo, halo->fields);
-  return lat_plan_begin(&halo->plan, direction, op, waits);
-}
-
-lat_status lat_halo_begin(lat_halo *halo) {
-  LAT_CALL_ON(halo, halo->plan.grid);
-  LAT_TRY(check_idle(halo));
-  return begin_on_own_fields(halo, LAT_FORWARD, LAT_SUM, false);
-}
-
-/* The member in which two fields differ, `data` apart, or NULL. */
-static const char *difference(const lat_field *field, const lat_field *planned) {
-  const lat_field_desc *a = &field->desc, *b = &planned->desc;
-#define COMPARE(member)                                                                            \
-  if (memcmp(&a->member, &b->member, sizeof a->member) != 0) return #member
-  if (field->domain != planned->domain) return "domain";
-  COMPARE(type);
-  COMPARE(components);
-  COMPARE(planar);
-  COMPARE(ghost_low);
-  COMPARE(ghost_high);
-  COMPARE(staggered);
-  COMPARE(parity);
-  if (!lat_local_cells(&field->sites)) return NULL;
-  COMPARE(stride);
-  COMPARE(component_stride);
-#undef COMPARE
-  return NULL;
-}
-
-static void return_fields(lat_plan *plan) {
-  count_uses(((lat_halo *)plan)->bound, plan->field_count, -1);
-  plan->completed = NULL;
-}
-
-lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
-  LAT_CALL_ON(halo, halo->plan.grid);
-  LAT_TRY(check_idle(halo));
-  LAT_REQUIRE_SET(fields);
-  int count = halo->plan.field_count;
-  for (int i = 0; i < count; i++) {
-    LAT_REQUIRE(fields[i], "fields[%d] is NULL", i);
-    const char *member =
-        fields[i] == halo->fields[i] ? NULL : difference(fields[i], halo->fields[i]);
-    LAT_REQUIRE(!member, "fields[%d] differs in its %s from the field that the halo was made for",
-                i, member);
-  }
-  bind(halo, fields);
-  if (!halo->plan.own_arrays) {
-    memcpy(halo->bound, fields, (size_t)count * sizeof(lat_field *));
-    count_uses(fields, count, 1);
-    halo->plan.completed = return_fields;
-  }
-  return lat_plan_begin(&halo->plan, LAT_FORWARD, LAT_SUM, false);
-}
-
-lat_status lat_halo_reverse_begin(lat_halo *halo, lat_op op) {
-  LAT_CALL_ON(halo, halo->plan.grid);
-  LAT_TRY(check_idle(halo));
-  const lat_combiner *combiner = NULL;
-  LAT_REQUIRE(op != LAT_LOGICAL_AND && op != LAT_LOGICAL_OR,
-              "op is a logical one, which a halo does not take");
-  for (int i = 0; i < halo->plan.field_count; i++)
-    LAT_TRY(lat_find_combiner(halo->fields[i]->desc.type, op, &combiner));
-  return begin_on_own_fields(halo, LAT_REVERSE, op, false);
-}
-
-lat_status lat_halo_test(lat_halo *halo, bool *done) {
-  LAT_CALL_ON(halo, halo->plan.grid);
-  LAT_REQUIRE(halo && done, "halo or done is NULL");
-  return lat_plan_test(&halo->plan, done);
-}
-
-lat_status lat_halo_complete(lat_halo *halo) {
-  LAT_CALL_ON(halo, halo->plan.grid);
-  LAT_REQUIRE_SET(halo);
-  return lat_plan_complete(&halo->plan);
-}
-
-lat_status lat_halo_request(lat_halo *halo, lat_request **request) {
-  LAT_REQUIRE_SET(halo);
-  return lat_plan_request(&halo->plan, request);
-}
-
-lat_status lat_halo_exchange(lat_halo *halo) {
-  LAT_CALL_ON(halo, halo->plan.grid);
-  LAT_TRY(check_idle(halo));
-  LAT_TRY(begin_on_own_fields(halo, LAT_FORWARD, LAT_SUM, true));
-  return lat_halo_complete(halo);
-}
-
-lat_status lat_halo_reverse(lat_halo *halo, lat_op op) {
-  LAT_CALL_ON(halo, halo->plan.grid);
-  LAT_TRY(lat_halo_reverse_begin(halo, op));
-  return lat_halo_complete(halo);
+  const lat_halo_plan *newest = halo->plans;
+  LAT_TRY(add_plan(halo, shear));
+  /* Shifts come round in order, so the oldest plans are the next to be needed. */
+  if (newest && kept_bytes.most > MOST_KEPT_BYTES) drop_plan(halo, &halo->plans->next);
+  return LAT_OK;
 }
 
 lat_status lat_halo_overlap(const lat_halo *halo, int field, lat_overlap *overlap) {
   LAT_REQUIRE(halo && overlap, "halo or overlap is NULL");
-  LAT_REQUIRE(field >= 0 && field < halo->plan.field_count, "field is %d, but the halo has %d",
-              field, halo->plan.field_count);
-  *overlap = halo->overlaps[field];
+  LAT_REQUIRE(field >= 0 && field < halo->field_count, "field is %d, but the halo has %d", field,
+              halo->field_count);
+  *overlap = lat_find_overlap(&halo->fields[field]->sites, &halo->parts[field]);
   return LAT_OK;
 }
 
 lat_field *lat_halo_field(const lat_halo *halo, int index) {
-  return index >= 0 && index < halo->plan.field_count ? halo->fields[index] : NULL;
+  return index >= 0 && index < halo->field_count ? halo->fields[index] : NULL;
 }
 
 const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count) {
-  return lat_links_stats(halo->plan.links, count);
+  return lat_links_stats(halo->plan->links, count);
 }

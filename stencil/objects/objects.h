@@ -2,6 +2,7 @@
 #ifndef LAT_OBJECTS_H
 #define LAT_OBJECTS_H
 
+#include "lattice/collective/agree.h"
 #include "lattice/grid/views.h"
 #include "stencil/engine/plan.h"
 
@@ -18,8 +19,8 @@ struct lat_field {
   lat_field_desc desc; /* with the defaults filled in */
   lat_sites sites;
   lat_array array;
-  char *lowest; /* the array's lowest address */
-  size_t bytes; /* from there to its end */
+  ptrdiff_t origin, lowest; /* from `data` to the first owned site, and to the lowest address */
+  size_t bytes;             /* from there to the array's end */
   void *storage;
   lat_viewable owned, *viewed; /* the array, if it is the field's; else whose it is */
   int64_t serial;
@@ -27,11 +28,14 @@ struct lat_field {
 };
 
 /** Fills in the strides of `field->desc`, or checks those given, and works out `field->bytes` and
- *  the offsets from `data` to the origin and to the lowest address. Local. */
-lat_status lat_field_lay_out(lat_field *field, ptrdiff_t *origin, ptrdiff_t *lowest);
+ *  its offsets. Local. */
+lat_status lat_field_lay_out(lat_field *field);
 
-/** The field's array, for a plan on `grid`. */
-lat_array lat_field_array(const lat_field *field, const lat_grid *grid);
+/** An array that is laid out as the field is, for a plan on `grid`. */
+lat_array lat_field_array(const lat_field *field, const void *data, const lat_grid *grid);
+
+/** Why `data` cannot be such an array, or NULL. */
+const char *lat_data_fault(const lat_field *field, const void *data);
 
 /** Checks a part against its field, and fills in its depths, with 0 for none. Local. */
 lat_status lat_part_resolve(const lat_field *field, lat_part *part);
@@ -39,9 +43,17 @@ lat_status lat_part_resolve(const lat_field *field, lat_part *part);
 /** Its boundary rules. Local. */
 lat_status lat_check_edges(const lat_field *field, const lat_part *part);
 
-/** Collective. `prefix` names the part in a message. */
-lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_sites *sites,
-                            const lat_part *part);
+/** What ranks must agree on. */
+void lat_part_arguments(const lat_sites *sites, const lat_part *part, lat_arguments *arguments);
+
+/** Replaces the lists that a resolved part points to with copies. Release it even after a failure.
+ */
+lat_status lat_part_own_lists(const lat_sites *sites, lat_part *part);
+void lat_part_release(lat_part *part);
+
+/** For a part that owns its lists: as lat_halo_shear says. */
+lat_status lat_part_shear(const lat_field *field, lat_part *part, int axis, int along,
+                          int64_t shift);
 
 lat_status lat_check_parity(const lat_sites *sites, lat_parity parity);
 

@@ -2,7 +2,6 @@
 #include "stencil/geometry/edges.h"
 #include "stencil/objects/objects.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,28 +94,62 @@ static int64_t edge_digest(const lat_sites *sites, const lat_edge *edges) {
   return digest;
 }
 
-lat_status lat_part_compare(MPI_Comm comm, const char *prefix, const lat_sites *sites,
-                            const lat_part *part) {
-  lat_arguments arguments = {0};
-  snprintf(arguments.prefix, sizeof arguments.prefix, "%s", prefix);
-  lat_add_argument(&arguments, "parity", -1, part->parity);
-  lat_add_argument(&arguments, "as_float", -1, part->as_float);
-  lat_add_argument(&arguments, "offset_count", -1, part->offset_count);
-  lat_add_argument(&arguments, "offsets (their checksum)", -1,
+void lat_part_arguments(const lat_sites *sites, const lat_part *part, lat_arguments *arguments) {
+  lat_add_argument(arguments, "parity", -1, part->parity);
+  lat_add_argument(arguments, "as_float", -1, part->as_float);
+  lat_add_argument(arguments, "offset_count", -1, part->offset_count);
+  lat_add_argument(arguments, "offsets (their checksum)", -1,
                    lat_digest(0, part->offsets, (size_t)part->offset_count * sizeof(lat_offset)));
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
-    lat_add_argument(&arguments, "depth_low", axis, part->depth_low[axis]);
-    lat_add_argument(&arguments, "depth_high", axis, part->depth_high[axis]);
-    lat_add_argument(&arguments, "components_low (its checksum)", axis,
+    lat_add_argument(arguments, "depth_low", axis, part->depth_low[axis]);
+    lat_add_argument(arguments, "depth_high", axis, part->depth_high[axis]);
+    lat_add_argument(arguments, "components_low (its checksum)", axis,
                      list_digest(part->components_low[axis]));
-    lat_add_argument(&arguments, "components_high (its checksum)", axis,
+    lat_add_argument(arguments, "components_high (its checksum)", axis,
                      list_digest(part->components_high[axis]));
-    lat_add_argument(&arguments, "edge_low", axis, part->edge_low[axis].rule);
-    lat_add_argument(&arguments, "edge_high", axis, part->edge_high[axis].rule);
-    lat_add_argument(&arguments, "edge_low (its checksum)", axis,
+    lat_add_argument(arguments, "edge_low", axis, part->edge_low[axis].rule);
+    lat_add_argument(arguments, "edge_high", axis, part->edge_high[axis].rule);
+    lat_add_argument(arguments, "edge_low (its checksum)", axis,
                      edge_digest(sites, &part->edge_low[axis]));
-    lat_add_argument(&arguments, "edge_high (its checksum)", axis,
+    lat_add_argument(arguments, "edge_high (its checksum)", axis,
                      edge_digest(sites, &part->edge_high[axis]));
   }
-  return lat_same_arguments(comm, &arguments);
+}
+
+/* After a failure, leaves NULL. `pointer` is the address of the list's pointer. */
+static void copy_list(void *pointer, size_t bytes, lat_status *status) {
+  void *list = NULL, *copy = NULL;
+  memcpy(&list, pointer, sizeof list);
+  if (list && bytes && *status == LAT_OK) {
+    copy = malloc(bytes);
+    if (copy)
+      memcpy(copy, list, bytes);
+    else
+      *status = LAT_OUT_OF_MEMORY("the lists of a part");
+  }
+  memcpy(pointer, &copy, sizeof copy);
+}
+
+lat_status lat_part_own_lists(const lat_sites *sites, lat_part *part) {
+  lat_status status = LAT_OK;
+  size_t edge_bytes = (size_t)sites->components * sizeof(lat_edge);
+  copy_list(&part->offsets, (size_t)part->offset_count * sizeof(lat_offset), &status);
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    lat_components *low = &part->components_low[axis], *high = &part->components_high[axis];
+    copy_list(&low->list, (size_t)low->count * sizeof(int), &status);
+    copy_list(&high->list, (size_t)high->count * sizeof(int), &status);
+    copy_list(&part->edge_low[axis].per_component, edge_bytes, &status);
+    copy_list(&part->edge_high[axis].per_component, edge_bytes, &status);
+  }
+  return status;
+}
+
+void lat_part_release(lat_part *part) {
+  free((void *)part->offsets);
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
+    free((void *)part->components_low[axis].list);
+    free((void *)part->components_high[axis].list);
+    free((void *)part->edge_low[axis].per_component);
+    free((void *)part->edge_high[axis].per_component);
+  }
 }

@@ -62,7 +62,7 @@ static lat_status check_distinct(const shape *s) {
   return LAT_OK;
 }
 
-lat_status lat_field_lay_out(lat_field *field, ptrdiff_t *origin, ptrdiff_t *lowest) {
+lat_status lat_field_lay_out(lat_field *field) {
   lat_field_desc *desc = &field->desc;
   LAT_REQUIRE(desc->planar || desc->component_stride == 0 || desc->component_stride == 1,
               "component_stride is %" PRId64 ", but the field is not planar",
@@ -73,7 +73,7 @@ lat_status lat_field_lay_out(lat_field *field, ptrdiff_t *origin, ptrdiff_t *low
   if (!given) LAT_TRY(make_dense(field, &s));
 
   int64_t size = (int64_t)lat_type_size(desc->type), span = size, most = MOST_BYTES / size;
-  *origin = *lowest = 0;
+  field->origin = field->lowest = 0;
   for (int axis = 0; axis < LAT_MOVE_AXES; axis++) {
     int64_t reach = 0;
     if (s.stride[axis] > most || s.stride[axis] < -most ||
@@ -81,8 +81,8 @@ lat_status lat_field_lay_out(lat_field *field, ptrdiff_t *origin, ptrdiff_t *low
         reach > MOST_BYTES - span || reach < span - MOST_BYTES)
       return too_large();
     span += llabs(reach);
-    *lowest += lat_min(reach, 0);
-    *origin += s.low[axis] * s.stride[axis] * size;
+    field->lowest += lat_min(reach, 0);
+    field->origin += s.low[axis] * s.stride[axis] * size;
     empty |= s.length[axis] == 0;
     field->array.strides.stride[axis] = s.stride[axis] * size;
     *(axis == LAT_COMPONENT_AXIS ? &desc->component_stride : &desc->stride[axis]) = s.stride[axis];
@@ -90,6 +90,6 @@ lat_status lat_field_lay_out(lat_field *field, ptrdiff_t *origin, ptrdiff_t *low
   field->array.strides.type = desc->type;
   field->array.strides.halved = desc->parity != LAT_BOTH_PARITIES;
   field->bytes = empty ? 0 : (size_t)span;
-  if (empty) *origin = *lowest = 0;
+  if (empty) field->origin = field->lowest = 0;
   return lat_local_cells(&field->sites) ? check_distinct(&s) : LAT_OK;
 }

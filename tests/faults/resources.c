@@ -50,6 +50,59 @@ MPI_TEST(resources, six_fields_take_one_message_for_each_peer, "2") {
   OK(lat_grid_destroy(&grid));
 }
 
+static long reductions_since(long *mark) {
+  long made = shim.reductions - *mark;
+  *mark = shim.reductions;
+  return made;
+}
+
+/* Without shared memory, every reduction is an MPI_Allreduce. */
+MPI_TEST_ONCE(resources, set_up_takes_few_reductions_and_bare_arrays_take_none, "3") {
+  enum { FIELDS = 6, SITES = 12 * 12 };
+  static double arrays[2 * FIELDS][SITES];
+  lat_grid *grid = NULL;
+  lat_domain *domain = NULL;
+  lat_field *fields[FIELDS];
+  lat_halo *halo = NULL;
+  lat_transfer *transfer = NULL;
+  void *others[FIELDS];
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){2, .periodic = {true, true}, .shm = LAT_OFF},
+                     &grid));
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {10, 10}}, &domain));
+
+  long mark = shim.reductions;
+  for (int i = 0; i < FIELDS; i++) {
+    lat_field_desc desc = {LAT_F64, .ghost_low = {1, 1}, .ghost_high = {1, 1}, .data = arrays[i]};
+    OK(lat_field_create(domain, &desc, &fields[i]));
+    cr_assert_eq(reductions_since(&mark), 1);
+    others[i] = arrays[FIELDS + i];
+  }
+  OK(lat_halo_create(&(lat_halo_desc){fields, .field_count = FIELDS}, &halo));
+  cr_assert_leq(reductions_since(&mark), 4);
+  OK(lat_transfer_create(&(lat_transfer_desc){fields[0], fields[1], .shift = {1}}, &transfer));
+  cr_assert_leq(reductions_since(&mark), 4);
+  OK(lat_halo_shear(halo, 0, 1, 3));
+  cr_assert_leq(reductions_since(&mark), 4);
+  OK(lat_halo_shear(halo, 0, 1, 4));
+
+  mark = shim.reductions;
+  long allocations = shim.allocations;
+  OK(lat_halo_shear(halo, 0, 1, 13));
+  cr_assert_eq(reductions_since(&mark), 1);
+  OK(lat_halo_exchange_on(halo, others));
+  OK(lat_halo_reverse_on(halo, others, LAT_SUM));
+  OK(lat_transfer_run_on(transfer, others[0], others[1]));
+  OK(lat_transfer_run_on(transfer, others[0], others[0]));
+  cr_assert_eq(reductions_since(&mark), 0);
+  cr_assert_eq(shim.allocations, allocations);
+
+  OK(lat_transfer_destroy(&transfer));
+  OK(lat_halo_destroy(&halo));
+  for (int i = 0; i < FIELDS; i++) OK(lat_field_destroy(&fields[i]));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
+}
+
 MPI_TEST(resources, rounds_of_plans_and_links_allocate_nothing, "1 4") {
   lat_grid *grid = torus_grid(0);
   for (drill_kind kind = DRILL_HALO; kind <= DRILL_LINKS; kind++) {

@@ -55,9 +55,10 @@ WRAP(lat_status, lat_compare_calls, void *grid, const void *call, lat_status che
   return status;
 }
 
-WRAP(lat_status, lat_compare_outcomes, void *grid, lat_status status, const void *arguments) {
+WRAP(lat_status, lat_compare_outcomes, void *grid, lat_status status, const void *arguments,
+     void *range) {
   agreeing++;
-  status = __real_lat_compare_outcomes(grid, status, arguments);
+  status = __real_lat_compare_outcomes(grid, status, arguments, range);
   agreeing--;
   return status;
 }
@@ -230,7 +231,7 @@ LOCAL(Win_shared_query, (MPI_Win window, int rank, MPI_Aint *bytes, int *unit, v
 LOCAL(Win_set_errhandler, (MPI_Win window, MPI_Errhandler handler), (window, handler), NOTHING)
 
 JOINT(Allreduce, (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm),
-      (in, out, count, type, op, comm), NOTHING, wipe(out, count, type))
+      (in, out, count, type, op, comm), shim.reductions++, wipe(out, count, type))
 JOINT(Scan, (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm),
       (in, out, count, type, op, comm), NOTHING, wipe(out, count, type))
 JOINT(Reduce, (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, int root,

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
   holdings held;
-  long allocations, windows_made, sends, commits;
+  long allocations, windows_made, sends, commits, reductions;
   int greatest_tag;
   MPI_Win newest_window; /* of MPI_Win_create */
 

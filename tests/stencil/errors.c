@@ -260,7 +260,7 @@ MPI_TEST_ONCE(transfer, unlike_fields_are_refused, "2") {
   lattice l = channel(),
           larger = open_lattice((lat_grid_desc){.ndims = 2}, (lat_domain_desc){.extent = {5, 6}});
   sample s[] = {open_sample(&l, (lat_field_desc){.type = LAT_F64}, LIBRARY_ARRAY, 0),
-                open_sample(&l, (lat_field_desc){.type = LAT_F32}, LIBRARY_ARRAY, 0),
+                open_sample(&l, (lat_field_desc){.type = LAT_COMPLEX_F32}, LIBRARY_ARRAY, 0),
                 open_sample(&l, (lat_field_desc){LAT_F64, .components = 2}, LIBRARY_ARRAY, 0),
                 open_sample(&larger, (lat_field_desc){.type = LAT_F64}, LIBRARY_ARRAY, 0)};
   static const char *const words[] = {"", "type", "components", "extent 4 along axis 1"};
@@ -278,5 +278,94 @@ MPI_TEST_ONCE(transfer, unlike_fields_are_refused, "2") {
   OK(lat_transfer_destroy(&transfer));
   for (int i = 0; i < 4; i++) close_sample(&s[i]);
   close_lattice(&larger);
+  close_lattice(&l);
+}
+
+#define BAD_TRANSFER(status, words, ...)                                                           \
+  FAILS(lat_transfer_create(&(lat_transfer_desc){__VA_ARGS__}, &transfer), status, words)
+
+MPI_TEST_ONCE(transfer, unfit_regions_are_refused, "2") {
+  lattice l = channel();
+  lat_field *field = field_on(&l, NULL);
+  lat_transfer *transfer = NULL;
+  BAD_TRANSFER(LAT_ERR_ARGUMENT, "from_region.start[1] is 4", field, field,
+               .from_region.start = {0, 4});
+  BAD_TRANSFER(LAT_ERR_ARGUMENT, "to_region.count[0] is 4", field, field,
+               .to_region = {.count = {4}, .step = {2}});
+  BAD_TRANSFER(LAT_ERR_ARGUMENT, "extent 3 along axis 0, but to has 5", field, field,
+               .from_region.step = {2});
+  BAD_TRANSFER(LAT_ERR_MISMATCH, "to_region.start[0]", field, field,
+               .to_region.start = {world_rank});
+  OK(lat_field_destroy(&field));
+  close_lattice(&l);
+}
+
+/* A line of sites over the ranks that give one colour. */
+static lattice line_over(int colour) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  lattice l = {0};
+  MPI_Comm_split(MPI_COMM_WORLD, colour, 0, &comm);
+  OK(lat_grid_create(comm, &(lat_grid_desc){.ndims = 1}, &l.grid));
+  OK(lat_domain_create(l.grid, &(lat_domain_desc){.extent = {6}}, &l.domain));
+  MPI_Comm_free(&comm);
+  return l;
+}
+
+MPI_TEST_ONCE(transfer, fields_that_are_not_on_one_whole_grid_are_refused, "4") {
+  lattice l[] = {line_over(0), line_over(world_rank / 2), line_over(world_rank % 2)};
+  lat_field *all = field_on(&l[0], NULL), *row = field_on(&l[1], NULL),
+            *column = field_on(&l[2], NULL);
+  lat_field *first_row = world_rank < 2 ? row : NULL,
+            *first_column = world_rank % 2 ? NULL : column;
+  lat_transfer *transfer = NULL;
+  BAD_TRANSFER(LAT_ERR_MISMATCH, "NULL", all, .to = world_rank ? all : NULL);
+  BAD_TRANSFER(LAT_ERR_MISMATCH, "disagree on to: ranks 0 and 2", all, .to = row);
+  BAD_TRANSFER(LAT_ERR_ARGUMENT, "from is NULL on 1 of the ranks", world_rank ? NULL : row,
+               .to = all);
+  BAD_TRANSFER(LAT_ERR_ARGUMENT, "set grid", first_row, .to = first_row ? NULL : row);
+  if (world_rank < 3) BAD_TRANSFER(LAT_ERR_ARGUMENT, "set grid", first_row, .to = first_column);
+  OK(lat_transfer_create(&(lat_transfer_desc){first_row, first_column, .grid = l[0].grid},
+                         &transfer));
+  OK(lat_transfer_destroy(&transfer));
+  OK(lat_field_destroy(&all));
+  OK(lat_field_destroy(&row));
+  OK(lat_field_destroy(&column));
+  for (int i = 0; i < 3; i++) close_lattice(&l[i]);
+}
+
+MPI_TEST_ONCE(field, of_layout_only_is_refused_wherever_an_array_is_needed, "2") {
+  lattice l = channel();
+  lat_field *field = NULL;
+  lat_halo *halo = NULL;
+  lat_transfer *transfer = NULL;
+  lat_file *file = NULL;
+  double data[100] = {0};
+  BAD_FIELD(LAT_ERR_ARGUMENT, "so is data", LAT_F64, .data = data, .layout_only = true);
+  BAD_FIELD(LAT_ERR_MISMATCH, "layout_only", LAT_F64, .layout_only = world_rank);
+  OK(lat_field_create(
+      l.domain, &(lat_field_desc){LAT_F64, .ghost_low = {1, 1}, .layout_only = true}, &field));
+  cr_assert_null(lat_field_origin(field));
+  OK(lat_halo_create(&(lat_halo_desc){&field, .field_count = 1}, &halo));
+  OK(lat_transfer_create(&(lat_transfer_desc){field, .to = field}, &transfer));
+  FAILS(lat_halo_exchange(halo), LAT_ERR_ARGUMENT, "layout_only");
+  FAILS(lat_halo_reverse(halo, LAT_SUM), LAT_ERR_ARGUMENT, "layout_only");
+  FAILS(lat_halo_begin_with(halo, &field), LAT_ERR_ARGUMENT, "layout_only");
+  FAILS(lat_transfer_run(transfer), LAT_ERR_ARGUMENT, "layout_only");
+  FAILS(lat_field_exact_sum(field, data), LAT_ERR_ARGUMENT, "layout_only");
+  FAILS(lat_halo_exchange_on(halo, (void *[]){NULL}), LAT_ERR_ARGUMENT, "data[0] is NULL");
+  FAILS(lat_transfer_run_on(transfer, data, (char *)data + 1), LAT_ERR_ARGUMENT,
+        "to is not aligned");
+  OK(lat_file_open(l.grid, "layout_only.bin", LAT_FILE_REPLACE, &file));
+  FAILS(lat_field_write(field, file, 0, LAT_NATIVE_ENDIAN), LAT_ERR_ARGUMENT, "layout_only");
+  OK(lat_file_close(&file));
+
+  OK(lat_halo_begin_on(halo, (void *[]){data}));
+  FAILS(lat_halo_exchange_on(halo, (void *[]){data + 50}), LAT_ERR_STATE, "in flight");
+  FAILS(lat_halo_shear(halo, 0, 1, 1), LAT_ERR_STATE, "in flight");
+  OK(lat_halo_complete(halo));
+  FAILS(lat_halo_shear(halo, 0, 1, 1), LAT_ERR_ARGUMENT, "axis 1 is not periodic");
+  OK(lat_transfer_destroy(&transfer));
+  OK(lat_halo_destroy(&halo));
+  OK(lat_field_destroy(&field));
   close_lattice(&l);
 }

@@ -333,8 +333,8 @@ static double complex small_value(const sample *s, size_t i) {
 }
 
 /* Each rank combines its own elements into a copy of the whole lattice, and MPI does the rest. */
-void check_reverse(const sample *s, lat_halo *halo, lat_shape shape, const lat_part *part,
-                   lat_op op) {
+void check_reverse_on(const sample *s, lat_halo *halo, void *const data[], lat_shape shape,
+                      const lat_part *part, lat_op op) {
   if (!part) part = &whole_part;
   size_t total = s->desc.components;
   for (int a = 0; a < s->ndims; a++) total *= s->extent[a];
@@ -354,7 +354,7 @@ void check_reverse(const sample *s, lat_halo *halo, lat_shape shape, const lat_p
                 : op == LAT_MIN ? MPI_MIN
                                 : MPI_MAX,
                 MPI_COMM_WORLD);
-  OK(lat_halo_reverse(halo, op));
+  OK(data ? lat_halo_reverse_on(halo, data, op) : lat_halo_reverse(halo, op));
   for (size_t i = 0; i < s->element_count; i++) {
     const element *e = &s->elements[i];
     check_element(s, e,

@@ -72,8 +72,13 @@ origin trace_element(const sample *s, const element *e, lat_shape shape, const l
 void check_halo(const sample *s, lat_shape shape, const lat_part *part, int stamp);
 
 /** Runs a reverse halo over this one field, on values of its own, and checks every element. */
-void check_reverse(const sample *s, lat_halo *halo, lat_shape shape, const lat_part *part,
-                   lat_op op);
+void check_reverse_on(const sample *s, lat_halo *halo, void *const data[], lat_shape shape,
+                      const lat_part *part, lat_op op);
+
+static inline void check_reverse(const sample *s, lat_halo *halo, lat_shape shape,
+                                 const lat_part *part, lat_op op) {
+  check_reverse_on(s, halo, NULL, shape, part, op);
+}
 
 lat_halo *open_halo(const sample *s, lat_shape shape, const lat_part *part);
 

@@ -1,93 +1,10 @@
-/* Seeded random geometries, with all features in combination, against the oracle. */
-#include "tests/stencil/oracle.h"
+/* Seeded random halos, with all features in combination, against the oracle. */
+#include "tests/stencil/cases.h"
 
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FIELDS = 3, MOST_COMPONENTS = 6, MOST_OFFSETS = 5, MOST_RANKS = 16 };
-
-static uint64_t state; /* the same on every rank */
-
-static int pick(int limit) { return (int)random_below(&state, limit); }
-static bool one_in(int chances) { return pick(chances) == 0; }
-
-static void start_case(int number) {
-  int seed = number + 1000 * (int)route + 10000 * world_size;
-  state = seed;
-  snprintf(oracle_context, sizeof oracle_context, "seed %d", seed);
-}
-
-/* LATCOMM_TEST_EFFORT multiplies the number of cases. */
-static int case_count(int usual) {
-  const char *effort = getenv("LATCOMM_TEST_EFFORT");
-  return usual * (effort ? (int)strtol(effort, NULL, 10) : 1);
-}
-
-typedef struct {
-  int ndims;
-  int64_t extent[LAT_MAX_DIMS];
-  bool periodic[LAT_MAX_DIMS];
-  bool checkerboard; /* the extents allow parities */
-} space;
-
-static space random_space(bool large) {
-  static const int longest[] = {0, 30, 12, 7, 5, 3, 2, 2, 2}, longest_large[] = {0, 20000, 150, 30};
-  space s = {.ndims = large        ? 1 + pick(3)
-                      : one_in(12) ? 5 + pick(4)
-                                   : 1 + pick(4),
-             .checkerboard = one_in(3)};
-  bool long_rows = large && s.ndims > 1 && !one_in(3);
-  for (int a = 0; a < s.ndims; a++) {
-    s.periodic[a] = one_in(2);
-    s.extent[a] = large ? longest_large[s.ndims] - pick(10) : 1 + pick(longest[s.ndims]);
-    if (long_rows) s.extent[a] = a ? (s.ndims == 2 ? 24 : 5) + pick(3) : 2000 + pick(9);
-    if (s.checkerboard && s.periodic[a]) s.extent[a] += s.extent[a] % 2;
-  }
-  return s;
-}
-
-static lattice random_lattice(const space *s) {
-  lat_grid_desc grid = {.ndims = s->ndims, .tune = one_in(3) ? LAT_ON : LAT_OFF};
-  if (one_in(5)) grid.check = LAT_ON;
-  lat_domain_desc domain = {0};
-  int64_t counts[LAT_MAX_DIMS][MOST_RANKS] = {0};
-  for (int a = 0; a < s->ndims; a++) grid.ranks[a] = 1;
-  for (int rest = world_size, factor = 2; rest > 1; factor++)
-    for (; rest % factor == 0; rest /= factor) grid.ranks[pick(s->ndims)] *= factor;
-  for (int a = 0; a < s->ndims; a++) {
-    grid.periodic[a] = s->periodic[a];
-    domain.extent[a] = s->extent[a];
-    if (!one_in(4)) continue;
-    for (int64_t left = s->extent[a], share = 0; left; left -= share)
-      counts[a][pick(grid.ranks[a])] += share = 1 + pick((int)left);
-    domain.counts[a] = counts[a];
-  }
-  return open_lattice(grid, domain);
-}
-
-static lat_field_desc random_field(const space *s) {
-  lat_field_desc desc = {.type = one_in(2) ? LAT_F64 : (lat_type)(1 + pick(LAT_BYTE)),
-                         .components = one_in(2) || s->ndims > 4 ? 1 : 1 + pick(MOST_COMPONENTS),
-                         .planar = one_in(3),
-                         .parity = s->checkerboard && one_in(3) ? (lat_parity)(1 + pick(2)) : 0};
-  int widths = s->ndims > 4 ? 2 : s->ndims > 2 ? 4 : 8;
-  for (int a = 0; a < s->ndims; a++) {
-    desc.ghost_low[a] = pick(widths);
-    desc.ghost_high[a] = one_in(2) ? desc.ghost_low[a] : pick(widths);
-    desc.staggered[a] = one_in(6);
-  }
-  return desc;
-}
-
-static sample random_sample(const lattice *l, lat_field_desc desc) {
-  array_kind kind = (array_kind)pick(4);
-  uint64_t seed = pick(1000000);
-  /* Ranks may differ in their strides, and in whether they bring an array. */
-  if (kind != USER_SHARED && one_in(4)) kind = (array_kind)((kind + world_rank) % 3);
-  return open_sample(l, desc, kind, seed + (one_in(2) ? world_rank : 0));
-}
+enum { MOST_FIELDS = 3, MOST_OFFSETS = 5 };
 
 /* Along the periodic axes that come before or after this one, so that joins make no circle. */
 static void join_at_random(const sample *s, int axis, bool joins_upwards, lat_edge *edge) {
@@ -198,9 +115,44 @@ static void write_in_flight(const sample *s, const lat_overlap *overlap, int sta
   }
 }
 
+static bool is_joined_along(const sample *s, const lat_edge *edges, int along) {
+  for (int c = 0; c < s->desc.components; c++) {
+    const lat_edge *edge = edges->per_component ? &edges->per_component[c] : edges;
+    if (edge->shift[along] || edge->mirror[along]) return true;
+  }
+  return false;
+}
+
+/* Two periodic axes, such that a shear by any even shift is allowed. */
+static bool pick_shear(const sample samples[], const lat_part parts[], int count, int *axis,
+                       int *along) {
+  *axis = pick(samples->ndims);
+  *along = (*axis + 1) % samples->ndims;
+  bool allowed = *axis != *along && samples->periodic[*axis] && samples->periodic[*along];
+  for (int f = 0; f < count; f++)
+    for (int b = 0; b < samples->ndims; b++) {
+      allowed &= !is_joined_along(&samples[f], &parts[f].edge_low[*along], b) &&
+                 !is_joined_along(&samples[f], &parts[f].edge_high[*along], b);
+      if (samples[f].desc.parity)
+        allowed &= !is_joined_along(&samples[f], &parts[f].edge_low[*axis], b) &&
+                   !is_joined_along(&samples[f], &parts[f].edge_high[*axis], b);
+    }
+  return allowed;
+}
+
+static void shear_edge(const sample *s, lat_edge *edges, int along, int64_t shift) {
+  for (int c = 0; c < s->desc.components; c++) {
+    lat_edge *edge = edges->per_component ? (lat_edge *)&edges->per_component[c] : edges;
+    if (edge->rule == LAT_EDGE_DEFAULT) *edge = (lat_edge){LAT_EDGE_PHASE, .value = 1};
+    edge->shift[along] = shift;
+  }
+}
+
 static void try_halo(bool large) {
   space where = random_space(large);
-  lattice l = random_lattice(&where);
+  lattice l = random_lattice(&where, 0, world_size);
+  array_use use = (array_use)pick(ARRAY_USES);
+  void *data[MOST_FIELDS];
   sample samples[MOST_FIELDS];
   lat_field *fields[MOST_FIELDS];
   lat_part parts[MOST_FIELDS];
@@ -210,24 +162,33 @@ static void try_halo(bool large) {
                         .threads = pick(3)};
   for (int f = 0; f < desc.field_count; f++) {
     samples[f] = random_sample(&l, random_field(&where));
-    fields[f] = samples[f].field;
+    fields[f] = open_stand_in(&samples[f], use);
+    data[f] = data_of(&samples[f]);
     parts[f] = one_in(4) ? (lat_part){0} : random_part(&where, &samples[f], &storage[f]);
   }
   lat_halo *halo = NULL;
   OK(lat_halo_create(&desc, &halo));
   for (int f = 0; f < desc.field_count; f++) OK(lat_halo_overlap(halo, f, &overlaps[f]));
 
+  int axis = 0, along = 0;
+  bool shears = pick_shear(samples, parts, desc.field_count, &axis, &along);
+  int64_t shifts[] = {2 * pick(9) - 8, 2 * pick(9) - 8};
   for (int stamp = 0; stamp < 3; stamp++) {
+    if (shears) OK(lat_halo_shear(halo, axis, along, shifts[stamp % 2]));
+    for (int f = 0; f < desc.field_count && shears; f++) {
+      shear_edge(&samples[f], &parts[f].edge_low[axis], along, -shifts[stamp % 2]);
+      shear_edge(&samples[f], &parts[f].edge_high[axis], along, shifts[stamp % 2]);
+    }
     for (int f = 0; f < desc.field_count; f++) stamp_sample(&samples[f], &parts[f], stamp);
     for (int f = 0; f < desc.field_count && stamp == 1; f++)
       write_in_flight(&samples[f], &overlaps[f], stamp, true);
     if (stamp == 0 && world_rank != 2) {
-      OK(lat_halo_exchange(halo));
+      OK(use ? lat_halo_exchange_on(halo, data) : lat_halo_exchange(halo));
       for (int f = 0; f < desc.field_count; f++)
         check_halo(&samples[f], desc.shape, &parts[f], stamp);
       continue;
     }
-    OK(lat_halo_begin(halo));
+    OK(use || world_rank == 1 ? lat_halo_begin_on(halo, data) : lat_halo_begin(halo));
     for (bool done = stamp != 2; !done; sched_yield()) OK(lat_halo_test(halo, &done));
     OK(lat_halo_complete(halo));
     for (int f = 0; f < desc.field_count && stamp == 1; f++)
@@ -238,10 +199,11 @@ static void try_halo(bool large) {
   bool ordered =
       desc.field_count == 1 && (samples[0].desc.type == LAT_F64 || samples[0].desc.type == LAT_I32);
   int checked = pick(desc.field_count);
-  check_reverse(&samples[checked], halo, desc.shape, &parts[checked],
-                ordered ? (lat_op)(LAT_SUM + pick(3)) : LAT_SUM);
+  check_reverse_on(&samples[checked], halo, use ? data : NULL, desc.shape, &parts[checked],
+                   ordered ? (lat_op)(LAT_SUM + pick(3)) : LAT_SUM);
 
   OK(lat_halo_destroy(&halo));
+  for (int f = 0; f < desc.field_count && use; f++) OK(lat_field_destroy(&fields[f]));
   for (int f = 0; f < desc.field_count; f++) close_sample(&samples[f]);
   close_lattice(&l);
 }
@@ -258,67 +220,5 @@ MPI_TEST(random, large_halos, "2 3") {
   for (int i = 0; i < case_count(8); i++) {
     start_case(500 + i);
     try_halo(true);
-  }
-}
-
-static void check_transfer(const sample *to, const sample *from, const int64_t shift[],
-                           bool in_place, int stamp) {
-  for (const element *e = to->elements; e < to->elements + to->element_count; e++) {
-    int64_t source[LAT_MAX_DIMS] = {0}, sum = 0;
-    bool moved = e->owned;
-    for (int a = 0; a < to->ndims; a++) {
-      int64_t n = from->extent[a], unwrapped = e->global[a] + shift[a];
-      sum += source[a] = (unwrapped % n + n) % n;
-      moved &= from->periodic[a] || source[a] == unwrapped;
-    }
-    if (from->desc.parity) moved &= (sum % 2 == 0) == (from->desc.parity == LAT_EVEN);
-    double complex expected = moved ? site_value(from, source, e->component, stamp)
-                              : e->owned
-                                  ? site_value(to, e->global, e->component, in_place ? stamp : 9)
-                                  : SENTINEL;
-    CHECK(load(to, e) == expected, "%s: rank %d, site (%ld %ld %ld)", oracle_context, world_rank,
-          e->x[0], e->x[1], e->x[2]);
-  }
-}
-
-static void try_transfer(bool large) {
-  space where = random_space(large);
-  lattice here = random_lattice(&where), there = random_lattice(&where);
-  lat_field_desc source = random_field(&where), target = random_field(&where);
-  target.type = source.type;
-  target.components = source.components;
-  memcpy(target.staggered, source.staggered, sizeof target.staggered);
-  lat_transfer_desc desc = {.threads = pick(3)};
-  int64_t sum = 0;
-  for (int a = 0; a < where.ndims; a++)
-    sum += desc.shift[a] = one_in(2) ? 0 : one_in(4) ? pick(101) - 50 : pick(5) - 2;
-  if (source.parity && target.parity) target.parity = sum % 2 ? 3 - source.parity : source.parity;
-  bool in_place = one_in(5) && !source.parity;
-
-  sample from = random_sample(&here, source);
-  sample to = in_place ? from : random_sample(one_in(3) ? &here : &there, target);
-  desc.from = from.field;
-  desc.to = to.field;
-  lat_transfer *transfer = NULL;
-  OK(lat_transfer_create(&desc, &transfer));
-  for (int stamp = 0; stamp < 3; stamp++) {
-    stamp_sample(&to, NULL, 9);
-    stamp_sample(&from, NULL, stamp);
-    OK(stamp == 1 ? lat_transfer_begin(transfer) : lat_transfer_run(transfer));
-    for (bool done = stamp != 1; !done; sched_yield()) OK(lat_transfer_test(transfer, &done));
-    check_transfer(&to, &from, desc.shift, in_place, stamp);
-    if (stamp == 1) OK(lat_transfer_complete(transfer));
-  }
-  OK(lat_transfer_destroy(&transfer));
-  if (!in_place) close_sample(&to);
-  close_sample(&from);
-  close_lattice(&here);
-  close_lattice(&there);
-}
-
-MPI_TEST(random, transfers, ALL_RANK_COUNTS) {
-  for (int i = 0; i < case_count(120 / (world_size + 1)); i++) {
-    start_case(i);
-    try_transfer(i % 6 == 5);
   }
 }

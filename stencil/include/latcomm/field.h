@@ -28,6 +28,8 @@ typedef struct {
   bool staggered[LAT_MAX_DIMS];
   /* Store these sites only: axis 0 holds ceil(ghost_low / 2) + ceil((count + ghost_high) / 2). */
   lat_parity parity;
+  bool layout_only; /* no array: the field only says how arrays lie. Its plans run by the _on calls
+                     */
 } lat_field_desc;
 
 /** The global sites start + i * step, for i below count. step 0: 1; it may be negative.
@@ -56,7 +58,7 @@ LAT_API LAT_CHECKED lat_status lat_field_exact_dot(const lat_field *x, const lat
 
 /* The queries below are local. */
 
-LAT_API void *lat_field_origin(const lat_field *field);             /* the first owned site */
+LAT_API void *lat_field_origin(const lat_field *field); /* the first owned site, or NULL */
 LAT_API int64_t lat_field_stride(const lat_field *field, int axis); /* in elements; may be padded */
 LAT_API int64_t lat_field_component_stride(const lat_field *field);
 LAT_API lat_domain *lat_field_domain(const lat_field *field);

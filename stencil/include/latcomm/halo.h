@@ -103,6 +103,12 @@ LAT_API LAT_CHECKED lat_status lat_halo_request(lat_halo *halo, lat_request **re
 /** Begin and complete. */
 LAT_API LAT_CHECKED lat_status lat_halo_exchange(lat_halo *halo);
 
+/** The same plan on bare arrays, one for each field, laid out as that is: each pointer is what its
+ *  `data` would be. Nothing is registered, and ranks need not agree on which arrays are new. A rank
+ *  whose array has no elements may give NULL. `data` itself is not needed after the call. */
+LAT_API LAT_CHECKED lat_status lat_halo_exchange_on(lat_halo *halo, void *const data[]);
+LAT_API LAT_CHECKED lat_status lat_halo_begin_on(lat_halo *halo, void *const data[]);
+
 /** Each owned site is combined, in a fixed order and at full precision, with all ghosts that
  *  mirror it, times the conjugate of their rule's sign or phase. The ghosts keep their values. */
 LAT_API LAT_CHECKED lat_status lat_halo_reverse(lat_halo *halo, lat_op op);
@@ -110,6 +116,16 @@ LAT_API LAT_CHECKED lat_status lat_halo_reverse(lat_halo *halo, lat_op op);
 /** Starts lat_halo_reverse. Until lat_halo_complete, do not write the ghosts, and touch only the
  *  owned sites in the `writable` box. */
 LAT_API LAT_CHECKED lat_status lat_halo_reverse_begin(lat_halo *halo, lat_op op);
+
+/** Both, on bare arrays. */
+LAT_API LAT_CHECKED lat_status lat_halo_reverse_on(lat_halo *halo, void *const data[], lat_op op);
+LAT_API LAT_CHECKED lat_status lat_halo_reverse_begin_on(lat_halo *halo, void *const data[],
+                                                         lat_op op);
+
+/** Collective, and for an idle halo. From now on, every field's high edge of `axis` is joined with
+ *  `shift` along the axis `along`, and its low edge with -shift; both axes are periodic. It
+ * replaces the last such call. A shift that the halo still remembers costs one short reduction. */
+LAT_API LAT_CHECKED lat_status lat_halo_shear(lat_halo *halo, int axis, int along, int64_t shift);
 
 /** How to split one field's owned sites so that work overlaps the exchange. */
 typedef struct {
@@ -127,7 +143,7 @@ LAT_API LAT_CHECKED lat_status lat_halo_overlap(const lat_halo *halo, int field,
 LAT_API lat_field *lat_halo_field(const lat_halo *halo, int index);
 
 /** Local. An entry for each peer, then one for the copies within this rank, kept up to date for as
- *  long as the halo lives. */
+ *  long as the halo lives and is not sheared. */
 LAT_API const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count);
 
 #endif

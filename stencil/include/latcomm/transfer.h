@@ -8,14 +8,20 @@
 
 typedef struct lat_transfer lat_transfer;
 
-/** to(x) = from(x + shift), for the owned sites of `to`. The fields have the same type, components
- *  and global extent, may live on different grids over the same ranks, and may share memory.
- *  x + shift wraps where the grid of `from` is periodic; past an open edge, to(x) is left alone. */
+/** to(x) = from(x + shift), for the owned sites of `to`. x + shift wraps where the grid of `from`
+ * is periodic; past an open edge, to(x) is left alone. The fields have the same components, and the
+ *  same type but for its precision. They may lie on different grids, and may share memory. */
 typedef struct {
-  lat_field *from, *to;
+  lat_field *from, *to; /* NULL on the ranks that are not in the field's grid */
   int64_t shift[LAT_MAX_DIMS];
   int threads;      /* OpenMP threads for large copies, if built with OpenMP; 0: 1 */
   const char *name; /* optional, for reports */
+  /* Site i of one region, shifted, goes to site i of the other. Their counts agree; the fields'
+   * extents need not. Other sites are left alone. */
+  lat_region from_region, to_region;
+  /* The ranks that make and run the transfer, which include those of both fields.
+   * NULL: the larger of the fields' grids, or that of `from`. */
+  lat_grid *grid;
 } lat_transfer_desc;
 
 /** Collective. The fields must outlive the transfer. */
@@ -40,6 +46,14 @@ LAT_API LAT_CHECKED lat_status lat_transfer_request(lat_transfer *transfer, lat_
 
 /** Begin and complete. */
 LAT_API LAT_CHECKED lat_status lat_transfer_run(lat_transfer *transfer);
+
+/** The same plan on bare arrays, laid out as its fields are: each pointer is what `data` would be.
+ *  They may overlap. Nothing is registered, and ranks need not agree on which arrays are new. A
+ * rank that has no elements of a field may give NULL for it. */
+LAT_API LAT_CHECKED lat_status lat_transfer_run_on(lat_transfer *transfer, const void *from,
+                                                   void *to);
+LAT_API LAT_CHECKED lat_status lat_transfer_begin_on(lat_transfer *transfer, const void *from,
+                                                     void *to);
 
 /** Local. An entry for each peer, then one for the copies within this rank, kept up to date for as
  *  long as the transfer lives. */
