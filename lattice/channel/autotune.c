@@ -5,7 +5,10 @@
 
 /* All ranks try the same protocol in the same rounds, since its speed depends on the peer's too.
  * The trials come again because ranks that are not bound, and virtual cores, move. */
-enum { ROUNDS_EACH = LAT_TUNING_ROUNDS / 2, PERIOD = 512 };
+enum { ROUNDS_EACH = LAT_TUNING_ROUNDS / 2, FEWEST_ROUNDS_EACH = 3, PERIOD = 512 };
+
+/* Steps this long are timed well enough by the fewest rounds, and more of them would be costly. */
+#define LONG_STEP_SECONDS 2e-3
 
 /* A program's first steps are seldom like the rest, so the first trial is soon repeated. */
 static int64_t rounds_since_trial_began(int64_t round) {
@@ -24,27 +27,42 @@ static bool is_beaten(const lat_steps *tried, const lat_steps *other) {
   return tried->count >= 2 && other->count && tried->least > 1.25 * other->second;
 }
 
-bool lat_autotuner_packs(lat_autotuner *tuner, double (*clock)(void)) {
+/* Not by the least step: a rank that was late for one has a short next one. The usual protocol has
+ * a tie. */
+static void decide(lat_autotuner *tuner) {
+  bool keeps = tuner->usual.second < 1.05 * tuner->other.second;
+  tuner->verdict = keeps ? LAT_KEEP_USUAL : LAT_TAKE_OTHER;
+  if (tuner->lesson) *tuner->lesson = (uint8_t)tuner->verdict;
+}
+
+static bool try_in_turn(lat_autotuner *tuner, int64_t turn) {
+  bool usual = turn < tuner->rounds_each;
+  lat_steps *tried = usual ? &tuner->usual : &tuner->other;
+  /* A protocol's first round finds the caches as the other left them, and does not count. */
+  if (turn % tuner->rounds_each == 0)
+    *tried = (lat_steps){0, INFINITY, INFINITY};
+  else if (is_beaten(tried, usual ? &tuner->other : &tuner->usual))
+    return !usual;
+  else
+    tuner->timed = tried;
+  return usual;
+}
+
+bool lat_autotuner_keeps_usual(lat_autotuner *tuner, double (*clock)(void)) {
+  if (tuner->lesson && tuner->round <= 0) tuner->verdict = *tuner->lesson;
+  bool skips_trial = tuner->round == 0 && tuner->verdict != LAT_UNDECIDED;
   int64_t turn = rounds_since_trial_began(tuner->round++);
-  if (turn < 0) return true;
-  if (turn <= LAT_TUNING_ROUNDS) {
+  if (turn == 0) tuner->rounds_each = skips_trial ? 0 : ROUNDS_EACH;
+  if (tuner->rounds_each) {
     double now = clock();
     if (tuner->timed) record(tuner->timed, now - tuner->began);
     tuner->timed = NULL;
     tuner->began = now;
+    if (turn == FEWEST_ROUNDS_EACH && tuner->usual.least > LONG_STEP_SECONDS)
+      tuner->rounds_each = FEWEST_ROUNDS_EACH;
+    if (turn < 2 * (int64_t)tuner->rounds_each) return try_in_turn(tuner, turn);
+    tuner->rounds_each = 0;
+    decide(tuner);
   }
-  /* Not the least step: a rank that was late for one has a short next one. Packing has a tie: it is
-   * never much the slower, and needs more rounds to reach its pace. */
-  if (turn >= LAT_TUNING_ROUNDS) return tuner->packed.second < 1.05 * tuner->in_place.second;
-
-  bool packs = turn < ROUNDS_EACH;
-  lat_steps *tried = packs ? &tuner->packed : &tuner->in_place;
-  /* A protocol's first round finds the caches as the other left them, and does not count. */
-  if (turn % ROUNDS_EACH == 0)
-    *tried = (lat_steps){0, INFINITY, INFINITY};
-  else if (is_beaten(tried, packs ? &tuner->in_place : &tuner->packed))
-    return !packs;
-  else
-    tuner->timed = tried;
-  return packs;
+  return tuner->verdict != LAT_TAKE_OTHER;
 }

@@ -22,9 +22,6 @@ typedef struct {
 #define LAT_SLOT_LINE_BYTES (LAT_LINE - sizeof(lat_slot_head))
 #define LAT_MOST_SECTIONS 8
 
-/** A smaller message on a node is always eager: agreeing on more costs cache-line crossings. */
-#define LAT_LEAST_LARGE_BYTES ((size_t)64 << 10)
-
 /** A stretch of a payload that MPI carries as one message. */
 typedef struct {
   size_t bytes;

@@ -3,6 +3,7 @@
 #ifndef LAT_ENDPOINTS_H
 #define LAT_ENDPOINTS_H
 
+#include "lattice/channel/autotune.h"
 #include "lattice/channel/match.h"
 #include "shm/sync/pool.h"
 
@@ -10,17 +11,28 @@
 #define LAT_MOST_SLOT_BYTES ((size_t)2 << 20)
 
 typedef struct {
-  lat_table out, in; /* without cells if those could not be backed */
+  lat_table out, in; /* with nothing shared if that could not be backed */
 } lat_endpoint;
 
 typedef struct {
   lat_operation *first, **end;
 } lat_queue;
 
+/** For the large sends and receives of one size class and one kind of memory. Those that start
+ *  with no wait between them make up a round. */
+struct lat_size_class_tuner {
+  lat_autotuner autotuner;
+  bool in_round, keeps_usual;
+};
+
+enum { LAT_TUNED_CLASSES = 6, LAT_MEMORY_KINDS = 3 /* private, shared, strided */ };
+_Static_assert(LAT_LEAST_LARGE_BYTES << (LAT_TUNED_CLASSES - 1) == LAT_MOST_SLOT_BYTES, "covered");
+
 struct lat_endpoints {
   lat_protocols protocols;
   lat_guards guards;
   lat_pool pool;
+  lat_size_class_tuner tuners[LAT_MEMORY_KINDS][LAT_TUNED_CLASSES];
   lat_queue unexpected, posted; /* the sends to this rank itself, and the receives from it */
   lat_ref *regions;             /* by node rank; NULL without shared memory */
   lat_endpoint *peers[];        /* likewise; NULL until first used */
@@ -38,6 +50,9 @@ size_t lat_region_bytes(int node_size);
 size_t lat_region_header_bytes(int node_size);
 void lat_pool_init_in_region(lat_pool *pool, char *region, int node_size);
 void lat_endpoint_free(lat_endpoint *endpoint);
+
+/** Sets the operation's `ref` and `packs`, once it has a table. */
+void lat_choose_protocol(lat_operation *operation);
 
 /** A slot for the operation's message until that is finished; NULL if there is no room. */
 char *lat_take_slot(const lat_operation *operation, lat_ref *ref);

@@ -1,18 +1,37 @@
 #include "lattice/channel/match.h"
 
-#include "lattice/core/cache.h"
-
 /* A claim holds, from its lowest bit: the parity of the last message's serial, that message's tag,
  * and the count of diverted ends. One bit serves, since no message ends without both its ends. */
 enum { TAG_SHIFT = 1, DIVERTED_SHIFT = 17 };
 #define ONE_DIVERTED (UINT64_C(1) << DIVERTED_SHIFT)
 
-/* Consecutive tags lie this many cells apart, so that a sender may be a few steps ahead. After a
- * diversion a tag skips some cells, lest two tags that go in step keep colliding. */
-enum { TAG_SPACING = 5, STEP_AFTER_DIVERSION = 3 };
+/* After a diversion a tag skips some cells, lest two tags that go in step keep colliding. */
+enum { STEP_AFTER_DIVERSION = 3 };
 
-uint64_t lat_diverted_ends(lat_cell *cell) {
-  return lat_signal_get(&cell->claim) >> DIVERTED_SHIFT;
+enum { MOST_QUEUED_FOR_A_CELL = 32 };
+
+bool lat_defer_match(lat_operation *receive) {
+  lat_shared_table *shared = receive->table->shared;
+  unsigned index = lat_next_index(receive);
+  receive->table->deferred[index] = receive;
+  lat_signal_set(&shared->deferred_tags[index], (uint64_t)receive->tag + 1);
+  lat_fence();
+  return !lat_signal_get(&shared->synchronous_sends);
+}
+
+bool lat_begin_synchronous_send(lat_operation *send) {
+  lat_shared_table *shared = send->table->shared;
+  if (lat_signal_get(&send->cell->claim) >> DIVERTED_SHIFT <= MOST_QUEUED_FOR_A_CELL) return false;
+  lat_signal_fetch_add(&shared->synchronous_sends, 1);
+  lat_fence();
+  if (lat_signal_get(&shared->deferred_tags[send->cell - shared->cells]) != (uint64_t)send->tag + 1)
+    return true;
+  lat_end_synchronous_send(send);
+  return false;
+}
+
+void lat_end_synchronous_send(lat_operation *send) {
+  lat_signal_fetch_add(&send->table->shared->synchronous_sends, UINT64_MAX);
 }
 
 void lat_end_diversion(lat_cell *cell) { lat_signal_fetch_add(&cell->claim, -2 * ONE_DIVERTED); }
@@ -33,12 +52,14 @@ static lat_arrival arrive(lat_cell *cell, uint64_t serial, int tag, bool claims,
 
 lat_arrival lat_match(lat_operation *operation, bool claims, bool diverts) {
   lat_table *table = operation->table;
-  unsigned index = ((unsigned)operation->tag * TAG_SPACING + *operation->turn) % LAT_CELLS;
-  lat_cell *cell = operation->cell = &table->cells[index];
+  unsigned index = lat_next_index(operation);
+  lat_cell *cell = operation->cell = &table->shared->cells[index];
   uint64_t serial = table->serials[index] + 1;
   if (claims) lat_prefetch_to_write((char *)cell); /* or the line would cross twice */
   lat_arrival arrival = arrive(cell, serial, operation->tag, claims, diverts);
   if (arrival == LAT_NOT_YET) return arrival;
+  if (table->deferred[index]) lat_signal_set(&table->shared->deferred_tags[index], 0);
+  table->deferred[index] = NULL;
 
   operation->diverted = arrival == LAT_DIVERTED;
   *operation->turn += operation->diverted ? STEP_AFTER_DIVERSION : 1;

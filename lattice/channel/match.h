@@ -9,7 +9,7 @@
 #define LAT_MATCH_H
 
 #include "lattice/channel/tagged.h"
-#include "shm/memory/align.h"
+#include "lattice/core/cache.h"
 
 #define LAT_CELLS 32
 #define LAT_INLINE_BYTES (5 * LAT_LINE_PAIR - 2 * sizeof(lat_signal) - sizeof(size_t))
@@ -32,17 +32,43 @@ struct lat_cell {
   };
 };
 
+/** A small receive puts off looking for its cell, since its sender can finish without it. Only a
+ *  synchronous send could not, so each end tells the other before it does either. */
+typedef struct {
+  lat_cell cells[LAT_CELLS];
+  _Alignas(LAT_LINE_PAIR) lat_signal synchronous_sends;        /* in flight */
+  _Alignas(LAT_LINE_PAIR) lat_signal deferred_tags[LAT_CELLS]; /* each plus one; or 0 */
+} lat_shared_table;
+
 enum { LAT_TAGS_A_PAGE = 256 };
 
 /** One end's view of a table. */
 struct lat_table {
-  lat_cell *cells;
+  lat_shared_table *shared;
+  lat_operation *deferred[LAT_CELLS]; /* the receive, if any, that has put off each cell */
   uint64_t serials[LAT_CELLS]; /* of the last message in each cell that this end took part in */
   uint8_t *turns[LAT_MAX_TAG / LAT_TAGS_A_PAGE + 1]; /* a count for each tag, made on demand */
 };
 
 /** Sets the operation's `table`, to NULL if only MPI reaches its peer, and its `turn`. */
 lat_status lat_find_table(lat_operation *operation, bool sends);
+
+/** For the next message with the operation's tag. Consecutive tags lie five cells apart, so that a
+ *  sender may be a few steps ahead. */
+static inline unsigned lat_next_index(const lat_operation *operation) {
+  return ((unsigned)operation->tag * 5 + *operation->turn) % LAT_CELLS;
+}
+
+/** Asks for all lines of that cell that the message will fill, so that they cross together. */
+static inline void lat_prefetch_next_cell(const lat_operation *operation, bool to_write) {
+  const lat_cell *cell = &operation->table->shared->cells[lat_next_index(operation)];
+  size_t bytes = operation->buffer.capacity <= LAT_INLINE_BYTES ? operation->buffer.capacity : 0;
+  for (const char *line = (const char *)cell; line < cell->data + bytes; line += LAT_LINE)
+    if (to_write)
+      lat_prefetch_to_write(line);
+    else
+      __builtin_prefetch(line);
+}
 
 typedef enum { LAT_FIRST, LAT_SECOND, LAT_DIVERTED, LAT_NOT_YET } lat_arrival;
 
@@ -53,11 +79,16 @@ lat_arrival lat_match(lat_operation *operation, bool claims, bool diverts);
 
 /** Under this tag, a receive that is posted to MPI can be cancelled without upsetting any order. */
 static inline int lat_tag_of_cell(const lat_operation *operation) {
-  return LAT_TAG_CELL + (int)(operation->cell - operation->table->cells);
+  return LAT_TAG_CELL + (int)(operation->cell - operation->table->shared->cells);
 }
 
-/** How many ends are waiting for MPI in the cell's stead. */
-uint64_t lat_diverted_ends(lat_cell *cell);
+/** For a small receive. False if it has to be matched now. */
+bool lat_defer_match(lat_operation *receive);
+
+/** For a diverted send: whether it must wait for its receive, since MPI would queue short messages
+ *  without bound. If so, call lat_end_synchronous_send once it has. */
+bool lat_begin_synchronous_send(lat_operation *send);
+void lat_end_synchronous_send(lat_operation *send);
 
 /** By its receiver, once a diverted message is in. */
 void lat_end_diversion(lat_cell *cell);

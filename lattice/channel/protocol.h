@@ -12,10 +12,16 @@ typedef enum {
   LAT_PROTOCOL_COUNT
 } lat_protocol;
 
+/** A smaller message on a node is not worth a choice, which costs cache-line crossings. */
+#define LAT_LEAST_LARGE_BYTES ((size_t)64 << 10)
+
 struct lat_protocols {
   /* For tests and measurements: LATCOMM_PROTOCOL=NAME takes that protocol wherever it can serve,
    * and LATCOMM_PROTOCOL=no-NAME only where no other can. */
   bool avoided[LAT_PROTOCOL_COUNT];
+  /* What the autotuners of plans have learnt, by the alternative to packing and by the logarithms
+   * of a message's bytes and of those of its runs. */
+  uint8_t lessons[2][64][16];
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
 };
 
@@ -23,6 +29,14 @@ lat_status lat_protocols_init(lat_protocols *protocols);
 
 static inline bool lat_may_use(const lat_grid *grid, lat_protocol protocol) {
   return !grid->protocols->avoided[protocol];
+}
+
+static inline int lat_size_class(size_t bytes) { return 63 - __builtin_clzll(bytes | 1); }
+
+static inline uint8_t *lat_lesson_for(const lat_grid *grid, int alternative, size_t bytes,
+                                      size_t run_bytes) {
+  return &grid->protocols->lessons[alternative][lat_size_class(bytes)]
+                                  [lat_size_class(run_bytes < 1 << 15 ? run_bytes : 1 << 15)];
 }
 
 static inline void lat_count_sent(lat_grid *grid, lat_protocol protocol, size_t bytes) {

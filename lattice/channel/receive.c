@@ -3,30 +3,27 @@
 
 #include <stdlib.h>
 
-/* Where a sender could push, if that is worth it. */
-static lat_ref target_of(const lat_operation *receive) {
-  return receive->buffer.capacity > LAT_INLINE_BYTES &&
-                 lat_may_use(receive->buffer.grid, LAT_RENDEZVOUS)
-             ? lat_buffer_ref(&receive->buffer)
-             : 0;
-}
-
 /* A payload that is too long is copied nowhere. */
 static void learn_size(lat_operation *receive) {
   size_t bytes = receive->sent_bytes = receive->cell->bytes;
   receive->buffer.payload.bytes = bytes <= receive->buffer.capacity ? bytes : 0;
 }
 
-static void receive_first(lat_operation *receive, lat_ref target) {
+/* A small message is best pushed too: unlike an offer, that takes no more steps than packing. */
+static bool wants_push(const lat_operation *receive) {
+  return receive->ref && (!receive->packs || !receive->tuner);
+}
+
+static void receive_first(lat_operation *receive) {
   lat_cell *cell = receive->cell;
   cell->capacity = receive->buffer.capacity;
-  cell->target = target;
-  bool has_slot = !target && lat_may_use(receive->buffer.grid, LAT_EAGER) &&
+  cell->target = receive->ref;
+  bool has_slot = receive->packs && !wants_push(receive) &&
                   (cell->capacity <= LAT_INLINE_BYTES || lat_take_slot(receive, &cell->target));
-  cell->destination = target ? LAT_TO_BUFFER : has_slot ? LAT_TO_SLOT : LAT_TO_MPI;
+  cell->destination = has_slot ? LAT_TO_SLOT : receive->ref ? LAT_TO_BUFFER : LAT_TO_MPI;
   lat_set_state(&receive->message, LAT_POSTED);
   receive->stage = LAT_IN_CELL;
-  if (target || has_slot) return;
+  if (has_slot || receive->ref) return;
   receive->cell_tag = lat_tag_of_cell(receive);
   lat_receive_by_mpi(receive);
 }
@@ -41,27 +38,26 @@ static void follow_to_mpi(lat_operation *receive) {
   lat_receive_by_mpi(receive);
 }
 
-static void receive_second(lat_operation *receive, lat_ref target) {
+static void receive_second(lat_operation *receive) {
   lat_message *message = &receive->message;
   lat_state state = lat_get_state(message);
   receive->stage = LAT_IN_CELL;
   learn_size(receive);
   if (state == LAT_IN_MPI) follow_to_mpi(receive);
   if (state != LAT_OFFERED) return;
-  if (target && message->payload->bytes) {
-    receive->cell->target = target;
+  if (receive->ref && message->payload->bytes) {
+    receive->cell->target = receive->ref;
     lat_claim(message, state, LAT_ACCEPTED);
   } else if (lat_pull(message, state, &receive->cell->source)) { /* the sender could not finish */
     receive->stage = LAT_DONE;
   }
 }
 
-/* A receive that waits needs no slot of its own, since it will be there for whatever comes. */
-static void match(lat_operation *receive) {
-  lat_ref target = target_of(receive);
-  switch (lat_match(receive, !receive->waits || target, !receive->waits)) {
-  case LAT_FIRST: receive_first(receive, target); break;
-  case LAT_SECOND: receive_second(receive, target); break;
+/* Unless it `must`, a receive neither claims a cell nor is diverted from one. */
+static void match(lat_operation *receive, bool must) {
+  switch (lat_match(receive, must || wants_push(receive), must)) {
+  case LAT_FIRST: receive_first(receive); break;
+  case LAT_SECOND: receive_second(receive); break;
   case LAT_DIVERTED: lat_receive_by_mpi(receive); break;
   case LAT_NOT_YET: receive->stage = LAT_UNMATCHED;
   }
@@ -75,6 +71,7 @@ void lat_start_receive(lat_operation *receive) {
   receive->scratch = NULL;
   receive->diverted = false;
   receive->cell_tag = 0;
+  receive->tuner = NULL;
   if (receive->peer == MPI_PROC_NULL) return;
   if (receive->peer == receive->buffer.grid->rank) {
     lat_receive_from_self(receive);
@@ -83,11 +80,16 @@ void lat_start_receive(lat_operation *receive) {
   receive->status = lat_find_table(receive, false);
   if (!receive->table && receive->status == LAT_OK) lat_receive_by_mpi(receive);
   if (!receive->table) return;
-  /* A look at the cell just before the sender writes it would make its line cross twice. */
-  if (receive->waits && receive->buffer.capacity <= LAT_INLINE_BYTES)
+  lat_choose_protocol(receive);
+  for (lat_operation *earlier; (earlier = receive->table->deferred[lat_next_index(receive)]);)
+    match(earlier, true);
+  /* A look at the cell just before the sender writes it would make its line cross twice. A receive
+   * that waits needs no slot of its own either, since it will be there for whatever comes. */
+  bool is_small = receive->packs && receive->buffer.capacity <= LAT_INLINE_BYTES;
+  if (is_small && (receive->waits || lat_defer_match(receive)))
     receive->stage = LAT_UNMATCHED;
   else
-    match(receive);
+    match(receive, !receive->waits);
 }
 
 static void advance_in_cell(lat_operation *receive) {
@@ -128,7 +130,11 @@ static void advance_in_mpi(lat_operation *receive) {
 }
 
 void lat_advance_receive(lat_operation *receive) {
-  if (receive->stage == LAT_UNMATCHED) match(receive);
+  if (receive->tuner) receive->tuner->in_round = false;
+  if (receive->stage == LAT_UNMATCHED) {
+    lat_prefetch_next_cell(receive, false);
+    match(receive, false);
+  }
   if (receive->stage == LAT_IN_CELL) advance_in_cell(receive);
   if (receive->stage == LAT_WITH_MPI) advance_in_mpi(receive);
 }

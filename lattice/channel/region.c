@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#define TABLE_BYTES (LAT_CELLS * sizeof(lat_cell))
+#define TABLE_BYTES sizeof(lat_shared_table)
 
 /* Two of the largest messages each way, with the two before them not yet taken. */
 #define POOL_BYTES (4 * LAT_MOST_SLOT_BYTES)
@@ -28,7 +28,7 @@ void lat_pool_init_in_region(lat_pool *pool, char *region, int node_size) {
 }
 
 /* Whichever end comes first backs the table, and both abide by how that went. */
-static lat_cell *open_table(lat_grid *grid, int sender, int receiver) {
+static lat_shared_table *open_table(lat_grid *grid, int sender, int receiver) {
   char *region = lat_arena_at(&grid->arena, grid->endpoints->regions[sender]);
   char *table = region + table_offset(grid->node.size, receiver);
   lat_signal *signal = (lat_signal *)region + receiver;
@@ -39,14 +39,14 @@ static lat_cell *open_table(lat_grid *grid, int sender, int receiver) {
   }
   for (lat_waiter waiter = {.pace = &grid->pace}; lat_signal_get(signal) == BEING_BACKED;)
     lat_relax(&waiter);
-  return lat_signal_get(signal) == BACKED ? (lat_cell *)table : NULL;
+  return lat_signal_get(signal) == BACKED ? (lat_shared_table *)table : NULL;
 }
 
 static lat_status connect(lat_grid *grid, int member) {
   lat_endpoint *endpoint = grid->endpoints->peers[member] = calloc(1, sizeof *endpoint);
   if (!endpoint) return LAT_OUT_OF_MEMORY("an endpoint");
-  endpoint->out.cells = open_table(grid, grid->node.rank, member);
-  endpoint->in.cells = open_table(grid, member, grid->node.rank);
+  endpoint->out.shared = open_table(grid, grid->node.rank, member);
+  endpoint->in.shared = open_table(grid, member, grid->node.rank);
   return LAT_OK;
 }
 
@@ -59,7 +59,7 @@ lat_status lat_find_table(lat_operation *operation, bool sends) {
   if (member < 0) return LAT_OK;
   if (!all->peers[member]) LAT_TRY(connect(grid, member));
   lat_table *table = sends ? &all->peers[member]->out : &all->peers[member]->in;
-  if (!table->cells) return LAT_OK;
+  if (!table->shared) return LAT_OK;
 
   uint8_t **page = &table->turns[(unsigned)operation->tag / LAT_TAGS_A_PAGE];
   if (!*page) *page = calloc(LAT_TAGS_A_PAGE, sizeof **page);

@@ -14,13 +14,6 @@ static void send_eagerly(lat_operation *send, char *slot) {
   sent(send);
 }
 
-/* Where a receiver could pull, if that is worth it. */
-static lat_ref source_of(const lat_operation *send) {
-  return send->buffer.capacity > LAT_INLINE_BYTES && lat_may_use(send->buffer.grid, LAT_RENDEZVOUS)
-             ? lat_buffer_ref(&send->buffer)
-             : 0;
-}
-
 /* Without a `source`, by MPI. The receiver has seen the size by then, or will before it posts. */
 static void send_in_place(lat_operation *send, lat_ref source, size_t bytes) {
   send->cell->source = source;
@@ -30,34 +23,24 @@ static void send_in_place(lat_operation *send, lat_ref source, size_t bytes) {
 }
 
 static void send_first(lat_operation *send) {
-  const lat_grid *grid = send->buffer.grid;
   lat_cell *cell = send->cell;
   size_t bytes = cell->bytes = send->buffer.capacity;
-  send->buffer.sent_bytes = &cell->bytes;
-  bool eager = lat_may_use(grid, LAT_EAGER);
-  if (eager && bytes <= LAT_INLINE_BYTES) {
-    send_eagerly(send, cell->data);
-    return;
-  }
-  lat_ref own = source_of(send);
-  bool offer_pays = own && send->offers && bytes >= LAT_LEAST_OFFERED_BYTES;
-  char *slot = eager && !offer_pays ? lat_take_slot(send, &cell->source) : NULL;
-  if (slot) {
-    lat_set_state(&send->message, LAT_FILLING);
+  bool is_inline = send->packs && bytes <= LAT_INLINE_BYTES;
+  char *slot = is_inline ? cell->data : send->packs ? lat_take_slot(send, &cell->source) : NULL;
+  if (slot && !is_inline) lat_set_state(&send->message, LAT_FILLING);
+  if (slot)
     send_eagerly(send, slot);
-  } else {
-    send_in_place(send, own, bytes);
-  }
+  else
+    send_in_place(send, send->ref, bytes);
 }
 
 static void send_second(lat_operation *send) {
   lat_cell *cell = send->cell;
   size_t bytes = cell->bytes = send->buffer.capacity;
-  send->buffer.sent_bytes = &cell->bytes;
   bool fits = bytes <= cell->capacity;
   if (cell->destination == LAT_TO_MPI) {
     send->cell_tag = lat_tag_of_cell(send);
-    send_in_place(send, fits ? source_of(send) : 0, fits ? bytes : 0);
+    send_in_place(send, fits ? send->ref : 0, fits ? bytes : 0);
   } else if (!fits) {
     lat_set_state(&send->message, LAT_DELIVERED);
     send->stage = LAT_DONE;
@@ -73,10 +56,15 @@ static void send_second(lat_operation *send) {
 }
 
 static void match(lat_operation *send, bool diverts) {
-  switch (lat_match(send, true, diverts)) {
+  lat_arrival arrival = lat_match(send, true, diverts);
+  send->buffer.sent_bytes = &send->cell->bytes;
+  switch (arrival) {
   case LAT_FIRST: send_first(send); break;
   case LAT_SECOND: send_second(send); break;
-  case LAT_DIVERTED: lat_send_by_mpi(send, send->buffer.capacity, false); break;
+  case LAT_DIVERTED:
+    send->synchronous = lat_begin_synchronous_send(send);
+    lat_send_by_mpi(send, send->buffer.capacity, false);
+    break;
   case LAT_NOT_YET: send->stage = LAT_UNMATCHED;
   }
 }
@@ -84,8 +72,9 @@ static void match(lat_operation *send, bool diverts) {
 void lat_start_send(lat_operation *send) {
   send->stage = LAT_DONE;
   send->status = LAT_OK;
-  send->diverted = false;
+  send->synchronous = false;
   send->cell_tag = 0;
+  send->tuner = NULL;
   send->message.deadline = 0;
   if (send->peer == MPI_PROC_NULL) return;
   if (send->peer == send->buffer.grid->rank) {
@@ -93,10 +82,11 @@ void lat_start_send(lat_operation *send) {
     return;
   }
   send->status = lat_find_table(send, true);
-  if (send->table)
-    match(send, !send->waits);
-  else if (send->status == LAT_OK)
-    lat_send_by_mpi(send, send->buffer.capacity, false);
+  if (!send->table && send->status == LAT_OK) lat_send_by_mpi(send, send->buffer.capacity, false);
+  if (!send->table) return;
+  lat_choose_protocol(send);
+  match(send, !send->waits);
+  if (send->buffer.capacity <= LAT_INLINE_BYTES) lat_prefetch_next_cell(send, true);
 }
 
 /* False if the offer has to stand: it has been claimed, or there is no room for it. */
@@ -129,11 +119,14 @@ static void advance_offer(lat_operation *send) {
 }
 
 void lat_advance_send(lat_operation *send) {
+  if (send->tuner) send->tuner->in_round = false;
   switch (send->stage) {
   case LAT_UNMATCHED: match(send, lat_has_waited(&send->message, SECONDS_FOR_A_CELL)); break;
   case LAT_IN_CELL: advance_offer(send); break;
   case LAT_QUEUED: lat_detach_from_self(send); break;
   default:
-    if (lat_test_mpi_send(send)) send->stage = LAT_DONE;
+    if (!lat_test_mpi_send(send)) break;
+    send->stage = LAT_DONE;
+    if (send->synchronous) lat_end_synchronous_send(send);
   }
 }

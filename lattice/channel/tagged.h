@@ -16,9 +16,6 @@
 #include "lattice/channel/buffer.h"
 #include "lattice/channel/overrun.h"
 
-/* An offer saves a copy, but costs a few cache-line crossings. */
-#define LAT_LEAST_OFFERED_BYTES ((size_t)128 << 10)
-
 typedef enum {
   LAT_DONE,
   LAT_UNMATCHED, /* has yet to find its cell */
@@ -29,13 +26,13 @@ typedef enum {
 
 typedef struct lat_cell lat_cell;
 typedef struct lat_table lat_table;
+typedef struct lat_size_class_tuner lat_size_class_tuner;
 
 /** One send or one receive. It stays in place until it is done. */
 typedef struct lat_operation {
   lat_buffer buffer;
   int peer, tag; /* the peer may be MPI_PROC_NULL */
   bool waits;    /* the caller will see it to its end at once */
-  bool offers;   /* a send's: the receiver's buffer may well be shared */
 
   lat_stage stage;
   lat_status status;
@@ -43,8 +40,11 @@ typedef struct lat_operation {
 
   lat_table *table;
   uint8_t *turn;
+  lat_size_class_tuner *tuner; /* NULL unless its protocol is timed */
+  lat_ref ref;                 /* of the buffer, if the peer may copy to or from it */
+  bool packs;                  /* if it comes first, and finds a slot */
   lat_cell *cell;
-  bool diverted;
+  bool diverted, synchronous;
   int cell_tag; /* 0 unless the receive came first, and was posted to MPI under its cell's tag */
   lat_message message;
   MPI_Request mpi;

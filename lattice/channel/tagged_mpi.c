@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* MPI queues short messages at their receiver without bound, unless they are synchronous. */
-enum { MOST_QUEUED_FOR_A_CELL = 32 };
-
 static MPI_Comm comm_of(const lat_operation *operation) {
   return operation->buffer.grid->comms[operation->cell_tag ? LAT_COMM_CONTROL : LAT_COMM_EXCHANGE];
 }
@@ -17,7 +14,7 @@ static int tag_of(const lat_operation *operation) {
 
 static lat_status post_send(lat_operation *send, size_t bytes, bool fits) {
   lat_buffer *buffer = &send->buffer;
-  bool synchronous = send->diverted && lat_diverted_ends(send->cell) > MOST_QUEUED_FOR_A_CELL;
+  bool synchronous = send->synchronous;
   if (lat_buffer_is_contiguous(buffer) || !bytes)
     return lat_isend_guarded(buffer->grid, buffer->data, bytes, send->peer, tag_of(send),
                              comm_of(send), synchronous, fits ? NULL : &send->guard, &send->mpi);

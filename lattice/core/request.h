@@ -41,11 +41,12 @@ struct lat_request_cell {
 
 static inline void lat_request_init(lat_request *request, lat_grid *grid,
                                     bool (*advance)(lat_request *)) {
-  *request = (lat_request){.advance = advance,
-                           .grid = grid,
-                           .awaited = -1,
-                           .awaited_tag = -1,
-                           .info.source = MPI_PROC_NULL};
+  /* Copied, since compilers clear this many bytes with a string instruction that is slow to start.
+   */
+  static const lat_request blank = {.awaited = -1, .awaited_tag = -1, .info.source = MPI_PROC_NULL};
+  memcpy(request, &blank, sizeof blank);
+  request->advance = advance;
+  request->grid = grid;
 }
 
 lat_status lat_requests_add_spare(lat_grid *grid);

@@ -43,9 +43,6 @@ static inline void start(exchange *e, const void *send, int dest, void *recv, in
   in->peer = source;
   e->request.awaited_tag = out->tag = in->tag = tag;
   out->waits = in->waits = waits;
-  /* The peer most likely runs the same code, and receives into the same kind of memory. */
-  out->offers =
-      bytes >= LAT_LEAST_OFFERED_BYTES && (source == MPI_PROC_NULL || lat_buffer_ref(&in->buffer));
   e->receive.accepts_shorter = false;
   lat_half_start(&e->receive, false, &e->request);
   lat_half_start(&e->send, true, &e->request);

@@ -66,7 +66,6 @@ static lat_status declare(lat_grid *grid, const void *data, const lat_channel_de
   operation->peer = desc->peer;
   request->awaited_tag = operation->tag = desc->tag;
   operation->waits = false;
-  operation->offers = true;
   return LAT_OK;
 }
 

@@ -138,6 +138,15 @@ static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
   }
 }
 
+/* A plan learns with those whose largest message is like its own: lessons lie in order of size. */
+static void open_choice(lat_plan *plan, lat_alternative alternative, const lat_pack_list *list) {
+  size_t bytes = lat_list_bytes(list);
+  uint8_t *lesson =
+      lat_lesson_for(plan->grid, alternative, bytes, bytes / lat_count_runs(&list->copies));
+  lat_autotuner *tuner = &plan->autotuners[alternative];
+  if (!tuner->lesson || lesson > tuner->lesson) tuner->lesson = lesson;
+}
+
 /* Peers that may copy straight to or from this rank's arrays are told how those lie. */
 static lat_status follow_routes(builder *b) {
   lat_plan *plan = b->plan;
@@ -152,7 +161,8 @@ static lat_status follow_routes(builder *b) {
     attach(peer->in, plan, peer->end);
     plan->shares |= duplex->route == LAT_ROUTE_SHARED;
     if (duplex->route == LAT_ROUTE_MPI) LAT_TRY(lat_compile_sections(b->desc, &b->moves[i], peer));
-    plan->has_choice[LAT_DATATYPES] |= peer->out[LAT_FORWARD].typed || peer->in[LAT_FORWARD].typed;
+    if (peer->out[LAT_FORWARD].typed) open_choice(plan, LAT_DATATYPES, &peer->out[LAT_FORWARD]);
+    if (peer->in[LAT_FORWARD].typed) open_choice(plan, LAT_DATATYPES, &peer->in[LAT_FORWARD]);
     if (duplex->array_count)
       b->outgoing[b->outgoing_count++] = (lat_parcel){duplex->peer, layout_bytes(plan), b->layout};
   }
@@ -165,7 +175,8 @@ static lat_status compile_shared_routes(builder *b) {
     while (b->moves[i].peer != b->layouts.items[got].rank) i++;
     LAT_TRY(lat_compile_pipeline(b->desc, &b->moves[i], &peers[i]));
     LAT_TRY(lat_compile_direct(b->desc, &b->moves[i], b->layouts.items[got].data, &peers[i]));
-    b->plan->has_choice[LAT_DIRECT_COPIES] |= peers[i].out[LAT_FORWARD].may_push;
+    if (peers[i].out[LAT_FORWARD].may_push)
+      open_choice(b->plan, LAT_DIRECT_COPIES, &peers[i].out[LAT_FORWARD]);
   }
   for (int i = 0; i < b->plan->peer_count; i++)
     if (peers[i].end->duplex.route == LAT_ROUTE_SHARED) lat_buffer_one_way_lists(&peers[i]);

@@ -82,8 +82,7 @@ struct lat_plan {
   bool in_place; /* on this rank, what is written may be what is still to be read */
   bool shares;   /* some message goes by shared memory */
 
-  bool has_choice[2]; /* by the alternative: some message can go without packing */
-  lat_autotuner autotuners[2];
+  lat_autotuner autotuners[2]; /* by the alternative; without a lesson if no message has it */
 
   const char *kind;
   void (*completed)(lat_plan *plan); /* the owner's, or NULL: a round has ended */

@@ -55,9 +55,9 @@ static void copy_locally(lat_plan *plan) {
 }
 
 static bool takes(lat_plan *plan, lat_alternative alternative) {
-  if (!plan->has_choice[alternative]) return false;
+  if (!plan->autotuners[alternative].lesson) return false;
   return plan->grid->desc.tune == LAT_OFF ||
-         !lat_autotuner_packs(&plan->autotuners[alternative], lat_now);
+         !lat_autotuner_keeps_usual(&plan->autotuners[alternative], lat_now);
 }
 
 static bool fits_datatypes(const lat_plan *plan, const lat_pack_list *list) {

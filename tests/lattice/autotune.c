@@ -1,24 +1,26 @@
-/* A plan's choice between its ways, on a made-up clock. */
+/* The choice between two protocols, on a made-up clock. */
 #include "lattice/channel/autotune.h"
 #include "tests/support/harness.h"
 
-static double seconds;
-static double made_up_clock(void) { return seconds; }
+static double microseconds;
+static double made_up_clock(void) { return microseconds * 1e-6; }
 
-/* Gives how many of the rounds were packed. Every `pause`-th step is followed by other work. */
+/* Gives how many of the rounds kept the usual protocol, packing. Every `pause`-th step is followed
+ * by other work. */
 static int run(lat_autotuner *tuner, int rounds, double packed, double in_place, int pause) {
   int packs = 0;
   for (int round = 1; round <= rounds; round++) {
-    bool packing = lat_autotuner_packs(tuner, made_up_clock);
+    bool packing = lat_autotuner_keeps_usual(tuner, made_up_clock);
     packs += packing;
-    seconds += (packing ? packed : in_place) + (pause && round % pause == 0 ? 1000 + round : 0);
+    microseconds +=
+        (packing ? packed : in_place) + (pause && round % pause == 0 ? 1000 + round : 0);
   }
   return packs;
 }
 
-Test(autotune, a_far_slower_way_gets_few_rounds) {
+Test(autotune, a_far_slower_protocol_gets_few_rounds) {
   cr_assert_eq(run(&(lat_autotuner){0}, 1024, 1, 2, 0), 1024 - 4 * 3);
-  /* The first way of the first trial has nothing to fall behind. */
+  /* The first protocol of the first trial has nothing to fall behind. */
   cr_assert_eq(run(&(lat_autotuner){0}, 1024, 2, 1, 0), 7 + 3 * 3);
 }
 
@@ -41,4 +43,18 @@ Test(autotune, other_work_in_half_of_the_steps_does_not_mislead) {
 
 Test(autotune, packs_while_it_is_put_off) {
   cr_assert_eq(run(&(lat_autotuner){.round = -20}, 20, 2, 1, 0), 20);
+}
+
+Test(autotune, long_steps_get_a_short_trial) {
+  cr_assert_eq(run(&(lat_autotuner){0}, 32, 11000, 10000, 0), 3);
+  cr_assert_eq(run(&(lat_autotuner){0}, 32, 10000, 11000, 0), 32 - 3);
+}
+
+Test(autotune, what_one_has_learnt_spares_the_next_its_first_trial) {
+  uint8_t lesson = LAT_UNDECIDED;
+  cr_assert_eq(run(&(lat_autotuner){.lesson = &lesson}, 32, 2, 1, 0), 7);
+  lat_autotuner next = {.lesson = &lesson};
+  cr_assert_eq(run(&next, 32, 1, 2, 0), 0);
+  run(&next, LAT_TUNING_ROUNDS + 1, 1, 2, 0);
+  cr_assert_eq(lesson, LAT_KEEP_USUAL);
 }

@@ -177,6 +177,32 @@ MPI_TEST(channel, hundreds_in_flight_keep_their_order_and_meet_exchanges, "2 3")
   close_ring(&r);
 }
 
+MPI_TEST_ONCE(channel, a_send_ends_behind_thousands_of_others_while_its_receiver_is_in_mpi, "2") {
+  enum { OTHERS = 3000 };
+  static lat_request *others[OTHERS];
+  ring r = open_ring();
+  for (int receiver_first = 0; receiver_first < 2; receiver_first++) {
+    int got = 0, value = 7 + receiver_first;
+    lat_channel_desc desc = {.tag = 1, .bytes = sizeof value};
+    lat_channel *channel = world_rank ? receiver(&r, &got, desc) : sender(&r, &value, desc);
+    if (world_rank == 1 && receiver_first) OK(lat_channel_start(channel));
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; world_rank == 0 && i < OTHERS; i++)
+      OK(lat_send_to_recv_from_begin(r.grid, "", 1, NULL, MPI_PROC_NULL, 1, 0, &others[i]));
+    if (world_rank == 0) OK(lat_channel_start(channel));
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank == 1 && !receiver_first) OK(lat_channel_start(channel));
+    if (world_rank == 0) wait_and_free(&channel);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank == 1) wait_and_free(&channel);
+    for (int i = 0; world_rank == 1 && i < OTHERS; i++)
+      OK(lat_send_to_recv_from(r.grid, NULL, MPI_PROC_NULL, r.recv[0], 0, 1, 0));
+    OK(lat_wait_all(others, OTHERS, NULL));
+    cr_assert_eq(got, world_rank ? value : 0);
+  }
+  close_ring(&r);
+}
+
 /* Rank 0 sends one message to rank 1. Gives the protocol that carried it. */
 static lat_protocol send_one(const ring *r, size_t bytes, int from, int to, bool receiver_first) {
   lat_protocols before = *r->grid->protocols;

@@ -6,7 +6,7 @@ endif()
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c
   ${PROJECT_SOURCE_DIR}/shm/sync/*.c ${PROJECT_SOURCE_DIR}/lattice/channel/*.c)
-list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|drain|overrun|autotune)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|drain|overrun)\\.c$")
 
 # The rest of the library, of which the linker takes what those refer to.
 add_library(test_threads_rest STATIC $<TARGET_OBJECTS:latcomm_objects>)
@@ -18,6 +18,8 @@ function(add_thread_program name)
   target_include_directories(${name} PRIVATE
     $<TARGET_PROPERTY:latcomm_objects,INCLUDE_DIRECTORIES>)
   target_compile_options(${name} PRIVATE -fsanitize=thread -O1 -g -DLAT_NO_CLONES ${ARGN})
+  # gcc warns that it cannot follow a fence. No data here is guarded by one.
+  target_compile_options(${name} PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
   target_link_options(${name} PRIVATE -fsanitize=thread)
   target_link_libraries(${name} PRIVATE test_threads_rest Threads::Threads)
 endfunction()

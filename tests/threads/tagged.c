@@ -1,7 +1,7 @@
 /* Tagged messages from one thread to another: alone, and in bursts that overflow the table. */
 #include "tests/threads/node.h"
 
-enum { BURSTS = 1500, LONGEST_BURST = 48, TAGS = 3, MOST_BYTES = LAT_LEAST_OFFERED_BYTES };
+enum { BURSTS = 1500, LONGEST_BURST = 48, TAGS = 3, MOST_BYTES = LAT_LEAST_LARGE_BYTES };
 
 static _Alignas(LAT_LINE) char private[2][LONGEST_BURST * MOST_BYTES];
 static char *shared[2];
@@ -12,8 +12,7 @@ static size_t size_of(uint64_t message) {
 }
 
 static void start(actor *a, lat_operation *operation, char *data, uint64_t message, bool waits) {
-  *operation = (lat_operation){
-      .peer = 1 - a->me, .tag = (int)(message / 2 % TAGS), .waits = waits, .offers = true};
+  *operation = (lat_operation){.peer = 1 - a->me, .tag = (int)(message / 2 % TAGS), .waits = waits};
   lat_buffer_init(&operation->buffer, grid_of(a), data, size_of(message));
   stamp(data, size_of(message), a->me ? 0 : message);
   operation->buffer.grid->protocols->avoided[LAT_EAGER] =
