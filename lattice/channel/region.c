@@ -1,14 +1,12 @@
 /* A rank's shared memory for tagged channels: the tables of what it sends, and its pool. Only what
  * is used gets backed, so memory grows with a rank's own peers and not with the node. */
 #include "lattice/channel/endpoints.h"
+#include "shm/memory/limits.h"
 #include "shm/memory/pages.h"
 
 #include <stdlib.h>
 
 #define TABLE_BYTES sizeof(lat_shared_table)
-
-/* Two of the largest messages each way, with the two before them not yet taken. */
-#define POOL_BYTES (4 * LAT_MOST_SLOT_BYTES)
 
 /* What the signal of a table says. */
 enum { UNUSED, BEING_BACKED, BACKED, NO_MEMORY };
@@ -21,10 +19,18 @@ static size_t table_offset(int node_size, int receiver) {
   return lat_region_header_bytes(node_size) + (size_t)receiver * TABLE_BYTES;
 }
 
-size_t lat_region_bytes(int node_size) { return table_offset(node_size, node_size) + POOL_BYTES; }
+/* Two of the largest messages each way, with the two before them not yet taken. Every rank maps all
+ * the node's pools, so under ulimit -v they shrink to leave room for what else is shared. */
+static size_t pool_bytes(int node_size) {
+  return lat_min_size(4 * LAT_MOST_SLOT_BYTES, lat_address_space_limit() / 16 / (size_t)node_size);
+}
+
+size_t lat_region_bytes(int node_size) {
+  return table_offset(node_size, node_size) + pool_bytes(node_size);
+}
 
 void lat_pool_init_in_region(lat_pool *pool, char *region, int node_size) {
-  lat_pool_init(pool, region + table_offset(node_size, node_size), POOL_BYTES);
+  lat_pool_init(pool, region + table_offset(node_size, node_size), pool_bytes(node_size));
 }
 
 /* Whichever end comes first backs the table, and both abide by how that went. */

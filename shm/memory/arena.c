@@ -21,24 +21,19 @@ static void announce_fallback(const lat_arena *arena, lat_segment_result reason)
       [LAT_SEGMENT_FILE_LIMIT] = "the limit on file size (ulimit -f) is too low to share memory",
       [LAT_SEGMENT_ADDRESS_LIMIT] = "address space (ulimit -v) is too short to share memory",
       [LAT_SEGMENT_NO_WINDOWS] = "MPI gives no shared windows",
+      [LAT_SEGMENT_NO_FILE] = "a rank could not map a file of shared memory",
       [LAT_SEGMENT_MPI_FAILED] = "an MPI call failed in sharing memory",
       [LAT_SEGMENT_MALLOC_FAILED] = "malloc failed in sharing memory",
       [LAT_SEGMENT_TOO_MANY] = "a grid has all the shared windows that it may"};
+  const char *place = *arena->backing.folder ? arena->backing.folder : "memory";
   fprintf(stderr,
           "latcomm: %s%s on the node of rank %d; falling back to MPI messages, which is slower\n",
-          reason == LAT_SEGMENT_NO_SPACE ? arena->backing.folder : "", reasons[reason],
-          arena->node->members[0]);
+          reason == LAT_SEGMENT_NO_SPACE ? place : "", reasons[reason], arena->node->members[0]);
 }
 
 void lat_arena_open(lat_arena *arena, const lat_node *node, bool wanted) {
-  *arena = (lat_arena){.node = node};
-  if (!wanted || node->size == 1) return;
-  lat_segment_result result = lat_backing_find(node, &arena->backing);
-  arena->usable = result == LAT_SEGMENT_OK;
-  if (arena->usable)
-    lat_peers_open(&arena->peers, node);
-  else
-    announce_fallback(arena, result);
+  *arena = (lat_arena){.node = node, .usable = wanted && node->size > 1};
+  if (arena->usable) lat_peers_open(&arena->peers, node);
 }
 
 void lat_arena_close(lat_arena *arena) {
@@ -56,6 +51,24 @@ static char *take(lat_arena *arena, size_t bytes) {
   return NULL;
 }
 
+static lat_segment_result find_backing(lat_arena *arena) {
+  if (arena->has_backing || arena->no_windows) return arena->no_windows;
+  lat_segment_result result = lat_backing_find(arena->node, &arena->backing);
+  arena->has_backing = result == LAT_SEGMENT_OK;
+  if (result == LAT_SEGMENT_ISOLATED || result == LAT_SEGMENT_NO_WINDOWS)
+    arena->no_windows = result;
+  return result;
+}
+
+/* The first segment holds what the grid itself needs. As a nameless file it takes a small part of
+ * the time that a window does, and its pages need not be backed in advance. */
+static lat_segment_result open_segment(lat_arena *arena, int index, size_t bytes) {
+  lat_segment *segment = &arena->segments[index];
+  if (index == 0 && arena->peers.files) return lat_segment_open(arena->node, NULL, bytes, segment);
+  lat_segment_result found = find_backing(arena);
+  return found ? found : lat_segment_open(arena->node, &arena->backing, bytes, segment);
+}
+
 /* Spare room costs addresses only, and growing it by halves keeps the segments few. */
 static lat_segment_result grow(lat_arena *arena, size_t needed) {
   size_t spare = LEAST_SPARE_BYTES;
@@ -64,12 +77,10 @@ static lat_segment_result grow(lat_arena *arena, size_t needed) {
   while (unused < arena->segment_count && arena->segments[unused].base) unused++;
   if (unused == LAT_MAX_SEGMENTS) return LAT_SEGMENT_TOO_MANY;
 
-  lat_segment *segment = &arena->segments[unused];
-  lat_segment_result result =
-      lat_segment_open(arena->node, &arena->backing, needed ? needed + spare : 0, segment);
+  lat_segment_result result = open_segment(arena, unused, needed ? needed + spare : 0);
   if (result == LAT_SEGMENT_NO_SPACE || result == LAT_SEGMENT_FILE_LIMIT ||
       result == LAT_SEGMENT_ADDRESS_LIMIT)
-    result = lat_segment_open(arena->node, &arena->backing, needed, segment);
+    result = open_segment(arena, unused, needed);
   if (result == LAT_SEGMENT_OK && unused == arena->segment_count) arena->segment_count++;
   return result;
 }
@@ -99,28 +110,46 @@ static lat_segment_result reserve(lat_arena *arena, size_t bytes, char **memory)
   return lat_node_all(arena->node, *memory) ? LAT_SEGMENT_OK : LAT_SEGMENT_MALLOC_FAILED;
 }
 
+static bool is_nameless(const lat_arena *arena, const char *memory) {
+  const lat_segment *first = &arena->segments[0];
+  return first->is_nameless && (uintptr_t)memory - (uintptr_t)first->base < first->bytes;
+}
+
 static lat_segment_result commit(const lat_arena *arena, char *memory, size_t bytes) {
   /* The room that there was when the segment was made may have gone since. */
-  lat_segment_result room = lat_backing_check_room(arena->node, &arena->backing, bytes);
+  lat_segment_result room = arena->has_backing
+                                ? lat_backing_check_room(arena->node, &arena->backing,
+                                                         is_nameless(arena, memory) ? 0 : bytes)
+                                : LAT_SEGMENT_OK;
   if (room != LAT_SEGMENT_OK) return room;
-  bool backed = lat_pages_commit(memory, bytes);
+  bool backed = !bytes || lat_pages_commit(memory, bytes);
   if (backed) memset(memory, 0, bytes);
   return lat_node_all(arena->node, backed) ? LAT_SEGMENT_OK : LAT_SEGMENT_NO_SPACE;
 }
 
-void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
+static void *allocate(lat_arena *arena, size_t bytes, size_t committed, bool sparse) {
   if (!arena->usable) return NULL;
   char *memory = NULL;
   lat_segment_result result = reserve(arena, bytes, &memory);
   if (result == LAT_SEGMENT_OK) {
     lat_pages_place(memory, bytes);
-    result = commit(arena, memory, committed);
+    bool on_touch = sparse && is_nameless(arena, memory) && lat_nameless_backs_on_touch() &&
+                    lat_pages_zero(memory, bytes);
+    result = commit(arena, memory, on_touch ? 0 : committed);
   }
   if (result == LAT_SEGMENT_OK) return memory;
 
   lat_arena_free(arena, memory);
   announce_fallback(arena, result);
   return NULL;
+}
+
+void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
+  return allocate(arena, bytes, committed, false);
+}
+
+void *lat_arena_alloc_sparse(lat_arena *arena, size_t bytes) {
+  return allocate(arena, bytes, bytes, true);
 }
 
 void lat_arena_free(lat_arena *arena, void *memory) {
@@ -168,7 +197,8 @@ char *lat_arena_local_at(const lat_arena *arena, lat_ref ref) {
 static bool copy(const lat_arena *arena, lat_ref ref, void *to, const void *from, size_t bytes) {
   if (!bytes) return true;
   char *there = lat_arena_at(arena, ref);
-  if (!there) return lat_peers_copy(&arena->peers, owner(ref), file_offset(ref), to, from, bytes);
+  if (!there)
+    return lat_nameless_copy(&arena->peers.files[owner(ref)], file_offset(ref), to, from, bytes);
   memcpy(to ? to : there, from ? from : there, bytes);
   return true;
 }

@@ -19,19 +19,25 @@ typedef uint64_t lat_ref;
 typedef struct {
   const lat_node *node;
   bool usable;
-  lat_backing backing;
+  lat_backing backing; /* found when the first window is needed */
+  bool has_backing;
+  lat_segment_result no_windows; /* why MPI can never give any, if that is known */
   lat_peers peers;
   int segment_count; /* entries from here on are unused */
   lat_segment segments[LAT_MAX_SEGMENTS];
 } lat_arena;
 
-/** An arena that is not `wanted`, or that MPI cannot give, allocates nothing. */
+/** An arena that is not `wanted` allocates nothing. */
 void lat_arena_open(lat_arena *arena, const lat_node *node, bool wanted);
 void lat_arena_close(lat_arena *arena);
 
 /** Gives memory aligned to a pair of cache lines, or NULL on all ranks of the node. The first
  *  `committed` bytes are backed and zeroed; the caller commits the rest before using it. */
 void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed);
+
+/** The same for a large block of which little may be used. All of it is zeroed and safe to touch,
+ *  but it is backed only then, where that cannot fail. */
+void *lat_arena_alloc_sparse(lat_arena *arena, size_t bytes);
 
 /** No rank may still be using the memory. */
 void lat_arena_free(lat_arena *arena, void *memory);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* For what MPI allocates as it makes a window. */
 #define SLACK_BYTES ((size_t)16 << 20)
@@ -22,11 +23,17 @@ static bool can_map(size_t bytes) {
 
 bool lat_address_space_claim(size_t bytes) {
   size_t total = atomic_fetch_add(&claimed_bytes, bytes) + bytes;
-  if (total <= limit_on(RLIMIT_AS) / 4 && can_map(2 * bytes + SLACK_BYTES)) return true;
+  size_t limit = lat_address_space_limit();
+  if (limit == SIZE_MAX || (total <= limit / 4 && can_map(2 * bytes + SLACK_BYTES))) return true;
   lat_address_space_return(bytes);
   return false;
 }
 
 void lat_address_space_return(size_t bytes) { atomic_fetch_sub(&claimed_bytes, bytes); }
 
+size_t lat_address_space_limit(void) { return limit_on(RLIMIT_AS); }
 size_t lat_file_size_limit(void) { return limit_on(RLIMIT_FSIZE); }
+
+bool lat_machine_can_hold(size_t bytes) {
+  return bytes / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES);
+}

@@ -13,6 +13,12 @@
 bool lat_address_space_claim(size_t bytes);
 void lat_address_space_return(size_t bytes);
 
+/* SIZE_MAX if there is none. */
+size_t lat_address_space_limit(void);
 size_t lat_file_size_limit(void);
+
+/** A nameless file has no limit of its own, and backing more than there is would end the process.
+ */
+bool lat_machine_can_hold(size_t bytes);
 
 #endif

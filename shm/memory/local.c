@@ -6,23 +6,12 @@
 #include "shm/memory/pages.h"
 #include "shm/memory/placement.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#ifdef LAT_SIMULATED
-#define MAKES_FILE false /* thousands of simulated ranks share one table of descriptors */
-#else
-#define MAKES_FILE true
-#endif
 
 /* Pages are backed and given back in granules, which are whole pages on every processor. */
 #define GRANULE ((size_t)64 << 10)
@@ -39,7 +28,7 @@ typedef struct {
 } chunk;
 
 static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; /* of all below, but for reading bases */
-static int own_file = -1, spare_descriptor = -1;
+static lat_nameless_file own_file = {.descriptor = -1};
 static chunk chunks[LAT_LOCAL_OFFSET_BITS];
 static _Atomic uint64_t mapped; /* a bit for each chunk; none is ever unmapped */
 static size_t used_bytes, idle_bytes;
@@ -47,27 +36,17 @@ static size_t used_bytes, idle_bytes;
 /* Acquire: whoever sees a chunk's bit must see its base too. */
 static uint64_t mapped_chunks(void) { return atomic_load_explicit(&mapped, memory_order_acquire); }
 
-static bool open_own_file(void) {
-  if (MAKES_FILE && own_file < 0) own_file = memfd_create("latcomm", MFD_CLOEXEC);
-  if (own_file >= 0 && spare_descriptor < 0) spare_descriptor = fcntl(own_file, F_DUPFD_CLOEXEC, 0);
-  return own_file >= 0;
+static const lat_nameless_file *need_own_file(void) {
+  if (own_file.descriptor < 0) own_file = lat_nameless_make();
+  return &own_file;
 }
 
-static bool file_reaches(int descriptor, size_t bytes) {
-  struct stat status;
-  return fstat(descriptor, &status) == 0 && (size_t)status.st_size >= bytes;
-}
-
-char *lat_chunk_map(int descriptor, int chunk_number) {
+char *lat_chunk_map(const lat_nameless_file *file, int chunk_number) {
   size_t bytes = lat_chunk_bytes(chunk_number);
-  if (!file_reaches(descriptor, 2 * bytes) || !lat_address_space_claim(bytes)) return NULL;
-  char *base = lat_pages_reserve(bytes, bytes);
-  if (base && mmap(base, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor,
-                   (off_t)bytes) != MAP_FAILED)
-    return base;
-  if (base) munmap(base, bytes);
-  lat_address_space_return(bytes);
-  return NULL;
+  if (!lat_address_space_claim(bytes)) return NULL;
+  char *base = lat_nameless_map(file, bytes, bytes);
+  if (!base) lat_address_space_return(bytes);
+  return base;
 }
 
 void lat_chunk_unmap(char *base, int chunk_number) {
@@ -75,18 +54,14 @@ void lat_chunk_unmap(char *base, int chunk_number) {
   lat_address_space_return(lat_chunk_bytes(chunk_number));
 }
 
-static bool extend_file(size_t bytes) {
-  return open_own_file() && (file_reaches(own_file, bytes) || (bytes <= lat_file_size_limit() &&
-                                                               !ftruncate(own_file, (off_t)bytes)));
-}
-
 /* The smallest that holds `bytes` and is not yet in use. */
 static chunk *add_chunk(size_t bytes) {
   int k = LAT_FIRST_CHUNK;
   while (k < LAT_LOCAL_OFFSET_BITS && (chunks[k].base || lat_chunk_bytes(k) < bytes)) k++;
-  if (k == LAT_LOCAL_OFFSET_BITS || !extend_file(2 * lat_chunk_bytes(k))) return NULL;
+  if (k == LAT_LOCAL_OFFSET_BITS || !lat_nameless_extend(need_own_file(), 2 * lat_chunk_bytes(k)))
+    return NULL;
   bool *is_backed = calloc(lat_chunk_bytes(k) / GRANULE, sizeof *is_backed);
-  char *base = is_backed ? lat_chunk_map(own_file, k) : NULL;
+  char *base = is_backed ? lat_chunk_map(&own_file, k) : NULL;
   if (!base) {
     free(is_backed);
     return NULL;
@@ -160,13 +135,8 @@ static char *take(size_t bytes) {
   return c->base + offset;
 }
 
-/* The file has no limit of its own, and backing more than there is would end the process. */
-static bool fits_machine(size_t bytes) {
-  return bytes <= KEPT_BYTES || bytes / lat_page_size() < (size_t)sysconf(_SC_PHYS_PAGES);
-}
-
 void *lat_local_alloc(size_t bytes) {
-  if (!fits_machine(bytes)) return NULL;
+  if (bytes > KEPT_BYTES && !lat_machine_can_hold(bytes)) return NULL;
   pthread_mutex_lock(&guard);
   char *memory = take(lat_round_up(bytes ? bytes : 1, LAT_LINE_PAIR));
   pthread_mutex_unlock(&guard);
@@ -199,38 +169,9 @@ char *lat_local_at(uint64_t offset) {
   return mapped_chunks() >> k & 1 ? chunks[k].base + (offset - lat_chunk_bytes(k)) : NULL;
 }
 
-lat_local_file lat_local_describe(void) {
-  struct stat status = {0};
+lat_nameless_file lat_local_file(void) {
   pthread_mutex_lock(&guard);
-  int descriptor = open_own_file() && fstat(own_file, &status) == 0 ? own_file : -1;
+  lat_nameless_file file = *need_own_file();
   pthread_mutex_unlock(&guard);
-  return (lat_local_file){getpid(), descriptor, status.st_dev, status.st_ino,
-                          lat_file_size_limit()};
-}
-
-/* In another PID namespace the path may name any file at all, so look before opening it. */
-static int open_file(const lat_local_file *file) {
-  char path[64];
-  snprintf(path, sizeof path, "/proc/%" PRId64 "/fd/%" PRId64, file->process, file->descriptor);
-  struct stat status;
-  if (stat(path, &status) || status.st_dev != file->device || status.st_ino != file->inode)
-    return -1;
-  int descriptor = open(path, O_RDWR | O_CLOEXEC);
-  if (descriptor >= 0 || errno != EMFILE || spare_descriptor < 0) return descriptor;
-  close(spare_descriptor);
-  spare_descriptor = -1;
-  return open(path, O_RDWR | O_CLOEXEC);
-}
-
-/* No descriptor is kept for a peer, since a node may have more ranks than a process has to spare.
- * One is held in reserve, in case the program has used up the rest. */
-bool lat_local_visit(const lat_local_file *file, bool (*use)(int descriptor, void *context),
-                     void *context) {
-  pthread_mutex_lock(&guard);
-  int descriptor = open_file(file);
-  bool result = descriptor >= 0 && use(descriptor, context);
-  if (descriptor >= 0) close(descriptor);
-  open_own_file();
-  pthread_mutex_unlock(&guard);
-  return result;
+  return file;
 }

@@ -1,23 +1,14 @@
-/* Shared memory that a process allocates alone. It lies in one sparse, nameless file, which the
- * other ranks of the node open through /proc. Local, and safe from any thread.
+/* Shared memory that a process allocates alone. It lies in one sparse, nameless file. Local, and
+ * safe from any thread.
  *
  * The file is mapped in chunks. Chunk k is its bytes from 2^k up to 2^(k+1), so an offset alone
  * tells a peer what to map. */
 #ifndef LAT_SHM_LOCAL_H
 #define LAT_SHM_LOCAL_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "shm/memory/nameless.h"
 
 enum { LAT_FIRST_CHUNK = 22, LAT_LOCAL_OFFSET_BITS = 44 };
-
-/** How another process finds the file, and knows it for the right one. */
-typedef struct {
-  int64_t process, descriptor; /* the descriptor is -1 if there is no file */
-  uint64_t device, inode;
-  uint64_t size_limit; /* the owner's ulimit -f */
-} lat_local_file;
 
 /** Backed, not zeroed, and aligned to a pair of cache lines. NULL if it cannot be shared. */
 void *lat_local_alloc(size_t bytes);
@@ -30,18 +21,13 @@ uint64_t lat_local_offset(const void *start, size_t bytes);
 char *lat_local_at(uint64_t offset);
 
 /** Makes the file if there is none yet. */
-lat_local_file lat_local_describe(void);
-
-/** Calls `use` with a descriptor of a process's file, and gives its result. False if the file
- *  cannot be opened. */
-bool lat_local_visit(const lat_local_file *file, bool (*use)(int descriptor, void *context),
-                     void *context);
+lat_nameless_file lat_local_file(void);
 
 static inline int lat_chunk_of(uint64_t offset) { return 63 - __builtin_clzll(offset | 1); }
 static inline size_t lat_chunk_bytes(int chunk) { return (size_t)1 << chunk; }
 
 /** NULL if the file does not reach so far, or address space is short. */
-char *lat_chunk_map(int descriptor, int chunk);
+char *lat_chunk_map(const lat_nameless_file *file, int chunk);
 void lat_chunk_unmap(char *base, int chunk);
 
 #endif

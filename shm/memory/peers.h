@@ -7,8 +7,8 @@
 #include "shm/node.h"
 
 typedef struct {
-  lat_local_file *files; /* by node rank; NULL unless all ranks can open each other's */
-  char ***chunks;        /* by node rank and chunk; NULL until used */
+  lat_nameless_file *files; /* by node rank; NULL unless all ranks can open each other's */
+  char ***chunks;           /* by node rank and chunk; NULL until used */
 } lat_peers;
 
 /** Collective over the node, and all its ranks get the same answer in `files`. */
@@ -17,9 +17,5 @@ void lat_peers_close(lat_peers *peers, const lat_node *node);
 
 /** The address here of an offset in another rank's file. NULL if it cannot be mapped. */
 char *lat_peers_at(const lat_peers *peers, int member, uint64_t offset);
-
-/** Copies from the offset to `to` or, if that is NULL, from `from` to the offset. Maps nothing. */
-bool lat_peers_copy(const lat_peers *peers, int member, uint64_t offset, void *to, const void *from,
-                    size_t bytes);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "shm/memory/align.h"
 #include "shm/memory/limits.h"
+#include "shm/memory/nameless.h"
 #include "shm/memory/pages.h"
 
 #include <stdio.h>
@@ -81,16 +82,20 @@ static mapping mapping_at(const void *address) {
 }
 
 /* Open MPI's windows are freed once they are viewed. Others stay mapped beside the view. */
-static size_t address_space_for(size_t bytes) { return ON_OPEN_MPI ? bytes : 2 * bytes; }
+static size_t address_space_for(const lat_segment *segment) {
+  return ON_OPEN_MPI || segment->is_nameless ? segment->bytes : 2 * segment->bytes;
+}
 
 /* Asked first because Open MPI hangs or dies, rather than fails, on a window that does not fit. */
 static lat_segment_result claim_room(const lat_node *node, const lat_backing *backing,
-                                     size_t bytes) {
-  if (!has_room(node, backing, bytes)) return LAT_SEGMENT_NO_SPACE;
+                                     const lat_segment *segment) {
+  size_t bytes = segment->bytes;
+  if (backing ? !has_room(node, backing, bytes) : !lat_machine_can_hold(bytes))
+    return LAT_SEGMENT_NO_SPACE;
   if (bytes + MPI_HEADER_PER_RANK * (size_t)node->size > lat_file_size_limit())
     return LAT_SEGMENT_FILE_LIMIT;
-  return lat_address_space_claim(address_space_for(bytes)) ? LAT_SEGMENT_OK
-                                                           : LAT_SEGMENT_ADDRESS_LIMIT;
+  return lat_address_space_claim(address_space_for(segment)) ? LAT_SEGMENT_OK
+                                                             : LAT_SEGMENT_ADDRESS_LIMIT;
 }
 
 /* Each rank asks for its own part, since an MPI may register it with the network, which places its
@@ -128,21 +133,40 @@ static void move_to_own_view(const lat_node *node, lat_segment *segment) {
   if (ON_OPEN_MPI && lat_node_all(node, view)) MPI_Win_free(&segment->window);
 }
 
+static lat_segment_result make_nameless(const lat_node *node, lat_segment *segment) {
+  lat_nameless_file file = {.descriptor = -1};
+  if (node->rank == 0) file = lat_nameless_make();
+  int own = (int)file.descriptor;
+  if (own >= 0) lat_nameless_extend(&file, segment->bytes); /* else no rank can map it */
+  bool told = !MPI_Bcast(&file, sizeof file, MPI_BYTE, 0, node->comm);
+  char *base = told ? lat_nameless_map(&file, 0, segment->bytes) : NULL;
+  bool mapped = lat_node_all(node, base);
+  if (own >= 0) close(own);
+  if (!mapped) {
+    if (base) munmap(base, segment->bytes);
+    return LAT_SEGMENT_NO_FILE;
+  }
+  segment->base = base;
+  segment->is_own_view = true;
+  return LAT_SEGMENT_OK;
+}
+
 lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
                                     size_t part_bytes, lat_segment *segment) {
   uint64_t mine = lat_round_up(part_bytes, lat_page_size()), end = 0, total = 0;
   bool summed = !MPI_Scan(&mine, &end, 1, MPI_UINT64_T, MPI_SUM, node->comm);
   summed &= !MPI_Allreduce(&mine, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
-  lat_segment_result claim = summed ? claim_room(node, backing, total) : LAT_SEGMENT_MPI_FAILED;
+  lat_segment made = {MPI_WIN_NULL, .bytes = total, .heap.bytes = mine, .is_nameless = !backing};
+  lat_segment_result claim = summed ? claim_room(node, backing, &made) : LAT_SEGMENT_MPI_FAILED;
 
-  lat_segment made = {.bytes = total, .heap.bytes = mine};
   lat_segment_result result = agree(node, claim);
-  if (result == LAT_SEGMENT_OK) result = make_window(node, mine, &made);
+  if (result == LAT_SEGMENT_OK)
+    result = backing ? make_window(node, mine, &made) : make_nameless(node, &made);
   if (result != LAT_SEGMENT_OK) {
-    if (claim == LAT_SEGMENT_OK) lat_address_space_return(address_space_for(total));
+    if (claim == LAT_SEGMENT_OK) lat_address_space_return(address_space_for(&made));
     return result;
   }
-  move_to_own_view(node, &made);
+  if (backing) move_to_own_view(node, &made);
   made.part = made.base + (end - mine);
   *segment = made;
   return LAT_SEGMENT_OK;
@@ -151,7 +175,7 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
 void lat_segment_close(lat_segment *segment) {
   if (segment->is_own_view) munmap(segment->base, segment->bytes);
   if (segment->window != MPI_WIN_NULL) MPI_Win_free(&segment->window);
-  lat_address_space_return(address_space_for(segment->bytes));
+  lat_address_space_return(address_space_for(segment));
   lat_heap_release(&segment->heap);
   *segment = (lat_segment){0};
 }

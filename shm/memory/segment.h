@@ -1,4 +1,4 @@
-/* One MPI shared window, cut into a part for each rank of the node.
+/* One MPI shared window or nameless file, cut into a part for each rank of the node.
  * Calls are collective over the node, and all its ranks get the same answer. */
 #ifndef LAT_SHM_SEGMENT_H
 #define LAT_SHM_SEGMENT_H
@@ -14,7 +14,8 @@ typedef struct {
   size_t bytes;
   char *part; /* this rank's */
   lat_heap heap;
-  bool is_own_view; /* `base` is our second mapping of the window */
+  bool is_own_view; /* `base` is our own mapping, and not MPI's */
+  bool is_nameless;
 } lat_segment;
 
 /** Where MPI keeps the files behind its windows. */
@@ -31,6 +32,7 @@ typedef enum {
   LAT_SEGMENT_FILE_LIMIT,
   LAT_SEGMENT_ADDRESS_LIMIT,
   LAT_SEGMENT_NO_WINDOWS,
+  LAT_SEGMENT_NO_FILE,
   LAT_SEGMENT_TOO_MANY
 } lat_segment_result;
 
@@ -41,7 +43,8 @@ lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing);
 lat_segment_result lat_backing_check_room(const lat_node *node, const lat_backing *backing,
                                           size_t bytes);
 
-/** The part is not yet placed or backed by memory: see lat_pages_place and lat_pages_commit. */
+/** The part is not yet placed or backed by memory: see lat_pages_place and lat_pages_commit.
+ *  Without a `backing` it is a nameless file, for ranks that can open each other's. */
 lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
                                     size_t part_bytes, lat_segment *segment);
 void lat_segment_close(lat_segment *segment);

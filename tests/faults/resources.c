@@ -22,7 +22,11 @@ MPI_TEST(resources, tags_stay_small_however_long_the_run, "2") {
 MPI_TEST(resources, windows_are_made_only_for_sharing, "2") {
   shim.windows_made = 0;
   lat_grid *grid = torus_grid(0);
+  cr_assert_eq(shim.windows_made, 0, "a grid itself needs none");
   work_out(grid, (size_t)1 << 17);
+  void *memory = NULL;
+  OK(lat_alloc(grid, 8 << 20, &memory));
+  OK(lat_free(grid, memory));
   OK(lat_grid_destroy(&grid));
   cr_assert_eq(shim.windows_made == 0, route == ROUTE_MPI_ONLY);
 }

@@ -2,6 +2,7 @@
 add_executable(test_jobs jobs.c)
 latcomm_set_dialect(test_jobs)
 target_link_libraries(test_jobs PRIVATE test_harness test_workout latcomm_objects)
+target_link_options(test_jobs PRIVATE LINKER:--wrap=memfd_create)
 
 foreach(program endings isolated)
   add_executable(test_${program} ${program}.c)

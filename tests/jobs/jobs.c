@@ -13,6 +13,17 @@
 
 #define MIB ((size_t)1 << 20)
 
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+int __real_memfd_create(const char *name, unsigned flags);
+
+/* With ONLY_WINDOWS set, all shared memory has to come from MPI. */
+int __wrap_memfd_create(const char *name, unsigned flags) {
+  if (!getenv("ONLY_WINDOWS")) return __real_memfd_create(name, flags);
+  errno = ENOSYS;
+  return -1;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 static bool is_shared(lat_grid *grid, void *memory) {
   void *theirs = NULL;
   OK(lat_peer_memory(grid, memory, (world_rank + 1) % world_size, &theirs));

@@ -73,6 +73,21 @@ static int peers_watched_in_a_barrier(lat_grid *grid) {
   return watched;
 }
 
+/* Each rank is on three lines, and so on five boards. */
+MPI_TEST_ONCE(crowd, a_grid_backs_only_what_its_calls_use, "8") {
+  lat_grid *grid = NULL;
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 3}, &grid));
+  for (int round = 0; round < 20; round++) {
+    OK(lat_sum_one(grid, &(double){1}));
+    for (int axis = 0; axis < 3; axis++)
+      OK(lat_allreduce_along(grid, axis, &(double){1}, 1, LAT_F64, LAT_SUM));
+  }
+  cr_assert_eq(grid->arena.segment_count, 1);
+  cr_assert_leq(grid->arena.segments[0].bytes, (size_t)world_size * (13 << 20));
+  if (lat_nameless_backs_on_touch()) cr_assert_leq(own_shared_bytes(grid), 64 * lat_page_size());
+  OK(lat_grid_destroy(&grid));
+}
+
 MPI_TEST_ONCE(crowd, memory_and_steps_do_not_grow_with_the_node, "64") {
   lat_grid *half = ring_with_nodes_of(32), *whole = ring_with_nodes_of(64);
   cr_assert_eq(whole->everyone.board.size, 64);

@@ -1,4 +1,5 @@
 /* Memory that one rank allocates alone, and the addresses of peers' memory. */
+#include "lattice/channel/endpoints.h"
 #include "lattice/grid/grid.h"
 #include "tests/support/harness.h"
 
@@ -26,7 +27,7 @@ static struct rlimit lower_limit(int resource, rlim_t value) {
 
 static size_t backed_bytes(void) {
   struct stat status;
-  cr_assert_eq(fstat((int)lat_local_describe().descriptor, &status), 0);
+  cr_assert_eq(fstat((int)lat_local_file().descriptor, &status), 0);
   return (size_t)status.st_blocks * 512;
 }
 
@@ -95,6 +96,15 @@ Test(memory, local_memory_is_private_past_the_limit_on_files) {
 Test(memory, local_memory_is_private_if_sharing_is_off) {
   setenv("LATCOMM_SHM", "off", true);
   check_private(100);
+}
+
+Test(memory, the_channels_of_128_ranks_fit_their_share_of_a_4_gib_address_limit) {
+  struct rlimit before;
+  getrlimit(RLIMIT_AS, &before); /* no assertion under the limit: sanitizers could not allocate */
+  setrlimit(RLIMIT_AS, &(struct rlimit){4096 * MIB, before.rlim_max});
+  size_t bytes = lat_region_bytes(128);
+  setrlimit(RLIMIT_AS, &before);
+  cr_assert_leq(128 * bytes, 4096 * MIB / 4);
 }
 
 MPI_TEST_ONCE(memory, misuse_of_local_memory_is_refused, "2") {
