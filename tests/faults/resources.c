@@ -182,7 +182,13 @@ static void make_and_destroy(lat_grid *grid, uint64_t *state) {
 
 MPI_TEST(resources, creating_and_destroying_leaves_nothing_behind, "2") {
   lat_grid *grid = torus_grid(0);
-  work_out(grid, 100); /* the grid keeps its requests, and its pool's records */
+  /* The grid keeps as many requests as were ever live at once, and its pool's records. */
+  drill all[DRILL_KINDS];
+  for (drill_kind kind = 0; kind < DRILL_KINDS; kind++)
+    all[kind] = open_drill(grid, kind, 2000, false, 1);
+  for (drill_kind kind = 0; kind < DRILL_KINDS; kind++) run_drill(&all[kind], 20);
+  for (drill_kind kind = 0; kind < DRILL_KINDS; kind++) close_drill(&all[kind]);
+  work_out(grid, 100);
   holdings before = shim.held;
   mappings mapped = find_mappings();
   uint64_t state = 1;
