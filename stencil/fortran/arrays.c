@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
   int ndims;
@@ -97,20 +96,19 @@ static lat_status take_components(const CFI_cdesc_t *array, dimensions d, lat_fi
   return LAT_OK;
 }
 
-/* Strides that are given say which axis each dimension is. If they fit in no order, the axes stay
- * in theirs, for take_strides to name the misfit. */
-static void find_axes(const lat_domain *domain, const lat_field_desc *desc,
-                      const CFI_cdesc_t *array, dimensions *d) {
-  int found[LAT_MAX_DIMS];
+/* Whether the array has the shape and the strides of the description, with its axes in any order.
+ */
+static bool fits(const lat_domain *domain, const lat_field_desc *desc, const CFI_cdesc_t *array,
+                 const dimensions *d) {
   bool is_taken[LAT_MAX_DIMS] = {0};
   for (int i = 0; i < d->ndims; i++) {
     int axis = 0, dimension = d->first_site + i;
     while (is_taken[axis] || !steps_by(array, dimension, desc->stride[axis]) ||
            lat_fortran_extent(array, dimension) != count_entries(domain, desc, axis).all)
-      if (++axis == d->ndims) return;
-    is_taken[found[i] = axis] = true;
+      if (++axis == d->ndims) return false;
+    is_taken[axis] = true;
   }
-  memcpy(d->axis, found, (size_t)d->ndims * sizeof *found);
+  return true;
 }
 
 /* The order in which a field's axes are stored, to word a misfit in. */
@@ -147,6 +145,8 @@ static lat_status take_strides(const lat_domain *domain, const CFI_cdesc_t *arra
 static lat_status describe(const lat_domain *domain, const CFI_cdesc_t *array,
                            const CFI_cdesc_t *axes, lat_field_desc *desc) {
   if (!array->base_addr) return lat_fortran_refuse("array is not allocated");
+  if (lat_fortran_is_assumed_size(array))
+    return lat_fortran_refuse("array " LAT_FORTRAN_ASSUMED_SIZE);
   if (!lat_fortran_type(array))
     return lat_fortran_refuse("array has no type that a field holds; gfortran passes a logical "
                               "member of a derived type so, unless it is logical(c_bool)");
@@ -155,17 +155,23 @@ static lat_status describe(const lat_domain *domain, const CFI_cdesc_t *array,
   dimensions d;
   LAT_FORTRAN_TRY(assign(domain, desc, array, axes, &d));
   desc->type = lat_fortran_type(array);
-  desc->data = array->base_addr;
+  if (!desc->layout_only) desc->data = array->base_addr;
   for (int i = 0; i < array->rank; i++)
     if (array->dim[i].sm % (CFI_index_t)array->elem_len)
       return lat_fortran_refuse("dimension %d of array steps by no whole number of elements",
                                 i + 1);
   if (d.more) LAT_FORTRAN_TRY(take_components(array, d, desc));
   if (!axes && has_strides(desc)) {
+    if (fits(domain, desc, array, &d)) return LAT_OK;
     sort_axes(desc, &d);
-    find_axes(domain, desc, array, &d);
   }
   return take_strides(domain, array, d, desc);
+}
+
+lat_status lat_fortran_check_array(const lat_field *field, const CFI_cdesc_t *array) {
+  lat_field_desc desc = lat_field_describe(field);
+  desc.data = NULL;
+  return describe(lat_field_domain(field), array, NULL, &desc);
 }
 
 lat_status lat_fortran_field_wrap(lat_domain *domain, const lat_field_desc *desc,
@@ -235,6 +241,7 @@ lat_status lat_fortran_field_array(const lat_field *field, CFI_cdesc_t *array,
   if (!field) return lat_fortran_refuse("field is null");
   const lat_domain *domain = lat_field_domain(field);
   const lat_field_desc desc = lat_field_describe(field);
+  if (desc.layout_only) return lat_fortran_refuse("the field is layout_only, and has no array");
   dimensions d;
   int64_t origin[LAT_MAX_DIMS] = {0}, shape[CFI_MAX_RANK] = {0};
   LAT_FORTRAN_TRY(assign(domain, &desc, array, axes, &d));

@@ -64,6 +64,9 @@ static inline lat_status lat_fortran_explain_int(const char *wrong, lat_status s
 lat_type lat_fortran_type(const CFI_cdesc_t *array);
 bool lat_fortran_is_logical(const CFI_cdesc_t *array);
 
+/** Whether an array is laid out as the field's is. */
+lat_status lat_fortran_check_array(const lat_field *field, const CFI_cdesc_t *array);
+
 static inline int64_t lat_fortran_extent(const CFI_cdesc_t *array, int dimension) {
   return array->dim[dimension].extent > 0 ? array->dim[dimension].extent : 0;
 }

@@ -1,4 +1,4 @@
-/* The calls on halos that take arrays of fields, parts and lists. */
+/* Making a halo from Fortran's arrays of fields, parts and lists. */
 #include "glue.h"
 
 #include <stdlib.h>
@@ -122,24 +122,4 @@ lat_status lat_fortran_halo_create(lat_field *const fields[], const lat_halo_des
   free(c.offsets);
   free(c.parts);
   return status;
-}
-
-static lat_status check_count(const lat_halo *halo, int count, const char *what) {
-  if (!halo) return lat_fortran_refuse("halo is null");
-  int planned = 0;
-  while (lat_halo_field(halo, planned)) planned++;
-  if (count == planned) return LAT_OK;
-  return lat_fortran_refuse("%d %s are given, but the halo was made for %d", count, what, planned);
-}
-
-lat_status lat_fortran_halo_begin_with(lat_halo *halo, lat_field *const fields[], int count) {
-  LAT_FORTRAN_TRY(check_count(halo, count, "fields"));
-  return lat_halo_begin_with(halo, fields);
-}
-
-lat_status lat_fortran_halo_overlap(const lat_halo *halo, const CFI_cdesc_t *field,
-                                    lat_overlap *overlap) {
-  const char *wrong = NULL;
-  lat_status status = lat_halo_overlap(halo, lat_fortran_int(field, "field", &wrong), overlap);
-  return lat_fortran_explain_int(wrong, status);
 }

@@ -146,7 +146,7 @@ module latcomm_types
     integer(c_int64_t) :: shift(0:last) = 0
     integer(c_int) :: threads = 0
     type(c_ptr) :: name = c_null_ptr
-    type(lat_region) :: from_region, to_region
-    type(lat_grid) :: grid
+    type(lat_region) :: from_region = lat_region(), to_region = lat_region()
+    type(lat_grid) :: grid = lat_grid()
   end type
 end module
