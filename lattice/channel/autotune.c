@@ -16,6 +16,11 @@ static int64_t rounds_since_trial_began(int64_t round) {
   return round - (round >= 128 ? 128 : round >= 32 ? 32 : 0);
 }
 
+bool lat_autotuner_may_change(const lat_autotuner *tuner) {
+  int64_t turn = rounds_since_trial_began(tuner->round);
+  return turn >= 0 && turn <= LAT_TUNING_ROUNDS;
+}
+
 static void record(lat_steps *steps, double step) {
   steps->count++;
   if (step < steps->second) steps->second = step < steps->least ? steps->least : step;

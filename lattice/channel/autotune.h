@@ -29,6 +29,9 @@ typedef struct {
   double began;
 } lat_autotuner;
 
+/** Whether the next round's choice may differ from the last. It depends on `round` alone. */
+bool lat_autotuner_may_change(const lat_autotuner *tuner);
+
 /** At the start of every round. The clock is read only in trials. */
 bool lat_autotuner_keeps_usual(lat_autotuner *tuner, double (*clock)(void));
 

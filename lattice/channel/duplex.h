@@ -29,14 +29,21 @@ typedef struct {
   char *const *origin; /* where to read, in each round, the address that the type counts from */
 } lat_section;
 
+/** A way of cutting a payload into MPI messages, alike at both ends. */
+typedef struct {
+  lat_section *sections;
+  int count; /* 0: the duplex cuts it as it likes */
+  bool
+      spans_arrays; /* some type reaches into several, and so holds only for those it was made on */
+} lat_cut;
+
 /** What one end sends or receives in a round, and which protocols can serve it. */
 typedef struct {
   lat_payload base;
   const lat_ref *arrays; /* where this end's arrays are, if all are shared */
   bool offers;           /* a sender's: rendezvous is worth it, should the arrays be shared */
   size_t pieces;         /* of a pipeline: odd, and alike in both payloads of both ends; or 0 */
-  lat_section *sections; /* both ends cut a payload alike */
-  int section_count;     /* 0: the duplex cuts it as it likes */
+  lat_cut cuts[2];       /* the usual one, and another */
   bool by_datatypes;     /* MPI goes by the sections' types, and nothing is packed */
 } lat_duplex_payload;
 
@@ -48,7 +55,7 @@ typedef struct {
   bool busy; /* with this round's message */
   int mpi_tag;
   int mpi_pending;
-  MPI_Request mpi[LAT_MOST_SECTIONS];
+  MPI_Request mpi[LAT_MOST_SECTIONS + 1];
 } lat_duplex_half;
 
 typedef struct {
@@ -59,8 +66,10 @@ typedef struct {
   bool checked;    /* by MPI too, the digest goes along, and a message of any size is received */
   int array_count; /* 0: only eager on a node */
   uint64_t round;
-  lat_state sending; /* OFFERED, PIPELINING or IN_MPI, while `out` is busy */
-  size_t piece;      /* of a pipeline; LAT_WHOLE until the peer has agreed to one */
+  lat_state sending;     /* OFFERED, PIPELINING or IN_MPI, while `out` is busy */
+  size_t piece;          /* of a pipeline; LAT_WHOLE until the peer has agreed to one */
+  uint8_t cut, next_cut; /* by MPI */
+  bool announces_cut;    /* in this round, the end that leads tells the other `next_cut` */
   lat_duplex_half out, in;
 } lat_duplex;
 
@@ -99,6 +108,18 @@ static inline char *lat_duplex_array_at(const lat_grid *grid, lat_ref ref) {
 
 /** Whether MPI carries a payload of this size in fragments, so that it has to be packed. */
 bool lat_duplex_fragments(const lat_duplex *duplex, size_t bytes);
+
+static inline bool lat_duplex_leads(const lat_duplex *duplex) {
+  return duplex->grid->rank < duplex->peer;
+}
+
+/** Before each round whose payloads have two cuts. Both ends must take the same, so they follow the
+ *  one that leads, a round late. They must agree on whether it `may_change` its mind now. */
+static inline void lat_duplex_choose_cut(lat_duplex *duplex, bool may_change, bool usual) {
+  duplex->cut = duplex->next_cut;
+  duplex->announces_cut = may_change;
+  if (may_change && lat_duplex_leads(duplex)) duplex->next_cut = !usual;
+}
 
 /* The parts of the calls below that are not on the path of a small message on a node. */
 lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half);

@@ -1,17 +1,13 @@
 /* A duplex through MPI. */
 #include "lattice/channel/duplex.h"
-#include "lattice/core/bulk.h"
+#include "lattice/channel/overrun.h"
 
-/* Within a node, Open MPI's cost jumps threefold as a message passes 256 bytes, and again at 4 KiB.
- * Just past either, two or three smaller ones are quicker. */
+/* Within a node, the cost of Open MPI's ob1 jumps threefold as a message passes 256 bytes, and
+ * again at 4 KiB. Just past either, two or three smaller ones are quicker. */
 static size_t fragment_bytes(const lat_duplex *duplex, size_t bytes) {
-#ifdef OPEN_MPI
   const size_t inline_bytes = 256, eager_bytes = 4032;
-  if (duplex->on_node && bytes <= 2 * inline_bytes) return inline_bytes;
-  if (duplex->on_node && bytes <= 3 * eager_bytes) return eager_bytes;
-#endif
-  (void)duplex;
-  return bytes;
+  if (!duplex->on_node || !duplex->grid->guards->is_ob1) return bytes;
+  return bytes <= 2 * inline_bytes ? inline_bytes : bytes <= 3 * eager_bytes ? eager_bytes : bytes;
 }
 
 bool lat_duplex_fragments(const lat_duplex *duplex, size_t bytes) {
@@ -53,15 +49,17 @@ lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
     return post_bytes(duplex, half, digest,
                       (size_t)(data - digest) + (sends ? total : half->capacity));
   }
+  const lat_cut *cut = &payload->cuts[duplex->cut];
   for (size_t done = 0, bytes = 0; done < total; done += bytes) {
-    const lat_section *section =
-        payload->section_count ? &payload->sections[half->mpi_pending] : NULL;
+    const lat_section *section = cut->count ? &cut->sections[half->mpi_pending] : NULL;
     bytes = section ? section->bytes : lat_min_size(fragment_bytes(duplex, total), total - done);
     LAT_TRY(section && payload->by_datatypes
                 ? post(duplex, half, *section->origin, (lat_bulk){1, section->type})
                 : post_bytes(duplex, half, data + done, bytes));
   }
-  return LAT_OK;
+  if (!duplex->announces_cut || sends != lat_duplex_leads(duplex)) return LAT_OK;
+  duplex->announces_cut = false;
+  return post_bytes(duplex, half, &duplex->next_cut, sizeof duplex->next_cut);
 }
 
 bool lat_duplex_test_mpi(lat_duplex_half *half, lat_status *status) {

@@ -22,7 +22,7 @@ void lat_guards_open(lat_guards *guards, MPI_Comm comm, int rank) {
   char sent[BYTES] = {[BYTES - 1] = 1}, received[BYTES] = {0};
   int code = MPI_Sendrecv(sent, BYTES, MPI_BYTE, rank, 0, received, BYTES / 2, MPI_BYTE, rank, 0,
                           comm, MPI_STATUS_IGNORE);
-  guards->needed = received[BYTES - 1] || !lat_error_is(code, MPI_ERR_TRUNCATE);
+  guards->is_ob1 = received[BYTES - 1] || !lat_error_is(code, MPI_ERR_TRUNCATE);
 #else
   (void)comm, (void)rank;
 #endif

@@ -15,7 +15,7 @@ typedef struct lat_guard lat_guard;
 enum { LAT_GUARD_BUCKETS = 64 };
 
 struct lat_guards {
-  bool needed;
+  bool is_ob1;                           /* known by its overrun */
   lat_guard *buckets[LAT_GUARD_BUCKETS]; /* by the buffer's address */
 };
 
@@ -25,7 +25,7 @@ void lat_guards_close(lat_guards *guards);
 
 /** Even ob1 cuts a short message to size; but one to the sender itself, without an error. */
 static inline bool lat_needs_guard(const lat_grid *grid, size_t bytes, int dest) {
-  return bytes > (dest == grid->rank ? 1 : 3072) && grid->guards->needed;
+  return bytes > (dest == grid->rank ? 1 : 3072) && grid->guards->is_ob1;
 }
 
 /** Gives a datatype of which one element sends the buffer. Release `*guard` once that is done. */

@@ -19,9 +19,9 @@ struct lat_protocols {
   /* For tests and measurements: LATCOMM_PROTOCOL=NAME takes that protocol wherever it can serve,
    * and LATCOMM_PROTOCOL=no-NAME only where no other can. */
   bool avoided[LAT_PROTOCOL_COUNT];
-  /* What the autotuners of plans have learnt, by the alternative to packing and by the logarithms
+  /* What the autotuners of plans have learnt, by the choice that they make and by the logarithms
    * of a message's bytes and of those of its runs. */
-  uint8_t lessons[2][64][16];
+  uint8_t lessons[3][64][16];
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
 };
 
@@ -33,9 +33,9 @@ static inline bool lat_may_use(const lat_grid *grid, lat_protocol protocol) {
 
 static inline int lat_size_class(size_t bytes) { return 63 - __builtin_clzll(bytes | 1); }
 
-static inline uint8_t *lat_lesson_for(const lat_grid *grid, int alternative, size_t bytes,
+static inline uint8_t *lat_lesson_for(const lat_grid *grid, int choice, size_t bytes,
                                       size_t run_bytes) {
-  return &grid->protocols->lessons[alternative][lat_size_class(bytes)]
+  return &grid->protocols->lessons[choice][lat_size_class(bytes)]
                                   [lat_size_class(run_bytes < 1 << 15 ? run_bytes : 1 << 15)];
 }
 

@@ -7,8 +7,10 @@
 #define LEAST_TYPED_BYTES ((size_t)4 << 10)
 #define LEAST_TYPED_RUN ((size_t)32)
 
-/* MPI sends a contiguous face with no copy, but not two of them in one message. */
-#define LEAST_SECTION_BYTES ((size_t)128 << 10)
+/* MPI sends a contiguous face with no copy, but not two of them in one message. Smaller faces are
+ * usually best merged, unless that takes them past the network's eager limit. */
+#define LEAST_USUAL_SECTION_BYTES ((size_t)128 << 10)
+#define LEAST_SPLIT_BYTES ((size_t)2 << 10)
 
 /* Replaces `*type`, which is `*length` of MPI_BYTE until it is first wrapped. */
 static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *type) {
@@ -61,43 +63,52 @@ static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[]
   return status;
 }
 
-/* From the moves alone, so that both ends find the same. */
-static bool goes_move_by_move(const lat_plan_desc *desc, const lat_moves *moves, size_t bytes) {
-  for (size_t i = 0; i < moves->count; i++) {
-    if (lat_wire_bytes(desc, &moves->items[i], LAT_MOVE_AXES) < LEAST_SECTION_BYTES) return false;
-    bytes -= lat_wire_bytes(desc, &moves->items[i], LAT_MOVE_AXES);
-  }
-  return moves->count > 1 && moves->count <= LAT_MOST_SECTIONS && bytes == 0;
-}
-
-static lat_status compile_sections(const lat_plan_desc *desc, const lat_link_end *end,
-                                   const lat_moves *moves, bool to_side, lat_pack_list *list) {
-  if (desc->grid->observer.checking || lat_duplex_fragments(&end->duplex, lat_list_bytes(list)))
-    return LAT_OK;
-  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
-  list->typed = desc->threads <= 1 && lat_list_bytes(list) <= INT_MAX &&
-                lat_are_plain(&list->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) &&
-                lat_copied_bytes(&list->copies) == lat_list_bytes(list);
-  bool apart = goes_move_by_move(desc, moves, lat_list_bytes(list));
-  if (!apart && !list->typed) return LAT_OK;
-  size_t count = apart ? moves->count : 1;
-  list->payload.sections = calloc(count, sizeof *list->payload.sections);
-  if (!list->payload.sections) return LAT_OUT_OF_MEMORY("a plan");
-  for (size_t i = 0; i < count; i++) {
-    lat_moves own = apart ? (lat_moves){&moves->items[i], 1} : *moves;
-    lat_section *section = &list->payload.sections[list->payload.section_count++];
-    *section = (lat_section){
-        apart ? lat_wire_bytes(desc, own.items, LAT_MOVE_AXES) : lat_list_bytes(list),
-        MPI_DATATYPE_NULL, &(to_side ? list->plan->to : list->plan->from)[own.items[0].field]};
-    list->spans_arrays |= own.items[0].field != own.items[own.count - 1].field;
+/* Ends a section once it has `least` bytes. From the moves alone, so that both ends find the same.
+ */
+static lat_status compile_cut(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
+                              size_t least, lat_pack_list *list, lat_cut *cut) {
+  cut->sections = calloc(LAT_MOST_SECTIONS, sizeof *cut->sections);
+  if (!cut->sections) return LAT_OUT_OF_MEMORY("a plan");
+  for (size_t first = 0, end = 0, start = 0, offset = 0; end < moves->count;) {
+    const lat_move *move = &moves->items[end++];
+    lat_wire_view(move, lat_wire_type(desc, move), &offset);
+    bool is_full = offset - start >= least && lat_list_bytes(list) - offset >= least;
+    if (!is_full && end < moves->count) continue;
+    lat_moves own = {&moves->items[first], end - first};
+    lat_section *section = &cut->sections[cut->count++];
+    *section = (lat_section){offset - start, MPI_DATATYPE_NULL,
+                             &(to_side ? list->plan->to : list->plan->from)[own.items[0].field]};
+    cut->spans_arrays |= own.items[0].field != move->field;
     if (list->typed)
       LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, &section->type));
+    first = end;
+    start = offset;
   }
+  return LAT_OK;
+}
+
+static lat_status compile_cuts(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
+                               lat_pack_list *list) {
+  size_t bytes = lat_list_bytes(list);
+  if (desc->grid->observer.checking || bytes < LEAST_SPLIT_BYTES ||
+      lat_duplex_fragments(&list->end->duplex, bytes))
+    return LAT_OK;
+  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
+  list->typed = desc->threads <= 1 && bytes <= INT_MAX &&
+                lat_are_plain(&list->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) &&
+                lat_copied_bytes(&list->copies) == bytes;
+  lat_cut *cuts = list->payload.cuts;
+  LAT_TRY(compile_cut(desc, moves, to_side, bytes, list, &cuts[0]));
+  LAT_TRY(compile_cut(desc, moves, to_side, 1 + (bytes - 1) / LAT_MOST_SECTIONS, list, &cuts[1]));
+  if (bytes / (size_t)cuts[1].count < LEAST_USUAL_SECTION_BYTES) return LAT_OK;
+  lat_cut merged = cuts[0];
+  cuts[0] = cuts[1];
+  cuts[1] = merged;
   return LAT_OK;
 }
 
 lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_peer_moves *moves,
                                 lat_plan_peer *peer) {
-  LAT_TRY(compile_sections(desc, peer->end, &moves->asked, false, &peer->out[LAT_FORWARD]));
-  return compile_sections(desc, peer->end, &moves->needed, true, &peer->in[LAT_FORWARD]);
+  LAT_TRY(compile_cuts(desc, &moves->asked, false, &peer->out[LAT_FORWARD]));
+  return compile_cuts(desc, &moves->needed, true, &peer->in[LAT_FORWARD]);
 }

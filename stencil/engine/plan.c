@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* An expert would hand runs of a page or more to MPI where they lie. */
+#define LEAST_UNPACKED_RUN ((size_t)4 << 10)
+
 enum { NO_MESSAGE = -1 }; /* as a move's peer */
 
 /* What is needed only while the plan is made. */
@@ -139,12 +142,21 @@ static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
 }
 
 /* A plan learns with those whose largest message is like its own: lessons lie in order of size. */
-static void open_choice(lat_plan *plan, lat_alternative alternative, const lat_pack_list *list) {
-  size_t bytes = lat_list_bytes(list);
-  uint8_t *lesson =
-      lat_lesson_for(plan->grid, alternative, bytes, bytes / lat_count_runs(&list->copies));
-  lat_autotuner *tuner = &plan->autotuners[alternative];
-  if (!tuner->lesson || lesson > tuner->lesson) tuner->lesson = lesson;
+static void open_choice(lat_plan *plan, lat_choice choice, const lat_pack_list *list) {
+  size_t bytes = lat_list_bytes(list), run = bytes / lat_count_runs(&list->copies);
+  uint8_t *lesson = lat_lesson_for(plan->grid, choice, bytes, run);
+  lat_autotuner *tuner = &plan->autotuners[choice];
+  if (tuner->lesson && lesson <= tuner->lesson) return;
+  tuner->lesson = lesson;
+  plan->usually_skips_packing[choice] =
+      plan->grid->desc.tune == LAT_OFF || (choice == LAT_DATATYPES && run >= LEAST_UNPACKED_RUN);
+}
+
+static void open_mpi_choices(lat_plan *plan, lat_plan_peer *peer, const lat_pack_list *list) {
+  if (list->typed) open_choice(plan, LAT_DATATYPES, list);
+  if (list->payload.cuts[0].count == list->payload.cuts[1].count) return;
+  peer->has_two_cuts = true;
+  open_choice(plan, LAT_CUTS, list);
 }
 
 /* Peers that may copy straight to or from this rank's arrays are told how those lie. */
@@ -161,8 +173,8 @@ static lat_status follow_routes(builder *b) {
     attach(peer->in, plan, peer->end);
     plan->shares |= duplex->route == LAT_ROUTE_SHARED;
     if (duplex->route == LAT_ROUTE_MPI) LAT_TRY(lat_compile_sections(b->desc, &b->moves[i], peer));
-    if (peer->out[LAT_FORWARD].typed) open_choice(plan, LAT_DATATYPES, &peer->out[LAT_FORWARD]);
-    if (peer->in[LAT_FORWARD].typed) open_choice(plan, LAT_DATATYPES, &peer->in[LAT_FORWARD]);
+    open_mpi_choices(plan, peer, &peer->out[LAT_FORWARD]);
+    open_mpi_choices(plan, peer, &peer->in[LAT_FORWARD]);
     if (duplex->array_count)
       b->outgoing[b->outgoing_count++] = (lat_parcel){duplex->peer, layout_bytes(plan), b->layout};
   }
@@ -213,9 +225,10 @@ static lat_status build(builder *b, lat_status status) {
   plan->links->tally->count++; /* the local copies */
   status = send_outgoing(b, status == LAT_OK ? follow_routes(b) : status, &b->layouts);
   LAT_TRY(lat_links_agree(grid, status == LAT_OK ? compile_shared_routes(b) : status));
-  /* Where some ranks share memory, both choices may be open, and a step can time only one. */
-  if (grid->node_count < grid->size && grid->desc.shm == LAT_ON)
-    plan->autotuners[LAT_DATATYPES].round = -LAT_TUNING_ROUNDS;
+  /* A step can time only one choice, so their trials come in turn, alike on every rank. */
+  int first = grid->node_count < grid->size && grid->desc.shm == LAT_ON ? 0 : LAT_DATATYPES;
+  for (int choice = first; choice < LAT_CHOICE_COUNT; choice++)
+    plan->autotuners[choice].round = (int64_t)(first - choice) * (LAT_TUNING_ROUNDS + 1);
   qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
   return LAT_OK;
 }

@@ -41,8 +41,7 @@ typedef struct {
   lat_plan *plan;
   lat_link_end *end;
   lat_copies copies;
-  bool typed;        /* MPI can do the copies instead */
-  bool spans_arrays; /* with one datatype, which then fits only the plan's own arrays */
+  bool typed; /* MPI can do the copies instead */
 
   /* For large forward messages on a node. */
   lat_copies direct; /* between this rank's arrays and the peer's */
@@ -57,10 +56,12 @@ typedef struct {
   lat_link_end *end;
   lat_pack_list out[2], in[2]; /* by direction */
   lat_copies poison;           /* of what is to arrive, in the checking mode */
+  bool has_two_cuts;
 } lat_plan_peer;
 
-/** What may take the place of packing. */
-typedef enum { LAT_DIRECT_COPIES, LAT_DATATYPES } lat_alternative;
+/** What a plan tunes: the two that may take the place of packing, and how MPI's messages are cut.
+ */
+typedef enum { LAT_DIRECT_COPIES, LAT_DATATYPES, LAT_CUTS, LAT_CHOICE_COUNT } lat_choice;
 
 struct lat_plan {
   lat_grid *grid;
@@ -82,7 +83,8 @@ struct lat_plan {
   bool in_place; /* on this rank, what is written may be what is still to be read */
   bool shares;   /* some message goes by shared memory */
 
-  lat_autotuner autotuners[2]; /* by the alternative; without a lesson if no message has it */
+  lat_autotuner autotuners[LAT_CHOICE_COUNT]; /* without a lesson if no message has the choice */
+  bool usually_skips_packing[LAT_CHOICE_COUNT];
 
   const char *kind;
   void (*completed)(lat_plan *plan); /* the owner's, or NULL: a round has ended */

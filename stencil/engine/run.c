@@ -54,22 +54,30 @@ static void copy_locally(lat_plan *plan) {
   lat_link_note(plan->links, NULL, LAT_LINK_PACKED);
 }
 
-static bool takes(lat_plan *plan, lat_alternative alternative) {
-  if (!plan->autotuners[alternative].lesson) return false;
-  return plan->grid->desc.tune == LAT_OFF ||
-         !lat_autotuner_keeps_usual(&plan->autotuners[alternative], lat_now);
+static bool keeps_usual(lat_plan *plan, lat_choice choice) {
+  return !plan->autotuners[choice].lesson || plan->grid->desc.tune == LAT_OFF ||
+         lat_autotuner_keeps_usual(&plan->autotuners[choice], lat_now);
+}
+
+static bool skips_packing(lat_plan *plan, lat_choice choice) {
+  return keeps_usual(plan, choice) == plan->usually_skips_packing[choice];
 }
 
 static bool fits_datatypes(const lat_plan *plan, const lat_pack_list *list) {
-  return list->typed && (plan->own_arrays || !list->spans_arrays);
+  return list->typed &&
+         (plan->own_arrays || !list->payload.cuts[list->end->duplex.cut].spans_arrays);
 }
 
 /* Tells the transport which protocols can serve this round's forward messages. */
 static void offer_alternatives(lat_plan *plan) {
-  bool pushes = takes(plan, LAT_DIRECT_COPIES);
-  bool by_datatypes = takes(plan, LAT_DATATYPES) && !plan->in_place;
+  bool pushes = skips_packing(plan, LAT_DIRECT_COPIES);
+  bool by_datatypes = skips_packing(plan, LAT_DATATYPES) && !plan->in_place;
+  bool tunes_cuts = plan->autotuners[LAT_CUTS].lesson && plan->grid->desc.tune != LAT_OFF &&
+                    lat_autotuner_may_change(&plan->autotuners[LAT_CUTS]);
+  bool usual_cut = keeps_usual(plan, LAT_CUTS);
   for (lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
     lat_pack_list *out = &peer->out[LAT_FORWARD], *in = &peer->in[LAT_FORWARD];
+    if (peer->has_two_cuts) lat_duplex_choose_cut(&peer->end->duplex, tunes_cuts, usual_cut);
     out->payload.arrays = out->may_push && plan->shared_from[0] ? plan->shared_from : NULL;
     in->payload.arrays = plan->shared_to[0] ? plan->shared_to : NULL;
     out->payload.offers = pushes;

@@ -80,6 +80,15 @@ MPI_TEST_ONCE(protocols, each_can_be_forced_and_lets_either_end_finish_alone, "2
   }
 }
 
+MPI_TEST_ONCE(protocols, both_ends_change_together_between_merged_and_split_faces, "2") {
+  slab s = open_slab("mpi", NULL);
+  for (int round = 0; round < 64; round++) {
+    exchange(&s, round, BY_ANY_CALLS);
+    if (round % 3 == 0) OK(lat_halo_reverse(s.halo, LAT_MAX));
+  }
+  close_slab(&s);
+}
+
 MPI_TEST_ONCE(protocols, the_autotuner_tries_both_packing_and_one_copy, "2") {
   slab s = open_slab("", NULL);
   for (int round = 0; round < ROUNDS; round++) exchange(&s, round, BY_ANY_CALLS);

@@ -50,4 +50,6 @@ vectors *make_vectors(workload *work, lat_grid *grid, vectors_desc desc) {
 
 void for_message_sizes(bench *run, void (*row)(bench *run, size_t bytes)) {
   for (size_t bytes = 8; bytes <= MOST_MESSAGE_BYTES; bytes *= 8) row(run, bytes);
+  for (size_t bytes = 8 << 20; bytes <= 32 << 20; bytes *= 4)
+    if (has_room_for_blocks(run, 4 * bytes)) row(run, bytes);
 }

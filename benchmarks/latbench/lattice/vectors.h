@@ -59,7 +59,7 @@ static inline bool has_room_for_blocks(const bench *run, size_t bytes) {
   return 2.0 * (double)bytes * world_size() <= run->host.memory_per_rank / 4;
 }
 
-/** Calls `row` for sizes from 8 B to 2 MiB. */
+/** Calls `row` for sizes from 8 B to 2 MiB, and for 8 MiB and 32 MiB where memory allows. */
 void for_message_sizes(bench *run, void (*row)(bench *run, size_t bytes));
 
 #endif
