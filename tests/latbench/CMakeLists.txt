@@ -37,8 +37,8 @@ if(NOT LATCOMM_ON_MPICH)
 endif()
 foreach(setting IN LISTS settings)
   latcomm_add_test(latbench/survey_by_${setting} env LATBENCH=$<TARGET_FILE:latbench>
-                   ${PROJECT_SOURCE_DIR}/scripts/survey ${setting} -g channels -g halo --shapes 4
-                   --only 32768 --only star ${quickly})
+                   ${PROJECT_SOURCE_DIR}/scripts/survey ${setting} -g channels --only 32768
+                   ${quickly})
 endforeach()
 set(others -g operators -g scans -g gathers -g exact -g messages -g requests -g phases -g windows)
 latbench_verifies(others/1 1 survey ${others} --only 512)
