@@ -58,6 +58,10 @@ lat_status lat_descriptor_move(int descriptor, const char *path, lat_file_direct
   return LAT_OK;
 }
 
+void lat_descriptor_start_flush(int descriptor, int64_t offset, size_t bytes) {
+  sync_file_range(descriptor, offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
+}
+
 lat_status lat_descriptor_flush(int descriptor, const char *path) {
   return TEMP_FAILURE_RETRY(fsync(descriptor)) == 0 ? LAT_OK : LAT_FAIL_ON_PATH("write", path);
 }

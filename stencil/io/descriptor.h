@@ -15,6 +15,9 @@ lat_status lat_descriptor_open(const char *name, const char *path, bool writable
 lat_status lat_descriptor_move(int descriptor, const char *path, lat_file_direction direction,
                                int64_t offset, char *data, size_t bytes);
 
+/** A hint: lets the disk start on these bytes. The flush reports any failure. */
+void lat_descriptor_start_flush(int descriptor, int64_t offset, size_t bytes);
+
 /** Flushes what this process wrote to the disk. */
 lat_status lat_descriptor_flush(int descriptor, const char *path);
 

@@ -140,6 +140,9 @@ static lat_status move_run(job *io, const lat_box *chunk) {
   const lat_file_part *part = &io->field.part;
   if (io->direction == LAT_TO_FILE) lat_convert_bytes(part->type, part->order, io->run, bytes);
   LAT_TRY(lat_file_move(io->file, io->direction, offset, io->run, bytes));
+  /* The disk then works while the next chunks are packed, and not only at the commit. */
+  if (io->direction == LAT_TO_FILE && bytes >= CHUNK_BYTES / 2)
+    lat_descriptor_start_flush(io->file->descriptor, offset, bytes);
   if (io->direction == LAT_FROM_FILE) lat_convert_bytes(part->type, part->order, io->run, bytes);
   return LAT_OK;
 }
