@@ -42,14 +42,13 @@ LAT_API LAT_CHECKED lat_status lat_file_commit(lat_file **file);
  *  give different files or are in different calls. It also works after MPI_Finalize. */
 LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
 
-/** In bytes. Local. */
+/** In bytes, without those of another writer's unfinished append. Local. */
 LAT_API int64_t lat_file_size(const lat_file *file);
 
 /** The bytes that the whole field takes in a file; -1 if they are past 2^63. Local. */
 LAT_API int64_t lat_field_file_bytes(const lat_field *field);
 
-/** The same for a part; also -1, with a message in lat_last_error, if it does not suit the field.
- */
+/** The same for a part; also -1, with a message, if it does not suit the field. */
 LAT_API int64_t lat_field_part_bytes(const lat_field *field, const lat_file_part *part);
 
 /** For headers: every rank gets the bytes. */
