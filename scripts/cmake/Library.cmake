@@ -1,10 +1,10 @@
 # The library. Its objects are a target of their own so that tests can reach hidden functions.
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS shm/*.c lattice/*.c stencil/*.c)
-file(GLOB fortran_glue stencil/fortran/*.c)
+file(GLOB other_libraries CONFIGURE_DEPENDS stencil/fortran/*.c lattice/qmp/*.c)
 file(GLOB hdf5_sources stencil/hdf5/*.c)
 list(FILTER hdf5_sources EXCLUDE REGEX "/calls\\.c$") # without HDF5, they say that it is missing
-list(REMOVE_ITEM library_sources ${fortran_glue} ${hdf5_sources})
+list(REMOVE_ITEM library_sources ${other_libraries} ${hdf5_sources})
 set(public_includes ${PROJECT_SOURCE_DIR}/lattice/include ${PROJECT_SOURCE_DIR}/stencil/include)
 
 add_library(latcomm_objects OBJECT ${library_sources})

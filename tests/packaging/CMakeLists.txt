@@ -10,3 +10,8 @@ foreach(name installed_and_moved exports_are_the_headers_functions static_archiv
     $<IF:$<BOOL:${LATCOMM_FORTRAN}>,${MPI_Fortran_COMPILER},none>
     ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2)
 endforeach()
+
+if(LATCOMM_QMP)
+  add_library(qmp_consumer OBJECT qmp/main.c) # to be linted
+  target_link_libraries(qmp_consumer PRIVATE QMP::qmp)
+endif()

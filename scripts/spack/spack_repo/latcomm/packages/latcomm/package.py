@@ -18,6 +18,7 @@ class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
 
     variant("shared", default=True, description="Build a shared library")
     variant("fortran", default=False, description="Build the Fortran module")
+    variant("qmp", default=False, description="Build a library that stands in for QMP")
     variant("numa", default=True, description="Place shared memory with libnuma")
     variant("openmp", default=True, description="Let plans use OpenMP threads")
     variant("otf2", default=False, description="Write OTF2 traces")
@@ -47,6 +48,7 @@ class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
             self.define("LATCOMM_PETSC", False),  # or latbench might link the system's
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("LATCOMM_FORTRAN", "fortran"),
+            self.define_from_variant("LATCOMM_QMP", "qmp"),
             self.define_from_variant("LATCOMM_NUMA", "numa"),
             self.define_from_variant("LATCOMM_OPENMP", "openmp"),
             self.define_from_variant("LATCOMM_OTF2", "otf2"),

@@ -1,0 +1,57 @@
+/* A communicator: a grid of one axis, whose ranks are the node numbers. A topology comes later, and
+ * numbers nodes in an order of its own, so it is only arithmetic on those ranks. */
+#ifndef LAT_QMP_COMM_H
+#define LAT_QMP_COMM_H
+
+#include "errors.h"
+
+#include <latcomm/grid.h>
+#include <pthread.h>
+#include <sys/queue.h>
+
+typedef struct {
+  int ndim;            /* 0 until it is declared */
+  int *dims;           /* one allocation with the next two */
+  int *steps, *coords; /* a step is what the node number gains from one coordinate to the next */
+} lat_qmp_topology;
+
+struct QMP_comm_struct {
+  int node, nodes;
+  int color, key, colors;
+  MPI_Comm borrowed; /* for the program's own MPI calls */
+  /* A grid serves one thread at a time. Where threads may call at once, messages take turns under
+   * the mutex, and collectives, which block, have a second grid. Otherwise the two are one. */
+  lat_grid *message_grid, *collective_grid;
+  bool threaded;
+  pthread_mutex_t mutex;
+  LIST_HEAD(, QMP_msghandle_struct) handles; /* those that hold a channel */
+  lat_qmp_topology topology;
+};
+
+/** Collective over `parent`. */
+QMP_comm_t lat_qmp_comm_new(MPI_Comm parent, int color, int key);
+
+static inline QMP_comm_t lat_qmp_checked(QMP_comm_t comm) {
+  LAT_QMP_REQUIRE(comm, "the communicator is NULL");
+  return comm;
+}
+
+/** The same, for a call that communicates. */
+static inline QMP_comm_t lat_qmp_running(QMP_comm_t comm) {
+  LAT_QMP_REQUIRE(lat_qmp_checked(comm)->message_grid,
+                  "the communicator has been freed, or QMP_init_msg_passing has not been called");
+  return comm;
+}
+
+static inline void lat_qmp_lock(QMP_comm_t comm) {
+  if (comm->threaded) pthread_mutex_lock(&comm->mutex);
+}
+
+static inline void lat_qmp_unlock(QMP_comm_t comm) {
+  if (comm->threaded) pthread_mutex_unlock(&comm->mutex);
+}
+
+/** The next node along the axis if `dir` is positive, else the one before. */
+int lat_qmp_neighbour(QMP_comm_t comm, int axis, int dir);
+
+#endif

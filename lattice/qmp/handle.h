@@ -1,0 +1,32 @@
+/* A handle is a list of messages, each a persistent channel. A send or a receive is the only
+ * message of its own list; a multiple lists others, and has no channel. */
+#ifndef LAT_QMP_HANDLE_H
+#define LAT_QMP_HANDLE_H
+
+#include "comm.h"
+#include "msgmem.h"
+
+#include <latcomm/channel.h>
+
+struct QMP_msghandle_struct {
+  QMP_msghandle_t *messages, itself;
+  int count;
+  bool is_member; /* of a multiple, which frees it */
+  bool sends, in_flight;
+  QMP_status_t status;
+  QMP_comm_t comm; /* NULL, like the channel, once the communicator has been freed */
+  lat_channel *channel;
+  LIST_ENTRY(QMP_msghandle_struct) link;
+  QMP_msgmem_t msgmem; /* a copy, behind the handle */
+  void *staging;       /* what the channel carries, if the message has no shape that it takes */
+};
+
+static inline QMP_msghandle_t lat_qmp_checked_handle(QMP_msghandle_t handle) {
+  LAT_QMP_REQUIRE(handle, "the message handle is NULL");
+  return handle;
+}
+
+/** Waits for a send or a receive, and frees its channel. */
+void lat_qmp_detach(QMP_msghandle_t message);
+
+#endif

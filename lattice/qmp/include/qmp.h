@@ -1,0 +1,327 @@
+/* The API of QMP 2.5, served by latcomm. A "node" is a process.
+ *
+ * A call without a communicator uses the default one. QMP programs seldom look at a status, so
+ * misuse and failed communication end the job, with a message. */
+#ifndef LATCOMM_QMP_H
+#define LATCOMM_QMP_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int QMP_bool_t;
+#define QMP_FALSE 0
+#define QMP_TRUE 1
+
+typedef enum QMP_status {
+  QMP_SUCCESS = 0,
+  QMP_ERROR = 0x1001,
+  QMP_NOT_INITED = 0x1002,
+  QMP_RTENV_ERR = 0x1003,
+  QMP_CPUINFO_ERR = 0x1004,
+  QMP_NODEINFO_ERR = 0x1005,
+  QMP_NOMEM_ERR = 0x1006,
+  QMP_MEMSIZE_ERR = 0x1007,
+  QMP_HOSTNAME_ERR = 0x1008,
+  QMP_INITSVC_ERR = 0x1009,
+  QMP_TOPOLOGY_EXISTS = 0x100a,
+  QMP_CH_TIMEOUT = 0x100b,
+  QMP_NOTSUPPORTED = 0x100c,
+  QMP_SVC_BUSY = 0x100d,
+  QMP_BAD_MESSAGE = 0x100e,
+  QMP_INVALID_ARG = 0x100f,
+  QMP_INVALID_TOPOLOGY = 0x1010,
+  QMP_NONEIGHBOR_INFO = 0x1011,
+  QMP_MEMSIZE_TOOBIG = 0x1012,
+  QMP_BAD_MEMORY = 0x1013,
+  QMP_NO_PORTS = 0x1014,
+  QMP_NODE_OUTRANGE = 0x1015,
+  QMP_CHDEF_ERR = 0x1016,
+  QMP_MEMUSED_ERR = 0x1017,
+  QMP_INVALID_OP = 0x1018,
+  QMP_TIMEOUT = 0x1019,
+  QMP_MAX_STATUS = 0x101a
+} QMP_status_t;
+
+typedef struct QMP_comm_struct *QMP_comm_t;
+typedef struct QMP_mem_struct QMP_mem_t;
+typedef struct QMP_msgmem_struct *QMP_msgmem_t;
+typedef struct QMP_msghandle_struct *QMP_msghandle_t;
+
+/* The run */
+
+typedef enum QMP_thread_level {
+  QMP_THREAD_SINGLE = 0,
+  QMP_THREAD_FUNNELED = 1,
+  QMP_THREAD_SERIALIZED = 2,
+  QMP_THREAD_MULTIPLE = 3
+} QMP_thread_level_t;
+
+/** Collective. Starts MPI unless it is running, and takes the -qmp- options out of the arguments.
+ *  `provided` is MPI's level, which the library then serves. */
+QMP_status_t QMP_init_msg_passing(int *argc, char ***argv, QMP_thread_level_t required,
+                                  QMP_thread_level_t *provided);
+QMP_bool_t QMP_is_initialized(void);
+
+/** Collective. Ends MPI, whoever started it. Nothing has to be freed first. */
+void QMP_finalize_msg_passing(void);
+
+void QMP_abort(int error_code);
+void QMP_abort_string(int error_code, char *message);
+
+/* What the command line has set up */
+
+typedef enum QMP_ictype {
+  QMP_SWITCH = 0,
+  QMP_GRID = 1,
+  QMP_MESH = 1,
+  QMP_FATTREE = 2
+} QMP_ictype_t;
+
+/** QMP_MESH if -qmp-geom has given the allocated communicator a topology, else QMP_SWITCH. */
+QMP_ictype_t QMP_get_msg_passing_type(void);
+int QMP_get_allocated_number_of_dimensions(void);
+const int *QMP_get_allocated_dimensions(void);
+const int *QMP_get_allocated_coordinates(void);
+
+int QMP_get_number_of_jobs(void);
+int QMP_get_job_number(void);
+
+/** The nodes of one job along each axis; NULL without both -qmp-geom and -qmp-job. */
+const int *QMP_get_job_geometry(void);
+int QMP_get_number_of_job_geometry_dimensions(void);
+
+/** Every node does its own I/O, and node 0 leads. */
+int QMP_io_node(int node);
+int QMP_master_io_node(void);
+
+/* Communicators */
+
+/** All nodes; those of this job; and at first a copy of the job's, with no topology. */
+QMP_comm_t QMP_comm_get_allocated(void);
+QMP_comm_t QMP_comm_get_job(void);
+QMP_comm_t QMP_comm_get_default(void);
+QMP_status_t QMP_comm_set_allocated(QMP_comm_t comm);
+QMP_status_t QMP_comm_set_job(QMP_comm_t comm);
+QMP_status_t QMP_comm_set_default(QMP_comm_t comm);
+
+/** Collective, as MPI_Comm_split. No colour is negative. */
+QMP_status_t QMP_comm_split(QMP_comm_t comm, int color, int key, QMP_comm_t *newcomm);
+
+/** Collective. Waits for its messages in flight. Its handles can then only be freed. */
+QMP_status_t QMP_comm_free(QMP_comm_t comm);
+
+/** Of the split that made the communicator. */
+int QMP_comm_get_number_of_colors(QMP_comm_t comm);
+int QMP_comm_get_color(QMP_comm_t comm);
+int QMP_comm_get_key(QMP_comm_t comm);
+
+int QMP_get_number_of_nodes(void);
+int QMP_get_node_number(void);
+QMP_bool_t QMP_is_primary_node(void);
+int QMP_comm_get_number_of_nodes(QMP_comm_t comm);
+int QMP_comm_get_node_number(QMP_comm_t comm);
+QMP_bool_t QMP_comm_is_primary_node(QMP_comm_t comm);
+
+/** Both give the address of an MPI_Comm whose ranks are the node numbers. The library sends nothing
+ *  on it, and frees it with `comm`. */
+QMP_status_t QMP_get_hidden_comm(QMP_comm_t comm, void **mpi_comm);
+QMP_status_t QMP_get_mpi_comm(QMP_comm_t comm, void **mpi_comm);
+
+/* Topologies */
+
+/** Collective, and once for a communicator. Every axis is periodic, and nodes keep their numbers.
+ *  `map` lists the axes from the one along which the number runs fastest; without it, that is axis
+ *  0. The first call takes its map from -qmp-logic-map. QMP_INVALID_ARG: `dims` does not hold the
+ *  communicator's nodes. */
+QMP_status_t QMP_declare_logical_topology(const int dims[], int ndim);
+QMP_status_t QMP_declare_logical_topology_map(const int dims[], int ndim, const int map[],
+                                              int mapdim);
+QMP_status_t QMP_comm_declare_logical_topology(QMP_comm_t comm, const int dims[], int ndim);
+QMP_status_t QMP_comm_declare_logical_topology_map(QMP_comm_t comm, const int dims[], int ndim,
+                                                   const int map[], int mapdim);
+
+/** Without a topology these give QMP_FALSE, 0 and NULL. */
+QMP_bool_t QMP_logical_topology_is_declared(void);
+int QMP_get_logical_number_of_dimensions(void);
+const int *QMP_get_logical_dimensions(void);
+QMP_bool_t QMP_comm_logical_topology_is_declared(QMP_comm_t comm);
+int QMP_comm_get_logical_number_of_dimensions(QMP_comm_t comm);
+const int *QMP_comm_get_logical_dimensions(QMP_comm_t comm);
+
+/** These need a topology. The caller frees what a _coordinates_from call returns. */
+const int *QMP_get_logical_coordinates(void);
+int *QMP_get_logical_coordinates_from(int node);
+void QMP_get_logical_coordinates_from2(int coords[], int node);
+int QMP_get_node_number_from(const int coords[]);
+const int *QMP_comm_get_logical_coordinates(QMP_comm_t comm);
+int *QMP_comm_get_logical_coordinates_from(QMP_comm_t comm, int node);
+void QMP_comm_get_logical_coordinates_from2(QMP_comm_t comm, int coords[], int node);
+int QMP_comm_get_node_number_from(QMP_comm_t comm, const int coords[]);
+
+/** Collective. Cuts a lattice into equal blocks, and first declares a topology if there is none.
+ *  QMP_ERROR: the nodes do not divide the lattice. */
+QMP_status_t QMP_layout_grid(const int extents[], int ndim);
+const int *QMP_get_subgrid_dimensions(void);
+int QMP_get_number_of_subgrid_sites(void);
+
+/* Memory */
+
+#define QMP_ALIGN_ANY 0
+#define QMP_ALIGN_DEFAULT 64
+
+#define QMP_MEM_NONCACHE 1
+#define QMP_MEM_COMMS 2
+#define QMP_MEM_FAST 4
+#define QMP_MEM_DEFAULT (QMP_MEM_COMMS | QMP_MEM_FAST)
+
+/** Local. Shared memory, whatever the flags, so that a message takes one copy. NULL: no memory. */
+QMP_mem_t *QMP_allocate_memory(size_t nbytes);
+QMP_mem_t *QMP_allocate_aligned_memory(size_t nbytes, size_t alignment, int flags);
+void *QMP_get_memory_pointer(QMP_mem_t *mem);
+void QMP_free_memory(QMP_mem_t *mem);
+
+/** Where a message's bytes lie. Sizes and strides are in bytes; `blocklen` and `index` are in
+ *  elements. NULL, with QMP_BAD_MEMORY: the processor cannot read the buffer, as with a GPU's. */
+QMP_msgmem_t QMP_declare_msgmem(const void *base, size_t nbytes);
+QMP_msgmem_t QMP_declare_strided_msgmem(void *base, size_t blksize, int nblocks, ptrdiff_t stride);
+QMP_msgmem_t QMP_declare_strided_array_msgmem(void *base[], size_t blksize[], int nblocks[],
+                                              ptrdiff_t stride[], int count);
+QMP_msgmem_t QMP_declare_indexed_msgmem(void *base, int blocklen[], int index[], int elemsize,
+                                        int count);
+
+/** Handles that were declared with it stay valid. */
+void QMP_free_msgmem(QMP_msgmem_t msgmem);
+
+/* Messages. Between two nodes they match in the order that they are started, in three streams: the
+ * direct ones, those sent up an axis, and those sent down. A message may be shorter than its
+ * receive. Priorities have no effect. */
+
+QMP_msghandle_t QMP_declare_send_to(QMP_msgmem_t msgmem, int node, int priority);
+QMP_msghandle_t QMP_declare_receive_from(QMP_msgmem_t msgmem, int node, int priority);
+QMP_msghandle_t QMP_comm_declare_send_to(QMP_comm_t comm, QMP_msgmem_t msgmem, int node,
+                                         int priority);
+QMP_msghandle_t QMP_comm_declare_receive_from(QMP_comm_t comm, QMP_msgmem_t msgmem, int node,
+                                              int priority);
+
+/** The peer is the next node along the axis if `dir` is positive, else the one before. */
+QMP_msghandle_t QMP_declare_send_relative(QMP_msgmem_t msgmem, int axis, int dir, int priority);
+QMP_msghandle_t QMP_declare_receive_relative(QMP_msgmem_t msgmem, int axis, int dir, int priority);
+QMP_msghandle_t QMP_comm_declare_send_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, int axis,
+                                               int dir, int priority);
+QMP_msghandle_t QMP_comm_declare_receive_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, int axis,
+                                                  int dir, int priority);
+
+/** One handle that owns the given ones: free it alone. Multiples among them cease to exist. */
+QMP_msghandle_t QMP_declare_multiple(QMP_msghandle_t handles[], int count);
+QMP_msghandle_t QMP_declare_send_recv_pairs(QMP_msghandle_t handles[], int count);
+
+/** Waits first, if the handle is in flight. */
+void QMP_free_msghandle(QMP_msghandle_t handle);
+
+/** Gives a handle that is not in flight a new `base`, or one for each of its messages. After
+ *  QMP_BAD_MEMORY it cannot be started until it has another. */
+QMP_status_t QMP_change_address(QMP_msghandle_t handle, void *base);
+QMP_status_t QMP_change_address_multiple(QMP_msghandle_t handle, void *base[], int count);
+
+typedef enum QMP_clear_to_send {
+  QMP_CTS_DISABLED = -1,
+  QMP_CTS_NOT_READY = 0,
+  QMP_CTS_READY = 1
+} QMP_clear_to_send_t;
+
+/** A hint that the library does not need. */
+QMP_status_t QMP_clear_to_send(QMP_msghandle_t handle, QMP_clear_to_send_t state);
+
+/** Leave the buffers alone until a wait returns, or QMP_is_complete gives QMP_TRUE. */
+QMP_status_t QMP_start(QMP_msghandle_t handle);
+QMP_status_t QMP_wait(QMP_msghandle_t handle);
+QMP_status_t QMP_wait_all(QMP_msghandle_t handles[], int count);
+QMP_bool_t QMP_is_complete(QMP_msghandle_t handle);
+
+/* Collectives. Reductions work in place, and give every node the same bits. */
+
+QMP_status_t QMP_barrier(void);
+QMP_status_t QMP_comm_barrier(QMP_comm_t comm);
+
+/** From node 0. */
+QMP_status_t QMP_broadcast(void *buffer, size_t nbytes);
+QMP_status_t QMP_comm_broadcast(QMP_comm_t comm, void *buffer, size_t nbytes);
+
+/** `nbytes` go to each node. */
+QMP_status_t QMP_comm_alltoall(QMP_comm_t comm, char *received, char *sent, int nbytes);
+
+/** One float is summed as a double, and an "extended" double as a long double. */
+QMP_status_t QMP_sum_int(int *value);
+QMP_status_t QMP_sum_uint64_t(uint64_t *value);
+QMP_status_t QMP_sum_float(float *value);
+QMP_status_t QMP_sum_double(double *value);
+QMP_status_t QMP_sum_double_extended(double *value);
+QMP_status_t QMP_sum_long_double(long double *value);
+QMP_status_t QMP_sum_float_array(float values[], int count);
+QMP_status_t QMP_sum_double_array(double values[], int count);
+QMP_status_t QMP_sum_long_double_array(long double values[], int count);
+QMP_status_t QMP_max_float(float *value);
+QMP_status_t QMP_max_double(double *value);
+QMP_status_t QMP_min_float(float *value);
+QMP_status_t QMP_min_double(double *value);
+QMP_status_t QMP_xor_ulong(unsigned long *value);
+
+QMP_status_t QMP_comm_sum_int(QMP_comm_t comm, int *value);
+QMP_status_t QMP_comm_sum_uint64_t(QMP_comm_t comm, uint64_t *value);
+QMP_status_t QMP_comm_sum_float(QMP_comm_t comm, float *value);
+QMP_status_t QMP_comm_sum_double(QMP_comm_t comm, double *value);
+QMP_status_t QMP_comm_sum_double_extended(QMP_comm_t comm, double *value);
+QMP_status_t QMP_comm_sum_long_double(QMP_comm_t comm, long double *value);
+QMP_status_t QMP_comm_sum_float_array(QMP_comm_t comm, float values[], int count);
+QMP_status_t QMP_comm_sum_double_array(QMP_comm_t comm, double values[], int count);
+QMP_status_t QMP_comm_sum_long_double_array(QMP_comm_t comm, long double values[], int count);
+QMP_status_t QMP_comm_max_float(QMP_comm_t comm, float *value);
+QMP_status_t QMP_comm_max_double(QMP_comm_t comm, double *value);
+QMP_status_t QMP_comm_min_float(QMP_comm_t comm, float *value);
+QMP_status_t QMP_comm_min_double(QMP_comm_t comm, double *value);
+QMP_status_t QMP_comm_xor_ulong(QMP_comm_t comm, unsigned long *value);
+
+/** Combines two whole buffers into the first. It must be associative and commutative. */
+typedef void (*QMP_binary_func)(void *inout, void *in);
+QMP_status_t QMP_binary_reduction(void *buffer, size_t nbytes, QMP_binary_func combine);
+QMP_status_t QMP_comm_binary_reduction(QMP_comm_t comm, void *buffer, size_t nbytes,
+                                       QMP_binary_func combine);
+
+/* Errors, printing and time */
+
+const char *QMP_error_string(QMP_status_t status);
+
+/** Of the handle; or with NULL, of this thread's last call that returned no handle or memory. */
+QMP_status_t QMP_get_error_number(QMP_msghandle_t handle);
+const char *QMP_get_error_string(QMP_msghandle_t handle);
+
+/** Each writes a line that starts with the node's number and host; QMP_error, to stderr. */
+int QMP_printf(const char *format, ...);
+int QMP_fprintf(FILE *stream, const char *format, ...);
+int QMP_info(const char *format, ...);
+int QMP_error(const char *format, ...);
+
+/** Each keeps a level, which has no effect, and returns the one before. */
+int QMP_verbose(int level);
+int QMP_profcontrol(int level);
+
+double QMP_time(void);
+
+/** The total is always 0, as in a QMP that is built without timing. */
+double QMP_get_total_qmp_time(void);
+void QMP_reset_total_qmp_time(void);
+
+/** Of the API, not of latcomm. */
+const char *QMP_version_str(void);
+int QMP_version_int(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

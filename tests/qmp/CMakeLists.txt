@@ -1,0 +1,5 @@
+if(NOT LATCOMM_QMP)
+  return()
+endif()
+latcomm_add_suite(${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_qmp PRIVATE latcomm_qmp_objects)
