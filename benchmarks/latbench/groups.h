@@ -10,6 +10,8 @@ void random_split_halo_rows(bench *run);
 void random_wrapped_halo_rows(bench *run);
 void feature_rows(bench *run);
 void transfer_rows(bench *run);
+void edge_rows(bench *run);
+void region_rows(bench *run);
 void kernel_rows(bench *run);
 void file_rows(bench *run);
 void setup_rows(bench *run);

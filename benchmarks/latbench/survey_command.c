@@ -15,6 +15,8 @@ static const struct {
     {"halo-wrap", random_wrapped_halo_rows, "The library's fields, every axis periodic"},
     {"features", feature_rows, "Each feature of halo plans"},
     {"transfers", transfer_rows, "Shifts, transposes, gathers and scatters"},
+    {"edges", edge_rows, "Gradients, poles, folds, shear and other boundary rules"},
+    {"regions", region_rows, "Transfers on bare arrays: regions, precision, and idle ranks"},
     {"links", link_rows, "Links written and read in place"},
     {"exchange", exchange_rows, "Send-to-recv-from on malloc'ed memory"},
     {"exchange-alloc", shared_exchange_rows, "The same on lat_alloc's memory"},

@@ -19,7 +19,8 @@ latbench_verifies(wrapped_corners 4 halo --block 9x3x8x2 --ranks 2x2x1x1 --perio
 latbench_verifies(random_shapes 2 survey -g halo -g halo-malloc -g halo-split -g halo-wrap
   --seed 7 --shapes 4)
 foreach(ranks 1 3 4)
-  latbench_verifies(features/${ranks} ${ranks} survey -g features -g transfers --only 8^3)
+  latbench_verifies(features/${ranks} ${ranks} survey -g features -g transfers -g edges -g regions
+    --only 8^3)
 endforeach()
 latbench_verifies(threaded_peers 1 survey -g features --only threads)
 set_property(TEST latbench/threaded_peers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2)

@@ -87,7 +87,10 @@ static void describe_packed(workload *work, message *out, const piece *pieces, i
   size_t element_bytes = floats ? sizeof(float) : sizeof(double);
   char *at = workload_malloc(work, (size_t)out->count * element_bytes);
   out->address = at;
-  if (floats) out->type = MPI_FLOAT;
+  if (pieces[0].in_pairs)
+    out->count /= 2;
+  else if (floats)
+    out->type = MPI_FLOAT;
   for (int i = 0; i < count; i++) {
     const region *box = &pieces[i].box, wire = region_packed(box, at, element_bytes);
     moves_add(&out->packing, sending ? move_between(&wire, box, pieces[i].op)

@@ -44,6 +44,12 @@ INLINE double rounded(double value) {
   return narrow;
 }
 
+INLINE void reflect(double *restrict out, const double *restrict in) {
+  out[0] = in[0];
+  out[1] = -in[1];
+  out[2] = in[2];
+}
+
 INLINE uint64_t move_run(move_op op, size_t run, void *restrict to, const void *restrict from) {
   double *out = to;
   const double *in = from;
@@ -52,6 +58,9 @@ INLINE uint64_t move_run(move_op op, size_t run, void *restrict to, const void *
   case MOVE_COPY:    memcpy(out, in, run * sizeof(double)); break;
   case MOVE_NEGATE:  for (size_t i = 0; i < run; i++) out[i] = -in[i]; break;
   case MOVE_ADD:     for (size_t i = 0; i < run; i++) out[i] += in[i]; break;
+  case MOVE_RAISE:   for (size_t i = 0; i < run; i++) out[i] = in[i] + 1; break;
+  case MOVE_REFLECT: for (size_t i = 0; i < run; i += 3) reflect(out + i, in + i); break;
+  case MOVE_ZERO:    memset(out, 0, run * sizeof(double)); break;
   case MOVE_ROUND:   for (size_t i = 0; i < run; i++) out[i] = rounded(in[i]); break;
   case MOVE_NARROW:  for (size_t i = 0; i < run; i++) ((float *)to)[i] = (float)in[i]; break;
   case MOVE_WIDEN:   for (size_t i = 0; i < run; i++) out[i] = ((const float *)from)[i]; break;
@@ -90,6 +99,9 @@ INLINE void move_plane(move_op op, int64_t run, const move *loop, char *to, cons
 KERNEL(copy_plane, MOVE_COPY, FIXED_24)
 KERNEL(negate_plane, MOVE_NEGATE, FIXED_4)
 KERNEL(add_plane, MOVE_ADD, FIXED_4)
+KERNEL(raise_plane, MOVE_RAISE, FIXED_4)
+KERNEL(reflect_plane, MOVE_REFLECT, FIXED_4)
+KERNEL(zero_plane, MOVE_ZERO, FIXED_4)
 KERNEL(round_plane, MOVE_ROUND, FIXED_4)
 KERNEL(narrow_plane, MOVE_NARROW, FIXED_4)
 KERNEL(widen_plane, MOVE_WIDEN, FIXED_4)
@@ -107,6 +119,9 @@ static void walk(const move *loop, int axis, char *to, const char *from) {
   case MOVE_COPY: copy_plane(loop, to, from); break;
   case MOVE_NEGATE: negate_plane(loop, to, from); break;
   case MOVE_ADD: add_plane(loop, to, from); break;
+  case MOVE_RAISE: raise_plane(loop, to, from); break;
+  case MOVE_REFLECT: reflect_plane(loop, to, from); break;
+  case MOVE_ZERO: zero_plane(loop, to, from); break;
   case MOVE_ROUND: round_plane(loop, to, from); break;
   case MOVE_NARROW: narrow_plane(loop, to, from); break;
   case MOVE_WIDEN: widen_plane(loop, to, from); break;

@@ -25,6 +25,9 @@ typedef enum {
   MOVE_COPY,
   MOVE_NEGATE,
   MOVE_ADD,
+  MOVE_RAISE,   /* by 1 */
+  MOVE_REFLECT, /* negates the second of every three */
+  MOVE_ZERO,
   MOVE_ROUND,   /* to the precision of a float */
   MOVE_NARROW,  /* into floats */
   MOVE_WIDEN,   /* from floats */

@@ -35,20 +35,27 @@ static void note_filled(pattern *plan, const region *box) {
 
 void pattern_send(pattern *plan, const region *box, int peer, int tag, move_op op) {
   if (peer == MPI_PROC_NULL || !bytes_of(box)) return;
-  add_piece(&plan->sends, (piece){*box, peer, tag, op == MOVE_ROUND ? MOVE_NARROW : MOVE_COPY});
+  add_piece(&plan->sends, (piece){*box, peer, tag,
+                                  op == MOVE_ROUND || op == MOVE_NARROW ? MOVE_NARROW : MOVE_COPY,
+                                  op == MOVE_NARROW});
   note_sent(plan, box);
 }
 
 void pattern_recv(pattern *plan, const region *box, int peer, int tag, move_op op) {
   if (peer == MPI_PROC_NULL || !bytes_of(box)) return;
-  add_piece(&plan->recvs, (piece){*box, peer, tag, op == MOVE_ROUND ? MOVE_WIDEN : op});
+  add_piece(&plan->recvs, (piece){*box, peer, tag, op == MOVE_ROUND ? MOVE_WIDEN : op, false});
   note_filled(plan, box);
   plan->remote_bytes += bytes_of(box);
 }
 
 void pattern_copy(pattern *plan, const region *to, const region *from, move_op op) {
   if (!bytes_of(to)) return;
-  moves_add(&plan->local, move_between(to, from, op));
-  note_sent(plan, from);
+  region target = *to;
+  if (op == MOVE_NARROW) {
+    target.count[0] *= 2;
+    target.step[0] /= 2;
+  }
+  moves_add(&plan->local, move_between(&target, from, op));
+  if (op != MOVE_ZERO) note_sent(plan, from);
   note_filled(plan, to);
 }

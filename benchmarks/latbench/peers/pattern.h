@@ -9,7 +9,8 @@
 typedef struct {
   region box;
   int peer, tag;
-  move_op op; /* between the array and the wire */
+  move_op op;    /* between the array and the wire */
+  bool in_pairs; /* two floats travel as one double */
 } piece;
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 pattern *pattern_create(workload *work);
 
 /* Empty boxes and MPI_PROC_NULL are passed over. MOVE_ROUND puts floats on the wire; the receiver
- * applies any other operator. */
+ * applies any other operator. MOVE_NARROW fills a box each of whose doubles holds two floats. */
 void pattern_send(pattern *plan, const region *box, int peer, int tag, move_op op);
 void pattern_recv(pattern *plan, const region *box, int peer, int tag, move_op op);
 void pattern_copy(pattern *plan, const region *to, const region *from, move_op op);

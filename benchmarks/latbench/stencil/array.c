@@ -51,7 +51,7 @@ static void release_field(void *object) {
 lat_field *make_field(workload *work, lat_domain *domain, const lat_field_desc *desc, array *view,
                       bool on_view) {
   lat_field_desc placed = *desc;
-  placed.data = on_view ? view->data : NULL;
+  placed.data = on_view && !desc->layout_only ? view->data : NULL;
   lat_field *field = NULL;
   cli_check(lat_field_create(domain, &placed, &field));
   workload_defer(work, release_field, field);

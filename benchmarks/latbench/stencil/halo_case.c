@@ -6,6 +6,7 @@
 static const char *const feature_names[HALO_FEATURES] = {[HALO_FIELDS] = "4-fields",
                                                          [HALO_PLANAR] = "planar",
                                                          [HALO_SWAPPED] = "begin-with",
+                                                         [HALO_BARE] = "bare",
                                                          [HALO_UNEVEN] = "uneven",
                                                          [HALO_DEPTHS] = "depths",
                                                          [HALO_OFFSETS] = "offsets",
@@ -19,7 +20,13 @@ static const char *const feature_names[HALO_FEATURES] = {[HALO_FIELDS] = "4-fiel
                                                          [HALO_SPLIT] = "begin-complete",
                                                          [HALO_OVERLAP] = "overlap",
                                                          [HALO_THREADS] = "threads",
-                                                         [HALO_REVERSE] = "reverse"};
+                                                         [HALO_REVERSE] = "reverse",
+                                                         [HALO_GRADIENT] = "gradient",
+                                                         [HALO_VELOCITY] = "velocity",
+                                                         [HALO_POLE] = "pole",
+                                                         [HALO_FOLD] = "fold",
+                                                         [HALO_ZERO_PHASE] = "zero-phase",
+                                                         [HALO_SHEAR] = "shear"};
 
 int halo_depth(const halo_case *shape, int axis, int side) {
   if (side < 0) return shape->width;
@@ -71,6 +78,7 @@ void halo_name(const halo_case *shape, workload *work) {
     if (shape->periodic[a]) periodic++, periodic_axis = a;
     if (shape->ranks[a] > 1) cut++, cut_axis = a;
   }
+  if (halo_has_rule(shape, RULED_AXIS)) periodic = 1, periodic_axis = halo_joined_axis(shape);
   bool wrapped = periodic > 1 && periodic > cut;
   bool has_command = shape->feature == HALO_PLAIN || shape->feature == HALO_SPLIT;
   char *name = work->name, *command = work->command;
@@ -127,6 +135,7 @@ lat_domain *halo_domain(workload *work, const halo_case *shape) {
 lat_field_desc halo_field_desc(const halo_case *shape) {
   lat_field_desc desc = {
       .type = LAT_F64, .components = shape->components, .planar = shape->feature == HALO_PLANAR};
+  desc.layout_only = shape->feature == HALO_BARE;
   if (shape->feature == HALO_HALF_STORED) desc.parity = LAT_EVEN;
   for (int a = 0; a < shape->ndims; a++) {
     desc.ghost_low[a] = desc.ghost_high[a] = shape->width;
@@ -150,6 +159,21 @@ static void list_offsets(workload *work, const halo_case *shape, lat_part *part)
       if (distance) offsets[part->offset_count++].along[a] = distance;
 }
 
+static lat_edge ruled_edge(const halo_case *shape, int side) {
+  static const lat_edge velocity[] = {
+      {.rule = LAT_EDGE_EVEN_FACE}, {.rule = LAT_EDGE_ODD_FACE}, {.rule = LAT_EDGE_EVEN_FACE}};
+  lat_edge joined = {.rule = LAT_EDGE_EVEN_FACE};
+  joined.shift[halo_joined_axis(shape)] = side * shape->shift;
+  joined.mirror[halo_joined_axis(shape)] = shape->feature == HALO_FOLD;
+  switch (shape->feature) {
+  case HALO_GRADIENT: return (lat_edge){LAT_EDGE_GRADIENT_FACE, .value = side};
+  case HALO_VELOCITY: return (lat_edge){.per_component = velocity};
+  case HALO_ZERO_PHASE: return (lat_edge){.rule = LAT_EDGE_PHASE};
+  case HALO_SHEAR: return (lat_edge){0};
+  default: return joined;
+  }
+}
+
 lat_part halo_part(workload *work, const halo_case *shape) {
   lat_part part = {.as_float = shape->feature == HALO_FLOATS};
   if (shape->feature == HALO_PARITY) part.parity = LAT_EVEN;
@@ -164,6 +188,10 @@ lat_part halo_part(workload *work, const halo_case *shape) {
       part.edge_low[a] = part.edge_high[a] = (lat_edge){.rule = LAT_EDGE_PHASE, .value = -1};
     if (shape->feature == HALO_WALLS && !shape->periodic[a])
       part.edge_low[a] = part.edge_high[a] = (lat_edge){.rule = LAT_EDGE_EVEN_FACE};
+    if (halo_has_rule(shape, a)) {
+      part.edge_low[a] = ruled_edge(shape, -1);
+      part.edge_high[a] = ruled_edge(shape, 1);
+    }
   }
   return part;
 }

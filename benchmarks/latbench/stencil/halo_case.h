@@ -11,6 +11,7 @@ typedef enum {
   HALO_FIELDS,       /* several fields in one plan */
   HALO_PLANAR,       /* one array for each component */
   HALO_SWAPPED,      /* two arrays take turns */
+  HALO_BARE,         /* the same, with no fields for them */
   HALO_UNEVEN,       /* every other rank has a larger block */
   HALO_DEPTHS,       /* all low layers, and one high layer */
   HALO_OFFSETS,      /* the same ghosts, asked for by a stencil's offsets */
@@ -25,10 +26,17 @@ typedef enum {
   HALO_OVERLAP,      /* begin, work and test, complete */
   HALO_THREADS,
   HALO_REVERSE,
+  /* Rules at the edges of RULED_AXIS, which is not cut. Joins are along the cut axis. */
+  HALO_GRADIENT,
+  HALO_VELOCITY, /* the normal of three components is odd */
+  HALO_POLE,
+  HALO_FOLD,
+  HALO_ZERO_PHASE,
+  HALO_SHEAR, /* by one more site at each exchange */
   HALO_FEATURES
 } halo_feature;
 
-enum { MAX_FIELDS = 4, MOST_COMPONENTS = 1 << 16 };
+enum { MAX_FIELDS = 4, MOST_COMPONENTS = 1 << 16, RULED_AXIS = 1 };
 
 /** No width may exceed the block, and a feature needs a star. */
 typedef struct {
@@ -37,6 +45,7 @@ typedef struct {
   bool periodic[LAT_MAX_DIMS];
   bool star, user_arrays;
   halo_feature feature;
+  int64_t shift; /* at the high edge of a pole or a shear; at the low one, its negative */
 } halo_case;
 
 /** Sides are -1 and 1; 0 stands for the owned sites between them. */
@@ -46,6 +55,13 @@ component_range halo_components(const halo_case *shape, int side);
 static inline bool halo_even_only(const halo_case *shape) {
   return shape->feature == HALO_PARITY || shape->feature == HALO_HALF_STORED;
 }
+
+static inline bool halo_has_rule(const halo_case *shape, int axis) {
+  return shape->feature >= HALO_GRADIENT && axis == RULED_AXIS;
+}
+
+/** The one that is periodic, beside RULED_AXIS. */
+static inline int halo_joined_axis(const halo_case *shape) { return shape->periodic[0] ? 0 : 2; }
 
 /** A cube. */
 halo_case halo_cube(int ndims, int64_t edge, int components, int width);

@@ -80,15 +80,21 @@ static halo_case feature_case(const bench *run, halo_feature feature, int64_t ed
   shape.feature = feature;
   if (feature == HALO_THREADS) shape.threads = run->host.threads;
   halo_cut(&shape, cut);
+  shape.user_arrays = feature == HALO_BARE;
+  shape.periodic[RULED_AXIS] = feature == HALO_ZERO_PHASE || feature == HALO_SHEAR;
+  if (feature == HALO_POLE) shape.shift = edge * world_size() / 2;
   return shape;
 }
 
-void feature_rows(bench *run) {
+static void rows_of_features(bench *run, halo_feature first, halo_feature end) {
   static const int64_t edges[] = {8, 96};
-  for (halo_feature feature = HALO_FIELDS; feature < HALO_FEATURES; feature++)
+  for (halo_feature feature = first; feature < end; feature++)
     for (int e = 0; e < COUNT_OF(edges); e++)
       for (int cut = 0; cut <= 2; cut += 2) {
         halo_case shape = feature_case(run, feature, edges[e], cut);
         halo_row(run, &shape);
       }
 }
+
+void feature_rows(bench *run) { rows_of_features(run, HALO_FIELDS, HALO_GRADIENT); }
+void edge_rows(bench *run) { rows_of_features(run, HALO_GRADIENT, HALO_FEATURES); }

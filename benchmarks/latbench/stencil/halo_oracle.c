@@ -13,7 +13,7 @@ typedef struct {
 
 /* What the exchange does to one site. */
 typedef struct {
-  bool ghost, filled, odd;
+  bool ghost, filled, odd, ruled;
   int side;     /* of a ghost */
   int mirrors;  /* of an owned site: how many ghosts of a star hold it */
   double sign;  /* of a ghost */
@@ -40,12 +40,18 @@ static site_fate fate_of(const oracle *judge, const int64_t x[]) {
     if ((x[a] < 0 ? -x[a] : x[a] - count + 1) > halo_depth(shape, a, fate.side))
       fate.filled = false;
     if (global >= 0 && global < block->extent[a]) continue;
+    fate.ruled |= halo_has_rule(shape, a);
     if (shape->periodic[a])
       fate.sign *= shape->feature == HALO_ANTIPERIODIC ? -1 : 1;
-    else if (shape->feature == HALO_WALLS)
+    else if (shape->feature == HALO_WALLS || fate.ruled)
       source[a] = (x[a] < 0 ? -1 : 2 * count - 1) - x[a];
     else
       fate.filled = false;
+  }
+  if (fate.ruled) {
+    int a = halo_joined_axis(shape);
+    if (shape->feature == HALO_FOLD) source[a] = block->extent[a] - 1 - 2 * block->start[a] - x[a];
+    source[a] += fate.side * shape->shift;
   }
   fate.odd = coordinate_sum & 1;
   if (fate.odd && halo_even_only(shape)) fate.filled = false;
@@ -74,6 +80,9 @@ static bool visit_element(const oracle *judge, const site_fate *fate, int compon
     return *element == (fate->ghost ? before : value + fate->mirrors * (value + 0.25));
   if (!fate->ghost) return *element == before;
   if (!gets_component(judge, fate, component)) return !judge->strict || *element == before;
+  if (fate->ruled && feature == HALO_GRADIENT) value++;
+  if (fate->ruled && feature == HALO_VELOCITY && component == RULED_AXIS) value = -value;
+  if (fate->ruled && feature == HALO_ZERO_PHASE) value = 0;
   return *element == fate->sign * (feature == HALO_FLOATS ? (float)value : value);
 }
 
@@ -98,7 +107,7 @@ static bool visit_shell(const oracle *judge) {
   lat_box rest = judge->block->stored;
   bool right = true;
   for (int a = 0; a < shape->ndims; a++) {
-    if (!shape->periodic[a] && shape->feature != HALO_WALLS) continue;
+    if (!shape->periodic[a] && shape->feature != HALO_WALLS && !halo_has_rule(shape, a)) continue;
     int64_t thickness = shape->width + halo_depth(shape, a, 1);
     if (thickness < 2 * (int64_t)shape->width) thickness = 2 * (int64_t)shape->width;
     if (rest.count[a] <= 2 * thickness) return visit_box(judge, &rest) && right;

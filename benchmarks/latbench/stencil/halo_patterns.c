@@ -96,9 +96,54 @@ static void add_wall(pattern *plan, const array *block, const direction *way) {
   pattern_copy(plan, &to, &from, MOVE_COPY);
 }
 
+/* Every block has the same size. `place` counts blocks along the joined axis, and wraps. */
+static int rank_along(const halo_arrays *on, int64_t place) {
+  int64_t ranks = on->shape->ranks[halo_joined_axis(on->shape)];
+  return (int)((place % ranks + ranks) % ranks);
+}
+
+static void add_joined_piece(pattern *plan, const halo_arrays *on, const region *to,
+                             const region *from, int source, int dest, int tag) {
+  static const move_op ops[HALO_FEATURES] = {
+      [HALO_GRADIENT] = MOVE_RAISE, [HALO_VELOCITY] = MOVE_REFLECT, [HALO_ZERO_PHASE] = MOVE_ZERO};
+  if (source == lat_grid_rank(on->grid)) {
+    pattern_copy(plan, to, from, ops[on->shape->feature]);
+    return;
+  }
+  pattern_recv(plan, to, source, tag, MOVE_COPY);
+  pattern_send(plan, from, dest, tag, MOVE_COPY);
+}
+
+/* A face of one layer. Shifted, it comes from two ranks in general. */
+static void add_ruled_face(pattern *plan, const halo_arrays *on, const array *block,
+                           const direction *way) {
+  const halo_case *shape = on->shape;
+  const component_range all = {0, 1, block->components};
+  int axis = halo_joined_axis(shape), side = way->side[RULED_AXIS], me = lat_grid_rank(on->grid);
+  int64_t count = block->count[axis],
+          shift = (block->extent[axis] + side * shape->shift) % block->extent[axis];
+  lat_box ghosts = way->ghosts, owned = way->owned;
+  if (!shape->periodic[RULED_AXIS]) owned.start[RULED_AXIS] = ghosts.start[RULED_AXIS] - side;
+  for (int next = 0; next < 2; next++) {
+    ghosts.count[axis] = owned.count[axis] = next ? shift % count : count - shift % count;
+    ghosts.start[axis] = next ? count - shift % count : 0;
+    owned.start[axis] = shape->feature == HALO_FOLD ? count - 1 : next ? 0 : shift % count;
+    region to = array_region(block, &ghosts, 1, all), from = array_region(block, &owned, 1, all);
+    int source = rank_along(on, me + shift / count + next),
+        dest = rank_along(on, me - shift / count - next);
+    if (shape->feature == HALO_FOLD) {
+      from.step[axis + 1] *= -1;
+      source = dest = rank_along(on, -1 - me);
+    }
+    add_joined_piece(plan, on, &to, &from, source, dest, way->tag + 100 * next);
+  }
+}
+
 static void add_direction(pattern *plan, const halo_arrays *on, const array *block,
                           const direction *way) {
-  if (on->shape->feature == HALO_WALLS && !on->shape->periodic[way->last_axis])
+  if (halo_has_rule(on->shape, way->last_axis))
+    add_ruled_face(plan, on, block, way);
+  else if (on->shape->feature == HALO_WALLS && !on->shape->periodic[way->last_axis])
     add_wall(plan, block, way);
   else if (halo_even_only(on->shape))
     add_even_sites(plan, on, block, way);
@@ -151,7 +196,7 @@ pattern *halo_axis_pattern(workload *work, const halo_arrays *on, int axis) {
 
 bool halo_suits_axes(const halo_case *shape) {
   if (halo_even_only(shape) || shape->feature == HALO_WALLS || shape->feature == HALO_REVERSE ||
-      shape->feature == HALO_SUBSET)
+      shape->feature == HALO_SUBSET || halo_has_rule(shape, RULED_AXIS))
     return false;
   int periodic = 0;
   for (int a = 0; a < shape->ndims; a++) periodic += shape->periodic[a];

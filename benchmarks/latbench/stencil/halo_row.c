@@ -10,6 +10,7 @@ enum { MAX_TURNS = 2, OVERLAP_STEPS = 4 };
 /* The arrays of the library, or of the peers. Swapped arrays take turns. */
 typedef struct {
   const halo_case *shape;
+  halo_case now; /* with the shift of this exchange */
   lat_grid *grid;
   array blocks[MAX_TURNS][MAX_FIELDS];
   pattern *direct[MAX_TURNS];
@@ -20,22 +21,28 @@ typedef struct {
   payload data;
 } halo_data;
 
+static int64_t shear_period(const halo_data *side) {
+  return side->blocks[0][0].extent[halo_joined_axis(side->shape)];
+}
+
 static void next_turn(halo_data *side) {
   if (++side->turn == side->turns) side->turn = 0;
+  if (side->shape->feature == HALO_SHEAR)
+    side->now.shift = (side->now.shift + 1) % shear_period(side);
 }
 
 static void fill_arrays(void *state, int salt) {
   halo_data *side = state;
   next_turn(side);
   for (int f = 0; f < side->field_count; f++)
-    halo_oracle_fill(side->shape, &side->blocks[side->turn][f], salt * MAX_FIELDS + f);
+    halo_oracle_fill(&side->now, &side->blocks[side->turn][f], salt * MAX_FIELDS + f);
 }
 
 static bool check_arrays(void *state, int salt) {
   const halo_data *side = state;
   bool right = true;
   for (int f = 0; f < side->field_count; f++)
-    right &= halo_oracle_check(side->shape, &side->blocks[side->turn][f], salt * MAX_FIELDS + f,
+    right &= halo_oracle_check(&side->now, &side->blocks[side->turn][f], salt * MAX_FIELDS + f,
                                side->strict);
   return right;
 }
@@ -94,6 +101,19 @@ static void run_library_swapped(void *plan) {
   LAT_CHECK(lat_halo_complete(ours->halo));
 }
 
+static void run_library_bare(void *plan) {
+  library_halo *ours = plan;
+  LAT_CHECK(
+      lat_halo_exchange_on(ours->halo, (void *[]){ours->side.blocks[ours->side.turn][0].data}));
+}
+
+static void run_library_sheared(void *plan) {
+  library_halo *ours = plan;
+  const halo_case *now = &ours->side.now;
+  LAT_CHECK(lat_halo_shear(ours->halo, RULED_AXIS, halo_joined_axis(now), now->shift));
+  LAT_CHECK(lat_halo_exchange(ours->halo));
+}
+
 static void run_library_overlapped(void *plan) {
   library_halo *ours = plan;
   bool done = false;
@@ -133,6 +153,8 @@ static void add_library(workload *work, lat_domain *domain, const halo_data *pee
   if (shape->feature == HALO_REVERSE) run = run_library_reverse;
   if (shape->feature == HALO_SPLIT) run = run_library_split;
   if (shape->feature == HALO_SWAPPED) run = run_library_swapped;
+  if (shape->feature == HALO_BARE) run = run_library_bare;
+  if (shape->feature == HALO_SHEAR) run = run_library_sheared;
   if (shape->feature == HALO_OVERLAP) run = run_library_overlapped;
   workload_add(work, "latcomm", ROLE_LIBRARY, &side->data, run, ours);
 }
@@ -179,6 +201,58 @@ static void add_peer(workload *work, const halo_data *side, const exchange_style
                shape->feature == HALO_OVERLAP ? run_peer_overlapped : run_peer, peer);
 }
 
+/* Packs the pieces of whichever shift is due, through one pair of buffers. */
+typedef struct {
+  const halo_data *side;
+  const pattern **by_shift;
+  double *outbox, *inbox;
+} shearing_peer;
+
+static void copy_region(const region *to, const region *from) {
+  move loop = move_between(to, from, MOVE_COPY);
+  moves_run(&(move_list){&loop, 1}, 1);
+}
+
+static void run_shearing_peer(void *state) {
+  enum { MOST_PIECES = 6 }; /* two faces, and two that come in two parts */
+  const shearing_peer *peer = state;
+  const pattern *plan = peer->by_shift[peer->side->now.shift];
+  MPI_Comm comm = lat_grid_comm(peer->side->grid);
+  MPI_Request requests[2 * MOST_PIECES];
+  region arrived[MOST_PIECES];
+  double *in = peer->inbox, *out = peer->outbox;
+  int count = plan->recvs.count; /* as many are sent */
+  for (int i = 0; i < count; i++) {
+    const piece *p = &plan->recvs.items[i];
+    arrived[i] = region_packed(&p->box, in, sizeof(double));
+    MPI_Irecv(in, (int)region_elements(&p->box), MPI_DOUBLE, p->peer, p->tag, comm, &requests[i]);
+    in += region_elements(&p->box);
+  }
+  for (int i = 0; i < count; i++) {
+    const piece *p = &plan->sends.items[i];
+    region wire = region_packed(&p->box, out, sizeof(double));
+    copy_region(&wire, &p->box);
+    MPI_Isend(out, (int)region_elements(&wire), MPI_DOUBLE, p->peer, p->tag, comm,
+              &requests[count + i]);
+    out += region_elements(&wire);
+  }
+  moves_run(&plan->local, 1);
+  MPI_Waitall(2 * count, requests, MPI_STATUSES_IGNORE);
+  for (int i = 0; i < count; i++) copy_region(&plan->recvs.items[i].box, &arrived[i]);
+}
+
+static void add_shearing_peer(workload *work, const halo_data *side) {
+  shearing_peer *peer = workload_malloc(work, sizeof *peer);
+  size_t bytes = side->direct[0]->bytes;
+  *peer =
+      (shearing_peer){side, workload_malloc(work, (size_t)shear_period(side) * sizeof(pattern *)),
+                      workload_malloc(work, bytes), workload_malloc(work, bytes)};
+  for (halo_case shape = *side->shape; shape.shift < shear_period(side); shape.shift++)
+    peer->by_shift[shape.shift] =
+        halo_direct_pattern(work, &(halo_arrays){&shape, side->grid, side->blocks[0], 1});
+  workload_add(work, "packed", ROLE_PEER, &side->data, run_shearing_peer, peer);
+}
+
 static void add_peers(workload *work, const halo_data *side) {
   static const exchange_style axis_styles[] = {{.name = "axis-packed"},
                                                {.name = "axis-types", .datatypes = true}};
@@ -192,10 +266,12 @@ static void add_peers(workload *work, const halo_data *side) {
 size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *shape,
                         const exchange_style *only_peer) {
   halo_data *peers = workload_malloc(work, sizeof *peers);
-  *peers = (halo_data){.shape = shape,
-                       .grid = lat_domain_grid(domain),
-                       .field_count = shape->feature == HALO_FIELDS ? MAX_FIELDS : 1,
-                       .turns = shape->feature == HALO_SWAPPED ? MAX_TURNS : 1};
+  *peers = (halo_data){
+      .shape = shape,
+      .now = *shape,
+      .grid = lat_domain_grid(domain),
+      .field_count = shape->feature == HALO_FIELDS ? MAX_FIELDS : 1,
+      .turns = shape->feature == HALO_SWAPPED || shape->feature == HALO_BARE ? MAX_TURNS : 1};
   lat_field_desc field = halo_field_desc(shape);
   for (int turn = 0; turn < peers->turns; turn++)
     for (int f = 0; f < peers->field_count; f++)
@@ -204,6 +280,8 @@ size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *sha
   finish_data(work, peers);
   if (only_peer)
     add_peer(work, peers, only_peer, false);
+  else if (shape->feature == HALO_SHEAR)
+    add_shearing_peer(work, peers);
   else
     add_peers(work, peers);
   work->bytes = peers->direct[0]->bytes;
