@@ -4,16 +4,37 @@
 
 #include "shm/memory/align.h"
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #define LAT_LEAST_STRING_COPY ((size_t)1536)
+
+/** A string copy goes ten times slower where, within a page, its target lies less than a vector
+ *  ahead of its source: the processor must allow for an overlap. Two arrays from malloc often do.
+ */
+static inline bool lat_seem_to_overlap(const void *to, const void *from) {
+  return ((uintptr_t)to - (uintptr_t)from - 1) % 4096 < 31;
+}
+
+/** At least a line. Not by memcpy, which may be a string copy itself. */
+static inline void lat_copy_by_lines(char *to, const char *from, size_t bytes) {
+  for (size_t at = 0; at < bytes - LAT_LINE; at += LAT_LINE) {
+    memcpy(to + at, from + at, LAT_LINE);
+    __asm__("" : "+r"(at)); /* keeps the compiler from making one memcpy of the loop */
+  }
+  memcpy(to + bytes - LAT_LINE, from + bytes - LAT_LINE, LAT_LINE);
+}
 
 /** memcpy, to memory that another core may have in its cache. Ordinary stores fetch each such line
  *  before they overwrite it; a string copy replaces whole lines, at up to three times the speed. */
 static inline void lat_copy_over(void *to, const void *from, size_t bytes) {
 #if defined(__x86_64__) && !defined(LAT_NO_CLONES) /* sanitizers cannot see into it */
   if (bytes >= LAT_LEAST_STRING_COPY) {
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+    if (lat_seem_to_overlap(to, from))
+      lat_copy_by_lines(to, from, bytes);
+    else
+      __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
     return;
   }
 #endif
