@@ -10,7 +10,7 @@ static char *piece_data(const lat_duplex *duplex, bool outgoing) {
 static lat_signal *signal_before(char *data) { return (lat_signal *)(data - LAT_LINE); }
 
 static uint64_t piece_serial(const lat_duplex *duplex) {
-  return duplex->round * lat_payload_of(&duplex->out)->pieces + duplex->piece;
+  return duplex->round << 32 | duplex->piece; /* rounds may differ in their counts of pieces */
 }
 
 static void send_piece(lat_duplex *duplex, size_t piece) {

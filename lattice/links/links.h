@@ -30,7 +30,8 @@ struct lat_links {
   lat_status fault; /* what the checking mode has found in this round */
   double mark;      /* up to when time has been counted */
   lat_tally *tally;
-  void *owner; /* the plan, if any */
+  void *owner; /* the plan that runs them, if any */
+  int plans;   /* that take turns at that */
   void *shared_memory, *private_memory;
   int count;
   lat_link_end ends[];

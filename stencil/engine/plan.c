@@ -1,4 +1,5 @@
 /* Making a plan: each rank sends its moves to their owners, and both ends compile them. */
+#include "lattice/collective/agree.h"
 #include "lattice/core/bulk.h"
 #include "stencil/engine/compile.h"
 
@@ -133,6 +134,49 @@ static lat_status compile(builder *b) {
   return plan->grid->observer.checking ? make_scratch(b) : LAT_OK;
 }
 
+static int by_link_peer(const void *peer, const void *end) {
+  return *(const int *)peer - ((const lat_link_end *)end)->spec.peer;
+}
+
+static lat_link_end *find_end(lat_links *links, int peer) {
+  return bsearch(&peer, links->ends, (size_t)links->count, sizeof *links->ends, by_link_peer);
+}
+
+static bool fits(const builder *b, lat_links *links) {
+  for (const lat_link *spec = b->specs; spec < b->specs + b->plan->peer_count; spec++) {
+    const lat_link_end *end = find_end(links, spec->peer);
+    if (!end || end->spec.send_bytes < spec->send_bytes || end->spec.recv_bytes < spec->recv_bytes)
+      return false;
+  }
+  return true;
+}
+
+/* Collective, and fails as lat_links_make does. */
+static lat_status find_links(builder *b, lat_status status) {
+  lat_plan *plan = b->plan;
+  if (b->desc->sibling) {
+    lat_links *shared = b->desc->sibling->links;
+    lat_value_range fitting;
+    LAT_TRY(lat_grid_agree_and_poll(plan->grid, status, NULL, status == LAT_OK && fits(b, shared),
+                                    &fitting));
+    if (fitting.least) {
+      (plan->links = shared)->plans++;
+      return LAT_OK;
+    }
+    /* Room for the siblings to come. */
+    for (int i = 0; i < plan->peer_count; i++) {
+      b->specs[i].send_bytes *= 2;
+      b->specs[i].recv_bytes *= 2;
+    }
+  }
+  lat_links_desc links = {.links = b->specs, .link_count = plan->peer_count, .name = b->desc->name};
+  status = lat_links_make(plan->grid, &links, plan->kind, plan->field_count, status, &plan->links);
+  if (!plan->links) return status;
+  plan->links->plans = 1;
+  plan->links->tally->count++; /* the local copies */
+  return status;
+}
+
 static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
   for (int direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++) {
     lists[direction].payload.base.copier = &lat_pack_list_copier;
@@ -168,7 +212,8 @@ static lat_status follow_routes(builder *b) {
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
   for (int i = 0; i < plan->peer_count; i++) {
     lat_plan_peer *peer = &plan->peers[i];
-    const lat_duplex *duplex = &(peer->end = &plan->links->ends[i])->duplex;
+    peer->end = find_end(plan->links, b->specs[i].peer);
+    const lat_duplex *duplex = &peer->end->duplex;
     attach(peer->out, plan, peer->end);
     attach(peer->in, plan, peer->end);
     plan->shares |= duplex->route == LAT_ROUTE_SHARED;
@@ -218,11 +263,8 @@ static lat_status build(builder *b, lat_status status) {
   lat_grid *grid = plan->grid;
   status = send_outgoing(b, status == LAT_OK ? address_requests(b) : status, &b->requests);
   lat_status compiled = status == LAT_OK ? compile(b) : status;
-  lat_links_desc links = {.links = b->specs, .link_count = plan->peer_count, .name = b->desc->name};
-  status = lat_links_make(grid, &links, plan->kind, plan->field_count, compiled, &plan->links);
+  status = find_links(b, compiled);
   if (!plan->links || compiled != LAT_OK) return status;
-  lat_plan_adopt_request(plan);
-  plan->links->tally->count++; /* the local copies */
   status = send_outgoing(b, status == LAT_OK ? follow_routes(b) : status, &b->layouts);
   LAT_TRY(lat_links_agree(grid, status == LAT_OK ? compile_shared_routes(b) : status));
   /* A step can time only one choice, so their trials come in turn, alike on every rank. */
@@ -230,11 +272,12 @@ static lat_status build(builder *b, lat_status status) {
   for (int choice = first; choice < LAT_CHOICE_COUNT; choice++)
     plan->autotuners[choice].round = (int64_t)(first - choice) * (LAT_TUNING_ROUNDS + 1);
   qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
+  lat_plan_adopt_request(plan);
   return LAT_OK;
 }
 
 void lat_plan_release(lat_plan *plan) {
-  if (plan->links) lat_links_release(plan->links);
+  if (plan->links && !--plan->links->plans) lat_links_release(plan->links);
   for (int i = 0; i < plan->peer_count; i++) lat_plan_peer_release(&plan->peers[i]);
   free(plan->peers);
   free(plan->local[LAT_FORWARD].items);
@@ -251,7 +294,6 @@ void lat_plan_release(lat_plan *plan) {
 lat_status lat_plan_make(const lat_plan_desc *desc, lat_status so_far, lat_plan *plan) {
   *plan = (lat_plan){.grid = desc->grid,
                      .field_count = desc->field_count,
-
                      .kind = desc->kind,
                      .options.threads = desc->threads};
   builder b = {.desc = desc, .plan = plan};

@@ -23,6 +23,9 @@ typedef struct {
   bool is_halo;             /* it can run in reverse, and never writes what it reads */
   int threads;
   const char *kind, *name; /* "halo" or the like; and the user's, or NULL */
+  /* Or NULL: a plan on the same arrays, which is never in flight with this one. The two share their
+   * links if those are large enough on every rank. */
+  const struct lat_plan *sibling;
 } lat_plan_desc;
 
 typedef enum { LAT_FORWARD, LAT_REVERSE } lat_direction;
@@ -107,11 +110,11 @@ static inline char *const *lat_plan_targets(const lat_plan *plan) {
 /** How the transport gets at a pack list. */
 extern const lat_copier lat_pack_list_copier;
 
-/** Has the request of the plan's links run its rounds. */
+/** Has the request of the plan's links run its rounds, and not a sibling's. */
 void lat_plan_adopt_request(lat_plan *plan);
 
-/** Collective, with two reductions. Fails together, also with `so_far`, this rank's status in
- *  working out the moves. Reorders them. The plan must stay where it is. */
+/** Collective, with two reductions, and one more for a sibling. Fails together, also with `so_far`,
+ * this rank's status in working out the moves. Reorders them. The plan must stay where it is. */
 lat_status lat_plan_make(const lat_plan_desc *desc, lat_status so_far, lat_plan *plan);
 
 /** Collective. Fails together if the plan is in flight, or if ranks give different ones. */

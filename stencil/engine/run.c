@@ -41,7 +41,7 @@ static void advance_sends(lat_plan *plan, bool by_mpi) {
 }
 
 static void copy_locally(lat_plan *plan) {
-  lat_peer_stats *stats = &plan->links->tally->peers[plan->peer_count];
+  lat_peer_stats *stats = &plan->links->tally->peers[plan->links->count];
   if (plan->in_place) {
     lat_run_copies(&plan->detour.out, &plan->detour.buffer, plan->from, plan->options);
     lat_run_copies(&plan->detour.in, plan->to, &plan->detour.buffer, plan->options);

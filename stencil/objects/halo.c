@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A sheared box comes back to the same shifts. Small plans are worth keeping, since making one
+/* A sheared box comes back to the same shifts. Plans are worth keeping, since making one
  * takes much longer than running it. */
 #define MOST_KEPT_BYTES ((int64_t)8 << 20)
 #define BYTES_BESIDE_MESSAGES ((size_t)32 << 10)
@@ -117,9 +117,10 @@ static lat_status add_sheared_moves(const lat_halo *halo, int i, lat_shear shear
   return status;
 }
 
+/* That would not be there without the plan. */
 static size_t bytes_of(const lat_plan *plan) {
   size_t bytes = (size_t)plan->field_count * BYTES_BESIDE_MESSAGES;
-  for (int i = 0; i < plan->links->count; i++)
+  for (int i = 0; plan->links->plans == 1 && i < plan->links->count; i++)
     bytes += plan->links->ends[i].spec.send_bytes + plan->links->ends[i].spec.recv_bytes;
   return bytes;
 }
@@ -131,10 +132,17 @@ static lat_status add_plan(lat_halo *halo, lat_shear shear) {
   lat_status status = made && d.arrays ? LAT_OK : LAT_OUT_OF_MEMORY("a halo");
   for (int i = 0; i < halo->field_count && status == LAT_OK; i++)
     status = blame_field(add_sheared_moves(halo, i, shear, &d), i);
-  lat_plan_desc desc = {
-      halo->grid,     halo->field_count,   d.arrays,        d.arrays,
-      &d.moves,       .echoes = &d.echoes, .is_halo = true, .threads = halo->threads,
-      .kind = "halo", .name = halo->name};
+  lat_plan_desc desc = {halo->grid,
+                        halo->field_count,
+                        d.arrays,
+                        d.arrays,
+                        &d.moves,
+                        .echoes = &d.echoes,
+                        .is_halo = true,
+                        .threads = halo->threads,
+                        .kind = "halo",
+                        .name = halo->name,
+                        .sibling = halo->plans ? &halo->plans->plan : NULL};
   lat_plan stand_in; /* a rank without memory still fails with the others */
   status = lat_first_failure(lat_plan_make(&desc, status, made ? &made->plan : &stand_in), status);
   free(d.arrays);
@@ -238,7 +246,7 @@ lat_status lat_halo_shear(lat_halo *halo, int axis, int along, int64_t shift) {
     if (known->shear.axis != axis || known->shear.along != along ||
         known->shear.shift != shear.shift)
       continue;
-    halo->plan = &known->plan;
+    lat_plan_adopt_request(halo->plan = &known->plan);
     return LAT_OK;
   }
   const lat_halo_plan *newest = halo->plans;

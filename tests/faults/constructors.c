@@ -59,6 +59,32 @@ static lat_status make_transfer(void) {
   return lat_transfer_create(&desc, &transfer);
 }
 
+/* For what comes before the call that is under test. */
+static void spare(lat_status (*make)(void)) {
+  long countdown = shim.countdown;
+  shim.countdown = 0;
+  OK(make());
+  shim.countdown = countdown;
+}
+
+static lat_status shear_halo(void) {
+  spare(make_halo);
+  lat_status status = lat_halo_shear(halo, 1, 0, 1);
+  if (status == LAT_OK) return LAT_OK;
+  OK(lat_halo_exchange(halo));
+  OK(lat_halo_destroy(&halo));
+  return status;
+}
+
+/* Takes the path of fields on subsets of the ranks. */
+static lat_status make_transfer_on_another_grid(void) {
+  spare(dup_grid);
+  lat_transfer_desc desc = {.from = base.fields[0], .to = base.fields[1], .grid = new_grid};
+  lat_status status = lat_transfer_create(&desc, &transfer);
+  if (status != LAT_OK) OK(lat_grid_destroy(&new_grid));
+  return status;
+}
+
 static lat_status make_window(void) {
   return lat_window_create(grid, &(lat_window_desc){LAT_I64, .shared = true, .count = 9}, &window);
 }
@@ -68,6 +94,8 @@ static bool made_something(void) {
 }
 
 static void destroy_what_was_made(void) {
+  if (transfer) OK(lat_transfer_run(transfer));
+  OK(lat_transfer_destroy(&transfer));
   if (new_grid) check_collectives(new_grid, 2, 1);
   OK(lat_grid_destroy(&new_grid));
   OK(lat_free(grid, memory));
@@ -79,8 +107,6 @@ static void destroy_what_was_made(void) {
   OK(lat_field_destroy(&field));
   if (halo) OK(lat_halo_exchange(halo));
   OK(lat_halo_destroy(&halo));
-  if (transfer) OK(lat_transfer_run(transfer));
-  OK(lat_transfer_destroy(&transfer));
 }
 
 /* False once the constructor makes fewer calls than that. It may also succeed, by falling back. */
@@ -148,6 +174,11 @@ MPI_TEST(injected, objects_fail_together_and_leak_nothing, "3") {
   FAIL_EVERY_CALL(make_field);
   FAIL_EVERY_CALL(make_halo);
   FAIL_EVERY_CALL(make_transfer);
+}
+
+MPI_TEST(injected, shears_and_subsets_fail_together_and_leak_nothing, "2") {
+  FAIL_EVERY_CALL(shear_halo);
+  FAIL_EVERY_CALL(make_transfer_on_another_grid);
 }
 
 MPI_TEST_ONCE(injected, the_checking_mode_fails_together_too, "2") {

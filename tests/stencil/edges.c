@@ -89,6 +89,47 @@ MPI_TEST(edges, a_phase_of_zero_gives_zero_whatever_the_site_holds, "1 4") {
   close_lattice(&l);
 }
 
+static void shear_and_check(lat_halo *halo, const sample *s, int64_t shift) {
+  lat_part part = {.edge_low[1] = {LAT_EDGE_PHASE, 1, .shift = {-shift}},
+                   .edge_high[1] = {LAT_EDGE_PHASE, 1, .shift = {shift}}};
+  OK(lat_halo_shear(halo, 1, 0, shift));
+  stamp_sample(s, NULL, (int)shift + 50);
+  OK(lat_halo_exchange(halo));
+  check_halo(s, LAT_BOX, &part, (int)shift + 50);
+  if (shift % 5 == 0) check_reverse(s, halo, LAT_BOX, &part, LAT_SUM);
+}
+
+/* Peers come and go as the shift grows, and their messages outgrow their buffers. */
+MPI_TEST(edges, a_sheared_box_goes_round_twice, "2 4") {
+  lattice l = open_lattice((lat_grid_desc){2, {0, 1}, .periodic = {true, true}},
+                           (lat_domain_desc){.extent = {13, 3}});
+  sample s = open_sample(&l, with_ghosts((lat_field_desc){.type = LAT_F64}, 2, 1), USER_DENSE, 0);
+  lat_halo *halo = open_halo(&s, LAT_BOX, NULL);
+  for (int64_t shift = -13; shift < 13; shift++) shear_and_check(halo, &s, shift);
+  FAILS(lat_halo_shear(halo, 1, 0, world_rank), LAT_ERR_MISMATCH, "shift");
+  FAILS(lat_halo_shear(halo, 1, 1, 1), LAT_ERR_ARGUMENT, "along is 1");
+  shear_and_check(halo, &s, 4);
+  OK(lat_halo_destroy(&halo));
+  close_sample(&s);
+  close_lattice(&l);
+}
+
+/* Large enough for pipelines of several lengths. */
+MPI_TEST_ONCE(edges, a_large_sheared_box_shares_its_buffers, "2") {
+  lattice l = open_lattice((lat_grid_desc){2, {2, 1}, .periodic = {true, true}},
+                           (lat_domain_desc){.extent = {16, 1}});
+  sample s =
+      open_sample(&l, (lat_field_desc){LAT_F64, 20000, .ghost_low = {0, 1}, .ghost_high = {0, 1}},
+                  USER_DENSE, 0);
+  lat_halo *halo = open_halo(&s, LAT_BOX, NULL);
+  static const int64_t shifts[] = {1, 7, 4, 8, 6, 4, 1, 7};
+  for (int i = 0; i < 8; i++) shear_and_check(halo, &s, shifts[i]);
+  cr_assert_eq(lat_halo_stats(halo, &(int){0})->rounds, 6); /* all but those of the first shift */
+  OK(lat_halo_destroy(&halo));
+  close_sample(&s);
+  close_lattice(&l);
+}
+
 #define BAD_EDGES(status, words, ...)                                                              \
   FAILS(lat_halo_create(&(lat_halo_desc){&s.field, 1, .parts = &(lat_part){__VA_ARGS__}}, &halo),  \
         status, words)
