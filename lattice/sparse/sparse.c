@@ -31,18 +31,28 @@ void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_channel *ch
     sparse->status = send_parcel(sparse, &parcels[i]);
 }
 
-/* Without memory, the message is still received, cut short, so that its sender can finish. */
+/* Receives a message cut short, so that its sender can finish. Open MPI's ob1 would write all of it
+ * to a buffer that has no gap. */
+static void drop_parcel(const lat_sparse *sparse, int source) {
+  char nowhere[3];
+  MPI_Datatype gapped = MPI_DATATYPE_NULL;
+  if (MPI_Type_create_hvector(2, 1, 2, MPI_BYTE, &gapped)) return;
+  if (!MPI_Type_commit(&gapped))
+    MPI_Recv(nowhere, 1, gapped, source, sparse->tag, sparse->channel->comm, MPI_STATUS_IGNORE);
+  MPI_Type_free(&gapped);
+}
+
 static lat_status receive_parcel(lat_sparse *sparse, const MPI_Status *probed, lat_parcel *parcel) {
   size_t bytes = lat_status_bytes(probed);
   *parcel = (lat_parcel){probed->MPI_SOURCE, bytes, malloc(bytes ? bytes : 1)};
   lat_bulk bulk = {0, MPI_BYTE};
   lat_status status = parcel->data ? lat_bulk_make(bytes, &bulk) : LAT_OUT_OF_MEMORY("a message");
-  char nowhere = 0;
-  int code =
-      MPI_Recv(status == LAT_OK ? parcel->data : &nowhere, status == LAT_OK ? bulk.count : 0,
-               bulk.type, parcel->rank, sparse->tag, sparse->channel->comm, MPI_STATUS_IGNORE);
+  if (status == LAT_OK)
+    status = LAT_MPI(MPI_Recv(parcel->data, bulk.count, bulk.type, parcel->rank, sparse->tag,
+                              sparse->channel->comm, MPI_STATUS_IGNORE));
+  else
+    drop_parcel(sparse, parcel->rank);
   lat_bulk_release(&bulk);
-  if (status == LAT_OK) status = lat_mpi_status(code, "MPI_Recv");
   if (status != LAT_OK) free(parcel->data);
   return status;
 }
