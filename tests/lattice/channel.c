@@ -126,6 +126,23 @@ MPI_TEST(channel, the_ends_may_cut_a_message_differently_and_it_may_be_shorter, 
   close_ring(&r);
 }
 
+MPI_TEST(channel, a_stride_of_minus_one_reverses_the_bytes, "2") {
+  enum { BYTES = 9000 };
+  ring r = open_ring();
+  lat_channel_desc shapes[] = {{.bytes = BYTES}, {.bytes = 1, .blocks = BYTES, .stride = -1}};
+  for (int i = 0; i < BYTES; i++) r.send[0][i] = (char)(i % 127);
+  for (int turn = 0; turn < 2; turn++) {
+    lat_channel *out = sender(&r, first_block(r.send[0], shapes[turn]), shapes[turn]);
+    lat_channel *in = receiver(&r, first_block(r.recv[turn], shapes[!turn]), shapes[!turn]);
+    start_in_order(in, out);
+    wait_and_free(&out);
+    wait_and_free(&in);
+    for (int i = 0; i < 2 * BYTES; i++)
+      CHECK(r.recv[turn][i] == (i < BYTES ? (BYTES - 1 - i) % 127 : 0), "byte %d", i);
+  }
+  close_ring(&r);
+}
+
 MPI_TEST(channel, a_message_of_the_wrong_size_overruns_nothing_and_the_next_arrives, "1 2") {
   static const size_t sizes[] = {8, 5000, 300000, 3 * MIB};
   ring r = open_ring();
