@@ -32,9 +32,8 @@ typedef struct {
 /** A way of cutting a payload into MPI messages, alike at both ends. */
 typedef struct {
   lat_section *sections;
-  int count; /* 0: the duplex cuts it as it likes */
-  bool
-      spans_arrays; /* some type reaches into several, and so holds only for those it was made on */
+  int count;         /* 0: the duplex cuts it as it likes */
+  bool spans_arrays; /* some type does, and so holds only for the arrays that it was made on */
 } lat_cut;
 
 /** What one end sends or receives in a round, and which protocols can serve it. */

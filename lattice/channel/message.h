@@ -3,8 +3,8 @@
  *
  *     eager        (FILLING) -> READY               the sender packs a slot; the receiver unpacks
  *     rendezvous   OFFERED -> FILLING -> DELIVERED  the sender copies into the receiver's buffer
- *                  OFFERED -> FILLING -> READY      it cannot reach that buffer, and packs after
- * all OFFERED -> PULLING -> FINISHED   the receiver copies
+ *                  OFFERED -> FILLING -> READY      it cannot, and packs a slot after all
+ *                  OFFERED -> PULLING -> FINISHED   the receiver copies
  *
  * An offer goes to whichever end claims it first, so neither needs the other in order to finish.
  * The sender is preferred: a core that reads another's array takes its cache lines away, and
@@ -104,8 +104,8 @@ static inline void lat_send_eagerly(lat_message *message, char *slot) {
 void lat_push(lat_message *message, const lat_ref targets[]);
 
 /** A step of a sender that has offered, and has just seen `state`. Unless the receiver has claimed
- *  the message, it goes to `targets` or, if that is NULL, to `slot`. With neither, the offer
- * stands. True once the sender is done. */
+ *  the message, it goes to `targets` or, if that is NULL, to `slot`. With neither, the
+ *  offer stands. True once the sender is done. */
 bool lat_advance_offer(lat_message *message, lat_state state, const lat_ref targets[], char *slot);
 
 /** For a receiver that has claimed the offer. */
