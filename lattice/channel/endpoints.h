@@ -28,14 +28,23 @@ struct lat_size_class_tuner {
 enum { LAT_TUNED_CLASSES = 6, LAT_MEMORY_KINDS = 3 /* private, shared, strided */ };
 _Static_assert(LAT_LEAST_LARGE_BYTES << (LAT_TUNED_CLASSES - 1) == LAT_MOST_SLOT_BYTES, "covered");
 
+/** A small diverted send goes from a copy. MPI need not finish it before its receive is posted,
+ *  which a deferred one is not; the send then ends, and leaves its request with the copy. */
+typedef struct lat_send_copy {
+  struct lat_send_copy *next;
+  MPI_Request mpi;
+  char data[];
+} lat_send_copy;
+
 struct lat_endpoints {
   lat_protocols protocols;
   lat_guards guards;
   lat_pool pool;
   lat_size_class_tuner tuners[LAT_MEMORY_KINDS][LAT_TUNED_CLASSES];
   lat_queue unexpected, posted; /* the sends to this rank itself, and the receives from it */
-  lat_ref *regions;             /* by node rank; NULL without shared memory */
-  lat_endpoint *peers[];        /* likewise; NULL until first used */
+  lat_send_copy *left_to_mpi;
+  lat_ref *regions;      /* by node rank; NULL without shared memory */
+  lat_endpoint *peers[]; /* likewise; NULL until first used */
 };
 
 /** Collective, and fails together. Close them even then. */
@@ -69,6 +78,9 @@ void lat_cancel_mpi_receive(lat_operation *receive);
 /* True once the operation's MPI request has ended. The second sets `sent_bytes`. */
 bool lat_test_mpi_send(lat_operation *send);
 bool lat_test_mpi_receive(lat_operation *receive);
+
+/** Frees those of `left_to_mpi` that MPI has finished. */
+void lat_free_sent_copies(lat_endpoints *all, lat_status *status);
 
 void lat_send_to_self(lat_operation *send);
 void lat_receive_from_self(lat_operation *receive);

@@ -19,13 +19,18 @@ bool lat_defer_match(lat_operation *receive) {
   return !lat_signal_get(&shared->synchronous_sends);
 }
 
+bool lat_finds_receive_deferred(const lat_operation *send) {
+  lat_shared_table *shared = send->table->shared;
+  return lat_signal_get(&shared->deferred_tags[send->cell - shared->cells]) ==
+         (uint64_t)send->tag + 1;
+}
+
 bool lat_begin_synchronous_send(lat_operation *send) {
   lat_shared_table *shared = send->table->shared;
   if (lat_signal_get(&send->cell->claim) >> DIVERTED_SHIFT <= MOST_QUEUED_FOR_A_CELL) return false;
   lat_signal_fetch_add(&shared->synchronous_sends, 1);
   lat_fence();
-  if (lat_signal_get(&shared->deferred_tags[send->cell - shared->cells]) != (uint64_t)send->tag + 1)
-    return true;
+  if (!lat_finds_receive_deferred(send)) return true;
   lat_end_synchronous_send(send);
   return false;
 }

@@ -85,6 +85,9 @@ static inline int lat_tag_of_cell(const lat_operation *operation) {
 /** For a small receive. False if it has to be matched now. */
 bool lat_defer_match(lat_operation *receive);
 
+/** For a diverted send: whether its receive may have begun without being posted to MPI. */
+bool lat_finds_receive_deferred(const lat_operation *send);
+
 /** For a diverted send: whether it must wait for its receive, since MPI would queue short messages
  *  without bound. If so, call lat_end_synchronous_send once it has. */
 bool lat_begin_synchronous_send(lat_operation *send);

@@ -72,7 +72,7 @@ static void match(lat_operation *send, bool diverts) {
 void lat_start_send(lat_operation *send) {
   send->stage = LAT_DONE;
   send->status = LAT_OK;
-  send->synchronous = false;
+  send->diverted = send->synchronous = false;
   send->cell_tag = 0;
   send->tuner = NULL;
   send->message.deadline = 0;

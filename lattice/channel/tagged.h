@@ -49,7 +49,7 @@ typedef struct lat_operation {
   lat_message message;
   MPI_Request mpi;
   lat_guard *guard;
-  void *scratch;              /* takes a message that is too long */
+  void *scratch;              /* takes a message that is too long; or a send's copy */
   struct lat_operation *next; /* in a queue */
 } lat_operation;
 

@@ -12,9 +12,17 @@ static int tag_of(const lat_operation *operation) {
   return operation->cell_tag ? operation->cell_tag : operation->tag;
 }
 
+static lat_status post_copy(lat_operation *send, size_t bytes) {
+  lat_send_copy *copy = send->scratch = malloc(sizeof *copy + bytes);
+  if (!copy) return LAT_OUT_OF_MEMORY("a message");
+  lat_pack(&send->buffer.payload, copy->data);
+  return lat_isend_bytes(copy->data, bytes, send->peer, tag_of(send), comm_of(send), &send->mpi);
+}
+
 static lat_status post_send(lat_operation *send, size_t bytes, bool fits) {
   lat_buffer *buffer = &send->buffer;
   bool synchronous = send->synchronous;
+  if (send->diverted && !synchronous && bytes <= LAT_INLINE_BYTES) return post_copy(send, bytes);
   if (lat_buffer_is_contiguous(buffer) || !bytes)
     return lat_isend_guarded(buffer->grid, buffer->data, bytes, send->peer, tag_of(send),
                              comm_of(send), synchronous, fits ? NULL : &send->guard, &send->mpi);
@@ -28,14 +36,40 @@ static lat_status post_send(lat_operation *send, size_t bytes, bool fits) {
 
 void lat_send_by_mpi(lat_operation *send, size_t bytes, bool fits) {
   send->guard = NULL;
+  send->scratch = NULL;
   send->status = post_send(send, bytes, fits);
   send->stage = send->status == LAT_OK ? LAT_WITH_MPI : LAT_DONE;
-  if (send->status == LAT_OK) lat_count_sent(send->buffer.grid, LAT_BY_MPI, bytes);
+  if (send->status == LAT_OK)
+    lat_count_sent(send->buffer.grid, LAT_BY_MPI, bytes);
+  else
+    free(send->scratch);
+}
+
+void lat_free_sent_copies(lat_endpoints *all, lat_status *status) {
+  for (lat_send_copy **link = &all->left_to_mpi, *copy; (copy = *link);)
+    if (lat_mpi_is_done(&copy->mpi, status)) {
+      *link = copy->next;
+      free(copy);
+    } else {
+      link = &copy->next;
+    }
+}
+
+static bool leave_to_mpi(lat_operation *send) {
+  lat_endpoints *all = send->buffer.grid->endpoints;
+  lat_send_copy *copy = send->scratch;
+  if (!copy || !lat_finds_receive_deferred(send)) return false;
+  lat_free_sent_copies(all, &send->status);
+  copy->mpi = send->mpi;
+  copy->next = all->left_to_mpi;
+  all->left_to_mpi = copy;
+  return true;
 }
 
 bool lat_test_mpi_send(lat_operation *send) {
-  if (!lat_mpi_is_done(&send->mpi, &send->status)) return false;
+  if (!lat_mpi_is_done(&send->mpi, &send->status)) return leave_to_mpi(send);
   if (send->guard) lat_guard_release(send->guard);
+  free(send->scratch);
   return true;
 }
 

@@ -1,4 +1,4 @@
-#include "lattice/channel/protocol.h"
+#include "lattice/channel/match.h"
 #include "tests/support/harness.h"
 
 #include <stdlib.h>
@@ -173,8 +173,9 @@ MPI_TEST(channel, hundreds_in_flight_keep_their_order_and_meet_exchanges, "2 3")
     size_t bytes = i * 37 % STEP;
     char *send = r.send[i % 2] + i * STEP;
     fill_pattern(send, bytes, i + world_rank);
-    in[i] = receiver(&r, r.recv[i % 3 == 0] + i * STEP,
-                     (lat_channel_desc){.tag = i % TAGS, .bytes = STEP, .accepts_shorter = true});
+    in[i] =
+        receiver(&r, r.recv[i % 3 == 0] + i * STEP,
+                 (lat_channel_desc){.tag = (int)i % TAGS, .bytes = STEP, .accepts_shorter = true});
     OK(lat_send_to_recv_from_begin(r.grid, send, r.right, NULL, MPI_PROC_NULL, bytes, i % TAGS,
                                    &requests[COUNT + i]));
   }
@@ -217,6 +218,37 @@ MPI_TEST_ONCE(channel, a_send_ends_behind_thousands_of_others_while_its_receiver
     OK(lat_wait_all(others, OTHERS, NULL));
     cr_assert_eq(got, world_rank ? value : 0);
   }
+  close_ring(&r);
+}
+
+static bool mpi_buffers_nothing;
+
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+  return (mpi_buffers_nothing ? PMPI_Issend : PMPI_Isend)(data, count, type, dest, tag, comm,
+                                                          request);
+}
+
+MPI_TEST_ONCE(channel, a_small_diverted_send_ends_even_if_mpi_buffers_nothing, "2") {
+  ring r = open_ring();
+  mpi_buffers_nothing = true;
+  for (int turn = 0; turn < 3; turn++) {
+    lat_channel *channels[2]; /* their tags share a cell, so the second is diverted */
+    for (size_t i = 0; i < 2; i++) {
+      lat_channel_desc desc = {.tag = turn + (int)i * LAT_CELLS, .bytes = 600};
+      channels[i] = world_rank ? receiver(&r, r.recv[i], desc) : sender(&r, r.send[i], desc);
+      fill_pattern(r.send[i], 600, desc.tag);
+      if (world_rank == 0) OK(lat_channel_start(channels[i]));
+    }
+    if (world_rank == 1) OK(lat_channel_start(channels[1]));
+    if (world_rank == 0) wait_and_free(&channels[1]);
+    memset(r.send[1], 0, 600);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank == 1) OK(lat_channel_start(channels[0]));
+    for (int i = 0; i <= world_rank; i++) wait_and_free(&channels[i]);
+    CHECK(world_rank == 0 || has_pattern(r.recv[1], 600, turn + LAT_CELLS), "turn %d", turn);
+  }
+  mpi_buffers_nothing = false;
   close_ring(&r);
 }
 
