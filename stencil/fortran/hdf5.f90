@@ -38,7 +38,8 @@ module latcomm_hdf5
       type(*), intent(in) :: object(..), name(..)
       type(*), intent(inout) :: values(..)
     end function
-    integer(c_int) function c_write_text(file, object, name, text) bind(c, name='lat_file_write_text')
+    integer(c_int) function c_write_text(file, object, name, text) &
+        bind(c, name='lat_file_write_text')
       import
       type(lat_file), value :: file
       character(kind=c_char), intent(in) :: object(*), name(*), text(*)

@@ -10,11 +10,11 @@ program speed
       integer(c_int), value :: row, calls
       type(lat_grid), value :: grid
       type(lat_halo), value :: halo
-      real(c_double), intent(inout) :: values(*)
+      type(c_ptr), value :: values
     end subroutine
   end interface
-  character(*), parameter :: rows(3) = [character(16) :: 'halo of 16^3', 'exchange of 64 B', &
-                                        'sum of a double']
+  character(*), parameter :: rows(4) = [character(16) :: 'halo of 16^3', 'exchange of 64 B', &
+                                        'sum of a double', 'halo, bare array']
   integer, parameter :: calls = 500, batches = 300
   real(c_double), target :: u(0:17, 0:17, 0:17) = 0, values(16) = 0
   type(lat_domain_desc) :: lattice
@@ -40,7 +40,7 @@ program speed
       call system_clock(clock(1), rate)
       call repeat_in_fortran()
       call system_clock(clock(2))
-      call repeat_in_c(row, calls, grid, halo, values)
+      call repeat_in_c(row, calls, grid, halo, merge(c_loc(u), c_loc(values), row == 4))
       call system_clock(clock(3))
       best = min(best, clock(2:3) - clock(1:2))
     end do
@@ -63,6 +63,7 @@ contains
       if (row == 2) call lat_check(lat_send_to_recv_from(grid, values(:8), dest, values(9:), &
                                                          source, 0))
       if (row == 3) call lat_check(lat_global_sum(grid, values(1)))
+      if (row == 4) call lat_check(lat_halo_exchange(halo, u))
     end do
   end subroutine
 end program
