@@ -24,6 +24,7 @@ void collective_rows(bench *run);
 void latency_rows(bench *run);
 void other_sum_rows(bench *run);
 void operator_rows(bench *run);
+void user_reduction_rows(bench *run);
 void scan_rows(bench *run);
 void gather_rows(bench *run);
 void exact_rows(bench *run);

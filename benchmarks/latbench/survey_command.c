@@ -25,6 +25,7 @@ static const struct {
     {"latency", latency_rows, "A barrier, and the sum of one double"},
     {"other-sums", other_sum_rows, "Non-blocking sums, and sums along an axis"},
     {"operators", operator_rows, "Max, product, xor and logical and"},
+    {"user-reductions", user_reduction_rows, "By a function, of long doubles, and with places"},
     {"scans", scan_rows, "Inclusive and exclusive scans"},
     {"gathers", gather_rows, "Gather, gatherv, allgather and allgatherv"},
     {"exact", exact_rows, "Exact sums, beside sums that round"},

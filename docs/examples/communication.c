@@ -115,6 +115,36 @@ static bool number_and_gather(lat_grid *grid) {
   return right;
 }
 
+typedef struct {
+  double a, b, c, d;
+} matrix;
+
+static matrix product(matrix x, matrix y) {
+  return (matrix){x.a * y.a + x.b * y.c, x.a * y.b + x.b * y.d, x.c * y.a + x.d * y.c,
+                  x.c * y.b + x.d * y.d};
+}
+
+/* The product of matrices, with those of lower ranks on the left. */
+static void multiply(const void *lower, void *upper, size_t count, void *context) {
+  const matrix *a = lower;
+  matrix *b = upper;
+  for (size_t i = 0; i < count; i++) b[i] = product(a[i], b[i]);
+  (void)context;
+}
+
+static bool place_and_product(lat_grid *grid) {
+  int rank = lat_grid_rank(grid), last = lat_grid_size(grid) - 1;
+  int64_t first_site = 100 * (int64_t)rank, worst_index = 7;
+  double residual = rank;
+  int64_t site = first_site + worst_index;
+  LAT_CHECK(lat_allreduce_located(grid, &residual, &site, 1, LAT_F64, LAT_MAX));
+
+  matrix path = {1, rank, 0, 2}, expected = {1, 0, 0, 1};
+  LAT_CHECK(lat_allreduce_with(grid, &path, 1, sizeof path, multiply, NULL));
+  for (int r = 0; r <= last; r++) expected = product(expected, (matrix){1, r, 0, 2});
+  return site == 100 * (int64_t)last + 7 && path.b == expected.b;
+}
+
 static bool phase_of_one_item(lat_grid *grid, int source, int dest) {
   int item = lat_grid_rank(grid), items[1] = {-1}, n = 0;
   lat_phase *phase;
@@ -144,6 +174,7 @@ int main(int argc, char **argv) {
   right &= message_of_unknown_size(grid, below, above);
   right &= exact_dot_products(grid);
   right &= number_and_gather(grid);
+  right &= place_and_product(grid);
   right &= phase_of_one_item(grid, below, above);
 
   LAT_CHECK(lat_grid_destroy(&grid));

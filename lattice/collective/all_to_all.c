@@ -3,7 +3,6 @@
 #include "lattice/collective/bundle.h"
 #include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
-#include "lattice/core/cache.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
@@ -11,66 +10,14 @@
 
 enum { PEERS_AT_ONCE = 32 };
 
-/* The member so many places on, round the board. */
-static int member_at(const lat_board *board, int away) {
-  return board->me + away - (board->me + away < board->size ? 0 : board->size);
-}
-
-/* One round, for the `peers` members from `nearest` places away on: a piece of the block for each
- * goes into this rank's slot, and one comes from each that is as far the other way. */
-typedef struct {
-  int nearest, peers;
-  size_t offset, piece; /* in a block */
-} round_of_pieces;
-
-static bool publish_pieces(lat_team *team, const char *in, size_t block, round_of_pieces round) {
-  lat_board *board = &team->board;
-  lat_board_advance(board);
-  char *outbox = lat_board_outbox(board, (size_t)round.peers * round.piece);
-  if (!outbox) return false;
-  for (int i = 0; i < round.peers; i++) {
-    size_t reader = (size_t)team->members[member_at(board, round.nearest + i)];
-    lat_copy_over(outbox + (size_t)i * round.piece, in + reader * block + round.offset,
-                  round.piece);
-  }
-  lat_board_publish(board, LAT_OK);
-  return true;
-}
-
-static bool read_pieces(lat_team *team, char *out, size_t block, round_of_pieces round) {
-  lat_board *board = &team->board;
-  lat_board_settle(board);
-  for (int i = 0; i < round.peers; i++) {
-    int writer = member_at(board, board->size - round.nearest - i);
-    const char *inbox = lat_board_inbox(board, writer, (size_t)round.peers * round.piece);
-    if (!inbox) return false;
-    memcpy(out + (size_t)team->members[writer] * block + round.offset,
-           inbox + (size_t)i * round.piece, round.piece);
-  }
-  if (round.peers == board->size - 1) lat_board_all_arrived(board);
-  return true;
-}
-
-/* A round serves as many peers as whole blocks fit a slot, so that copies are long. */
 static lat_status exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
-  size_t others = (size_t)team->board.size - 1, own = (size_t)team->rank * block;
-  if (!others) {
-    memcpy(out + own, in + own, block);
+  if (!lat_team_shares(team)) {
+    memcpy(out + (size_t)team->rank * block, in + (size_t)team->rank * block, block);
     return LAT_OK;
   }
-  size_t at_once = others * block <= LAT_TEAM_SLOT_BYTES ? others
-                   : block < LAT_TEAM_SLOT_BYTES         ? LAT_TEAM_SLOT_BYTES / block
-                                                         : 1;
-  for (size_t served = 0; served < others; served += at_once)
-    for (size_t offset = 0; offset < block; offset += LAT_TEAM_SLOT_BYTES) {
-      round_of_pieces round = {(int)served + 1, (int)lat_min_size(at_once, others - served), offset,
-                               lat_min_size(LAT_TEAM_SLOT_BYTES, block - offset)};
-      if (!publish_pieces(team, in, block, round)) return lat_mismatch(team);
-      if (!served) memcpy(out + own + offset, in + own + offset, round.piece);
-      if (!read_pieces(team, out, block, round)) return lat_mismatch(team);
-    }
-  team->grid->traffic.shared_bytes += others * block;
-  return LAT_OK;
+  team->grid->traffic.shared_bytes += (size_t)(team->board.size - 1) * block;
+  return lat_board_outcome(team,
+                           lat_intranode_all_to_all(&team->board, team->members, in, out, block));
 }
 
 static bool is_off_board(const lat_team *team, int rank) {

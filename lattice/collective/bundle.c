@@ -87,7 +87,15 @@ static void unbundle(const lat_team *team, const char *received, int member, siz
 
 /* The leader hands out the results in rounds, each for as many members as fit its slot. */
 static int members_per_round(const lat_team *team, size_t block) {
-  return (int)(LAT_TEAM_SLOT_BYTES / ((size_t)team->size * block));
+  return (int)(LAT_BOARD_BYTES / ((size_t)team->size * block));
+}
+
+static lat_status hand_out_failure(lat_team *team, lat_status status) {
+  lat_board *board = &team->board;
+  if (!lat_team_shares(team)) return status;
+  lat_sign_failure(team);
+  lat_board_advance(board);
+  return lat_publish_failure(board, status, lat_all_members(board)) ? status : lat_mismatch(team);
 }
 
 static lat_status lead(lat_team *team, const char *in, char *out, size_t block) {
@@ -100,12 +108,12 @@ static lat_status lead(lat_team *team, const char *in, char *out, size_t block) 
   }
   if (!make_bundles(team, in, block)) return lat_mismatch(team);
   lat_status status = exchange_among_leaders(team, block, received);
-  if (status != LAT_OK) return lat_node_share_result(team, NULL, 0, status);
+  if (status != LAT_OK) return hand_out_failure(team, status);
 
   int at_once = members_per_round(team, block);
   for (int first = 1; first < board->size; first += at_once) {
     lat_board_advance(board);
-    char *outbox = lat_board_outbox(board, LAT_TEAM_SLOT_BYTES);
+    char *outbox = lat_board_outbox(board, LAT_BOARD_BYTES, lat_all_members(board));
     if (!outbox) return lat_mismatch(team);
     for (int member = first; member < first + at_once && member < board->size; member++)
       unbundle(team, received, member, block, outbox + (size_t)(member - first) * bytes);
@@ -119,10 +127,7 @@ static lat_status follow(lat_team *team, const char *in, char *out, size_t block
   lat_board *board = &team->board;
   size_t bytes = (size_t)team->size * block;
   lat_board_advance(board);
-  char *outbox = lat_board_outbox(board, bytes);
-  if (!outbox) return lat_mismatch(team);
-  memcpy(outbox, in, bytes);
-  lat_board_publish(board, LAT_OK);
+  if (!lat_publish_copy(board, in, bytes, lat_one_member(0))) return lat_mismatch(team);
 
   int at_once = members_per_round(team, block);
   for (int first = 1; first < board->size; first += at_once) {
@@ -131,9 +136,9 @@ static lat_status follow(lat_team *team, const char *in, char *out, size_t block
     /* All read the first round, which is the only one if the leader has failed. */
     bool serves_me = board->me >= first && board->me < first + at_once;
     if (first > 1 && !serves_me) continue;
-    const char *inbox = lat_board_inbox(board, 0, LAT_TEAM_SLOT_BYTES);
+    const char *inbox = lat_board_inbox(board, 0, LAT_BOARD_BYTES);
     if (!inbox) return lat_mismatch(team);
-    LAT_TRY(lat_node_read_status(team, 0));
+    LAT_TRY(lat_read_failure(board, 0));
     if (serves_me) memcpy(out, inbox + (size_t)(board->me - first) * bytes, bytes);
   }
   return LAT_OK;

@@ -46,4 +46,9 @@ static inline lat_status lat_mismatch(const lat_team *team) {
   return LAT_ERR_MISMATCH;
 }
 
+/** The status of a step on the team's board. */
+static inline lat_status lat_board_outcome(const lat_team *team, bool matched) {
+  return matched ? LAT_OK : lat_mismatch(team);
+}
+
 #endif

@@ -5,13 +5,27 @@
 
 #include <latcomm/collective.h>
 
+static const lat_reducer no_elements = {.size = 1};
+
+LAT_INLINE lat_status reduce_on_node(lat_team *team, void *values, size_t count,
+                                     const lat_reducer *reducer, lat_recipients recipients) {
+  if (!lat_team_shares(team)) return LAT_OK;
+  team->grid->traffic.shared_bytes += count * reducer->size;
+  return lat_board_outcome(team,
+                           lat_intranode_reduce(&team->board, values, count, reducer, recipients));
+}
+
+lat_status lat_node_check_in(lat_team *team) {
+  return reduce_on_node(team, NULL, 0, &no_elements, LAT_TO_ALL);
+}
+
 lat_status lat_barrier(lat_grid *grid) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   lat_team *team = &grid->everyone;
   LAT_TRY(lat_begin_collective(team, (lat_signature){.kind = LAT_CALL_BARRIER}, LAT_OK));
-  LAT_TRY(lat_node_check_in(team));
-  if (!lat_team_spans_nodes(team)) return LAT_OK;
+  if (!lat_team_spans_nodes(team)) return lat_node_check_in(team);
+  LAT_TRY(reduce_on_node(team, NULL, 0, &no_elements, LAT_TO_MEMBER_0));
   lat_status status = lat_team_leads(team) ? LAT_MPI(MPI_Barrier(team->leaders)) : LAT_OK;
   return lat_node_share_result(team, NULL, 0, status);
 }
@@ -25,42 +39,50 @@ lat_status lat_node_barrier(lat_grid *grid) {
   return lat_team_shares(team) ? lat_node_check_in(team) : LAT_MPI(MPI_Barrier(grid->node.comm));
 }
 
-static lat_status reduce_among_leaders(lat_team *team, char *values, size_t count, lat_type type,
-                                       lat_op op) {
+static lat_status reduce_by_mpi(lat_grid *grid, char *values, size_t count,
+                                const lat_reducer *reducer, MPI_Comm comm) {
   MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
   MPI_Op mpi_op = MPI_OP_NULL;
-  LAT_TRY(lat_mpi_reduction(&team->grid->mpi_ops, type, op, &mpi_type, &mpi_op));
-  size_t size = lat_type_size(type), chunk = LAT_MPI_CHUNK_BYTES / size;
-  team->grid->traffic.mpi_bytes += count * size;
-  for (size_t done = 0; done < count; done += chunk)
+  LAT_TRY(lat_mpi_reduction(&grid->mpi_ops, reducer, &mpi_type, &mpi_op));
+  size_t size = reducer->size;
+  size_t most = count * size <= LAT_MPI_CHUNK_BYTES ? count : (LAT_MPI_CHUNK_BYTES - 1) / size + 1;
+  grid->traffic.mpi_bytes += count * size;
+  for (size_t done = 0; done < count; done += most)
     LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, values + done * size,
-                                  (int)lat_min_size(chunk, count - done), mpi_type, mpi_op,
-                                  team->leaders)));
+                                  (int)lat_min_size(most, count - done), mpi_type, mpi_op, comm)));
   return LAT_OK;
 }
 
-lat_status lat_team_reduce(lat_team *team, void *values, size_t count, lat_type type, lat_op op) {
-  const lat_combiner *combiner = lat_combiner_of(type, op);
-  size_t size = lat_element_bytes(type);
-  if (team->size == 1) lat_reduce_alone(values, count, op, combiner);
-  if (lat_team_shares(team)) LAT_TRY(lat_node_reduce(team, values, count, size, combiner));
-  if (!lat_team_spans_nodes(team)) return LAT_OK;
+LAT_INLINE lat_status reduce_by_levels(lat_team *team, void *values, size_t count,
+                                       const lat_reducer *reducer) {
+  if (!lat_team_spans_nodes(team)) return reduce_on_node(team, values, count, reducer, LAT_TO_ALL);
+  LAT_TRY(reduce_on_node(team, values, count, reducer, LAT_TO_MEMBER_0));
+  lat_status status = LAT_OK;
+  if (lat_team_leads(team))
+    status = reduce_by_mpi(team->grid, values, count, reducer, team->leaders);
+  return lat_node_share_result(team, values, count * reducer->size, status);
+}
 
-  lat_status status =
-      lat_team_leads(team) ? reduce_among_leaders(team, values, count, type, op) : LAT_OK;
-  return lat_node_share_result(team, values, count * size, status);
+lat_status lat_team_reduce(lat_team *team, void *values, size_t count, const lat_reducer *reducer) {
+  if (team->size == 1) return LAT_OK;
+  if (reducer->size <= LAT_BOARD_BYTES && !(reducer->in_rank_order && team->nodes_interleave))
+    return reduce_by_levels(team, values, count, reducer);
+  LAT_TRY(lat_node_check_in(team));
+  return reduce_by_mpi(team->grid, values, count, reducer, team->comm);
 }
 
 static lat_status reduce(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
                          lat_op op) {
   LAT_REQUIRE_SET(grid);
-  const lat_combiner *combiner = NULL;
   lat_team *team = &grid->everyone;
-  lat_status checked = lat_check_reduction(values, count, type, op, &combiner);
+  lat_status checked = lat_check_reduction(values, count, type, op);
   if (checked == LAT_OK && axis != LAT_ALL_AXES) checked = lat_find_team(grid, axis, &team);
   lat_signature call = {LAT_CALL_REDUCTION, count, (int)type, (int)op, .axis = axis};
   LAT_TRY(lat_begin_collective(team, call, checked));
-  return count ? lat_team_reduce(team, values, count, type, op) : LAT_OK;
+  if (!count) return LAT_OK;
+  lat_reducer reducer = lat_reducer_of(type, op);
+  if (team->size == 1) lat_reduce_alone(values, count, op, reducer.combiner);
+  return reduce_by_levels(team, values, count, &reducer);
 }
 
 lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
@@ -82,4 +104,24 @@ lat_status lat_global_sum(lat_grid *grid, void *values, size_t count, lat_type t
 lat_status lat_global_xor(lat_grid *grid, void *values, size_t count, lat_type type) {
   LAT_CALL(grid);
   return reduce(grid, LAT_ALL_AXES, values, count, type, LAT_XOR);
+}
+
+static lat_status check_function(const void *values, size_t count, const lat_reducer *reducer) {
+  size_t bytes = reducer->size;
+  LAT_REQUIRE(reducer->function, "combine is NULL");
+  LAT_REQUIRE(bytes, "element_size is 0");
+  LAT_REQUIRE(values || !count, "values is NULL");
+  if (bytes > INT_MAX)
+    return LAT_FAIL(LAT_ERR_LIMIT, "element_size is %zu, but must be below 2^31", bytes);
+  return lat_multiply_sizes(count, bytes, "count", &bytes);
+}
+
+lat_status lat_allreduce_with(lat_grid *grid, void *values, size_t count, size_t element_size,
+                              lat_combine_function *combine, void *context) {
+  LAT_CALL(grid);
+  LAT_REQUIRE_SET(grid);
+  lat_reducer reducer = {element_size, .function = combine, context, .in_rank_order = true};
+  lat_signature call = {LAT_CALL_USER_REDUCTION, count, .root = (int)element_size};
+  LAT_TRY(lat_begin_collective(&grid->everyone, call, check_function(values, count, &reducer)));
+  return count ? lat_team_reduce(&grid->everyone, values, count, &reducer) : LAT_OK;
 }

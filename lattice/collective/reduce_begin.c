@@ -1,18 +1,14 @@
-/* Non-blocking reductions. They cannot depend on a leader, who may be busy elsewhere. On one node
- * every rank publishes its values and combines all the others' itself. A long reduction goes
- * through MPI and publishes only its signature. Between nodes MPI does it all. */
+/* Non-blocking reductions. On one node short ones use shared memory; a long one goes through MPI,
+ * and publishes only its signature. Between nodes MPI does it all. */
 #include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
 #include "lattice/core/request.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
-#include <string.h>
 
 /* MPI gets a long reduction in pieces, so that it combines one while it moves another. */
 enum { MOST_PIECES = 16, LEAST_PIECE_BYTES = 256 << 10 };
-/* Reading a call log takes its cache line from the rank that writes it. */
-enum { POLLS_PER_LOG_READ = 64 };
 
 #define MOST_ELEMENTS ((size_t)1 << 34)
 _Static_assert(MOST_ELEMENTS / MOST_PIECES < INT_MAX, "a piece's count is an int");
@@ -23,52 +19,36 @@ typedef struct {
   int pieces_begun, pieces_done;
   void *values;
   size_t count, bytes;
-  const lat_combiner *combiner;
-  lat_call_id call;
-  uint64_t round;
-  int members_unread;
-  unsigned polls;
+  bool is_on_board; /* and unfinished there */
+  lat_nonblocking_reduction shared;
 } pending_sum;
 _Static_assert(sizeof(pending_sum) <= LAT_REQUEST_BYTES, "fits a request");
 
-static bool fits_a_slot(const pending_sum *sum) { return sum->bytes <= LAT_PENDING_SUM_BYTES; }
+static bool fits_a_slot(const pending_sum *sum) { return sum->bytes <= LAT_NONBLOCKING_BYTES; }
 
 static lat_status mismatch(const pending_sum *sum, int member) {
-  lat_stop_at_mismatch(&sum->request.grid->everyone, member, sum->call.number);
+  lat_stop_at_mismatch(&sum->request.grid->everyone, member, sum->shared.call.number);
   return LAT_ERR_MISMATCH;
 }
 
-/* True once all members have been read, or one has been found in a different call. */
-static bool read_board(pending_sum *sum) {
-  const lat_board *board = &sum->request.grid->pending_sums.board;
-  for (; sum->members_unread; sum->members_unread--) {
-    int member = sum->request.awaited = board->size - sum->members_unread;
-    lat_slot *slot = lat_board_slot(board, member, sum->round);
-    bool arrived = lat_board_has(board, member, sum->round);
-    if (!arrived && (++sum->polls % POLLS_PER_LOG_READ ||
-                     !lat_board_is_missing(board, member, sum->round, sum->call)))
-      return false;
-    if (!arrived || !lat_board_slot_matches(slot, sum->call)) {
-      sum->request.status = mismatch(sum, member);
-      sum->members_unread = 0;
-      sum->pieces_begun = 0; /* they can neither end nor be cancelled */
-      break;
-    }
-    if (!fits_a_slot(sum)) continue;
-    const char *theirs = lat_slot_payload(slot, sum->bytes);
-    if (member == 0)
-      memcpy(sum->values, theirs, sum->bytes);
-    else
-      sum->combiner->combine(sum->values, sum->values, theirs, sum->count);
+/* True once the part on the board has finished, or has found a member in a different call. */
+static bool poll_board(pending_sum *sum) {
+  lat_pending_sums *sums = &sum->request.grid->pending_sums;
+  bool finished = lat_intranode_reduce_poll(sums->boards, &sum->shared);
+  sum->request.awaited = finished ? -1 : sum->shared.awaited;
+  if (!finished) return false;
+  if (sum->shared.mismatched) {
+    sum->request.status = mismatch(sum, sum->shared.awaited);
+    sum->pieces_begun = 0; /* they can neither end nor be cancelled */
   }
-  sum->request.awaited = -1;
-  sum->request.grid->pending_sums.unread[sum->round % LAT_PENDING_SUMS] = NULL;
+  sum->is_on_board = false;
+  sums->unread[sum->shared.round % LAT_MOST_IN_FLIGHT] = NULL;
   return true;
 }
 
 static bool advance(lat_request *request) {
   pending_sum *sum = (pending_sum *)request;
-  if (sum->members_unread && !read_board(sum)) return false;
+  if (sum->is_on_board && !poll_board(sum)) return false;
   request->polls_mpi = sum->pieces_begun > 0;
   for (; sum->pieces_done < sum->pieces_begun; sum->pieces_done++)
     if (!lat_mpi_is_done(&sum->pieces[sum->pieces_done], &request->status)) return false;
@@ -80,33 +60,28 @@ static bool advance(lat_request *request) {
 static lat_status check_earlier_arrivals(const pending_sum *sum, const lat_board *board) {
   lat_fence();
   for (int member = 0; member < board->size; member++)
-    if (lat_board_has(board, member, sum->round) &&
-        !lat_board_slot_matches(lat_board_slot(board, member, sum->round), sum->call))
+    if (lat_board_has(board, member, sum->shared.round) &&
+        !lat_board_slot_matches(lat_board_slot(board, member, sum->shared.round), sum->shared.call))
       return mismatch(sum, member);
   return LAT_OK;
 }
 
-static lat_status begin_on_board(pending_sum *sum) {
+static lat_status begin_on_board(pending_sum *sum, const lat_combiner *combiner) {
   lat_grid *grid = sum->request.grid;
-  lat_board *board = &grid->pending_sums.board;
-  lat_board_advance(board);
-  sum->call = board->call;
-  sum->round = board->round;
-  /* Having read the sum of half a board ago shows that every rank began it, and so had read the one
-   * of a whole board ago, whose slot this one takes. */
-  lat_request **unread = &grid->pending_sums.unread[sum->round % LAT_PENDING_SUMS];
-  for (lat_waiter waiter = {0}; *unread && !read_board((pending_sum *)*unread);)
+  lat_board *boards = grid->pending_sums.boards;
+  lat_request **unread = &grid->pending_sums.unread[(boards->round + 1) % LAT_MOST_IN_FLIGHT];
+  for (lat_waiter waiter = {0}; *unread && !poll_board((pending_sum *)*unread);)
     lat_request_relax(*unread, &waiter);
   if (grid->calls.stopped) return LAT_ERR_MISMATCH;
 
-  if (fits_a_slot(sum)) {
-    memcpy(lat_slot_payload(lat_board_slot(board, board->me, sum->round), sum->bytes), sum->values,
-           sum->bytes);
-    grid->traffic.shared_bytes += sum->bytes;
-  }
-  lat_board_publish(board, LAT_OK);
-  if (!fits_a_slot(sum)) LAT_TRY(check_earlier_arrivals(sum, board));
-  sum->members_unread = board->size;
+  sum->shared.values = sum->values;
+  sum->shared.count = fits_a_slot(sum) ? sum->count : 0;
+  sum->shared.bytes = fits_a_slot(sum) ? sum->bytes : 0;
+  sum->shared.combiner = combiner;
+  lat_intranode_reduce_begin(boards, &sum->shared);
+  grid->traffic.shared_bytes += sum->shared.bytes;
+  if (!fits_a_slot(sum)) LAT_TRY(check_earlier_arrivals(sum, boards));
+  sum->is_on_board = true;
   *unread = &sum->request;
   return LAT_OK;
 }
@@ -116,7 +91,8 @@ static void begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
   lat_grid *grid = sum->request.grid;
   MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
   MPI_Op mpi_op = MPI_OP_NULL;
-  sum->request.status = lat_mpi_reduction(&grid->mpi_ops, type, op, &mpi_type, &mpi_op);
+  lat_reducer reducer = lat_reducer_of(type, op);
+  sum->request.status = lat_mpi_reduction(&grid->mpi_ops, &reducer, &mpi_type, &mpi_op);
   grid->traffic.mpi_bytes += sum->bytes;
   size_t size = lat_element_bytes(type);
   size_t pieces = lat_min_size(1 + (sum->bytes - 1) / LEAST_PIECE_BYTES, MOST_PIECES);
@@ -132,19 +108,18 @@ static void begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
 static lat_status begin(pending_sum *sum, lat_type type, lat_op op) {
   const lat_grid *grid = sum->request.grid;
   if (grid->size == 1 || sum->count == 0) {
-    lat_reduce_alone(sum->values, sum->count, op, sum->combiner);
+    lat_reduce_alone(sum->values, sum->count, op, lat_combiner_of(type, op));
     sum->request.done = true;
     return LAT_OK;
   }
-  bool has_board = grid->pending_sums.board.size == grid->size;
-  if (has_board) LAT_TRY(begin_on_board(sum));
+  bool has_board = grid->pending_sums.boards->size == grid->size;
+  if (has_board) LAT_TRY(begin_on_board(sum, lat_combiner_of(type, op)));
   if (!has_board || !fits_a_slot(sum)) begin_in_mpi(sum, type, op);
   return LAT_OK;
 }
 
-static lat_status check(const void *values, size_t count, lat_type type, lat_op op,
-                        const lat_combiner **combiner) {
-  LAT_TRY(lat_check_reduction(values, count, type, op, combiner));
+static lat_status check(const void *values, size_t count, lat_type type, lat_op op) {
+  LAT_TRY(lat_check_reduction(values, count, type, op));
   if (count <= MOST_ELEMENTS) return LAT_OK;
   return LAT_FAIL(LAT_ERR_LIMIT, "count is %zu, but lat_allreduce_begin takes at most 2^34", count);
 }
@@ -154,21 +129,19 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   LAT_CALL(grid);
   if (request) *request = NULL;
   LAT_REQUIRE_SET(grid);
-  const lat_combiner *combiner = NULL;
-  lat_status checked = request ? check(values, count, type, op, &combiner)
-                               : LAT_FAIL(LAT_ERR_ARGUMENT, "request is NULL");
+  lat_status checked =
+      request ? check(values, count, type, op) : LAT_FAIL(LAT_ERR_ARGUMENT, "request is NULL");
   lat_signature call = {LAT_CALL_REDUCTION_BEGIN, count, .type = (int)type, .op = (int)op};
   if (grid->observer.checking) LAT_TRY(lat_compare_calls(grid, &call, checked));
   if (checked == LAT_OK) checked = lat_request_new(grid, advance, request);
-  lat_status status = lat_enter_call(grid, &grid->pending_sums.board, call, checked);
+  lat_status status = lat_enter_call(grid, grid->pending_sums.boards, call, checked);
   if (checked != LAT_OK) return checked;
   pending_sum *sum = (pending_sum *)*request;
   sum->request.buffers[0] = sum->values = values;
   sum->count = count;
   sum->bytes = count * lat_element_bytes(type);
-  sum->combiner = combiner;
-  sum->pieces_begun = sum->pieces_done = sum->members_unread = 0;
-  sum->polls = 0;
+  sum->pieces_begun = sum->pieces_done = 0;
+  sum->is_on_board = false;
   if (status == LAT_OK) status = begin(sum, type, op);
   if (status != LAT_OK) lat_request_free(request);
   return status;

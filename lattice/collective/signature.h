@@ -12,6 +12,8 @@ typedef enum {
   LAT_CALL_NODE_BARRIER,
   LAT_CALL_REDUCTION,
   LAT_CALL_REDUCTION_BEGIN,
+  LAT_CALL_USER_REDUCTION,
+  LAT_CALL_LOCATED_REDUCTION,
   LAT_CALL_EXACT_SUM,
   LAT_CALL_SCAN,
   LAT_CALL_EXSCAN,
@@ -28,7 +30,8 @@ typedef enum {
 typedef struct {
   lat_call_kind kind;
   size_t count;
-  int type, op, axis, root;
+  int type, op, axis;
+  int root; /* or the size of a function's element */
 } lat_signature;
 
 typedef struct {

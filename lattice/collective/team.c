@@ -2,21 +2,26 @@
 #include "lattice/collective/team.h"
 
 #include "lattice/grid/grid.h"
+#include "shm/locality.h"
 
 #include <stdlib.h>
 
-enum { MOST_TEAMS = 1 + LAT_MAX_DIMS, MOST_BOARDS = MOST_TEAMS + 1 };
+enum { MOST_TEAMS = 1 + LAT_MAX_DIMS, MOST_BOARDS = MOST_TEAMS + LAT_NONBLOCKING_BOARDS };
 
-/* What each rank tells its node: where its part of each board lies, and then its call log. */
-enum { LOG = MOST_BOARDS, REFS_PER_RANK };
+/* What each rank tells its node. */
+typedef struct {
+  lat_ref boards[MOST_BOARDS], log;
+  lat_locality locality;
+} introduction;
 
 /* The teams of more than one rank, and what they need only while they are opened. */
 typedef struct {
   int team_count, board_count;
   lat_team *teams[MOST_TEAMS];
   MPI_Group lines[MOST_TEAMS];
-  lat_board *boards[MOST_BOARDS]; /* the teams', then perhaps that of the pending sums */
-  lat_ref *regions;               /* REFS_PER_RANK for each node rank */
+  lat_board *boards[MOST_BOARDS]; /* the teams', then perhaps those of the pending sums */
+  introduction *introductions;    /* by node rank */
+  lat_locality *localities;       /* room for those of one team */
 } opening;
 
 static bool is_whole_grid(const lat_grid *grid, int axis) {
@@ -56,7 +61,8 @@ static void describe_member(const lat_waiter *waiter, char *text, size_t size) {
 
 static lat_status add_board(opening *o, const lat_team *team, size_t capacity, lat_board *board) {
   lat_board_member *members = calloc((size_t)members_on_node(team), sizeof *members);
-  *board = (lat_board){.members = members, .size = 1, .slot_size = lat_slot_size(capacity)};
+  *board = (lat_board){
+      .members = members, .size = 1, .slot_size = lat_slot_size(capacity), .trees = team->trees};
   board->waiter = (lat_waiter){&team->grid->pace, .describe = describe_member, .subject = team};
   o->boards[o->board_count++] = board;
   return members ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
@@ -90,7 +96,7 @@ static lat_status add_team(opening *o, lat_grid *grid, int axis, lat_team *team)
   team->members = calloc((size_t)members_on_node(team), sizeof(int));
   if (!team->members) return LAT_OUT_OF_MEMORY("a team");
   team->members[0] = team->rank;
-  LAT_TRY(add_board(o, team, LAT_TEAM_SLOT_BYTES, &team->board));
+  LAT_TRY(add_board(o, team, LAT_BOARD_BYTES, &team->board));
   return all ? LAT_OK : name_line(team, line);
 }
 
@@ -99,17 +105,21 @@ static lat_status prepare(opening *o, lat_grid *grid) {
   LAT_TRY(add_team(o, grid, LAT_ALL_AXES, &grid->everyone));
   for (int axis = 0; axis < grid->desc.ndims; axis++)
     if (!is_whole_grid(grid, axis)) LAT_TRY(add_team(o, grid, axis, &grid->lines[axis]));
-  if (grid->node_count == 1 && grid->size > 1)
-    LAT_TRY(add_board(o, &grid->everyone, LAT_PENDING_SUM_BYTES, &grid->pending_sums.board));
-  o->regions = calloc((size_t)grid->node.size, REFS_PER_RANK * sizeof(lat_ref));
-  return o->regions ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
+  int sum_boards = grid->node_count > 1 || grid->size == 1 ? 0
+                   : grid->size <= LAT_TREE_RADIX          ? 1
+                                                           : LAT_NONBLOCKING_BOARDS;
+  for (int i = 0; i < sum_boards; i++)
+    LAT_TRY(add_board(o, &grid->everyone, LAT_NONBLOCKING_BYTES, &grid->pending_sums.boards[i]));
+  o->introductions = calloc((size_t)grid->node.size, sizeof *o->introductions);
+  o->localities = calloc((size_t)grid->node.size, sizeof *o->localities);
+  return o->introductions && o->localities ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
 }
 
 static lat_team *team_of_board(const opening *o, int board) {
   return o->teams[board < o->team_count ? board : 0];
 }
 
-static void list_members(const opening *o, int index) {
+static lat_status list_members(const opening *o, int index) {
   lat_team *team = team_of_board(o, index);
   const lat_grid *grid = team->grid;
   lat_board *board = o->boards[index];
@@ -119,11 +129,16 @@ static void list_members(const opening *o, int index) {
     if (rank < 0) continue;
     if (i == grid->node.rank) board->me = board->size;
     team->members[board->size] = rank;
-    const lat_ref *theirs = o->regions + (size_t)i * REFS_PER_RANK;
+    const introduction *theirs = &o->introductions[i];
+    o->localities[board->size] = theirs->locality;
     board->members[board->size++] =
-        (lat_board_member){lat_arena_at(&grid->arena, theirs[index]),
-                           (lat_call_log *)lat_arena_at(&grid->arena, theirs[LOG])};
+        (lat_board_member){lat_arena_at(&grid->arena, theirs->boards[index]),
+                           .log = (lat_call_log *)lat_arena_at(&grid->arena, theirs->log)};
   }
+  for (lat_tree_order order = 0; order < LAT_ORDER_COUNT && board == &team->board; order++)
+    if (!lat_tree_make(&team->trees[order], order, o->localities, board->size, board->me))
+      return LAT_OUT_OF_MEMORY("a board");
+  return LAT_OK;
 }
 
 /* Collective over the node. Without shared memory each board is left with this rank alone. */
@@ -138,14 +153,16 @@ static lat_status share_boards(const opening *o, lat_grid *grid) {
   char *memory = lat_arena_alloc_sparse(&grid->arena, bytes);
   if (!memory) return LAT_OK;
 
-  lat_ref mine[REFS_PER_RANK] = {[LOG] = lat_arena_ref(&grid->arena, memory + log_start, 1)};
+  introduction mine = {.log = lat_arena_ref(&grid->arena, memory + log_start, 1)};
+  if (grid->node.size > LAT_TREE_RADIX) mine.locality = lat_locality_of_thread();
   if (bytes) grid->calls.log = (lat_call_log *)(memory + log_start);
   for (int i = 0; i < o->board_count; i++)
-    if (starts[i + 1] > starts[i]) mine[i] = lat_arena_ref(&grid->arena, memory + starts[i], 1);
-  LAT_TRY(LAT_MPI(MPI_Allgather(mine, REFS_PER_RANK, MPI_UINT64_T, o->regions, REFS_PER_RANK,
-                                MPI_UINT64_T, grid->node.comm)));
+    if (starts[i + 1] > starts[i])
+      mine.boards[i] = lat_arena_ref(&grid->arena, memory + starts[i], 1);
+  LAT_TRY(LAT_MPI(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, o->introductions, sizeof mine,
+                                MPI_BYTE, grid->node.comm)));
   for (int i = 0; i < o->board_count; i++)
-    if (mine[i]) list_members(o, i);
+    if (mine.boards[i]) LAT_TRY(list_members(o, i));
   return LAT_OK;
 }
 
@@ -169,9 +186,12 @@ static lat_status find_leaders(const opening *o) {
   for (int i = 0; i < o->team_count; i++) {
     lat_team *team = o->teams[i];
     if (lat_team_is_one_board(team)) continue;
-    int leads = lat_team_leads(team);
-    status = lat_first_failure(status, LAT_MPI(MPI_Allreduce(&leads, &team->leader_count, 1,
-                                                             MPI_INT, MPI_SUM, team->comm)));
+    int leads = lat_team_leads(team), members = team->board.size;
+    int counts[2] = {leads, team->members[members - 1] - team->members[0] >= members};
+    lat_keep_failure(&status,
+                     LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, counts, 2, MPI_INT, MPI_SUM, team->comm)));
+    team->leader_count = counts[0];
+    team->nodes_interleave = counts[1] > 0;
     status = lat_first_failure(
         status, LAT_MPI(MPI_Comm_split(team->comm, leads ? 0 : MPI_UNDEFINED, 0, &team->leaders)));
   }
@@ -185,7 +205,8 @@ lat_status lat_teams_open(lat_grid *grid) {
   if (status == LAT_OK) status = lat_grid_agree(grid, find_leaders(&o));
   for (int i = 0; i < o.team_count; i++)
     if (o.lines[i] != MPI_GROUP_NULL) MPI_Group_free(&o.lines[i]);
-  free(o.regions);
+  free(o.introductions);
+  free(o.localities);
   return status;
 }
 
@@ -195,6 +216,7 @@ static void close_team(lat_team *team) {
   if (team->leaders != MPI_COMM_NULL) MPI_Comm_free(&team->leaders);
   if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
   free(team->board.members);
+  for (int order = 0; order < LAT_ORDER_COUNT; order++) lat_tree_free(&team->trees[order]);
   free(team->members);
   free(team->bundles);
   free(team->node_table);
@@ -203,7 +225,7 @@ static void close_team(lat_team *team) {
 void lat_teams_close(lat_grid *grid) {
   close_team(&grid->everyone);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) close_team(&grid->lines[axis]);
-  free(grid->pending_sums.board.members);
+  for (int i = 0; i < LAT_NONBLOCKING_BOARDS; i++) free(grid->pending_sums.boards[i].members);
 }
 
 int lat_grid_rank_of_member(const lat_team *team, int member) {

@@ -3,15 +3,12 @@
 #ifndef LAT_TEAM_H
 #define LAT_TEAM_H
 
+#include "lattice/collective/intranode/nonblocking.h"
 #include "lattice/collective/signature.h"
-#include "lattice/core/sizes.h"
-#include "lattice/core/types.h"
-#include "shm/sync/board.h"
 
 #include <latcomm/grid.h>
 #include <latcomm/request.h>
 
-#define LAT_TEAM_SLOT_BYTES ((size_t)64 << 10)
 #define LAT_KNOWN_ROOTS 32
 
 typedef struct {
@@ -20,8 +17,10 @@ typedef struct {
   MPI_Comm comm;
   lat_board board; /* of size 1, without members, for a rank that shares with nobody */
   int *members;    /* the team ranks on the board, ascending */
+  lat_tree trees[LAT_ORDER_COUNT];
   int leader_count;
-  MPI_Comm leaders; /* on leaders, if there are several */
+  bool nodes_interleave; /* the ranks of some node are not consecutive */
+  MPI_Comm leaders;      /* on leaders, if there are several */
 
   struct {
     int root, leader;
@@ -34,11 +33,9 @@ typedef struct {
 } lat_team;
 
 /** Non-blocking sums on a grid of one node. */
-#define LAT_PENDING_SUMS (LAT_BOARD_DEPTH / 2)
-#define LAT_PENDING_SUM_BYTES ((size_t)2048)
 typedef struct {
-  lat_board board;
-  lat_request *unread[LAT_PENDING_SUMS]; /* by round */
+  lat_board boards[LAT_NONBLOCKING_BOARDS];
+  lat_request *unread[LAT_MOST_IN_FLIGHT]; /* by round */
 } lat_pending_sums;
 
 /** Collective, and fails together. Close them even then. */
@@ -60,31 +57,26 @@ static inline bool lat_team_is_one_board(const lat_team *team) {
 }
 static inline bool lat_team_leads(const lat_team *team) { return team->board.me == 0; }
 
-/** A reduction of valid arguments over the whole team, within a call that has begun. */
-lat_status lat_team_reduce(lat_team *team, void *values, size_t count, lat_type type, lat_op op);
+/* Steps within a call that has begun. */
 
-/* Steps among the members of the board, within a call that has begun. */
-
-/** The board has several members. With a count of 0, a barrier. */
-lat_status lat_node_reduce(lat_team *team, void *values, size_t count, size_t size,
-                           const lat_combiner *combiner);
+/** A reduction over the whole team, of one element or more. */
+lat_status lat_team_reduce(lat_team *team, void *values, size_t count, const lat_reducer *reducer);
 
 /** Waits until all members are in this call. It comes before a step in which all of them call MPI,
  *  where a mismatch would go unnoticed. */
-static inline lat_status lat_node_check_in(lat_team *team) {
-  return lat_team_shares(team) ? lat_node_reduce(team, NULL, 0, 1, NULL) : LAT_OK;
-}
+lat_status lat_node_check_in(lat_team *team);
 
 /** Hands the leader's result to the other members or, if its `status` is a failure, that. */
 lat_status lat_node_share_result(lat_team *team, void *data, size_t bytes, lat_status status);
 
-/** The failure, if any, that a member has published in this round in place of its result. */
-lat_status lat_node_read_status(const lat_team *team, int member);
+/** Puts this rank's number before the last message, which is to be handed to other ranks. */
+void lat_sign_failure(const lat_team *team);
 
 /** The checks that all reductions share. */
 static inline lat_status lat_check_reduction(const void *values, size_t count, lat_type type,
-                                             lat_op op, const lat_combiner **combiner) {
-  LAT_TRY(lat_find_combiner(type, op, combiner));
+                                             lat_op op) {
+  const lat_combiner *combiner = NULL;
+  LAT_TRY(lat_find_combiner(type, op, &combiner));
   LAT_REQUIRE(values || !count, "values is NULL");
   size_t bytes = 0;
   return lat_multiply_sizes(count, lat_element_bytes(type), "count", &bytes);

@@ -22,9 +22,9 @@ typedef float _Complex complex_f32;
 #define LOGICAL_OR(W, a, b) (((a) != 0) | ((b) != 0))
 /* NaN wins, and -0 is below +0, so that the order of the operands does not matter. */
 #define REAL_MIN(W, a, b)                                                                          \
-  (((b) < (a)) | isnan(b) | (((b) == (a)) & (copysign(1, b) < 0)) ? (b) : (a))
+  (((b) < (a)) | isnan(b) | (((b) == (a)) & (copysign(1, (double)(b)) < 0)) ? (b) : (a))
 #define REAL_MAX(W, a, b)                                                                          \
-  (((b) > (a)) | isnan(b) | (((b) == (a)) & (copysign(1, b) > 0)) ? (b) : (a))
+  (((b) > (a)) | isnan(b) | (((b) == (a)) & (copysign(1, (double)(b)) > 0)) ? (b) : (a))
 
 /* X(type's name, C type, arithmetic type, operator's name, formula, identity) */
 #define ARITHMETIC(X, N, T, W) X(N, T, W, SUM, SUM, 0) X(N, T, W, PRODUCT, PRODUCT, 1)
@@ -42,6 +42,7 @@ typedef float _Complex complex_f32;
 #define EVERY_PAIR(X)                                                                              \
   REAL(X, F64, double)                                                                             \
   REAL(X, F32, float)                                                                              \
+  REAL(X, LONG_DOUBLE, long double)                                                                \
   ARITHMETIC(X, COMPLEX_F64, complex_f64, complex_f64)                                             \
   ARITHMETIC(X, COMPLEX_F32, complex_f32, complex_f32)                                             \
   INTEGER(X, I32, int32_t, uint32_t, INT32_MIN, INT32_MAX)                                         \
@@ -86,9 +87,9 @@ size_t lat_type_size(lat_type type) { return lat_element_bytes(type); }
 
 const char *lat_type_name(lat_type type) {
   static const char *const names[LAT_TYPE_LIMIT] = {
-      NAMED(LAT_F64),         NAMED(LAT_F32), NAMED(LAT_COMPLEX_F64),
-      NAMED(LAT_COMPLEX_F32), NAMED(LAT_I32), NAMED(LAT_I64),
-      NAMED(LAT_U32),         NAMED(LAT_U64), NAMED(LAT_BYTE)};
+      NAMED(LAT_F64),  NAMED(LAT_F32),        NAMED(LAT_COMPLEX_F64), NAMED(LAT_COMPLEX_F32),
+      NAMED(LAT_I32),  NAMED(LAT_I64),        NAMED(LAT_U32),         NAMED(LAT_U64),
+      NAMED(LAT_BYTE), NAMED(LAT_LONG_DOUBLE)};
   return names[type];
 }
 

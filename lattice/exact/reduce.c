@@ -17,7 +17,8 @@ static lat_status reduce_batch(lat_grid *grid, const lat_accumulator *accumulato
         accumulators && sums ? accumulators[i] : (lat_accumulator){.words[LAT_WORD_SPOILT] = 1};
     lat_digits_carry(&totals[i]);
   }
-  LAT_TRY(lat_team_reduce(&grid->everyone, totals, count * LAT_WORD_COUNT, LAT_I64, LAT_SUM));
+  lat_reducer sum = lat_reducer_of(LAT_I64, LAT_SUM);
+  LAT_TRY(lat_team_reduce(&grid->everyone, totals, count * LAT_WORD_COUNT, &sum));
   for (size_t i = 0; i < count; i++) {
     LAT_REQUIRE(sums && !totals[i].words[LAT_WORD_SPOILT],
                 "the arguments of an exact sum are NULL or wrong on some rank");

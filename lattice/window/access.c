@@ -83,7 +83,9 @@ typedef struct {
 static MPI_Op trusted_operator(lat_type type, lat_op op) {
   bool is_signed = type == LAT_I32 || type == LAT_I64;
   switch (op) {
-  case LAT_SUM: return type == LAT_BYTE || lat_is_complex(type) ? MPI_OP_NULL : MPI_SUM;
+  case LAT_SUM:
+    return type == LAT_BYTE || type == LAT_LONG_DOUBLE || lat_is_complex(type) ? MPI_OP_NULL
+                                                                               : MPI_SUM;
   case LAT_MIN: return is_signed ? MPI_MIN : MPI_OP_NULL;
   case LAT_MAX: return is_signed ? MPI_MAX : MPI_OP_NULL;
   case LAT_XOR: return BITWISE_IS_SOUND ? MPI_BXOR : MPI_OP_NULL;

@@ -4,10 +4,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* What lies within LAT_LINE crosses between cores together. What different ranks write is kept
+ * LAT_LINE_PAIR apart, because x86 prefetches lines in pairs, and because one aarch64 program may
+ * meet lines of 64 bytes (Neoverse), 128 (Apple) or 256 (A64FX). */
+#if defined(__powerpc64__)
+#define LAT_LINE ((size_t)128)
+#else
 #define LAT_LINE ((size_t)64)
+#endif
 
-/* Processors prefetch lines in pairs, so what different ranks write is kept this far apart. */
+#if defined(__aarch64__)
+#define LAT_LINE_PAIR ((size_t)256)
+#else
 #define LAT_LINE_PAIR (2 * LAT_LINE)
+#endif
 
 static inline void lat_prefetch_to_write(const char *address) {
 #ifdef __x86_64__

@@ -74,6 +74,10 @@ static bool can_place(void) {
   return has_numa;
 }
 
+int lat_numa_node_of_cpu(int cpu) {
+  return can_place() ? machine.node_of_cpu[cpu] : LAT_NO_NUMA_NODE;
+}
+
 static void set_policy(void *start, size_t bytes, lat_numa_nodes nodes) {
   /* The default mode clears what an earlier use of the range left, and defers to the thread. */
   int mode = nodes.count == 0 ? MPOL_DEFAULT : nodes.count == 1 ? MPOL_PREFERRED : MPOL_INTERLEAVE;
@@ -91,6 +95,11 @@ void lat_pages_clear_policy(void *start, size_t bytes) {
   if (bytes && can_place()) set_policy(start, bytes, (lat_numa_nodes){0});
 }
 #else
+int lat_numa_node_of_cpu(int cpu) {
+  (void)cpu;
+  return LAT_NO_NUMA_NODE;
+}
+
 void lat_pages_place(void *start, size_t bytes) { (void)start, (void)bytes; }
 void lat_pages_clear_policy(void *start, size_t bytes) { (void)start, (void)bytes; }
 #endif

@@ -24,6 +24,9 @@ typedef struct {
 /** The nodes that have memory and hold any of these CPUs. */
 lat_numa_nodes lat_home_nodes(const lat_topology *topology, const cpu_set_t *cpus);
 
+/** On this machine; LAT_NO_NUMA_NODE if unknown. */
+int lat_numa_node_of_cpu(int cpu);
+
 /** Says where the pages that the range touches go when they are first used. A policy that the
  *  calling thread has set decides. Otherwise they prefer the rank's home node, or are interleaved
  *  if its threads have several. Where that is not allowed, the first touch decides. */

@@ -22,14 +22,18 @@ bool lat_board_await(lat_board *board, int member, uint64_t round) {
   return true;
 }
 
-bool lat_board_prove(lat_board *board, uint64_t round) {
-  /* Each member costs a cache miss, so first try for a later round, which frees several slots. */
-  uint64_t proven = round + LAT_BOARD_DEPTH / 2;
-  for (int member = 0; member < board->size; member++) {
-    if (member == board->me || (proven > round && lat_board_has(board, member, proven))) continue;
-    proven = round;
-    if (!lat_board_await(board, member, round)) return false;
+bool lat_board_reclaim(lat_board *board) {
+  uint64_t index = board->round % LAT_BOARD_DEPTH, needed = board->payloads[index].round + 1;
+  lat_member_set readers = board->payloads[index].readers;
+  for (int i = 0; i < readers.count; i++) {
+    int member = readers.list ? readers.list[i] : (readers.first + i * readers.step) % board->size;
+    uint64_t *seen = &board->members[member].seen;
+    if (member == board->me || *seen >= needed) continue;
+    /* Each look costs a cache miss, so first try for a later round, which frees several slots. */
+    uint64_t later = board->round - LAT_BOARD_DEPTH / 2 + 1;
+    bool is_ahead = lat_board_has(board, member, later);
+    if (!is_ahead && !lat_board_await(board, member, needed)) return false;
+    *seen = is_ahead ? later : needed;
   }
-  board->proven = proven;
   return true;
 }

@@ -1,16 +1,18 @@
 /* A board for collectives: in each round every member publishes its own slot, with or without a
  * payload, and reads the slots of those whose data it needs. A member publishes a round only when
- * it has finished reading the round before, which tells the others that they may reuse those slots.
+ * it has finished reading the round before, which tells the writers that they may reuse their
+ * slots. A writer names its readers, so that it has to ask only them.
  *
  * Members may be in calls that differ, by the program's mistake. So a payload is published with the
  * signature of its call, and a long wait consults the awaited member's call log. A wait that fails
- * leaves that member in `odd_member`; the caller must then stop using all its boards, and say
- * so in its own log. */
+ * leaves that member in `odd_member`; the caller must then stop using all its boards, and say so in
+ * its own log. */
 #ifndef LAT_SHM_BOARD_H
 #define LAT_SHM_BOARD_H
 
 #include "shm/sync/call_log.h"
 #include "shm/sync/slot.h"
+#include "shm/sync/tree.h"
 #include "shm/sync/wait.h"
 
 #define LAT_BOARD_DEPTH 8
@@ -18,21 +20,36 @@
 typedef struct {
   char *slots; /* LAT_BOARD_DEPTH of them, zeroed */
   lat_call_log *log;
+  uint64_t seen; /* a round that the member is known to have published */
 } lat_board_member;
 
+/** One member's view. */
 typedef struct {
   lat_board_member *members;
   int me, size;
   size_t slot_size;
+  const lat_tree *trees; /* one for each lat_tree_order */
   lat_call_id call;
   uint64_t round;
-  uint64_t proven;   /* every member is known to have published this round */
-  lat_waiter waiter; /* each wait starts as a copy of it */
+  uint64_t proven; /* every member is known to have published this round */
+  struct {
+    uint64_t round;
+    lat_member_set readers;
+  } payloads[LAT_BOARD_DEPTH]; /* the last in each of this member's slots */
+  lat_waiter waiter;           /* each wait starts as a copy of it */
   int odd_member;
 } lat_board;
 
 static inline size_t lat_board_region_size(size_t capacity) {
   return LAT_BOARD_DEPTH * lat_slot_size(capacity);
+}
+
+static inline lat_member_set lat_one_member(int member) {
+  return (lat_member_set){.count = 1, .first = member};
+}
+
+static inline lat_member_set lat_all_members(const lat_board *board) {
+  return (lat_member_set){.count = board->size, .step = 1};
 }
 
 static inline lat_slot *lat_board_slot(const lat_board *board, int member, uint64_t round) {
@@ -49,26 +66,33 @@ bool lat_board_is_missing(const lat_board *board, int member, uint64_t round, la
 /** Waits until the member has published that round. */
 bool lat_board_await(lat_board *board, int member, uint64_t round);
 
-/** Waits until every member has published `round`. */
-bool lat_board_prove(lat_board *board, uint64_t round);
+/** Waits until the readers of the last payload in this round's slot have finished with it. */
+bool lat_board_reclaim(lat_board *board);
 
 /** Starts the next round. */
 static inline void lat_board_advance(lat_board *board) { board->round++; }
 
-/** Where to write this round's payload, once nobody can still be reading that slot. NULL if the
- *  wait fails. */
-static inline char *lat_board_outbox(lat_board *board, size_t bytes) {
-  if (board->round >= board->proven + LAT_BOARD_DEPTH &&
-      !lat_board_prove(board, board->round - LAT_BOARD_DEPTH + 1))
-    return NULL;
-  return lat_slot_payload(lat_board_slot(board, board->me, board->round), bytes);
+/** Where to write this round's payload, which only `readers` may read. NULL if the wait for the
+ *  slot fails. */
+static inline char *lat_board_outbox(lat_board *board, size_t bytes, lat_member_set readers) {
+  uint64_t round = board->round, index = round % LAT_BOARD_DEPTH;
+  if (board->payloads[index].round >= board->proven && !lat_board_reclaim(board)) return NULL;
+  board->payloads[index].round = round;
+  board->payloads[index].readers = readers;
+  return lat_slot_payload(lat_board_slot(board, board->me, round), bytes);
 }
 
-/** Publishes the outbox. `status` is 0 unless the writer has failed. */
+/** `status` is 0 unless the writer has failed. */
+static inline void lat_board_slot_publish(lat_slot *slot, uint64_t round, lat_call_id call,
+                                          uint8_t status) {
+  slot->digest = (int64_t)(call.signature | status);
+  lat_signal_set(&slot->signal, round);
+}
+
+/** Publishes the outbox. */
 static inline void lat_board_publish(lat_board *board, uint8_t status) {
-  lat_slot *slot = lat_board_slot(board, board->me, board->round);
-  slot->digest = (int64_t)(board->call.signature | status);
-  lat_signal_set(&slot->signal, board->round);
+  lat_board_slot_publish(lat_board_slot(board, board->me, board->round), board->round, board->call,
+                         status);
 }
 
 /** Publishes a round in which nobody reads this member. It needs no outbox, since it leaves all of
@@ -91,12 +115,18 @@ static inline bool lat_board_slot_matches(const lat_slot *slot, lat_call_id call
 
 /** Waits for a member's payload of this round. NULL if the member is in a different call. */
 static inline const char *lat_board_inbox(lat_board *board, int member, size_t bytes) {
-  lat_slot *slot = lat_board_slot(board, member, board->round);
-  if (lat_signal_get(&slot->signal) < board->round && !lat_board_await(board, member, board->round))
-    return NULL;
+  uint64_t round = board->round;
+  lat_slot *slot = lat_board_slot(board, member, round);
+  if (lat_signal_get(&slot->signal) < round && !lat_board_await(board, member, round)) return NULL;
+  board->members[member].seen = round;
   if (lat_board_slot_matches(slot, board->call)) return lat_slot_payload(slot, bytes);
   board->odd_member = member;
   return NULL;
+}
+
+/** What lat_board_inbox gave in the round before. It stays until this member publishes again. */
+static inline const char *lat_board_last_inbox(const lat_board *board, int member, size_t bytes) {
+  return lat_slot_payload(lat_board_slot(board, member, board->round - 1), bytes);
 }
 
 /** What the member published with the payload that lat_board_inbox has given. */
@@ -104,7 +134,10 @@ static inline uint8_t lat_board_status(const lat_board *board, int member) {
   return (uint8_t)lat_board_slot(board, member, board->round)->digest;
 }
 
-/** Notes that every member has published this round, which saves lat_board_prove the check. */
-static inline void lat_board_all_arrived(lat_board *board) { board->proven = board->round; }
+/** Notes that every member has published that round, which saves asking the readers of earlier
+ *  ones. */
+static inline void lat_board_all_published(lat_board *board, uint64_t round) {
+  board->proven = round;
+}
 
 #endif

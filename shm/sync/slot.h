@@ -6,7 +6,7 @@
 #include "shm/memory/align.h"
 #include "shm/sync/signal.h"
 
-#define LAT_SLOT_INLINE_BYTES ((size_t)48)
+#define LAT_SLOT_INLINE_BYTES (LAT_LINE - sizeof(lat_slot))
 
 typedef struct {
   lat_signal signal;

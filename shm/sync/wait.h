@@ -38,7 +38,9 @@ static inline void lat_pause(void) {
 #if defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
-  __asm__ volatile("yield");
+  __asm__ volatile("isb"); /* `yield` takes no time on a core without hardware threads */
+#elif defined(__powerpc64__)
+  __asm__ volatile("or 1,1,1\n\tor 2,2,2"); /* low thread priority, then the normal one again */
 #endif
 }
 

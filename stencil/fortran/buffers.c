@@ -141,6 +141,23 @@ lat_status lat_fortran_allreduce_along(lat_grid *grid, const CFI_cdesc_t *axis,
   return lat_fortran_explain_int(wrong, explain(&b, status));
 }
 
+lat_status lat_fortran_allreduce_with(lat_grid *grid, const CFI_cdesc_t *values,
+                                      lat_combine_function *combine, void *const *context) {
+  buffer b = read_buffer(values, "values");
+  return explain(&b, lat_allreduce_with(grid, b.data, b.count, values->elem_len, combine,
+                                        context ? *context : NULL));
+}
+
+lat_status lat_fortran_allreduce_located(lat_grid *grid, const CFI_cdesc_t *values,
+                                         const CFI_cdesc_t *places, lat_op op) {
+  buffer b = read_numbers(values, op), labels = read_buffer(places, "places");
+  if (!labels.fault && (places->type != CFI_type_int64_t || labels.count != b.count))
+    spoil(&labels, "must hold one 64-bit integer for each of the values");
+  lat_status status =
+      lat_allreduce_located(grid, b.data, labels.data, labels.fault ? 1 : b.count, b.type, op);
+  return explain(&b, explain(&labels, status));
+}
+
 lat_status lat_fortran_allreduce_begin(lat_grid *grid, const CFI_cdesc_t *values, lat_op op,
                                        lat_request **request) {
   buffer b = read_numbers(values, op);

@@ -55,6 +55,7 @@ lat_type lat_fortran_type(const CFI_cdesc_t *array) {
   case CFI_type_int64_t: return LAT_I64;
   default: break;
   }
+  if (array->type == CFI_type_long_double) return LAT_LONG_DOUBLE; /* may equal another code */
   if (!lat_fortran_is_logical(array)) return 0;
   size_t bytes = array->elem_len;
   return bytes == 1 ? LAT_BYTE : bytes == 4 ? LAT_I32 : bytes == 8 ? LAT_I64 : 0;

@@ -6,7 +6,16 @@ module latcomm_messages
   private
   public :: lat_send_to_recv_from, lat_send_to_recv_from_complete, lat_wait, &
             lat_barrier, lat_node_barrier, lat_allreduce, lat_global_sum, lat_allreduce_along, &
-            lat_scan, lat_exscan, lat_broadcast, lat_all_to_all, lat_gather, lat_allgather
+            lat_scan, lat_exscan, lat_broadcast, lat_all_to_all, lat_gather, lat_allgather, &
+            lat_allreduce_with, lat_allreduce_located, lat_combine_function
+
+  abstract interface
+    subroutine lat_combine_function(lower, upper, count, context) bind(c)
+      import
+      type(c_ptr), value :: lower, upper, context
+      integer(c_size_t), value :: count
+    end subroutine
+  end interface
 
   interface
     integer(c_int) function lat_send_to_recv_from(grid, send, dest, recv, source, tag) &
@@ -49,6 +58,21 @@ module latcomm_messages
       type(lat_grid), value :: grid
       type(*), intent(in) :: axis(..)
       type(*), intent(inout) :: values(..)
+      integer(c_int), value :: op
+    end function
+    integer(c_int) function lat_allreduce_with(grid, values, combine, context) &
+        bind(c, name='lat_fortran_allreduce_with')
+      import
+      type(lat_grid), value :: grid
+      type(*), intent(inout) :: values(..)
+      procedure(lat_combine_function) :: combine
+      type(c_ptr), intent(in), optional :: context
+    end function
+    integer(c_int) function lat_allreduce_located(grid, values, places, op) &
+        bind(c, name='lat_fortran_allreduce_located')
+      import
+      type(lat_grid), value :: grid
+      type(*), intent(inout) :: values(..), places(..)
       integer(c_int), value :: op
     end function
     integer(c_int) function lat_scan(grid, values, op) bind(c, name='lat_fortran_scan')

@@ -12,7 +12,7 @@ module latcomm_types
     enumerator :: LAT_OK = 0, LAT_ERR_ARGUMENT, LAT_ERR_MISMATCH, LAT_ERR_STATE, LAT_ERR_MEMORY, &
                   LAT_ERR_MPI, LAT_ERR_LIMIT, LAT_ERR_IO, LAT_ERR_CHECK
     enumerator :: LAT_F64 = 1, LAT_F32, LAT_COMPLEX_F64, LAT_COMPLEX_F32, LAT_I32, LAT_I64, &
-                  LAT_U32, LAT_U64, LAT_BYTE
+                  LAT_U32, LAT_U64, LAT_BYTE, LAT_LONG_DOUBLE
     enumerator :: LAT_SUM = 1, LAT_MIN, LAT_MAX, LAT_XOR, LAT_PRODUCT, LAT_BIT_AND, LAT_BIT_OR, &
                   LAT_LOGICAL_AND, LAT_LOGICAL_OR
     enumerator :: LAT_DEFAULT = 0, LAT_ON, LAT_OFF

@@ -86,6 +86,7 @@ static lat_status check_attribute(const lat_file *file, const lat_hdf5_request *
   LAT_REQUIRE(request->values || (writes(request) && !lat_grid_is_boss(file->grid)), "%s is NULL",
               is_text ? "text" : "values");
   LAT_REQUIRE(lat_type_size(request->type), "type is %d, which is no lat_type", (int)request->type);
+  LAT_REQUIRE(request->type != LAT_LONG_DOUBLE, "type is LAT_LONG_DOUBLE, which files cannot hold");
   LAT_REQUIRE(request->count > 0 && request->count <= INT32_MAX,
               "%s is %zu, but must be 1 to 2^31 - 1", is_text ? "room" : "count", request->count);
   return LAT_OK;

@@ -21,6 +21,7 @@ static bool is_aligned(lat_type type, const void *data) {
 static lat_status check(const lat_domain *domain, const lat_field_desc *desc) {
   LAT_REQUIRE_SET(desc);
   LAT_TRY(lat_check_type(desc->type));
+  LAT_REQUIRE(desc->type != LAT_LONG_DOUBLE, "type is LAT_LONG_DOUBLE, which fields cannot hold");
   LAT_REQUIRE(desc->components >= 0, "components is %d, but must not be negative",
               desc->components);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {

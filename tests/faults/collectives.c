@@ -25,6 +25,20 @@ static result sum_along(size_t count) {
   return (result){lat_allreduce_along(grid, 0, out, count, LAT_I64, LAT_SUM), count, RANKS};
 }
 
+static void add(const void *lower, void *upper, size_t count, void *context) {
+  (void)context;
+  for (size_t i = 0; i < count; i++) ((int64_t *)upper)[i] += ((const int64_t *)lower)[i];
+}
+
+static result sum_by_function(size_t count) {
+  return (result){lat_allreduce_with(grid, out, count, sizeof *out, add, NULL), count, RANKS};
+}
+
+static result located_maximum(size_t count) {
+  for (size_t i = 0; i < count; i++) in[i] = out[i] = world_rank;
+  return (result){lat_allreduce_located(grid, in, out, count, LAT_I64, LAT_MAX), count, RANKS - 1};
+}
+
 static result sum_without_blocking(size_t count) {
   lat_request *request = NULL;
   OK(lat_allreduce_begin(grid, out, count, LAT_I64, LAT_SUM, &request));
@@ -63,6 +77,7 @@ typedef struct {
   result (*call)(size_t count);
   size_t count;
   bool through_leader; /* the whole of the first node depends on its leader's calls */
+  bool needs_datatype; /* a leader that could not make it would never reach the others */
 } collective;
 
 static lat_status call_and_check(const collective *c) {
@@ -78,6 +93,7 @@ static bool fail_call(const collective *c, long call) {
   /* A new grid, because the first call of some kinds has a set-up of its own. */
   OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 1, .node_size = 2}, &grid));
   OK(sum_without_blocking(0).status); /* leaves a spare request, which cannot then be refused */
+  if (c->needs_datatype) OK(call_and_check(c));
   shim.failed = NULL;
   shim.spares_posting = true;
   shim.countdown = world_rank == 0 ? call : 0;
@@ -96,18 +112,21 @@ static bool fail_call(const collective *c, long call) {
 }
 
 MPI_TEST_ONCE(injected, a_leaders_failure_reaches_its_node, "4") {
-  static const collective collectives[] = {{"a barrier", barrier, 0, true},
-                                           {"a sum", sum, 1, true},
-                                           {"a long sum", sum, LONG, true},
-                                           {"a sum along an axis", sum_along, 3, true},
-                                           {"an exact sum", exact_sum, 1, true},
-                                           {"a broadcast", broadcast, 1, true},
-                                           {"a long broadcast", broadcast, LONG, true},
-                                           {"a bundled all-to-all", all_to_all, 2, true},
-                                           {"a long all-to-all", all_to_all, LONG, false},
-                                           {"a non-blocking sum", sum_without_blocking, 3, false},
-                                           {"a scan", scan, 3, false},
-                                           {"a gather", gather, 2, false}};
+  static const collective collectives[] = {
+      {"a barrier", barrier, 0, .through_leader = true},
+      {"a sum", sum, 1, .through_leader = true},
+      {"a long sum", sum, LONG, .through_leader = true},
+      {"a sum along an axis", sum_along, 3, .through_leader = true},
+      {"a reduction with places", located_maximum, 3, true, .needs_datatype = true},
+      {"a reduction by a function", sum_by_function, 3, true, .needs_datatype = true},
+      {"an exact sum", exact_sum, 1, .through_leader = true},
+      {"a broadcast", broadcast, 1, .through_leader = true},
+      {"a long broadcast", broadcast, LONG, .through_leader = true},
+      {"a bundled all-to-all", all_to_all, 2, .through_leader = true},
+      {"a long all-to-all", all_to_all, LONG, .through_leader = false},
+      {"a non-blocking sum", sum_without_blocking, 3, .through_leader = false},
+      {"a scan", scan, 3, .through_leader = false},
+      {"a gather", gather, 2, .through_leader = false}};
   for (size_t i = 0; i < sizeof collectives / sizeof *collectives; i++) {
     long call = 1;
     while (fail_call(&collectives[i], call)) call++;

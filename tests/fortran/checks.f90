@@ -33,3 +33,27 @@ contains
     call lat_check(lat_grid_create(MPI_COMM_WORLD, desc, torus))
   end function
 end module
+
+!> An operation that does not commute, for lat_allreduce_with.
+module numerals
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  type, bind(c) :: numeral
+    integer(c_int) :: value, digits
+  end type
+
+contains
+
+  subroutine append_digits(lower, upper, count, context) bind(c)
+    type(c_ptr), value :: lower, upper, context
+    integer(c_size_t), value :: count
+    type(numeral), pointer :: left(:), right(:)
+    integer(c_int), pointer :: base
+    call c_f_pointer(lower, left, [count])
+    call c_f_pointer(upper, right, [count])
+    call c_f_pointer(context, base)
+    right%value = left%value*base**right%digits + right%value
+    right%digits = left%digits + right%digits
+  end subroutine
+end module

@@ -1,6 +1,7 @@
 !> Exchanges and collectives on a ring of 4 ranks.
 program messages
   use checks
+  use numerals, only: numeral, append_digits
   use mpi_f08, only: MPI_PROC_NULL
   implicit none
   integer, parameter :: nobody = MPI_PROC_NULL
@@ -16,6 +17,7 @@ program messages
   call a_refusal_reaches_every_rank()
   call integers_of_any_kind()
   call reductions()
+  call reductions_of_ones_own()
   call logicals()
   call copies()
   call lat_check(lat_grid_destroy(grid))
@@ -178,6 +180,27 @@ contains
     call expect(abs(z - (6, 4)) < 1e-12 .and. all(abs(w - (4, 6)) < 1e-6), 'complex numbers')
     call expect(long == 15*2_c_int64_t**40, 'long integers')
     call expect(all(ranks == [(me + 1)*(me + 2)/2, me*(me + 1)/2, 24]), 'scans')
+  end subroutine
+
+  subroutine reductions_of_ones_own()
+    integer(c_int), target :: base
+    integer(c_int64_t) :: places(2)
+    type(numeral) :: numbers(2)
+    real(c_double) :: values(2)
+    real(c_long_double) :: precise
+    base = 10
+    numbers = [numeral(me + 1, 1), numeral(9 - me, 1)]
+    call lat_check(lat_allreduce_with(grid, numbers, append_digits, c_loc(base)))
+    call expect(all(numbers%value == [1234, 9876]), 'a function, in rank order')
+    values = [me, mod(me + 1, 2)]
+    places = 100 + me
+    call lat_check(lat_allreduce_located(grid, values, places, LAT_MAX))
+    call expect(all(nint(values) == [3, 1]) .and. all(places == [103, 100]), 'places')
+    call refused(lat_allreduce_located(grid, values, places(1), LAT_MAX), 'for each of the values')
+    call refused(lat_allreduce_located(grid, values(1), base, LAT_MAX), '64-bit integer')
+    precise = merge(1.0_c_long_double, epsilon(precise), me == 0)
+    call lat_check(lat_global_sum(grid, precise))
+    call expect(nint((precise - 1)/epsilon(precise)) == 3, 'long double')
   end subroutine
 
   subroutine copies()

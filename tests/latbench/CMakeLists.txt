@@ -41,7 +41,8 @@ foreach(setting IN LISTS settings)
                    ${PROJECT_SOURCE_DIR}/scripts/survey ${setting} -g channels --only 32768
                    ${quickly})
 endforeach()
-set(others -g operators -g scans -g gathers -g exact -g messages -g requests -g phases -g windows)
+set(others -g operators -g user-reductions -g scans -g gathers -g exact -g messages -g requests
+  -g phases -g windows)
 latbench_verifies(others/1 1 survey ${others} --only 512)
 latbench_verifies(others/2 2 survey ${others} --only 8)
 latbench_verifies(others/3 3 survey ${others} --only 32768)

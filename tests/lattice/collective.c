@@ -124,7 +124,7 @@ MPI_TEST(reduce, along_an_axis_stays_on_its_line, "1 4 6") {
   OK(lat_grid_destroy(&grid));
 }
 
-MPI_TEST(reduce, many_in_flight_complete_in_any_order, ALL_RANK_COUNTS) {
+MPI_TEST(reduce, many_in_flight_complete_in_any_order, "1 2 3 4 9") {
   lat_grid *grid = ring_grid();
   enum { SUMS = 11, COUNT = 300 };
   static int64_t values[SUMS][COUNT];
@@ -212,7 +212,7 @@ MPI_TEST(barrier, holds_everyone_until_the_last_arrives, RANK_COUNTS) {
   OK(lat_grid_destroy(&grid));
 }
 
-MPI_TEST(broadcast, from_every_root_without_barriers_between, ALL_RANK_COUNTS) {
+MPI_TEST(broadcast, from_every_root_without_barriers_between, "1 2 3 4 9") {
   static const size_t sizes[] = {1, 48, 49, 9000, 700001};
   static char data[700002];
   lat_grid *grid = ring_grid();

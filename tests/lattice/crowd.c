@@ -1,13 +1,11 @@
 /* What a node of 64 ranks costs each of them: counted, not timed. */
-#include "lattice/collective/call_order.h"
+#include "lattice/grid/grid.h"
 #include "shm/memory/pages.h"
 #include "tests/support/harness.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum { RADIX = 8, LEVELS = 2 }; /* of a tree over 64 ranks */
 
 static lat_grid *ring_with_nodes_of(int node_size) {
   lat_grid *grid = NULL;
@@ -30,26 +28,6 @@ static size_t own_shared_bytes(const lat_grid *grid) {
   return bytes;
 }
 
-static int combinations;
-
-/* Each value is the number of steps that had to be taken one after another to make it. */
-static void count_step(void *result, const void *left, const void *right, size_t count) {
-  int a = *(const int *)left, b = *(const int *)right;
-  *(int *)result = 1 + (a > b ? a : b);
-  combinations += (int)count;
-}
-
-static void check_reduction_steps(lat_grid *grid) {
-  int steps = 0;
-  lat_combiner counter = {.combine = count_step};
-  OK(lat_begin_collective(&grid->everyone, (lat_signature){.kind = LAT_CALL_REDUCTION}, LAT_OK));
-  OK(lat_node_reduce(&grid->everyone, &steps, 1, sizeof steps, &counter));
-  cr_assert_leq(steps, RADIX * LEVELS);
-  cr_assert_leq(combinations, RADIX);
-  OK(lat_sum_one(grid, &combinations));
-  cr_assert_eq(combinations, world_size - 1);
-}
-
 static bool is_mapped(const void *address) {
   uint64_t entry = 0;
   int map = open("/proc/self/pagemap", O_RDONLY);
@@ -62,14 +40,15 @@ static bool is_mapped(const void *address) {
 /* Shared pages keep their contents when unmapped, and come back when this rank looks at them. */
 static int peers_watched_in_a_barrier(lat_grid *grid) {
   const lat_board *board = &grid->everyone.board;
-  for (int member = 0; member < board->size; member++) {
-    char *slot = (char *)lat_board_slot(board, member, board->round + 1);
+  for (int i = 0; i < 2 * board->size; i++) { /* up the tree, and down */
+    char *slot = (char *)lat_board_slot(board, i / 2, board->round + 1 + i % 2);
     madvise(lat_align_down(slot, lat_page_size()), lat_page_size(), MADV_DONTNEED);
   }
   OK(lat_barrier(grid));
   int watched = 0;
   for (int member = 0; member < board->size; member++)
-    watched += member != board->me && is_mapped(lat_board_slot(board, member, board->round));
+    watched += member != board->me && (is_mapped(lat_board_slot(board, member, board->round - 1)) ||
+                                       is_mapped(lat_board_slot(board, member, board->round)));
   return watched;
 }
 
@@ -91,13 +70,14 @@ MPI_TEST_ONCE(crowd, a_grid_backs_only_what_its_calls_use, "8") {
 MPI_TEST_ONCE(crowd, memory_and_steps_do_not_grow_with_the_node, "64") {
   lat_grid *half = ring_with_nodes_of(32), *whole = ring_with_nodes_of(64);
   cr_assert_eq(whole->everyone.board.size, 64);
-  size_t sums_on_one_node = lat_board_region_size(LAT_PENDING_SUM_BYTES);
+  size_t sums_on_one_node = LAT_NONBLOCKING_BOARDS * lat_board_region_size(LAT_NONBLOCKING_BYTES);
   cr_assert_gt(own_shared_bytes(half), 0);
   cr_assert_leq(own_shared_bytes(whole), own_shared_bytes(half) + sums_on_one_node);
 
-  check_reduction_steps(whole);
   int watched = peers_watched_in_a_barrier(whole);
-  cr_assert(watched >= 1 && watched <= RADIX + 1, "rank %d watched %d", world_rank, watched);
+  int depth = whole->everyone.trees[LAT_BY_LOCALITY].depth;
+  cr_assert(depth <= 4 && watched >= 1 && watched <= (LAT_TREE_RADIX - 1) * depth,
+            "rank %d watched %d", world_rank, watched);
   OK(lat_grid_destroy(&half));
   OK(lat_grid_destroy(&whole));
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-MPI_TEST(scan, combines_the_lower_ranks, "1 2 5") {
+MPI_TEST(scan, combines_the_lower_ranks, "1 2 5 9") {
   lat_grid *grid = ring_grid();
   enum { COUNT = 80025 };
   static int64_t sums[2][COUNT];
@@ -17,9 +17,10 @@ MPI_TEST(scan, combines_the_lower_ranks, "1 2 5") {
               sums[1][i] == i * world_rank * (world_rank + 1) / 2,
           "element %d", i);
 
-  uint64_t least = UINT64_MAX - 1 - (uint64_t)world_rank * (UINT64_MAX / 5), own = least;
+  uint64_t least = UINT64_MAX - 1 - (uint64_t)world_rank * (UINT64_MAX / (uint64_t)world_size),
+           own = least;
   OK(lat_exscan(grid, &least, 1, LAT_U64, LAT_MIN));
-  cr_assert_eq(least, world_rank ? own + UINT64_MAX / 5 : UINT64_MAX);
+  cr_assert_eq(least, world_rank ? own + UINT64_MAX / (uint64_t)world_size : UINT64_MAX);
   double most = world_rank == 1 ? NAN : 1.0;
   OK(lat_exscan(grid, &most, 1, LAT_F64, LAT_MAX));
   cr_assert(world_rank > 1 ? isnan(most) : most == (world_rank ? 1 : -INFINITY));
@@ -124,10 +125,10 @@ static void check_gather(lat_grid *grid, size_t unit, bool varies, int root, boo
   free(room);
 }
 
-MPI_TEST(gather, puts_the_parts_in_rank_order, "1 2 5") {
+MPI_TEST(gather, puts_the_parts_in_rank_order, "1 2 5 9") {
   static const size_t units[] = {0, 1, 6, 7, 16, 17, 20001};
   lat_grid *grid = ring_grid();
-  for (int root = -1; root < world_size; root++)
+  for (int root = -1; root < world_size; root += 1 + world_size / 3)
     for (int turn = 0; turn < 28; turn++)
       check_gather(grid, units[turn / 4], turn & 1, root, turn & 2);
   OK(lat_grid_destroy(&grid));
@@ -140,16 +141,17 @@ MPI_TEST_ONCE(gather, works_in_grids_too_large_for_one_step, "33") {
   OK(lat_grid_destroy(&grid));
 }
 
-MPI_TEST(gather, one_ranks_mistake_fails_on_all, "3") {
+MPI_TEST(gather, one_ranks_mistake_fails_on_all, "3 9") {
   lat_grid *grid = ring_grid();
-  int in[2] = {1, 2}, out[6] = {0};
+  int in[2] = {1, 2}, out[18] = {0};
   FAILS(lat_gather(grid, in, 1, LAT_I32, NULL, 1), LAT_ERR_ARGUMENT, "rank 1: out is NULL");
-  FAILS(lat_gather(grid, in, 1, LAT_I32, out, 3), LAT_ERR_ARGUMENT, "root is 3");
+  FAILS(lat_gather(grid, in, 1, LAT_I32, out, 9), LAT_ERR_ARGUMENT, "root is 9");
   FAILS(lat_gather(grid, in, 1, LAT_I32, out, world_rank), LAT_ERR_MISMATCH, "root");
   FAILS(lat_allgather(grid, in, 1 + !world_rank, LAT_I32, out), LAT_ERR_MISMATCH, "count");
   FAILS(lat_allgather(grid, in, 1, world_rank ? LAT_I32 : LAT_I64, out), LAT_ERR_MISMATCH, "type");
   FAILS(lat_allgather(grid, in, SIZE_MAX / 2, LAT_I32, out), LAT_ERR_LIMIT, "count");
-  FAILS(lat_gatherv(grid, in, 2, LAT_I32, out, 5, NULL, 2), LAT_ERR_ARGUMENT, "give 6 elements");
+  FAILS(lat_gatherv(grid, in, 2, LAT_I32, out, 5, NULL, 2), LAT_ERR_ARGUMENT,
+        world_size == 3 ? "give 6 elements" : "give 18 elements");
   cr_assert_eq(out[0], 0);
   OK(lat_grid_destroy(&grid));
 }

@@ -1,50 +1,48 @@
 /* The board of shm/sync/board.h under any sequence of flat reductions, tree reductions and
- * broadcasts (lattice/collective/node_reduce.c and broadcast.c). A reduction in shares and an
- * all-to-all are rounds like the flat one. The tree here is a chain, so that it has a middle.
+ * broadcasts (lattice/collective/intranode). Shares, scans, gathers and all-to-alls are rounds like
+ * these, with other readers. The tree here is a chain, so that it has a middle, which forwards.
  * models/mismatch has the calls that differ. */
 #include "common.inc"
 
 #define WITHOUT_WAIT_FOR_PAYLOAD 1 /* lat_board_inbox does not wait */
-#define WITHOUT_PROOF 2            /* a root that runs ahead does not wait for its readers */
-#define WITHOUT_LAST_OF_PROOF 3    /* it waits for one round too few */
-#define WITHOUT_EMPTY_PUBLISH 4    /* the readers of a broadcast do not publish */
+#define WITHOUT_RECLAIM 2          /* a writer that runs ahead does not wait for its readers */
+#define WITHOUT_LAST_OF_RECLAIM 3  /* it waits for one round too few */
+#define WITHOUT_EMPTY_PUBLISH 4    /* the last reader of a broadcast does not publish */
+#define WITHOUT_SLOTS_READERS 5    /* it asks this round's readers, not the old payload's */
 
 #define MEMBERS 3
 #define DEPTH 2
-#define ROUNDS 5
+#define CALLS 4
 #define SLOT(member, number) ((member) * DEPTH + (number) % DEPTH)
 #define HAS(member, number) (signal[SLOT(member, number)] >= number)
 
+/* Sets of members, as bits. */
+#define EVERYONE 7
+#define NEIGHBOURS (me == 1 -> 5 : 2)
+
 mtype = { FLAT, TREE, FROM_FIRST, FROM_LAST };
 
-byte signal[MEMBERS * DEPTH], payload[MEMBERS * DEPTH];
-mtype call[ROUNDS + 1]; /* chosen by the first member to get there */
-byte callers[ROUNDS + 1];
+byte signal[MEMBERS * DEPTH], payload[MEMBERS * DEPTH], readers[MEMBERS * DEPTH];
+mtype call[CALLS + 1]; /* chosen by the first member to get there */
+byte callers[CALLS + 1];
 
-inline prove() {
-  d_step {
-    needed = round - DEPTH + (mutation == WITHOUT_LAST_OF_PROOF -> 0 : 1);
-    proven = needed + DEPTH / 2
-  }
-  for (member : 0 .. MEMBERS - 1) {
-    if
-    :: member == me || proven > needed && HAS(member, proven)
-    :: else -> atomic { HAS(member, needed); proven = needed }
-    fi
-  }
-  atomic { member = 0; needed = 0 }
+#define OLD_ROUND payload[SLOT(me, round)]
+#define NEEDED (OLD_ROUND + (mutation == WITHOUT_LAST_OF_RECLAIM -> 0 : 1))
+#define ASKED(set) (mutation == WITHOUT_SLOTS_READERS -> set : readers[SLOT(me, round)])
+#define IS_DONE(member, set) (member == me || !(ASKED(set) >> member & 1) || HAS(member, NEEDED))
+
+inline publish(set) {
+  OLD_ROUND < proven || OLD_ROUND == 0 || mutation == WITHOUT_RECLAIM ||
+    IS_DONE(0, set) && IS_DONE(1, set) && IS_DONE(2, set);
+  d_step { OLD_ROUND = round; readers[SLOT(me, round)] = set }
+  signal[SLOT(me, round)] = round
 }
 
-inline outbox() {
+inline pass() {
   if
-  :: round >= proven + DEPTH && mutation != WITHOUT_PROOF -> prove()
+  :: mutation != WITHOUT_EMPTY_PUBLISH -> signal[SLOT(me, round)] = round
   :: else
   fi
-}
-
-inline write_and_publish() {
-  payload[SLOT(me, round)] = round;
-  signal[SLOT(me, round)] = round
 }
 
 inline read(from) {
@@ -54,55 +52,58 @@ inline read(from) {
 
 inline broadcast(root) {
   if
-  :: me == root -> outbox(); write_and_publish()
-  :: else ->
-     if
-     :: mutation != WITHOUT_EMPTY_PUBLISH -> signal[SLOT(me, round)] = round
-     :: else
-     fi;
-     read(root)
+  :: me == root -> publish(NEIGHBOURS)
+  :: me == 1 -> read(root); publish(NEIGHBOURS)
+  :: else -> pass(); read(1)
   fi
 }
 
 inline learn_call() {
   atomic {
     if
-    :: call[round]
+    :: call[number]
     :: else ->
        if
-       :: call[round] = FLAT
-       :: call[round] = TREE
-       :: call[round] = FROM_FIRST
-       :: call[round] = FROM_LAST
+       :: call[number] = FLAT
+       :: call[number] = TREE
+       :: call[number] = FROM_FIRST
+       :: call[number] = FROM_LAST
        fi
     fi;
-    mine = call[round];
-    callers[round]++;
-    call[round] = (callers[round] == MEMBERS -> 0 : mine) /* forgotten, to merge states */
+    mine = call[number];
+    callers[number]++;
+    call[number] = (callers[number] == MEMBERS -> 0 : mine); /* forgotten, to merge states */
+    round++
   }
 }
 
 proctype Member(byte me) {
-  byte round, proven, needed, member;
+  byte number, round, proven;
   mtype mine;
-  for (round : 1 .. ROUNDS) {
+  for (number : 1 .. CALLS) {
     learn_call();
     if
     :: mine == FLAT ->
-       outbox();
-       write_and_publish();
+       publish(EVERYONE);
        read((me + 1) % MEMBERS);
        read((me + 2) % MEMBERS);
        proven = round
     :: mine == TREE ->
-       outbox();
        if
        :: me + 1 < MEMBERS -> read(me + 1)
        :: else
        fi;
-       write_and_publish();
-       read(0);
-       proven = round
+       publish(NEIGHBOURS);
+       round++;
+       if
+       :: me > 0 -> read(me - 1)
+       :: else
+       fi;
+       proven = round - 1;
+       if
+       :: me + 1 < MEMBERS -> publish(NEIGHBOURS)
+       :: else -> pass()
+       fi
     :: mine == FROM_FIRST -> broadcast(0)
     :: mine == FROM_LAST -> broadcast(MEMBERS - 1)
     fi

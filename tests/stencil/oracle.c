@@ -148,8 +148,10 @@ void close_sample(sample *s) {
 double complex load(const sample *s, const element *e) {
 #define LOAD(name, T)                                                                              \
   case name: return (double complex) * (T *)e->address;
-  switch (s->desc.type) { EVERY_TYPE(LOAD, LOAD) }
-  return NAN;
+  switch (s->desc.type) {
+    EVERY_TYPE(LOAD, LOAD)
+  default: return NAN;
+  }
 }
 
 void store(const sample *s, const element *e, double complex value) {
@@ -159,7 +161,10 @@ void store(const sample *s, const element *e, double complex value) {
     break;
 #define STORE_INTEGER(name, T)                                                                     \
   case name: *(T *)e->address = (T)(int64_t)creal(value); break;
-  switch (s->desc.type) { EVERY_TYPE(STORE, STORE_INTEGER) }
+  switch (s->desc.type) {
+    EVERY_TYPE(STORE, STORE_INTEGER)
+  default: break;
+  }
 }
 // NOLINTEND(bugprone-macro-parentheses, bugprone-branch-clone)
 

@@ -5,7 +5,8 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize")
 endif()
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c
-  ${PROJECT_SOURCE_DIR}/shm/sync/*.c ${PROJECT_SOURCE_DIR}/lattice/channel/*.c)
+  ${PROJECT_SOURCE_DIR}/shm/sync/*.c ${PROJECT_SOURCE_DIR}/lattice/channel/*.c
+  ${PROJECT_SOURCE_DIR}/lattice/collective/intranode/*.c ../support/intranode.c)
 list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|drain|overrun)\\.c$")
 
 # The rest of the library, of which the linker takes what those refer to.
@@ -25,7 +26,7 @@ function(add_thread_program name)
 endfunction()
 
 add_thread_program(test_threads)
-foreach(protocol duplex tagged board locks)
+foreach(protocol duplex tagged board collectives locks)
   latcomm_add_test(threads/${protocol} test_threads ${protocol})
 endforeach()
 

@@ -21,7 +21,7 @@ static bool run_round(actor *a, lat_board *board, int root) {
   uint64_t round = board->round;
   size_t bytes = round % 3 ? LAT_SLOT_INLINE_BYTES : CAPACITY;
   if (root < 0 || a->me == root) {
-    char *outbox = lat_board_outbox(board, bytes);
+    char *outbox = lat_board_outbox(board, bytes, lat_all_members(board));
     if (!outbox) return false;
     stamp(outbox, bytes, round);
     lat_board_publish(board, (uint8_t)round);
@@ -35,7 +35,7 @@ static bool run_round(actor *a, lat_board *board, int root) {
     if (!inbox) return false;
     REQUIRE(is_stamped(inbox, bytes, round) && lat_board_status(board, member) == (uint8_t)round);
   }
-  if (root < 0) lat_board_all_arrived(board);
+  if (root < 0) lat_board_all_published(board, round);
   return true;
 }
 
@@ -48,8 +48,10 @@ static void make_odd_call(actor *a, lat_board *board) {
 }
 
 static void take_part(actor *a) {
+  lat_board_member view[MEMBERS];
+  for (int i = 0; i < MEMBERS; i++) view[i] = members[i];
   lat_board board = {
-      .members = members, .me = a->me, .size = MEMBERS, .slot_size = lat_slot_size(CAPACITY)};
+      .members = view, .me = a->me, .size = MEMBERS, .slot_size = lat_slot_size(CAPACITY)};
   board.waiter = a->waiter;
   for (uint64_t number = 1; number < odd_call; number++) {
     begin_call(&board, number, false);
@@ -71,7 +73,7 @@ static void run_until(uint64_t number) {
   odd_call = number;
   for (int i = 0; i < MEMBERS; i++)
     members[i] = (lat_board_member){calloc(1, lat_board_region_size(CAPACITY)),
-                                    calloc(1, sizeof(lat_call_log))};
+                                    .log = calloc(1, sizeof(lat_call_log))};
   run_actors(MEMBERS, take_part);
   for (int i = 0; i < MEMBERS; i++) {
     free(members[i].slots);

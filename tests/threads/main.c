@@ -1,4 +1,4 @@
-/* Usage: test_threads duplex|tagged|board|locks */
+/* Usage: test_threads duplex|tagged|board|collectives|locks */
 #include "tests/threads/threads.h"
 
 #include <pthread.h>
@@ -65,12 +65,13 @@ int main(int argc, char **argv) {
   } tests[] = {{"duplex", test_duplex},
                {"tagged", test_tagged},
                {"board", test_board},
+               {"collectives", test_collectives},
                {"locks", test_locks}};
   for (size_t i = 0; argc == 2 && i < sizeof tests / sizeof *tests; i++) {
     if (strcmp(argv[1], tests[i].name) != 0) continue;
     tests[i].run();
     return EXIT_SUCCESS;
   }
-  fputs("usage: test_threads duplex|tagged|board|locks\n", stderr);
+  fputs("usage: test_threads duplex|tagged|board|collectives|locks\n", stderr);
   return EXIT_FAILURE;
 }

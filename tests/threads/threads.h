@@ -31,6 +31,7 @@ __attribute__((noreturn)) void fail(const char *condition, const char *file, int
 void test_duplex(void);
 void test_tagged(void);
 void test_board(void);
+void test_collectives(void);
 void test_locks(void);
 
 #endif

@@ -106,5 +106,6 @@ void gather_rows(bench *run) {
                                 {.name = "allgather", .to_all = true},
                                 {.name = "allgatherv", .to_all = true, .varies = true}};
   for (int j = 0; j < COUNT_OF(jobs); j++)
-    for (size_t bytes = 8; bytes <= MOST_MESSAGE_BYTES; bytes *= 8) gather_row(run, jobs[j], bytes);
+    for (size_t bytes = 8; bytes <= 32 << 20; bytes *= bytes < MOST_MESSAGE_BYTES ? 8 : 4)
+      gather_row(run, jobs[j], bytes);
 }

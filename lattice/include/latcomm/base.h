@@ -50,7 +50,8 @@ typedef enum {
   LAT_I64 = 6,
   LAT_U32 = 7,
   LAT_U64 = 8,
-  LAT_BYTE = 9
+  LAT_BYTE = 9,
+  LAT_LONG_DOUBLE = 10 /* not for fields and files */
 } lat_type;
 
 /* Integer sums and products wrap. LAT_MIN and LAT_MAX propagate NaN and refuse complex types.

@@ -3,7 +3,7 @@
  * All are collective, and all ranks pass the same counts, types, operators, axes and roots; but in
  * a call along an axis, each line of ranks may have a count or a block size of its own. Buffers are
  * the caller's again on return. Every rank gets the same bits from a reduction, and floating sums
- * repeat from run to run on the same grid and nodes.
+ * repeat from run to run on the same grid, nodes and binding.
  *
  * LAT_ERR_MISMATCH: a rank of this node has made a different call. All later collectives on the
  * grid fail too, but it can be duplicated and destroyed. */
@@ -30,6 +30,22 @@ LAT_API LAT_CHECKED lat_status lat_global_xor(lat_grid *grid, void *values, size
 LAT_API LAT_CHECKED lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values,
                                                    size_t count, lat_type type, lat_op op);
 
+/** Sets upper[i] = lower[i] op upper[i], for `count` elements; `lower` stands for lower ranks. The
+ *  operation must be associative, but need not commute. It may run on any rank, on any stretch of
+ *  the elements, and must call neither MPI nor latcomm. */
+typedef void lat_combine_function(const void *lower, void *upper, size_t count, void *context);
+
+/** lat_allreduce by the program's own operation, in rank order. Elements are below 2^31 bytes, and
+ *  are copied as bytes to places that suit any standard type. `context` is each rank's own. */
+LAT_API LAT_CHECKED lat_status lat_allreduce_with(lat_grid *grid, void *values, size_t count,
+                                                  size_t element_size,
+                                                  lat_combine_function *combine, void *context);
+
+/** LAT_MIN or LAT_MAX, which also replaces places[i] with that of the rank whose values[i] wins.
+ *  A place is any label, such as a rank or a global index; the lowest breaks a tie. */
+LAT_API LAT_CHECKED lat_status lat_allreduce_located(lat_grid *grid, void *values, int64_t places[],
+                                                     size_t count, lat_type type, lat_op op);
+
 /** Starts lat_allreduce, of at most 2^34 elements. Leave `values` alone until the request
  * completes. Outside the checking mode, it waits for no rank while at most four are in flight. */
 LAT_API LAT_CHECKED lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count,
@@ -42,21 +58,40 @@ LAT_API LAT_CHECKED lat_status lat_broadcast(lat_grid *grid, void *data, size_t 
 LAT_API LAT_CHECKED lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out,
                                               size_t block_bytes);
 
-#ifndef __cplusplus
-/** The lat_type of what `pointer` points to. */
+/* LAT_TYPE_OF(pointer) is the lat_type of what `pointer` points to. It is not evaluated. */
 // clang-format off
+#ifdef __cplusplus
+extern "C++" {
+#include <complex>
+constexpr lat_type lat_type_of(const double *) { return LAT_F64; }
+constexpr lat_type lat_type_of(const float *) { return LAT_F32; }
+constexpr lat_type lat_type_of(const long double *) { return LAT_LONG_DOUBLE; }
+constexpr lat_type lat_type_of(const std::complex<double> *) { return LAT_COMPLEX_F64; }
+constexpr lat_type lat_type_of(const std::complex<float> *) { return LAT_COMPLEX_F32; }
+constexpr lat_type lat_type_of(const int *) { return LAT_I32; }
+constexpr lat_type lat_type_of(const long *) { return sizeof(long) == 8 ? LAT_I64 : LAT_I32; }
+constexpr lat_type lat_type_of(const long long *) { return LAT_I64; }
+constexpr lat_type lat_type_of(const unsigned *) { return LAT_U32; }
+constexpr lat_type lat_type_of(const unsigned long *) {
+  return sizeof(long) == 8 ? LAT_U64 : LAT_U32;
+}
+constexpr lat_type lat_type_of(const unsigned long long *) { return LAT_U64; }
+constexpr lat_type lat_type_of(const unsigned char *) { return LAT_BYTE; }
+}
+#define LAT_TYPE_OF(pointer) lat_type_of(static_cast<decltype(+(pointer))>(nullptr))
+#else
 #define LAT_TYPE_OF(pointer)                                                                       \
   _Generic(*(pointer),                                                                             \
-    double: LAT_F64, float: LAT_F32,                                                               \
+    double: LAT_F64, float: LAT_F32, long double: LAT_LONG_DOUBLE,                                 \
     double _Complex: LAT_COMPLEX_F64, float _Complex: LAT_COMPLEX_F32,                             \
     int: LAT_I32, long: sizeof(long) == 8 ? LAT_I64 : LAT_I32, long long: LAT_I64,                 \
     unsigned: LAT_U32, unsigned long: sizeof(long) == 8 ? LAT_U64 : LAT_U32,                       \
     unsigned long long: LAT_U64, unsigned char: LAT_BYTE)
+#endif
 // clang-format on
 
 /** Reduce the one variable that `pointer` points to. */
 #define lat_reduce_one(grid, pointer, op) lat_allreduce(grid, pointer, 1, LAT_TYPE_OF(pointer), op)
 #define lat_sum_one(grid, pointer) lat_reduce_one(grid, pointer, LAT_SUM)
-#endif
 
 #endif

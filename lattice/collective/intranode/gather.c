@@ -1,0 +1,210 @@
+/* Gathers on one board. On a small board every member reads all headers, which come with the first
+ * elements. On a large one the headers are reduced, and short parts are then joined on the tree. */
+#include "lattice/collective/intranode/gather.h"
+
+enum { INLINE_BYTES = LAT_SLOT_INLINE_BYTES - sizeof(lat_gather_header) };
+
+typedef struct {
+  lat_board *board;
+  const lat_gathering *g;
+  lat_gather_header header;
+  const char *own;
+  size_t size, bytes; /* of an element, and of this member's part */
+} gather;
+
+static size_t piece_of(size_t bytes, size_t done) {
+  return bytes > done ? lat_min_size(bytes - done, LAT_BOARD_BYTES) : 0;
+}
+
+/* A few bytes share the header's cache line. */
+static size_t piece_offset(size_t piece) {
+  return piece <= INLINE_BYTES ? sizeof(lat_gather_header) : LAT_SLOT_INLINE_BYTES;
+}
+
+static bool publish_piece(const gather *a, size_t done, bool all_read) {
+  lat_board *board = a->board;
+  size_t piece = a->g->to_all || !a->g->receives ? piece_of(a->bytes, done) : 0;
+  lat_board_advance(board);
+  char *outbox = lat_board_outbox(board, sizeof a->header,
+                                  all_read ? lat_all_members(board) : lat_one_member(a->g->root));
+  if (!outbox) return false;
+  if (piece) lat_copy_over(outbox + piece_offset(piece), a->own + done, piece);
+  memcpy(outbox, &a->header, sizeof a->header);
+  lat_board_publish(board, LAT_OK);
+  return true;
+}
+
+static const lat_gather_header *header_of(const gather *a, int member) {
+  if (member == a->board->me) return &a->header;
+  return (const lat_gather_header *)lat_board_inbox(a->board, member, sizeof a->header);
+}
+
+/* This member's part moves into place first, so that `in` may lie anywhere in `out`. */
+static bool place_own(gather *a) {
+  size_t before = 0;
+  for (int member = 0; member < a->board->me; member++) {
+    const lat_gather_header *theirs = header_of(a, member);
+    if (!theirs) return false;
+    before += theirs->count;
+  }
+  if (a->bytes) a->own = memmove(a->g->out + before * a->size, a->own, a->bytes);
+  return true;
+}
+
+static bool collect_pieces(const gather *a, size_t done) {
+  size_t offset = done;
+  for (int member = 0; member < a->board->size; member++) {
+    const lat_gather_header *theirs = header_of(a, member);
+    if (!theirs) return false;
+    size_t piece = member == a->board->me ? 0 : piece_of(theirs->count * a->size, done);
+    if (piece) memcpy(a->g->out + offset, (const char *)theirs + piece_offset(piece), piece);
+    if (a->g->counts) a->g->counts[member] = theirs->count;
+    offset += theirs->count * a->size;
+  }
+  lat_board_all_published(a->board, a->board->round);
+  return true;
+}
+
+/* The first pieces have been published. */
+static bool gather_directly(gather *a, size_t longest) {
+  bool receives = a->g->receives;
+  if (receives && !(place_own(a) && collect_pieces(a, 0))) return false;
+  for (size_t done = LAT_BOARD_BYTES; done < longest * a->size; done += LAT_BOARD_BYTES)
+    if (!publish_piece(a, done, a->g->to_all) || (receives && !collect_pieces(a, done)))
+      return false;
+  return true;
+}
+
+static bool gather_on_small_board(gather *a, bool *agreed) {
+  lat_board *board = a->board;
+  if (!publish_piece(a, 0, true)) return false;
+  lat_board_settle(board);
+  lat_gather_summary summary = lat_gather_summary_of(a->header);
+  for (int member = 0; member < board->size; member++) {
+    if (member == board->me) continue;
+    const lat_gather_header *theirs = header_of(a, member);
+    if (!theirs) return false;
+    lat_gather_merge(&summary, lat_gather_summary_of(*theirs));
+  }
+  lat_board_all_published(board, board->round);
+  *agreed = lat_gather_is_agreed(&summary);
+  return !*agreed || gather_directly(a, summary.all.count);
+}
+
+/* On the tree, a payload is a list: its length in bytes, then the parts of a subtree's members.
+ * Where counts vary, each part has its own length in front. A list starts in its flag's line. */
+typedef uint32_t length;
+
+static length read_length(const char *place) {
+  length bytes = 0;
+  memcpy(&bytes, place, sizeof bytes);
+  return bytes;
+}
+
+static void append(char *list, length *used, const void *data, size_t bytes) {
+  if (bytes) memcpy(list + sizeof(length) + *used, data, bytes);
+  *used += (length)bytes;
+}
+
+static void append_list(char *list, length *used, const char *other) {
+  append(list, used, other + sizeof(length), read_length(other));
+}
+
+static void publish_list(lat_board *board, char *list, length used) {
+  memcpy(list, &used, sizeof used);
+  lat_board_publish(board, LAT_OK);
+}
+
+/* Moves on `*member` and `*offset`, the place in `out`. */
+static void unpack_list(const gather *a, const char *list, int *member, size_t *offset) {
+  const char *next = list + sizeof(length), *end = next + read_length(list);
+  while (next < end) {
+    size_t bytes = (size_t)(end - next);
+    if (a->g->varies) {
+      bytes = read_length(next);
+      next += sizeof(length);
+      if (a->g->counts) a->g->counts[(*member)++] = bytes / a->size;
+    }
+    if (bytes) memcpy(a->g->out + *offset, next, bytes);
+    next += bytes;
+    *offset += bytes;
+  }
+}
+
+static bool join_subtree(const gather *a, const lat_tree *tree) {
+  lat_board *board = a->board;
+  bool to_receiver = tree->parent == LAT_NO_PARENT && !a->g->to_all;
+  lat_board_advance(board);
+  char *list =
+      lat_board_outbox(board, 0, to_receiver ? lat_one_member(a->g->root) : tree->neighbours);
+  if (!list) return false;
+  length used = 0, own = (length)a->bytes;
+  if (a->g->varies) append(list, &used, &own, sizeof own);
+  append(list, &used, a->own, own);
+  for (int child = tree->me + 1; child < tree->ends[tree->me]; child = tree->ends[child]) {
+    const char *theirs = lat_board_inbox(board, child, 0);
+    if (!theirs) return false;
+    append_list(list, &used, theirs);
+  }
+  publish_list(board, list, used);
+  return true;
+}
+
+static bool read_roots(const gather *a, const lat_tree *tree) {
+  int member = 0;
+  size_t offset = 0;
+  for (int root = 0; root < a->board->size; root = tree->ends[root]) {
+    const char *list = lat_board_inbox(a->board, root, 0);
+    if (!list) return false;
+    unpack_list(a, list, &member, &offset);
+  }
+  return true;
+}
+
+static bool spread_list(const gather *a, const lat_tree *tree) {
+  lat_board *board = a->board;
+  lat_board_advance(board);
+  bool is_root = tree->parent == LAT_NO_PARENT;
+  const char *whole = is_root ? NULL : lat_board_inbox(board, tree->parent, 0);
+  if (!is_root && !whole) return false;
+  if (lat_tree_has_children(tree, tree->me)) {
+    char *list = lat_board_outbox(board, 0, tree->neighbours);
+    if (!list) return false;
+    length used = 0;
+    if (whole) append_list(list, &used, whole);
+    for (int root = 0; !whole && root < board->size; root = tree->ends[root])
+      append_list(list, &used, lat_board_last_inbox(board, root, 0));
+    publish_list(board, list, used);
+  } else {
+    lat_board_pass(board);
+  }
+  if (whole) unpack_list(a, whole, &(int){0}, &(size_t){0});
+  return true;
+}
+
+static bool gather_by_tree(const gather *a, const lat_tree *tree) {
+  bool reads_roots = a->g->to_all ? tree->parent == LAT_NO_PARENT : a->g->receives;
+  return join_subtree(a, tree) && (!reads_roots || read_roots(a, tree)) &&
+         (!a->g->to_all || spread_list(a, tree));
+}
+
+static void merge_summaries(const void *lower, void *upper, size_t count, void *context) {
+  (void)count, (void)context;
+  lat_gather_merge(upper, *(const lat_gather_summary *)lower);
+}
+
+bool lat_intranode_gather(lat_board *board, const lat_gathering *g, bool valid, bool *agreed) {
+  const lat_tree *tree = &board->trees[LAT_ASCENDING];
+  size_t size = lat_element_bytes(g->type);
+  gather a = {board, g, lat_gather_header_of(g, valid), g->in, size, valid ? g->count * size : 0};
+  if (lat_tree_is_flat(tree)) return gather_on_small_board(&a, agreed);
+
+  lat_gather_summary summary = lat_gather_summary_of(a.header);
+  lat_reducer merger = {sizeof summary, .function = merge_summaries};
+  if (!lat_intranode_reduce(board, &summary, 1, &merger, LAT_TO_ALL)) return false;
+  *agreed = lat_gather_is_agreed(&summary);
+  if (!*agreed) return true;
+  if (summary.total * size + ((size_t)board->size + 1) * sizeof(length) <= LAT_BOARD_BYTES)
+    return gather_by_tree(&a, tree);
+  return publish_piece(&a, 0, g->to_all) && gather_directly(&a, summary.all.count);
+}

@@ -1,0 +1,36 @@
+/* Short non-blocking reductions on one node. They follow the tree, but cannot depend on a parent or
+ * a child, who may be busy elsewhere. So every member publishes its own values at the begin, and
+ * one that has long waited for a subtree's total works it out itself, in the same order. */
+#ifndef LAT_INTRANODE_NONBLOCKING_H
+#define LAT_INTRANODE_NONBLOCKING_H
+
+#include "lattice/collective/intranode/intranode.h"
+
+#define LAT_NONBLOCKING_BYTES ((size_t)2048)
+#define LAT_MOST_IN_FLIGHT (LAT_BOARD_DEPTH / 2)
+
+/** The boards that they use. The first counts the rounds, and is the only one of a flat tree. */
+enum { LAT_OWN_VALUES, LAT_SUBTREE_TOTALS, LAT_RESULTS, LAT_NONBLOCKING_BOARDS };
+
+typedef struct {
+  void *values;
+  size_t count, bytes; /* both 0 to compare the calls only */
+  const lat_combiner *combiner;
+  lat_call_id call;
+  uint64_t round;
+  unsigned polls;
+  bool owes_total;                    /* of its subtree */
+  int awaited;                        /* a member */
+  _Alignas(max_align_t) char own[32]; /* a copy of short values: their slot may leave the cache */
+  bool mismatched;                    /* `awaited` is in a different call */
+} lat_nonblocking_reduction;
+
+/** With the first four members set. This member must have finished the reduction that it began
+ *  LAT_MOST_IN_FLIGHT before. That shows that all members began that one, and so had finished the
+ *  one of a whole board ago, whose slots this one takes. */
+void lat_intranode_reduce_begin(lat_board boards[], lat_nonblocking_reduction *reduction);
+
+/** Never waits. True once the reduction has finished, or is mismatched. */
+bool lat_intranode_reduce_poll(const lat_board boards[], lat_nonblocking_reduction *reduction);
+
+#endif
