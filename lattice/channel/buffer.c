@@ -81,12 +81,8 @@ lat_status lat_buffer_type(lat_buffer *buffer, MPI_Datatype *type) {
   if (buffer->type == MPI_DATATYPE_NULL) {
     lat_bulk block;
     LAT_TRY(lat_bulk_make(buffer->block_bytes, &block));
-    /* Open MPI takes a stride of -1 to mean the block's extent, so the two are made the same. */
-    if (buffer->stride == -1)
-      LAT_TRY(LAT_MPI(MPI_Type_create_resized(MPI_BYTE, 0, -1, &block.type)));
-    lat_status status =
-        LAT_MPI(MPI_Type_create_hvector((int)(buffer->capacity / buffer->block_bytes), block.count,
-                                        buffer->stride, block.type, &buffer->type));
+    lat_status status = lat_make_vector((int)(buffer->capacity / buffer->block_bytes), block,
+                                        buffer->stride, &buffer->type);
     lat_bulk_release(&block);
     if (status == LAT_OK) status = LAT_MPI(MPI_Type_commit(&buffer->type));
     if (status != LAT_OK) lat_buffer_release(buffer);

@@ -123,6 +123,7 @@ void lat_advance_send(lat_operation *send) {
   switch (send->stage) {
   case LAT_UNMATCHED: match(send, lat_has_waited(&send->message, SECONDS_FOR_A_CELL)); break;
   case LAT_IN_CELL: advance_offer(send); break;
+  case LAT_DONE: break;
   case LAT_QUEUED: lat_detach_from_self(send); break;
   default:
     if (!lat_test_mpi_send(send)) break;

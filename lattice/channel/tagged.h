@@ -61,7 +61,8 @@ typedef struct lat_operation {
 void lat_start_send(lat_operation *send);
 void lat_start_receive(lat_operation *receive);
 
-/** For an operation that is not done. Call lat_catch_errors(false) before returning to the user. */
+/** Needed until the operation is done, and once in any case if it has a `tuner`. Call
+ * lat_catch_errors(false) before returning to the user. */
 void lat_advance_send(lat_operation *send);
 void lat_advance_receive(lat_operation *receive);
 

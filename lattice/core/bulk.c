@@ -19,6 +19,15 @@ lat_status lat_make_long_type(size_t bytes, MPI_Datatype *type) {
   return status;
 }
 
+/* Open MPI takes a stride of -1 to mean the block's extent, so the two are then made the same. */
+lat_status lat_make_vector(int count, lat_bulk block, MPI_Aint stride, MPI_Datatype *type) {
+  if (stride == -1) LAT_TRY(LAT_MPI(MPI_Type_create_resized(block.type, 0, -1, &block.type)));
+  lat_status status =
+      LAT_MPI(MPI_Type_create_hvector(count, block.count, stride, block.type, type));
+  if (stride == -1) MPI_Type_free(&block.type);
+  return status;
+}
+
 lat_status lat_bcast_bytes(void *data, size_t bytes, int root, MPI_Comm comm) {
   lat_bulk bulk;
   LAT_TRY(lat_bulk_make(bytes, &bulk));

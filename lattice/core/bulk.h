@@ -29,6 +29,9 @@ static inline void lat_bulk_release(lat_bulk *bulk) {
   bulk->type = MPI_BYTE;
 }
 
+/** MPI_Type_create_hvector, for blocks that do not overlap. */
+lat_status lat_make_vector(int count, lat_bulk block, MPI_Aint stride, MPI_Datatype *type);
+
 static inline lat_status lat_isend_bytes(const void *data, size_t bytes, int dest, int tag,
                                          MPI_Comm comm, MPI_Request *request) {
   lat_bulk bulk;

@@ -39,7 +39,8 @@ static inline void lat_half_start(lat_half *half, bool sends, lat_request *reque
 static inline bool lat_half_advance(lat_half *half, bool sends, lat_request *request) {
   lat_operation *operation = &half->operation;
   if (half->ended) return true;
-  if (operation->stage != LAT_DONE) (sends ? lat_advance_send : lat_advance_receive)(operation);
+  if (operation->stage != LAT_DONE || operation->tuner)
+    (sends ? lat_advance_send : lat_advance_receive)(operation);
   if (operation->stage != LAT_DONE) {
     request->awaited = operation->peer;
     request->polls_mpi |= operation->stage == LAT_WITH_MPI;

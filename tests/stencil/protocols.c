@@ -1,4 +1,4 @@
-/* A large halo between two ranks, by each protocol and through every kind of call. */
+/* Halos between two ranks, by each protocol and through every kind of call. */
 #include "lattice/channel/protocol.h"
 #include "tests/support/harness.h"
 
@@ -95,4 +95,33 @@ MPI_TEST_ONCE(protocols, the_autotuner_tries_both_packing_and_one_copy, "2") {
   const uint64_t *sent = s.grid->protocols->sent;
   cr_assert(sent[LAT_BY_MPI] == ROUNDS || (sent[LAT_EAGER] && sent[LAT_RENDEZVOUS]));
   close_slab(&s);
+}
+
+/* Open MPI misreads a datatype whose stride is -1. */
+MPI_TEST_ONCE(protocols, mirrored_bytes_survive_a_datatype, "2") {
+  enum { HALF = 50, ROWS = 8 };
+  lat_grid *grid = NULL;
+  lat_domain *domain = NULL;
+  lat_field *fields[2];
+  lat_halo *halo = NULL;
+  lat_grid_desc layout = {2, {2, 1}, .periodic[0] = true, .shm = LAT_OFF, .tune = LAT_OFF};
+  lat_field_desc wide = {LAT_F64, .components = 40, .ghost_high[1] = 1},
+                 mask = {LAT_BYTE, .ghost_high[1] = 1};
+  lat_part folds[2] = {{.edge_high[1] = {LAT_EDGE_EVEN_FACE, .mirror[0] = true}}};
+  folds[1] = folds[0];
+  OK(lat_grid_create(MPI_COMM_WORLD, &layout, &grid));
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {2 * (int64_t)HALF, ROWS}}, &domain));
+  for (int i = 0; i < 2; i++) OK(lat_field_create(domain, i ? &mask : &wide, &fields[i]));
+  OK(lat_halo_create(&(lat_halo_desc){.fields = fields, .field_count = 2, .parts = folds}, &halo));
+
+  int64_t row = lat_field_stride(fields[1], 1);
+  char *top = (char *)lat_field_origin(fields[1]) + (ROWS - 1) * row;
+  for (int x = 0; x < HALF; x++) top[x] = (char)(1 + HALF * world_rank + x);
+  OK(lat_halo_exchange(halo));
+  for (int x = 0; x < HALF; x++) CHECK(top[row + x] == HALF * (2 - world_rank) - x, "ghost %d", x);
+
+  OK(lat_halo_destroy(&halo));
+  for (int i = 0; i < 2; i++) OK(lat_field_destroy(&fields[i]));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
 }

@@ -16,6 +16,7 @@ target_link_libraries(test_threads_rest PUBLIC $<TARGET_PROPERTY:latcomm_objects
 function(add_thread_program name)
   add_executable(${name} ${sources})
   latcomm_set_dialect(${name})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # or files are linted again
   target_include_directories(${name} PRIVATE
     $<TARGET_PROPERTY:latcomm_objects,INCLUDE_DIRECTORIES>)
   target_compile_options(${name} PRIVATE -fsanitize=thread -O1 -g -DLAT_NO_CLONES ${ARGN})
