@@ -320,6 +320,9 @@ void QMP_reset_total_qmp_time(void);
 const char *QMP_version_str(void);
 int QMP_version_int(void);
 
+/* QMP's own examples use it. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+#define _QMP_UNUSED_ARGUMENT(name) ((void)(name))
+
 #ifdef __cplusplus
 }
 #endif
