@@ -31,6 +31,8 @@ static void pack(lat_payload *payload, size_t piece, char *slot) {
   const lat_buffer *b = (const lat_buffer *)payload;
   (void)piece;
   if (!payload->bytes) return;
+  /* Ordinary stores would take the receiver's lines from it a few at a time. */
+  if (payload->bytes < LAT_LEAST_STRING_COPY) lat_prefetch_arrival(slot, payload->bytes);
   if (lat_buffer_is_contiguous(b))
     lat_copy_over(slot, b->data, payload->bytes);
   else

@@ -92,6 +92,12 @@ void lat_start_receive(lat_operation *receive) {
     match(receive, !receive->waits);
 }
 
+/* It is still in the sender's cache, and the program is about to read it. */
+static void prefetch_pushed(const lat_buffer *buffer) {
+  for (size_t at = 0; at < buffer->payload.bytes && at < LAT_PREFETCHED_BYTES; at += LAT_LINE)
+    __builtin_prefetch(buffer->data + at);
+}
+
 static void advance_in_cell(lat_operation *receive) {
   lat_cell *cell = receive->cell;
   lat_state state = lat_get_state(&receive->message);
@@ -101,6 +107,7 @@ static void advance_in_cell(lat_operation *receive) {
                          ? lat_arena_at(&receive->buffer.grid->arena, cell->source)
                          : cell->data;
   if (!lat_advance_arrival(&receive->message, state, &cell->source, slot)) return;
+  if (state == LAT_DELIVERED) prefetch_pushed(&receive->buffer);
   if (!lat_is_offered(state)) lat_set_state(&receive->message, LAT_FINISHED);
   receive->stage = LAT_DONE;
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define LAT_LEAST_STRING_COPY ((size_t)1536)
+#define LAT_PREFETCHED_BYTES ((size_t)4096)
 
 /** A string copy goes ten times slower where, within a page, its target lies less than a vector
  *  ahead of its source: the processor must allow for an overlap. Two arrays from malloc often do.
@@ -45,7 +46,8 @@ static inline void lat_copy_over(void *to, const void *from, size_t bytes) {
  * reach only a few lines ahead, and wait for each batch in turn. */
 static inline void lat_prefetch_arrival(const char *start, size_t bytes) {
   if (bytes <= 4 * LAT_LINE) return;
-  for (size_t at = 0; at < bytes && at < 4096; at += LAT_LINE) lat_prefetch_to_write(start + at);
+  for (size_t at = 0; at < bytes && at < LAT_PREFETCHED_BYTES; at += LAT_LINE)
+    lat_prefetch_to_write(start + at);
 }
 
 #endif
