@@ -33,6 +33,7 @@ typedef struct lat_operation {
   lat_buffer buffer;
   int peer, tag; /* the peer may be MPI_PROC_NULL */
   bool waits;    /* the caller will see it to its end at once */
+  bool fits;     /* a send's: the caller has promised that the receiver has room */
 
   lat_stage stage;
   lat_status status;

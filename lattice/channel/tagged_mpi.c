@@ -37,7 +37,7 @@ static lat_status post_send(lat_operation *send, size_t bytes, bool fits) {
 void lat_send_by_mpi(lat_operation *send, size_t bytes, bool fits) {
   send->guard = NULL;
   send->scratch = NULL;
-  send->status = post_send(send, bytes, fits);
+  send->status = post_send(send, bytes, fits || send->fits);
   send->stage = send->status == LAT_OK ? LAT_WITH_MPI : LAT_DONE;
   if (send->status == LAT_OK)
     lat_count_sent(send->buffer.grid, LAT_BY_MPI, bytes);

@@ -43,6 +43,7 @@ static inline void start(exchange *e, const void *send, int dest, void *recv, in
   in->peer = source;
   e->request.awaited_tag = out->tag = in->tag = tag;
   out->waits = in->waits = waits;
+  out->fits = false;
   e->receive.accepts_shorter = false;
   lat_half_start(&e->receive, false, &e->request);
   lat_half_start(&e->send, true, &e->request);

@@ -35,6 +35,7 @@ static lat_status check(const lat_grid *grid, const lat_channel_desc *desc, bool
   LAT_TRY(lat_check_tag(desc->tag));
   LAT_REQUIRE(desc->blocks >= 0, "blocks is %d, but must not be negative", desc->blocks);
   LAT_REQUIRE(!sends || !desc->accepts_shorter, "accepts_shorter is set for a send");
+  LAT_REQUIRE(sends || !desc->fits, "fits is set for a receive");
   size_t blocks = desc->blocks ? (size_t)desc->blocks : 1, span = 0;
   size_t step = desc->stride < 0 ? -(size_t)desc->stride : (size_t)desc->stride;
   LAT_REQUIRE(blocks == 1 || !step || step >= desc->bytes,
@@ -66,6 +67,7 @@ static lat_status declare(lat_grid *grid, const void *data, const lat_channel_de
   operation->peer = desc->peer;
   request->awaited_tag = operation->tag = desc->tag;
   operation->waits = false;
+  operation->fits = desc->fits;
   return LAT_OK;
 }
 

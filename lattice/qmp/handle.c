@@ -28,8 +28,9 @@ static bool needs_staging(QMP_msgmem_t msgmem) {
 
 static void attach(QMP_msghandle_t message, QMP_comm_t comm, int node, int tag) {
   QMP_msgmem_t msgmem = message->msgmem;
-  lat_channel_desc desc = {
-      .peer = node, .tag = tag, .bytes = msgmem->bytes, .accepts_shorter = !message->sends};
+  lat_channel_desc desc = {.peer = node, .tag = tag, .bytes = msgmem->bytes};
+  desc.accepts_shorter = !message->sends;
+  desc.fits = message->sends; /* one that does not ends the job */
   void *data = message->staging ? message->staging : lat_qmp_first_byte(msgmem);
   if (!message->staging && msgmem->count) {
     desc.bytes = msgmem->vectors[0].block_bytes;

@@ -95,4 +95,11 @@ QMP_status_t QMP_wait_all(QMP_msghandle_t handles[], int count) {
   return QMP_SUCCESS;
 }
 
-QMP_status_t QMP_wait(QMP_msghandle_t handle) { return QMP_wait_all(&handle, 1); }
+QMP_status_t QMP_wait(QMP_msghandle_t handle) {
+  if (!lat_qmp_checked_handle(handle)->in_flight || handle->comm->threaded)
+    return QMP_wait_all(&handle, 1); /* also a multiple, of which only the messages are in flight */
+  size_t bytes = 0;
+  LAT_QMP_CHECK(lat_channel_wait(handle->channel, &bytes));
+  end(handle, bytes);
+  return QMP_SUCCESS;
+}

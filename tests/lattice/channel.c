@@ -1,4 +1,5 @@
 #include "lattice/channel/match.h"
+#include "lattice/channel/overrun.h"
 #include "tests/support/harness.h"
 
 #include <stdlib.h>
@@ -161,6 +162,21 @@ MPI_TEST(channel, a_message_of_the_wrong_size_overruns_nothing_and_the_next_arri
     CHECK(has_pattern(recv + room, room, 3), "overrun in turn %d", turn);
     OK(lat_channel_free(&in));
   }
+  close_ring(&r);
+}
+
+MPI_TEST(channel, a_send_that_fits_takes_no_datatype_against_overruns, "2") {
+  ring r = open_ring();
+  fill_pattern(r.send[0], 3 * MIB, 5);
+  lat_channel *out = sender(&r, r.send[0], (lat_channel_desc){.bytes = 3 * MIB, .fits = true});
+  lat_channel *in = receiver(&r, r.recv[0], (lat_channel_desc){.bytes = 3 * MIB});
+  start_in_order(out, in);
+  wait_and_free(&in);
+  wait_and_free(&out);
+  cr_assert(has_pattern(r.recv[0], 3 * MIB, 5));
+  for (int i = 0; i < LAT_GUARD_BUCKETS; i++) cr_assert_null(r.grid->guards->buckets[i]);
+  FAILS(lat_channel_declare_recv(r.grid, r.recv[0], &(lat_channel_desc){.fits = true}, &in),
+        LAT_ERR_ARGUMENT, "fits is set for a receive");
   close_ring(&r);
 }
 

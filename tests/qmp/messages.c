@@ -217,6 +217,14 @@ MPI_TEST(qmp, misused_handles_end_the_job_with_the_reason, "2") {
   STOPS(QMP_wait(receive), "bytes is 7, but rank");
   QMP_free_msghandle(receive);
   QMP_free_msghandle(multiple);
+
+  QMP_msghandle_t lonely = receive_from(QMP_declare_msgmem(received, 8), world_rank);
+  SUCCEEDS(QMP_start(lonely));
+  STOPS(QMP_wait(lonely), "could never return");
+  QMP_msghandle_t late = send_to(QMP_declare_msgmem(sent, 8), world_rank);
+  SUCCEEDS(QMP_start(late));
+  QMP_free_msghandle(late);
+  QMP_free_msghandle(lonely);
 }
 
 enum { THREAD_ROUNDS = 100 };

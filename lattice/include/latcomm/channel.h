@@ -19,6 +19,7 @@ typedef struct {
   int blocks;           /* 0: 1 */
   ptrdiff_t stride;     /* bytes from one block's start to the next; 0: they are contiguous */
   bool accepts_shorter; /* a receive's. Without it, a shorter message is LAT_ERR_MISMATCH */
+  bool fits;            /* a send's: a promise that its receive has room, which can save a copy */
 } lat_channel_desc;
 
 /** Cheap, and sends nothing. The buffer has to be there only while the channel is in flight. */
@@ -40,7 +41,7 @@ LAT_API LAT_CHECKED lat_status lat_channel_start(lat_channel *channel);
 
 /** Ends the message; returns at once if none is in flight. A send may wait for its receive to
  * start. `bytes`, which may be NULL, gets the size of the last message received. One that is too
- * long gives the receiver LAT_ERR_MISMATCH, and overruns nothing. */
+ * long gives the receiver LAT_ERR_MISMATCH, and overruns nothing unless it was sent as `fits`. */
 LAT_API LAT_CHECKED lat_status lat_channel_wait(lat_channel *channel, size_t *bytes);
 
 /** The same, if that needs no waiting; `*done` tells. */
