@@ -3,9 +3,6 @@
 #include "memory.h"
 
 #include <latcomm/collective.h>
-#include <latcomm/gather.h>
-#include <stdlib.h>
-#include <string.h>
 
 static lat_grid *grid_of(QMP_comm_t comm) { return lat_qmp_running(comm)->collective_grid; }
 
@@ -42,22 +39,24 @@ QMP_status_t QMP_comm_alltoall(QMP_comm_t comm, char *received, char *sent, int 
                                 on_host(received, bytes), block));
 }
 
-/* Every node's buffer, in their order. The caller frees it. */
-static void *gather(QMP_comm_t comm, void *buffer, size_t bytes) {
-  void *all = lat_qmp_calloc((size_t)lat_qmp_running(comm)->nodes, bytes);
-  LAT_QMP_CHECK(lat_allgather(grid_of(comm), on_host(buffer, bytes), bytes, LAT_BYTE, all));
-  return all;
+typedef struct {
+  QMP_binary_func combine;
+  size_t bytes;
+} binary_operation;
+
+static void apply(const void *lower, void *upper, size_t count, void *context) {
+  const binary_operation *operation = context;
+  for (size_t at = 0; at < count * operation->bytes; at += operation->bytes)
+    operation->combine((char *)upper + at, (char *)lower + at);
 }
 
+/* The function is not told a length, so the whole buffer is one element. */
 QMP_status_t QMP_comm_binary_reduction(QMP_comm_t comm, void *buffer, size_t nbytes,
                                        QMP_binary_func combine) {
   LAT_QMP_REQUIRE(combine, "the reduction's function is NULL");
   if (!nbytes) return QMP_SUCCESS;
-  char *all = gather(comm, buffer, nbytes);
-  memcpy(buffer, all, nbytes);
-  for (size_t node = 1; node < (size_t)comm->nodes; node++) combine(buffer, all + node * nbytes);
-  free(all);
-  return QMP_SUCCESS;
+  return checked(lat_allreduce_with(grid_of(comm), on_host(buffer, nbytes), 1, nbytes, apply,
+                                    &(binary_operation){combine, nbytes}));
 }
 
 QMP_status_t QMP_binary_reduction(void *buffer, size_t nbytes, QMP_binary_func combine) {
@@ -79,14 +78,7 @@ QMP_status_t QMP_comm_sum_double_array(QMP_comm_t comm, double values[], int cou
 }
 
 QMP_status_t QMP_comm_sum_long_double_array(QMP_comm_t comm, long double values[], int count) {
-  size_t elements = size_of_count(count);
-  long double *all = gather(comm, values, elements * sizeof *values);
-  for (size_t i = 0; i < elements; i++) {
-    values[i] = all[i];
-    for (size_t node = 1; node < (size_t)comm->nodes; node++) values[i] += all[node * elements + i];
-  }
-  free(all);
-  return QMP_SUCCESS;
+  return sum_array(comm, values, count, LAT_LONG_DOUBLE);
 }
 
 QMP_status_t QMP_sum_float_array(float values[], int count) {
@@ -103,29 +95,26 @@ QMP_status_t QMP_sum_long_double_array(long double values[], int count) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 
-/* QMP_name and QMP_comm_name, for one variable. `reduce` combines `wide`, its copy, on `comm`. */
-#define DEFINE_REDUCTION(name, type, wide_type, reduce)                                            \
+/* QMP_name and QMP_comm_name, which reduce one variable as a `wide_type`. */
+#define DEFINE_REDUCTION(name, type, wide_type, op)                                                \
   QMP_status_t QMP_comm_##name(QMP_comm_t comm, type *value) {                                     \
     wide_type wide = *value;                                                                       \
-    QMP_status_t status = reduce;                                                                  \
+    LAT_QMP_CHECK(lat_reduce_one(grid_of(comm), &wide, op));                                       \
     *value = (type)wide;                                                                           \
-    return status;                                                                                 \
+    return QMP_SUCCESS;                                                                            \
   }                                                                                                \
   QMP_status_t QMP_##name(type *value) { return QMP_comm_##name(QMP_comm_get_default(), value); }
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define BY(op) checked(lat_reduce_one(grid_of(comm), &wide, op))
-
-DEFINE_REDUCTION(sum_int, int, int, BY(LAT_SUM))
-DEFINE_REDUCTION(sum_uint64_t, uint64_t, uint64_t, BY(LAT_SUM))
-DEFINE_REDUCTION(sum_float, float, double, BY(LAT_SUM))
-DEFINE_REDUCTION(sum_double, double, double, BY(LAT_SUM))
-DEFINE_REDUCTION(sum_double_extended, double, long double, QMP_comm_sum_long_double(comm, &wide))
-DEFINE_REDUCTION(sum_long_double, long double, long double,
-                 QMP_comm_sum_long_double_array(comm, &wide, 1))
-DEFINE_REDUCTION(max_float, float, double, BY(LAT_MAX))
-DEFINE_REDUCTION(max_double, double, double, BY(LAT_MAX))
-DEFINE_REDUCTION(min_float, float, double, BY(LAT_MIN))
-DEFINE_REDUCTION(min_double, double, double, BY(LAT_MIN))
-DEFINE_REDUCTION(xor_ulong, unsigned long, unsigned long, BY(LAT_XOR))
+DEFINE_REDUCTION(sum_int, int, int, LAT_SUM)
+DEFINE_REDUCTION(sum_uint64_t, uint64_t, uint64_t, LAT_SUM)
+DEFINE_REDUCTION(sum_float, float, double, LAT_SUM)
+DEFINE_REDUCTION(sum_double, double, double, LAT_SUM)
+DEFINE_REDUCTION(sum_double_extended, double, long double, LAT_SUM)
+DEFINE_REDUCTION(sum_long_double, long double, long double, LAT_SUM)
+DEFINE_REDUCTION(max_float, float, float, LAT_MAX)
+DEFINE_REDUCTION(max_double, double, double, LAT_MAX)
+DEFINE_REDUCTION(min_float, float, float, LAT_MIN)
+DEFINE_REDUCTION(min_double, double, double, LAT_MIN)
+DEFINE_REDUCTION(xor_ulong, unsigned long, unsigned long, LAT_XOR)

@@ -286,7 +286,8 @@ QMP_status_t QMP_comm_min_float(QMP_comm_t comm, float *value);
 QMP_status_t QMP_comm_min_double(QMP_comm_t comm, double *value);
 QMP_status_t QMP_comm_xor_ulong(QMP_comm_t comm, unsigned long *value);
 
-/** Combines two whole buffers into the first. It must be associative and commutative. */
+/** Combines two whole buffers into the first, and leaves the second as it is. It must be
+ *  associative and commutative. */
 typedef void (*QMP_binary_func)(void *inout, void *in);
 QMP_status_t QMP_binary_reduction(void *buffer, size_t nbytes, QMP_binary_func combine);
 QMP_status_t QMP_comm_binary_reduction(QMP_comm_t comm, void *buffer, size_t nbytes,
