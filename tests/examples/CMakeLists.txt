@@ -1,5 +1,9 @@
-# Each example is one C file that runs on 4 ranks without arguments, and fails if its result is wrong.
-file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+# Each example is one file that runs on 4 ranks without arguments, and fails if its result is wrong.
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 11)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>")
+file(GLOB examples CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/docs/examples/*.c ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)
 if(NOT LATCOMM_HAS_HDF5)
   list(FILTER examples EXCLUDE REGEX "/hdf5\\.c$")
 endif()
