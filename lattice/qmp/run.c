@@ -24,10 +24,15 @@ static QMP_thread_level_t start_mpi(int *argc, char ***argv, QMP_thread_level_t 
   return provided;
 }
 
-static int nodes_of_a_job(int nodes, int jobs) {
-  LAT_QMP_REQUIRE(jobs > 0 && nodes % jobs == 0, "-qmp-job cannot cut %d nodes into %d equal parts",
-                  nodes, jobs);
-  return nodes / jobs;
+static void check_jobs(const lat_qmp_list *jobs, const lat_qmp_topology *whole) {
+  LAT_QMP_REQUIRE(!jobs->count || jobs->count == whole->ndim,
+                  "-qmp-job has %d numbers, but needs %d: one for each axis of -qmp-geom",
+                  jobs->count, whole->ndim);
+  for (int axis = 0; axis < jobs->count; axis++) {
+    int nodes = whole->dims[axis], parts = jobs->values[axis];
+    LAT_QMP_REQUIRE(parts > 0 && nodes % parts == 0,
+                    "-qmp-job cannot cut %d nodes into %d equal parts", nodes, parts);
+  }
 }
 
 /* Jobs are equal blocks of the allocated topology, numbered with axis 0 fastest. Without a topology
@@ -36,12 +41,10 @@ static QMP_comm_t split_into_jobs(QMP_comm_t all) {
   const lat_qmp_list *jobs = &lat_qmp_given.jobs, *map = &lat_qmp_given.allocated_map;
   lat_qmp_topology whole =
       network == QMP_MESH ? all->topology : (lat_qmp_topology){1, &all->nodes, NULL, &all->node};
-  LAT_QMP_REQUIRE(!jobs->count || jobs->count == whole.ndim,
-                  "-qmp-job has %d numbers, but needs %d: one for each axis of -qmp-geom",
-                  jobs->count, whole.ndim);
+  check_jobs(jobs, &whole);
   int *block = lat_qmp_calloc((size_t)jobs->count, sizeof *block), number = 0;
   for (int axis = jobs->count - 1; axis >= 0; axis--) {
-    block[axis] = nodes_of_a_job(whole.dims[axis], jobs->values[axis]);
+    block[axis] = whole.dims[axis] / jobs->values[axis];
     number = number * jobs->values[axis] + whole.coords[axis] / block[axis];
   }
   QMP_comm_t job = NULL;
