@@ -24,7 +24,10 @@ typedef struct {
 } pending_sum;
 _Static_assert(sizeof(pending_sum) <= LAT_REQUEST_BYTES, "fits a request");
 
-static bool fits_a_slot(const pending_sum *sum) { return sum->bytes <= LAT_NONBLOCKING_BYTES; }
+static bool fits_a_slot(const pending_sum *sum) {
+  return sum->bytes <= LAT_LEAST_NONBLOCKING_BYTES ||
+         sum->bytes <= lat_nonblocking_bytes(sum->request.grid->size);
+}
 
 static lat_status mismatch(const pending_sum *sum, int member) {
   lat_stop_at_mismatch(&sum->request.grid->everyone, member, sum->shared.call.number);

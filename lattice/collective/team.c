@@ -109,7 +109,8 @@ static lat_status prepare(opening *o, lat_grid *grid) {
                    : grid->size <= LAT_TREE_RADIX          ? 1
                                                            : LAT_NONBLOCKING_BOARDS;
   for (int i = 0; i < sum_boards; i++)
-    LAT_TRY(add_board(o, &grid->everyone, LAT_NONBLOCKING_BYTES, &grid->pending_sums.boards[i]));
+    LAT_TRY(add_board(o, &grid->everyone, lat_nonblocking_bytes(grid->size),
+                      &grid->pending_sums.boards[i]));
   o->introductions = calloc((size_t)grid->node.size, sizeof *o->introductions);
   o->localities = calloc((size_t)grid->node.size, sizeof *o->localities);
   return o->introductions && o->localities ? LAT_OK : LAT_OUT_OF_MEMORY("a board");

@@ -126,14 +126,18 @@ MPI_TEST(reduce, along_an_axis_stays_on_its_line, "1 4 6") {
 
 MPI_TEST(reduce, many_in_flight_complete_in_any_order, "1 2 3 4 9") {
   lat_grid *grid = ring_grid();
-  enum { SUMS = 11, COUNT = 300 };
+  enum { SUMS = 11, COUNT = 4200 }; /* too long for shared memory */
   static int64_t values[SUMS][COUNT];
   uint64_t state = world_rank;
   for (int turn = 0; turn < 20; turn++) {
     lat_request *requests[SUMS];
     for (int s = 0; s < SUMS; s++) {
       for (int i = 0; i < COUNT; i++) values[s][i] = turn + s + i + world_rank;
-      OK(lat_allreduce_begin(grid, values[s], s == 5 ? COUNT : 2, LAT_I64, LAT_SUM, &requests[s]));
+      OK(lat_allreduce_begin(grid, values[s],
+                             s == 5   ? COUNT
+                             : s == 7 ? 1000
+                                      : 2,
+                             LAT_I64, LAT_SUM, &requests[s]));
       if (s == 3) OK(lat_barrier(grid));
     }
     for (int s = 0; s < SUMS; s++) OK(lat_wait(&requests[random_below(&state, SUMS)], NULL));

@@ -26,8 +26,8 @@ static const call calls[] = {{SUM, 3, LAT_ALL_AXES, .needs_all = true},
                              {SUM, 3, 1, .needs_all = false},
                              {BEGIN, 3, .needs_all = true},
                              {BEGIN, 2, .needs_all = true},
-                             {BEGIN, 300, .needs_all = true},
-                             {BEGIN, 400, .needs_all = true},
+                             {BEGIN, 4200, .needs_all = true},
+                             {BEGIN, 4300, .needs_all = true},
                              {EXACT, 24, .needs_all = true},
                              {EXACT, 48, .needs_all = true},
                              {SCAN, 1, .needs_all = false},
@@ -83,7 +83,7 @@ static lat_status make(lat_grid *grid, call c, int64_t mine) {
 static lat_status make_and_check(lat_grid *grid, int index) {
   call c = calls[index];
   int64_t mine = 1000 + index;
-  size_t filled = c.count == LONG ? LONG : 100 * MOST_RANKS;
+  size_t filled = c.count > 100 ? c.count : 100 * MOST_RANKS;
   for (size_t i = 0; i < filled; i++) in[i] = out[i] = mine;
   lat_status status = make(grid, c, mine);
   if (status != LAT_OK) return status;

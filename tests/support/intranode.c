@@ -21,7 +21,7 @@ static lat_board view_of(const made_up_node *node, int me, size_t start, size_t 
 
 made_up_node make_node(int size, const lat_locality localities[], size_t most_words) {
   size_t first = lat_board_region_size(LAT_BOARD_BYTES);
-  size_t each = lat_board_region_size(LAT_NONBLOCKING_BYTES);
+  size_t each = lat_board_region_size(lat_nonblocking_bytes(size));
   made_up_node node = {size, allocate((size_t)size, sizeof(member)),
                        .stride = first + LAT_NONBLOCKING_BOARDS * each};
   node.memory = allocate((size_t)size, node.stride);
@@ -32,7 +32,7 @@ made_up_node make_node(int size, const lat_locality localities[], size_t most_wo
       if (!lat_tree_make(&m->trees[order], order, localities, size, me)) abort();
     m->board = view_of(&node, me, 0, LAT_BOARD_BYTES);
     for (size_t i = 0; i < LAT_NONBLOCKING_BOARDS; i++)
-      m->sums[i] = view_of(&node, me, first + i * each, LAT_NONBLOCKING_BYTES);
+      m->sums[i] = view_of(&node, me, first + i * each, lat_nonblocking_bytes(size));
     m->in = allocate(most_words, sizeof *m->in);
     m->out = allocate(most_words, sizeof *m->out);
     m->places = allocate((size_t)size, sizeof *m->places);
@@ -147,7 +147,7 @@ static bool ordered(member *m, size_t words, int turn) {
 }
 
 void begin_sum(member *m, lat_nonblocking_reduction *sum, size_t words, int turn) {
-  words = lat_min_size(words, LAT_NONBLOCKING_BYTES / sizeof *m->out);
+  words = lat_min_size(words, lat_nonblocking_bytes(m->board.size) / sizeof *m->out);
   fill(m->out, words, m->board.me, turn);
   *sum = (lat_nonblocking_reduction){m->out, words, words * sizeof *m->out, .combiner = &addition};
   lat_intranode_reduce_begin(enter(m, m->sums), sum);

@@ -35,12 +35,12 @@ static bool exchange_pieces(const exchange *e, int nearest, int peers, size_t of
   for (int i = 0; i < peers; i++)
     lat_copy_over(outbox + (size_t)i * piece, block_for(e, nearest + i) + offset, piece);
   lat_board_publish(board, LAT_OK);
-  if (nearest == 1) memcpy(block_from(e, 0) + offset, block_for(e, 0) + offset, piece);
+  if (nearest == 1) lat_copy_out(block_from(e, 0) + offset, block_for(e, 0) + offset, piece);
   lat_board_settle(board);
   for (int i = 0; i < peers; i++) {
     const char *inbox = lat_board_inbox(board, member_at(board, board->size - nearest - i), bytes);
     if (!inbox) return false;
-    memcpy(block_from(e, nearest + i) + offset, inbox + (size_t)i * piece, piece);
+    lat_copy_out(block_from(e, nearest + i) + offset, inbox + (size_t)i * piece, piece);
   }
   if (peers == board->size - 1) lat_board_all_published(board, board->round);
   return true;

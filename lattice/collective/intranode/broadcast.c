@@ -34,7 +34,7 @@ static bool take_piece(lat_board *board, const lat_tree *tree, void *piece, size
   if (bytes == sizeof(double))
     memcpy(piece, inbox, sizeof(double)); /* without a call */
   else if (bytes)
-    memcpy(piece, inbox, bytes);
+    lat_copy_out(piece, inbox, bytes);
   return !forwards || lat_publish_copy(board, piece, bytes, tree->neighbours);
 }
 

@@ -39,15 +39,17 @@ static const lat_gather_header *header_of(const gather *a, int member) {
   return (const lat_gather_header *)lat_board_inbox(a->board, member, sizeof a->header);
 }
 
-/* This member's part moves into place first, so that `in` may lie anywhere in `out`. */
-static bool place_own(gather *a) {
+/* A part that lies in `out` moves into place first. Any other is copied piece by piece, each while
+ * it is in the cache. */
+static bool place_own(gather *a, size_t total) {
+  if (!lat_ranges_overlap(a->own, a->bytes, a->g->out, total * a->size)) return true;
   size_t before = 0;
   for (int member = 0; member < a->board->me; member++) {
     const lat_gather_header *theirs = header_of(a, member);
     if (!theirs) return false;
     before += theirs->count;
   }
-  if (a->bytes) a->own = memmove(a->g->out + before * a->size, a->own, a->bytes);
+  a->own = memmove(a->g->out + before * a->size, a->own, a->bytes);
   return true;
 }
 
@@ -56,8 +58,12 @@ static bool collect_pieces(const gather *a, size_t done) {
   for (int member = 0; member < a->board->size; member++) {
     const lat_gather_header *theirs = header_of(a, member);
     if (!theirs) return false;
-    size_t piece = member == a->board->me ? 0 : piece_of(theirs->count * a->size, done);
-    if (piece) memcpy(a->g->out + offset, (const char *)theirs + piece_offset(piece), piece);
+    size_t piece = piece_of(theirs->count * a->size, done);
+    if (piece) {
+      const char *from =
+          member == a->board->me ? a->own + done : (const char *)theirs + piece_offset(piece);
+      if (from != a->g->out + offset) lat_copy_out(a->g->out + offset, from, piece);
+    }
     if (a->g->counts) a->g->counts[member] = theirs->count;
     offset += theirs->count * a->size;
   }
@@ -66,10 +72,10 @@ static bool collect_pieces(const gather *a, size_t done) {
 }
 
 /* The first pieces have been published. */
-static bool gather_directly(gather *a, size_t longest) {
+static bool gather_directly(gather *a, const lat_gather_summary *summary) {
   bool receives = a->g->receives;
-  if (receives && !(place_own(a) && collect_pieces(a, 0))) return false;
-  for (size_t done = LAT_BOARD_BYTES; done < longest * a->size; done += LAT_BOARD_BYTES)
+  if (receives && !(place_own(a, summary->total) && collect_pieces(a, 0))) return false;
+  for (size_t done = LAT_BOARD_BYTES; done < summary->all.count * a->size; done += LAT_BOARD_BYTES)
     if (!publish_piece(a, done, a->g->to_all) || (receives && !collect_pieces(a, done)))
       return false;
   return true;
@@ -88,7 +94,7 @@ static bool gather_on_small_board(gather *a, bool *agreed) {
   }
   lat_board_all_published(board, board->round);
   *agreed = lat_gather_is_agreed(&summary);
-  return !*agreed || gather_directly(a, summary.all.count);
+  return !*agreed || gather_directly(a, &summary);
 }
 
 /* On the tree, a payload is a list: its length in bytes, then the parts of a subtree's members.
@@ -206,5 +212,5 @@ bool lat_intranode_gather(lat_board *board, const lat_gathering *g, bool valid, 
   if (!*agreed) return true;
   if (summary.total * size + ((size_t)board->size + 1) * sizeof(length) <= LAT_BOARD_BYTES)
     return gather_by_tree(&a, tree);
-  return publish_piece(&a, 0, g->to_all) && gather_directly(&a, summary.all.count);
+  return publish_piece(&a, 0, g->to_all) && gather_directly(&a, &summary);
 }

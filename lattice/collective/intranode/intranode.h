@@ -26,6 +26,14 @@ static inline size_t lat_pipeline_piece(size_t bytes, int pieces) {
   return lat_round_up(piece > least ? piece : least, LAT_LINE);
 }
 
+/** memcpy into the user's array, at full speed wherever in a page that starts. */
+static inline void lat_copy_out(void *to, const void *from, size_t bytes) {
+  if (bytes >= LAT_LEAST_STRING_COPY && lat_seem_to_overlap(to, from))
+    lat_copy_by_lines(to, from, bytes);
+  else
+    memcpy(to, from, bytes);
+}
+
 /** Publishes a copy of `data` in this round. */
 static inline bool lat_publish_copy(lat_board *board, const void *data, size_t bytes,
                                     lat_member_set readers) {

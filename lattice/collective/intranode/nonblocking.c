@@ -12,7 +12,7 @@ typedef struct {
 
 static void publish(const lat_board *board, const lat_nonblocking_reduction *r) {
   lat_slot *slot = lat_board_slot(board, board->me, r->round);
-  if (r->bytes) memcpy(lat_slot_payload(slot, r->bytes), r->values, r->bytes);
+  if (r->bytes) lat_copy_over(lat_slot_payload(slot, r->bytes), r->values, r->bytes);
   lat_board_slot_publish(slot, r->round, r->call, LAT_OK);
 }
 
@@ -52,7 +52,7 @@ static bool work_out_total(const attempt *p, int position, char *total);
 
 /* Combines `so_far`, unless NULL, and the subtrees from `first` up to `end`: two or more. */
 static bool add_subtrees(const attempt *p, const char *so_far, int first, int end, char *total) {
-  _Alignas(max_align_t) char room[LAT_NONBLOCKING_BYTES];
+  _Alignas(max_align_t) char room[LAT_LEAST_NONBLOCKING_BYTES]; /* a flat tree needs none */
   for (int position = first; position < end; position = p->tree->ends[position]) {
     bool is_leaf = !lat_tree_has_children(p->tree, position);
     const char *next = payload_of(p, is_leaf ? LAT_OWN_VALUES : LAT_SUBTREE_TOTALS, position);

@@ -6,8 +6,14 @@
 
 #include "lattice/collective/intranode/intranode.h"
 
-#define LAT_NONBLOCKING_BYTES ((size_t)2048)
+#define LAT_LEAST_NONBLOCKING_BYTES ((size_t)2048)
 #define LAT_MOST_IN_FLIGHT (LAT_BOARD_DEPTH / 2)
+
+/** The capacity of their slots. The fewer members each has to read, the more it can afford. */
+static inline size_t lat_nonblocking_bytes(int members) {
+  return members <= LAT_TREE_RADIX ? LAT_BOARD_BYTES / (size_t)members
+                                   : LAT_LEAST_NONBLOCKING_BYTES;
+}
 
 /** The boards that they use. The first counts the rounds, and is the only one of a flat tree. */
 enum { LAT_OWN_VALUES, LAT_SUBTREE_TOTALS, LAT_RESULTS, LAT_NONBLOCKING_BOARDS };

@@ -101,7 +101,7 @@ static bool take_share(const vector *v, lat_stretch takers, lat_stretch holders,
     char *own = v->values + first * size;
     const char *theirs = inbox + (first - held.first) * size;
     if (copy)
-      memcpy(own, theirs, (end - first) * size);
+      lat_copy_out(own, theirs, (end - first) * size);
     else
       lat_reducer_apply(v->reducer, own, own, theirs, end - first);
   }

@@ -12,7 +12,7 @@ typedef struct {
 /* Member 0 has no prefix. */
 static void finish(const scan *s, const char *prefix) {
   if (prefix && s->inclusive) s->combiner->combine(s->values, prefix, s->values, s->count);
-  if (prefix && !s->inclusive) memcpy(s->values, prefix, s->bytes);
+  if (prefix && !s->inclusive) lat_copy_out(s->values, prefix, s->bytes);
 }
 
 /* Adds the subtrees from `first` up to `end` to `*so_far`, which may be NULL and may move to
