@@ -59,6 +59,41 @@ static lat_status exchange_by_mpi(lat_team *team, const void *in, void *out, siz
   return status;
 }
 
+enum { BY_BOARD, BY_MPI };
+
+static lat_status exchange_by(int route, lat_team *team, const void *in, void *out, size_t block) {
+  if (route == BY_BOARD) return exchange_on_board(team, in, out, block);
+  team->grid->traffic.mpi_bytes += (size_t)(team->size - 1) * block;
+  return exchange_by_mpi(team, in, out, block);
+}
+
+/* MPI can copy a large block once, through the kernel, where the board copies it twice. Which is
+ * faster depends on the processor, so a few of the program's own calls are timed by each route. */
+static lat_status exchange_by_faster_route(lat_team *team, const void *in, void *out,
+                                           size_t block) {
+  enum { TIMED_CALLS = 4, CALLS_PER_TIMING = 128 };
+  int size_class = 0;
+  while (size_class < LAT_TIMED_SIZES - 1 && block >> (size_class + 1) > LAT_BOARD_BYTES)
+    size_class++;
+  lat_route_times *times = &team->route_times[size_class];
+  double *least = times->least_seconds_per_byte;
+  unsigned call = times->calls++ % CALLS_PER_TIMING;
+  LAT_TRY(lat_node_check_in(team));
+  if (call >= TIMED_CALLS)
+    return exchange_by(least[BY_MPI] < least[BY_BOARD] ? BY_MPI : BY_BOARD, team, in, out, block);
+
+  int route = call % 2 ? BY_MPI : BY_BOARD;
+  double start = lat_now();
+  lat_status status = exchange_by(route, team, in, out, block);
+  if (status == LAT_ERR_MISMATCH) return status;
+  double slowest = (lat_now() - start) / (double)block;
+  lat_reducer maximum = lat_reducer_of(LAT_F64, LAT_MAX);
+  if (!lat_intranode_reduce(&team->board, &slowest, 1, &maximum, LAT_TO_ALL))
+    return lat_mismatch(team);
+  if (call < 2 || slowest < least[route]) least[route] = slowest;
+  return status;
+}
+
 static lat_status check(const lat_team *team, const void *in, const void *out, size_t block_bytes) {
   size_t bytes = 0;
   LAT_TRY(lat_multiply_sizes((size_t)team->size, block_bytes, "block_bytes", &bytes));
@@ -77,6 +112,8 @@ lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, s
   LAT_TRY(lat_begin_collective(team, call, checked));
   if (!block_bytes) return LAT_OK;
 
+  if (lat_team_is_one_board(team) && block_bytes > LAT_BOARD_BYTES && grid->desc.tune == LAT_ON)
+    return exchange_by_faster_route(team, in, out, block_bytes);
   if (!lat_team_spans_nodes(team)) return exchange_on_board(team, in, out, block_bytes);
   grid->traffic.mpi_bytes += (size_t)(team->size - team->board.size) * block_bytes;
   if (team->leader_count == team->size) return exchange_by_mpi(team, in, out, block_bytes);

@@ -11,6 +11,14 @@
 
 #define LAT_KNOWN_ROOTS 32
 
+#define LAT_TIMED_SIZES 12
+
+/** Of all-to-alls of one size class on one board, by the board and by MPI. Alike on all members. */
+typedef struct {
+  unsigned calls;
+  double least_seconds_per_byte[2];
+} lat_route_times;
+
 typedef struct {
   lat_grid *grid; /* NULL until the team is opened */
   int axis, rank, size;
@@ -25,6 +33,8 @@ typedef struct {
   struct {
     int root, leader;
   } known_roots[LAT_KNOWN_ROOTS]; /* of broadcasts; all zero is true of root 0 */
+
+  lat_route_times route_times[LAT_TIMED_SIZES]; /* for blocks that double from a slot's size on */
 
   /* For all-to-alls of small blocks, made by the first that needs them. */
   size_t bundle_block_bytes;

@@ -265,3 +265,19 @@ MPI_TEST(all_to_all, along_each_axis_and_over_all, RANK_COUNTS " 12") {
   cr_assert_eq(lat_grid_traffic(grid).shared_bytes > 0, shares);
   OK(lat_grid_destroy(&grid));
 }
+
+MPI_TEST_ONCE(all_to_all, large_blocks_try_both_routes_unless_tuning_is_off, "3") {
+  enum { BLOCK = 70001, CALLS = 7 };
+  for (int tunes = 0; tunes < 2; tunes++) {
+    lat_grid *grid = NULL;
+    lat_grid_desc desc = {.ndims = 1, .tune = tunes ? LAT_ON : LAT_OFF};
+    OK(lat_grid_create(MPI_COMM_WORLD, &desc, &grid));
+    for (int call = 0; call < CALLS; call++) check_all_to_all(grid, 0, BLOCK);
+    lat_traffic traffic = lat_grid_traffic(grid);
+    uint64_t by_mpi = traffic.mpi_bytes / (2 * BLOCK),
+             by_board = traffic.shared_bytes / (2 * BLOCK);
+    if (lat_grid_node_count(grid) == 1)
+      cr_assert(by_mpi + by_board == CALLS && (tunes ? by_mpi == 2 || by_mpi == 5 : by_mpi == 0));
+    OK(lat_grid_destroy(&grid));
+  }
+}
