@@ -126,10 +126,10 @@ static lat_status lead(lat_team *team, const char *in, char *out, size_t block) 
 static lat_status follow(lat_team *team, const char *in, char *out, size_t block) {
   lat_board *board = &team->board;
   size_t bytes = (size_t)team->size * block;
+  int at_once = members_per_round(team, block);
   lat_board_advance(board);
   if (!lat_publish_copy(board, in, bytes, lat_one_member(0))) return lat_mismatch(team);
 
-  int at_once = members_per_round(team, block);
   for (int first = 1; first < board->size; first += at_once) {
     lat_board_advance(board);
     lat_board_pass(board);

@@ -83,7 +83,7 @@ static lat_status make(lat_grid *grid, call c, int64_t mine) {
 static lat_status make_and_check(lat_grid *grid, int index) {
   call c = calls[index];
   int64_t mine = 1000 + index;
-  size_t filled = c.count > 100 ? c.count : 100 * MOST_RANKS;
+  size_t filled = c.count > 100 ? c.count : (size_t)100 * MOST_RANKS;
   for (size_t i = 0; i < filled; i++) in[i] = out[i] = mine;
   lat_status status = make(grid, c, mine);
   if (status != LAT_OK) return status;

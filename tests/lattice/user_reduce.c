@@ -125,7 +125,7 @@ MPI_TEST(reduce, extremes_come_with_the_lowest_of_their_places, "1 2 5") {
   CHECK_PLACES(float, -1.5F, 1.0F)
   CHECK_PLACES(long double, 1, LDBL_EPSILON)
   CHECK_PLACES(int32_t, -1, 1)
-  CHECK_PLACES(int64_t, INT64_MIN, 1)
+  CHECK_PLACES(int64_t, INT64_MIN, INT64_C(1))
   CHECK_PLACES(uint32_t, 1U, 0x7fffffffU)
   CHECK_PLACES(uint64_t, 1U, UINT64_MAX / 2)
   CHECK_PLACES(uint8_t, 1, 127)

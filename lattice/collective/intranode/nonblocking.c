@@ -58,9 +58,12 @@ static bool add_subtrees(const attempt *p, const char *so_far, int first, int en
     const char *next = payload_of(p, is_leaf ? LAT_OWN_VALUES : LAT_SUBTREE_TOTALS, position);
     if (!next && !is_leaf && p->searches && work_out_total(p, position, room)) next = room;
     if (!next) return false;
-    if (so_far) p->r->combiner->combine(total, so_far, next, p->r->count);
-    if (!so_far && next == room) next = memcpy(total, room, p->r->bytes);
-    so_far = so_far ? total : next;
+    if (position == first && !so_far) {
+      so_far = next == room ? memcpy(total, room, p->r->bytes) : next;
+    } else {
+      p->r->combiner->combine(total, so_far, next, p->r->count);
+      so_far = total;
+    }
   }
   return true;
 }
