@@ -53,12 +53,14 @@ static bool work_out_total(const attempt *p, int position, char *total);
 /* Combines `so_far`, unless NULL, and the subtrees from `first` up to `end`: two or more. */
 static bool add_subtrees(const attempt *p, const char *so_far, int first, int end, char *total) {
   _Alignas(max_align_t) char room[LAT_LEAST_NONBLOCKING_BYTES]; /* a flat tree needs none */
+  bool is_empty = !so_far;
   for (int position = first; position < end; position = p->tree->ends[position]) {
     bool is_leaf = !lat_tree_has_children(p->tree, position);
     const char *next = payload_of(p, is_leaf ? LAT_OWN_VALUES : LAT_SUBTREE_TOTALS, position);
     if (!next && !is_leaf && p->searches && work_out_total(p, position, room)) next = room;
     if (!next) return false;
-    if (position == first && !so_far) {
+    if (is_empty) {
+      is_empty = false;
       so_far = next == room ? memcpy(total, room, p->r->bytes) : next;
     } else {
       p->r->combiner->combine(total, so_far, next, p->r->count);
