@@ -34,8 +34,8 @@ static lat_status share_regions(lat_grid *grid) {
 }
 
 lat_status lat_endpoints_open(lat_grid *grid) {
-  LAT_TRY(lat_grid_agree(grid, allocate(grid)));
-  return lat_grid_agree(grid, share_regions(grid));
+  LAT_TRY(lat_grid_agree(grid, allocate(grid), NULL));
+  return lat_grid_agree(grid, share_regions(grid), NULL);
 }
 
 void lat_endpoints_close(lat_grid *grid) {

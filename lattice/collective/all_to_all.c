@@ -105,7 +105,7 @@ static lat_status check(const lat_team *team, const void *in, const void *out, s
 lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, size_t block_bytes) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  lat_team *team = &grid->everyone;
+  lat_team *team = &grid->collectives->everyone;
   lat_status checked = lat_find_team(grid, axis, &team);
   if (checked == LAT_OK) checked = check(team, in, out, block_bytes);
   lat_signature call = {LAT_CALL_ALL_TO_ALL, block_bytes, .axis = axis};

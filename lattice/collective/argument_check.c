@@ -1,6 +1,7 @@
 /* The checking mode's step before a collective call, in which all ranks compare their arguments. */
+#include "lattice/collective/team.h"
+#include "lattice/context/context.h"
 #include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
 
 #include <inttypes.h>
 
@@ -32,9 +33,11 @@ lat_status lat_compare_calls(lat_grid *grid, const lat_signature *call, lat_stat
   /* Along an axis, only the ranks of each line need agree on the count. */
   const lat_team *line = lat_line_of_call(grid, *call);
   if (differs(least[COUNT]) && !line) return disagree(&named, 0, least[COUNT]);
-  if (~least[FAILED][1]) return lat_agree(lat_control(grid), checked);
+  if (~least[FAILED][1]) return lat_agree(lat_control(grid), checked, NULL);
   if (!differs(least[COUNT])) return LAT_OK;
   return lat_agree(lat_control(grid),
-                   line->size == 1 ? LAT_OK
-                                   : lat_same_value(line->comm, named.names[0], named.values[0]));
+                   line->size == 1
+                       ? LAT_OK
+                       : lat_agree(line->comm, LAT_OK, LAT_VALUE(named.names[0], named.values[0])),
+                   NULL);
 }

@@ -32,8 +32,9 @@ static lat_status find_leader_of(lat_team *team, int root, bool root_is_here, in
     *leader = 0;
     if (root_is_here) MPI_Comm_rank(team->leaders, leader);
     /* Together, or the others would wait in the broadcast, and their caches would differ. */
-    LAT_TRY(LAT_MPI_TOGETHER(
-        team->leaders, MPI_Allreduce(MPI_IN_PLACE, leader, 1, MPI_INT, MPI_MAX, team->leaders)));
+    LAT_TRY(lat_agree(
+        team->leaders,
+        LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, leader, 1, MPI_INT, MPI_MAX, team->leaders)), NULL));
     team->known_roots[entry].root = root;
     team->known_roots[entry].leader = *leader;
   }
@@ -58,7 +59,7 @@ static lat_status check(const lat_grid *grid, const void *data, size_t bytes, in
 lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  lat_team *team = &grid->everyone;
+  lat_team *team = &grid->collectives->everyone;
   lat_signature call = {LAT_CALL_BROADCAST, bytes, .root = root};
   LAT_TRY(lat_begin_collective(team, call, check(grid, data, bytes, root)));
   if (!bytes || grid->size == 1) return LAT_OK;

@@ -29,8 +29,10 @@ static lat_status make_room(lat_team *team, size_t block) {
 
 static lat_status learn_nodes(lat_team *team) {
   node_table table = table_of(team);
-  LAT_TRY(LAT_MPI_TOGETHER(team->leaders, MPI_Allgather(&team->board.size, 1, MPI_INT, table.sizes,
-                                                        1, MPI_INT, team->leaders)));
+  LAT_TRY(lat_agree(
+      team->leaders,
+      LAT_MPI(MPI_Allgather(&team->board.size, 1, MPI_INT, table.sizes, 1, MPI_INT, team->leaders)),
+      NULL));
   for (int node = 1; node < team->leader_count; node++)
     table.starts[node] = table.starts[node - 1] + table.sizes[node - 1];
   return LAT_MPI(MPI_Allgatherv(team->members, team->board.size, MPI_INT, table.ranks, table.sizes,
@@ -43,8 +45,8 @@ static lat_status prepare(lat_team *team, size_t block) {
   LAT_TRY(lat_node_check_in(team));
   team->bundle_block_bytes = 0;
   bool leads = lat_team_leads(team);
-  LAT_TRY(lat_agree(team->comm, leads ? make_room(team, block) : LAT_OK));
-  LAT_TRY(lat_agree(team->comm, leads ? learn_nodes(team) : LAT_OK));
+  LAT_TRY(lat_agree(team->comm, leads ? make_room(team, block) : LAT_OK, NULL));
+  LAT_TRY(lat_agree(team->comm, leads ? learn_nodes(team) : LAT_OK, NULL));
   team->bundle_block_bytes = block;
   return LAT_OK;
 }

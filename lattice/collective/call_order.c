@@ -7,12 +7,13 @@ lat_status lat_begin_agreement(lat_grid *grid) {
   LAT_TRY(lat_check_mpi_running()); /* a destroy may come after MPI_Finalize has freed the log */
   lat_signature call = {.kind = LAT_CALL_AGREEMENT};
   if (grid->observer.guards_collectives) LAT_TRY(lat_compare_calls(grid, &call, LAT_OK));
-  lat_log_call(&grid->calls, 0, lat_pack_signature(call, false));
+  lat_log_call(&grid->collectives->calls, 0, lat_pack_signature(call, false));
   return LAT_OK;
 }
 
 void lat_explain_stop(const lat_grid *grid) {
-  lat_set_error("this grid's collectives have stopped, because %s", grid->calls.log->reason);
+  lat_set_error("this grid's collectives have stopped, because %s",
+                grid->collectives->calls.log->reason);
 }
 
 /* Of two members of the team. They may have different counts along another axis. */
@@ -24,7 +25,8 @@ static bool calls_differ(const lat_team *team, lat_call_words a, lat_call_words 
 
 /* The first difference is the cause, and may lie before the call that brought it to light. */
 static bool name_first_difference(const lat_team *team, int member, uint64_t last) {
-  lat_call_log *own_log = team->grid->calls.log, *their_log = team->board.members[member].log;
+  lat_call_log *own_log = team->grid->collectives->calls.log,
+               *their_log = team->board.members[member].log;
   uint64_t first = last > LAT_CALL_LOG_DEPTH ? last - LAT_CALL_LOG_DEPTH : 1;
   for (uint64_t number = first; number <= last; number++) {
     lat_call_words own, theirs;
@@ -43,7 +45,7 @@ static bool name_first_difference(const lat_team *team, int member, uint64_t las
 
 /* For ranks so far apart that the logs no longer hold the difference. */
 static void name_latest_calls(const lat_team *team, int member) {
-  lat_call_log *logs[2] = {team->grid->calls.log, team->board.members[member].log};
+  lat_call_log *logs[2] = {team->grid->collectives->calls.log, team->board.members[member].log};
   char texts[2][192] = {"still running", "still running"};
   uint64_t numbers[2];
   for (int i = 0; i < 2; i++) {
@@ -59,7 +61,7 @@ static void name_latest_calls(const lat_team *team, int member) {
 }
 
 void lat_stop_at_mismatch(const lat_team *team, int member, uint64_t number) {
-  lat_call_order *order = &team->grid->calls;
+  lat_call_order *order = &team->grid->collectives->calls;
   lat_call_log *theirs = team->board.members[member].log;
   if (!name_first_difference(team, member, number)) {
     if (lat_signal_get(&theirs->stopped))

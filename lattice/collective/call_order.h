@@ -4,8 +4,9 @@
 #ifndef LAT_CALL_ORDER_H
 #define LAT_CALL_ORDER_H
 
+#include "lattice/collective/team.h"
+#include "lattice/context/context.h"
 #include "lattice/core/simd.h"
-#include "lattice/grid/grid.h"
 
 /** Sets the message of a rank that has stopped. */
 __attribute__((cold)) void lat_explain_stop(const lat_grid *grid);
@@ -14,14 +15,15 @@ __attribute__((cold)) void lat_explain_stop(const lat_grid *grid);
 LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_board *board, lat_signature call,
                                      lat_status checked) {
   if (checked != LAT_OK) {
-    lat_log_call(&grid->calls, 0, lat_pack_signature(call, true));
+    lat_log_call(&grid->collectives->calls, 0, lat_pack_signature(call, true));
     return checked;
   }
-  if (grid->calls.stopped) {
+  if (grid->collectives->calls.stopped) {
     lat_explain_stop(grid);
     return LAT_ERR_MISMATCH;
   }
-  board->call = lat_log_call(&grid->calls, board->call.signature, lat_pack_signature(call, false));
+  board->call = lat_log_call(&grid->collectives->calls, board->call.signature,
+                             lat_pack_signature(call, false));
   return LAT_OK;
 }
 

@@ -1,7 +1,7 @@
 /* Gathers. Receivers first move their own part into place, so that `in` may lie anywhere. */
 #include "lattice/collective/intranode/gather.h"
-#include "lattice/collective/agree.h"
 #include "lattice/collective/call_order.h"
+#include "lattice/context/context.h"
 #include "lattice/core/bulk.h"
 #include "lattice/observe/call.h"
 
@@ -58,7 +58,7 @@ static lat_status agree(const gather *g, lat_status status) {
   lat_add_argument(&arguments, "count", -1, g->args.varies ? 0 : (int64_t)g->args.count);
   lat_add_argument(&arguments, "type", -1, g->args.type);
   lat_add_argument(&arguments, "root", -1, g->args.root);
-  return lat_grid_agree_on(g->grid, status, &arguments);
+  return lat_grid_agree(g->grid, status, &arguments);
 }
 
 static lat_status move_at_once(const gather *g) {
@@ -171,7 +171,7 @@ static lat_status run_in_one_step(gather g, bool valid, bool *agreed) {
 }
 
 static lat_status run_on_board(const gather *g, bool valid, bool *agreed) {
-  lat_team *team = &g->grid->everyone;
+  lat_team *team = &g->grid->collectives->everyone;
   LAT_TRY(lat_board_outcome(team, lat_intranode_gather(&team->board, &g->args, valid, agreed)));
   if (*agreed && (g->args.to_all || !g->args.receives))
     g->grid->traffic.shared_bytes += g->args.count * lat_element_bytes(g->args.type);
@@ -182,7 +182,7 @@ static lat_status run(gather *g, size_t counts[]) {
   static const lat_call_kind kinds[2][2] = {{LAT_CALL_GATHER, LAT_CALL_GATHERV},
                                             {LAT_CALL_ALLGATHER, LAT_CALL_ALLGATHERV}};
   LAT_REQUIRE(g->grid, "grid is NULL");
-  lat_team *team = &g->grid->everyone;
+  lat_team *team = &g->grid->collectives->everyone;
   /* A gather compares its other arguments itself, so that all ranks fail and the grid goes on. */
   lat_signature call = {.kind = kinds[g->args.to_all][g->args.varies]};
   LAT_TRY(lat_begin_collective(team, call, LAT_OK));

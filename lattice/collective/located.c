@@ -86,6 +86,7 @@ lat_status lat_allreduce_located(lat_grid *grid, void *values, int64_t places[],
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   lat_signature call = {LAT_CALL_LOCATED_REDUCTION, count, .type = (int)type, .op = (int)op};
-  LAT_TRY(lat_begin_collective(&grid->everyone, call, check(values, places, count, type, op)));
-  return locators[type](&grid->everyone, values, places, count, op);
+  LAT_TRY(lat_begin_collective(&grid->collectives->everyone, call,
+                               check(values, places, count, type, op)));
+  return locators[type](&grid->collectives->everyone, values, places, count, op);
 }

@@ -22,7 +22,7 @@ lat_status lat_node_check_in(lat_team *team) {
 lat_status lat_barrier(lat_grid *grid) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  lat_team *team = &grid->everyone;
+  lat_team *team = &grid->collectives->everyone;
   LAT_TRY(lat_begin_collective(team, (lat_signature){.kind = LAT_CALL_BARRIER}, LAT_OK));
   if (!lat_team_spans_nodes(team)) return lat_node_check_in(team);
   LAT_TRY(reduce_on_node(team, NULL, 0, &no_elements, LAT_TO_MEMBER_0));
@@ -33,7 +33,7 @@ lat_status lat_barrier(lat_grid *grid) {
 lat_status lat_node_barrier(lat_grid *grid) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
-  lat_team *team = &grid->everyone;
+  lat_team *team = &grid->collectives->everyone;
   lat_signature call = {.kind = LAT_CALL_NODE_BARRIER};
   LAT_TRY(lat_enter_call(grid, &team->board, call, LAT_OK));
   return lat_team_shares(team) ? lat_node_check_in(team) : LAT_MPI(MPI_Barrier(grid->node.comm));
@@ -74,7 +74,7 @@ lat_status lat_team_reduce(lat_team *team, void *values, size_t count, const lat
 static lat_status reduce(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
                          lat_op op) {
   LAT_REQUIRE_SET(grid);
-  lat_team *team = &grid->everyone;
+  lat_team *team = &grid->collectives->everyone;
   lat_status checked = lat_check_reduction(values, count, type, op);
   if (checked == LAT_OK && axis != LAT_ALL_AXES) checked = lat_find_team(grid, axis, &team);
   lat_signature call = {LAT_CALL_REDUCTION, count, (int)type, (int)op, .axis = axis};
@@ -122,6 +122,7 @@ lat_status lat_allreduce_with(lat_grid *grid, void *values, size_t count, size_t
   LAT_REQUIRE_SET(grid);
   lat_reducer reducer = {element_size, .function = combine, context, .in_rank_order = true};
   lat_signature call = {LAT_CALL_USER_REDUCTION, count, .root = (int)element_size};
-  LAT_TRY(lat_begin_collective(&grid->everyone, call, check_function(values, count, &reducer)));
-  return count ? lat_team_reduce(&grid->everyone, values, count, &reducer) : LAT_OK;
+  LAT_TRY(lat_begin_collective(&grid->collectives->everyone, call,
+                               check_function(values, count, &reducer)));
+  return count ? lat_team_reduce(&grid->collectives->everyone, values, count, &reducer) : LAT_OK;
 }

@@ -2,8 +2,8 @@
  * and publishes only its signature. Between nodes MPI does it all. */
 #include "lattice/collective/call_order.h"
 #include "lattice/core/bulk.h"
-#include "lattice/core/request.h"
 #include "lattice/observe/call.h"
+#include "lattice/request/request.h"
 
 #include <latcomm/collective.h>
 
@@ -30,13 +30,13 @@ static bool fits_a_slot(const pending_sum *sum) {
 }
 
 static lat_status mismatch(const pending_sum *sum, int member) {
-  lat_stop_at_mismatch(&sum->request.grid->everyone, member, sum->shared.call.number);
+  lat_stop_at_mismatch(&sum->request.grid->collectives->everyone, member, sum->shared.call.number);
   return LAT_ERR_MISMATCH;
 }
 
 /* True once the part on the board has finished, or has found a member in a different call. */
 static bool poll_board(pending_sum *sum) {
-  lat_pending_sums *sums = &sum->request.grid->pending_sums;
+  lat_pending_sums *sums = &sum->request.grid->collectives->pending_sums;
   bool finished = lat_intranode_reduce_poll(sums->boards, &sum->shared);
   sum->request.awaited = finished ? -1 : sum->shared.awaited;
   if (!finished) return false;
@@ -71,11 +71,12 @@ static lat_status check_earlier_arrivals(const pending_sum *sum, const lat_board
 
 static lat_status begin_on_board(pending_sum *sum, const lat_combiner *combiner) {
   lat_grid *grid = sum->request.grid;
-  lat_board *boards = grid->pending_sums.boards;
-  lat_request **unread = &grid->pending_sums.unread[(boards->round + 1) % LAT_MOST_IN_FLIGHT];
+  lat_board *boards = grid->collectives->pending_sums.boards;
+  lat_request **unread =
+      &grid->collectives->pending_sums.unread[(boards->round + 1) % LAT_MOST_IN_FLIGHT];
   for (lat_waiter waiter = {0}; *unread && !poll_board((pending_sum *)*unread);)
     lat_request_relax(*unread, &waiter);
-  if (grid->calls.stopped) return LAT_ERR_MISMATCH;
+  if (grid->collectives->calls.stopped) return LAT_ERR_MISMATCH;
 
   sum->shared.values = sum->values;
   sum->shared.count = fits_a_slot(sum) ? sum->count : 0;
@@ -101,9 +102,9 @@ static void begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
   size_t pieces = lat_min_size(1 + (sum->bytes - 1) / LEAST_PIECE_BYTES, MOST_PIECES);
   for (size_t i = 0; i < pieces && sum->request.status == LAT_OK; i++) {
     size_t first = sum->count * i / pieces, count = sum->count * (i + 1) / pieces - first;
-    sum->request.status =
-        LAT_MPI(MPI_Iallreduce(MPI_IN_PLACE, (char *)sum->values + first * size, (int)count,
-                               mpi_type, mpi_op, grid->everyone.comm, &sum->pieces[i]));
+    sum->request.status = LAT_MPI(
+        MPI_Iallreduce(MPI_IN_PLACE, (char *)sum->values + first * size, (int)count, mpi_type,
+                       mpi_op, grid->collectives->everyone.comm, &sum->pieces[i]));
     sum->pieces_begun += sum->request.status == LAT_OK;
   }
 }
@@ -115,7 +116,7 @@ static lat_status begin(pending_sum *sum, lat_type type, lat_op op) {
     sum->request.done = true;
     return LAT_OK;
   }
-  bool has_board = grid->pending_sums.boards->size == grid->size;
+  bool has_board = grid->collectives->pending_sums.boards->size == grid->size;
   if (has_board) LAT_TRY(begin_on_board(sum, lat_combiner_of(type, op)));
   if (!has_board || !fits_a_slot(sum)) begin_in_mpi(sum, type, op);
   return LAT_OK;
@@ -137,7 +138,7 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   lat_signature call = {LAT_CALL_REDUCTION_BEGIN, count, .type = (int)type, .op = (int)op};
   if (grid->observer.checking) LAT_TRY(lat_compare_calls(grid, &call, checked));
   if (checked == LAT_OK) checked = lat_request_new(grid, advance, request);
-  lat_status status = lat_enter_call(grid, grid->pending_sums.boards, call, checked);
+  lat_status status = lat_enter_call(grid, grid->collectives->pending_sums.boards, call, checked);
   if (checked != LAT_OK) return checked;
   pending_sum *sum = (pending_sum *)*request;
   sum->request.buffers[0] = sum->values = values;

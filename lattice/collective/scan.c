@@ -32,7 +32,7 @@ static lat_status scan_by_mpi(lat_grid *grid, char *values, size_t count, lat_ty
 static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type, lat_op op,
                        bool inclusive) {
   LAT_REQUIRE_SET(grid);
-  lat_team *team = &grid->everyone;
+  lat_team *team = &grid->collectives->everyone;
   lat_signature call = {inclusive ? LAT_CALL_SCAN : LAT_CALL_EXSCAN, count, .type = (int)type,
                         .op = (int)op};
   LAT_TRY(lat_begin_collective(team, call, lat_check_reduction(values, count, type, op)));

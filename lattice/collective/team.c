@@ -1,9 +1,10 @@
 /* A grid's teams are opened together, so that many need no more agreements than one does. */
 #include "lattice/collective/team.h"
 
-#include "lattice/grid/grid.h"
-#include "shm/locality.h"
+#include "lattice/context/context.h"
+#include "shm/topology/locality.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_TEAMS = 1 + LAT_MAX_DIMS, MOST_BOARDS = MOST_TEAMS + LAT_NONBLOCKING_BOARDS };
@@ -102,15 +103,18 @@ static lat_status add_team(opening *o, lat_grid *grid, int axis, lat_team *team)
 
 /* Local. */
 static lat_status prepare(opening *o, lat_grid *grid) {
-  LAT_TRY(add_team(o, grid, LAT_ALL_AXES, &grid->everyone));
+  grid->collectives = calloc(1, sizeof *grid->collectives);
+  if (!grid->collectives) return LAT_OUT_OF_MEMORY("the collectives");
+  LAT_TRY(add_team(o, grid, LAT_ALL_AXES, &grid->collectives->everyone));
   for (int axis = 0; axis < grid->desc.ndims; axis++)
-    if (!is_whole_grid(grid, axis)) LAT_TRY(add_team(o, grid, axis, &grid->lines[axis]));
+    if (!is_whole_grid(grid, axis))
+      LAT_TRY(add_team(o, grid, axis, &grid->collectives->lines[axis]));
   int sum_boards = grid->node_count > 1 || grid->size == 1 ? 0
                    : grid->size <= LAT_TREE_RADIX          ? 1
                                                            : LAT_NONBLOCKING_BOARDS;
   for (int i = 0; i < sum_boards; i++)
-    LAT_TRY(add_board(o, &grid->everyone, lat_nonblocking_bytes(grid->size),
-                      &grid->pending_sums.boards[i]));
+    LAT_TRY(add_board(o, &grid->collectives->everyone, lat_nonblocking_bytes(grid->size),
+                      &grid->collectives->pending_sums.boards[i]));
   o->introductions = calloc((size_t)grid->node.size, sizeof *o->introductions);
   o->localities = calloc((size_t)grid->node.size, sizeof *o->localities);
   return o->introductions && o->localities ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
@@ -156,7 +160,7 @@ static lat_status share_boards(const opening *o, lat_grid *grid) {
 
   introduction mine = {.log = lat_arena_ref(&grid->arena, memory + log_start, 1)};
   if (grid->node.size > LAT_TREE_RADIX) mine.locality = lat_locality_of_thread();
-  if (bytes) grid->calls.log = (lat_call_log *)(memory + log_start);
+  if (bytes) grid->collectives->calls.log = (lat_call_log *)(memory + log_start);
   for (int i = 0; i < o->board_count; i++)
     if (starts[i + 1] > starts[i])
       mine.boards[i] = lat_arena_ref(&grid->arena, memory + starts[i], 1);
@@ -201,13 +205,14 @@ static lat_status find_leaders(const opening *o) {
 
 lat_status lat_teams_open(lat_grid *grid) {
   opening o = {0};
-  lat_status status = lat_grid_agree(grid, prepare(&o, grid));
-  if (status == LAT_OK) status = lat_grid_agree(grid, connect_teams(&o, grid));
-  if (status == LAT_OK) status = lat_grid_agree(grid, find_leaders(&o));
+  lat_status status = lat_grid_agree(grid, prepare(&o, grid), NULL);
+  if (status == LAT_OK) status = lat_grid_agree(grid, connect_teams(&o, grid), NULL);
+  if (status == LAT_OK) status = lat_grid_agree(grid, find_leaders(&o), NULL);
   for (int i = 0; i < o.team_count; i++)
     if (o.lines[i] != MPI_GROUP_NULL) MPI_Group_free(&o.lines[i]);
   free(o.introductions);
   free(o.localities);
+  if (status == LAT_OK) grid->before_agreement = lat_begin_agreement;
   return status;
 }
 
@@ -224,9 +229,12 @@ static void close_team(lat_team *team) {
 }
 
 void lat_teams_close(lat_grid *grid) {
-  close_team(&grid->everyone);
-  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) close_team(&grid->lines[axis]);
-  for (int i = 0; i < LAT_NONBLOCKING_BOARDS; i++) free(grid->pending_sums.boards[i].members);
+  if (!grid->collectives) return;
+  close_team(&grid->collectives->everyone);
+  for (int axis = 0; axis < LAT_MAX_DIMS; axis++) close_team(&grid->collectives->lines[axis]);
+  for (int i = 0; i < LAT_NONBLOCKING_BOARDS; i++)
+    free(grid->collectives->pending_sums.boards[i].members);
+  free(grid->collectives);
 }
 
 int lat_grid_rank_of_member(const lat_team *team, int member) {
@@ -237,12 +245,13 @@ const lat_team *lat_line_of_call(const lat_grid *grid, lat_signature call) {
   bool has_axis = call.kind == LAT_CALL_REDUCTION || call.kind == LAT_CALL_ALL_TO_ALL;
   bool is_line =
       has_axis && call.axis >= 0 && call.axis < grid->desc.ndims && !is_whole_grid(grid, call.axis);
-  return is_line ? &grid->lines[call.axis] : NULL;
+  return is_line ? &grid->collectives->lines[call.axis] : NULL;
 }
 
 lat_status lat_find_team(lat_grid *grid, int axis, lat_team **team) {
   LAT_REQUIRE_SET(grid);
   if (axis != LAT_ALL_AXES) LAT_TRY(lat_check_axis(grid, axis));
-  *team = is_whole_grid(grid, axis) ? &grid->everyone : &grid->lines[axis];
+  *team =
+      is_whole_grid(grid, axis) ? &grid->collectives->everyone : &grid->collectives->lines[axis];
   return LAT_OK;
 }

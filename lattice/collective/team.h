@@ -5,6 +5,7 @@
 
 #include "lattice/collective/intranode/nonblocking.h"
 #include "lattice/collective/signature.h"
+#include "lattice/context/context.h"
 
 #include <latcomm/grid.h>
 #include <latcomm/request.h>
@@ -47,6 +48,12 @@ typedef struct {
   lat_board boards[LAT_NONBLOCKING_BOARDS];
   lat_request *unread[LAT_MOST_IN_FLIGHT]; /* by round */
 } lat_pending_sums;
+
+struct lat_collectives {
+  lat_team everyone, lines[LAT_MAX_DIMS];
+  lat_pending_sums pending_sums;
+  lat_call_order calls;
+};
 
 /** Collective, and fails together. Close them even then. */
 lat_status lat_teams_open(lat_grid *grid);

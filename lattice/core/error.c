@@ -8,14 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MESSAGE_BYTES = 1024 };
-
-static _Thread_local char message[MESSAGE_BYTES];
+static _Thread_local char message[LAT_MESSAGE_BYTES];
 
 const char *lat_last_error(void) { return message; }
 
 void lat_set_error(const char *format, ...) {
-  char text[MESSAGE_BYTES]; /* apart, since an argument may be the last message */
+  char text[LAT_MESSAGE_BYTES]; /* apart, since an argument may be the last message */
   va_list arguments;
   va_start(arguments, format);
   LAT_IN_C_LOCALE(vsnprintf(text, sizeof text, format, arguments));
@@ -41,24 +39,4 @@ void lat_abort(const char *file, int line) {
   MPI_Finalized(&ended);
   if (started && !ended) MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   exit(EXIT_FAILURE);
-}
-
-lat_status lat_spread_failure(MPI_Comm comm, lat_status status) {
-  LAT_TRY(lat_check_mpi_running()); /* every destroy starts here, perhaps after MPI_Finalize */
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
-  int lowest[2] = {status == LAT_OK ? INT_MAX : rank, status != LAT_OK};
-  LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, lowest, 2, MPI_INT, MPI_MIN, comm)));
-  int culprit = lowest[0];
-  bool all_failed = lowest[1];
-  if (culprit == INT_MAX) return LAT_OK;
-
-  struct {
-    lat_status status;
-    char text[MESSAGE_BYTES];
-  } failure = {status, ""};
-  memcpy(failure.text, message, sizeof message);
-  LAT_TRY(LAT_MPI(MPI_Bcast(&failure, sizeof failure, MPI_BYTE, culprit, comm)));
-  if (all_failed) return LAT_FAIL(failure.status, "%s", failure.text);
-  return LAT_FAIL(failure.status, "rank %d: %s", culprit, failure.text);
 }

@@ -1,10 +1,12 @@
-/* Recording failures, and making all ranks of a collective call fail together. */
+/* Recording failures. */
 #ifndef LAT_ERROR_H
 #define LAT_ERROR_H
 
 #include <errno.h>
 #include <latcomm/base.h>
 #include <string.h>
+
+#define LAT_MESSAGE_BYTES 1024
 
 /** Sets this thread's message. */
 __attribute__((format(printf, 1, 2), cold)) void lat_set_error(const char *format, ...);
@@ -51,38 +53,5 @@ static inline void lat_keep_failure(lat_status *first, lat_status next) {
 }
 
 lat_status lat_check_mpi_running(void);
-lat_status lat_spread_failure(MPI_Comm comm, lat_status status);
-
-/** Collective. If any rank passes a failure, all return the lowest such rank's, and its words. */
-static inline lat_status lat_agree(MPI_Comm comm, lat_status status) {
-  return lat_first_failure(lat_spread_failure(comm, status), status);
-}
-
-/** The status of an MPI call, agreed over `comm`: a collective can fail on some ranks only. */
-#define LAT_MPI_TOGETHER(comm, call) lat_agree(comm, lat_mpi_status(call, #call))
-
-/** An argument that all ranks must give alike. */
-typedef struct {
-  const char *name;
-  int index; /* into the array called `name`; -1 if it is none */
-  int64_t value;
-} lat_argument;
-
-#define LAT_MAX_ARGUMENTS 160
-
-typedef struct {
-  char prefix[32]; /* goes before each name in the message */
-  int count;
-  lat_argument items[LAT_MAX_ARGUMENTS];
-} lat_arguments;
-
-void lat_add_argument(lat_arguments *arguments, const char *name, int index, int64_t value);
-
-/** Collective; all ranks list the same names. LAT_ERR_MISMATCH names the first that differs. */
-lat_status lat_same_arguments(MPI_Comm comm, const lat_arguments *arguments);
-lat_status lat_same_value(MPI_Comm comm, const char *name, int64_t value);
-
-/** Stands for a list or a text in a comparison. Start with a `seed` of 0. */
-int64_t lat_digest(int64_t seed, const void *data, size_t bytes);
 
 #endif

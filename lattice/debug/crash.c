@@ -1,5 +1,5 @@
 /* The crash handler. All that allocates or formats is done when it is installed. */
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
 
 #include <errno.h>
 #include <execinfo.h>

@@ -1,6 +1,6 @@
 #include "lattice/debug/files.h"
 
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
 
 #include <errno.h>
 #include <string.h>
@@ -37,12 +37,15 @@ lat_status lat_debug_open(lat_grid *grid, const char *folder, FILE **file) {
   LAT_REQUIRE_SET(grid);
   FILE *opened = NULL;
   lat_status status =
-      lat_grid_agree(grid, file ? lat_open_rank_file(folder, grid->rank, grid->size, &opened)
-                                : LAT_FAIL(LAT_ERR_ARGUMENT, "file is NULL"));
+      lat_grid_agree(grid,
+                     file ? lat_open_rank_file(folder, grid->rank, grid->size, &opened)
+                          : LAT_FAIL(LAT_ERR_ARGUMENT, "file is NULL"),
+                     NULL);
   /* Only now, so that a failure leaves the last run's files as they were. */
   if (status == LAT_OK)
     status = lat_grid_agree(
-        grid, ftruncate(fileno(opened), 0) ? LAT_FAIL_ON_PATH("empty a file in", folder) : LAT_OK);
+        grid, ftruncate(fileno(opened), 0) ? LAT_FAIL_ON_PATH("empty a file in", folder) : LAT_OK,
+        NULL);
   if (status != LAT_OK) {
     if (opened) fclose(opened);
     return status;

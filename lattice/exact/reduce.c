@@ -18,7 +18,7 @@ static lat_status reduce_batch(lat_grid *grid, const lat_accumulator *accumulato
     lat_digits_carry(&totals[i]);
   }
   lat_reducer sum = lat_reducer_of(LAT_I64, LAT_SUM);
-  LAT_TRY(lat_team_reduce(&grid->everyone, totals, count * LAT_WORD_COUNT, &sum));
+  LAT_TRY(lat_team_reduce(&grid->collectives->everyone, totals, count * LAT_WORD_COUNT, &sum));
   for (size_t i = 0; i < count; i++) {
     LAT_REQUIRE(sums && !totals[i].words[LAT_WORD_SPOILT],
                 "the arguments of an exact sum are NULL or wrong on some rank");
@@ -32,7 +32,7 @@ lat_status lat_accumulators_reduce(lat_grid *grid, const lat_accumulator accumul
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   lat_signature call = {.kind = LAT_CALL_EXACT_SUM, .count = count};
-  LAT_TRY(lat_begin_collective(&grid->everyone, call, LAT_OK));
+  LAT_TRY(lat_begin_collective(&grid->collectives->everyone, call, LAT_OK));
   for (size_t done = 0; done < count; done += BATCH)
     LAT_TRY(reduce_batch(grid, accumulators ? accumulators + done : NULL,
                          lat_min_size(BATCH, count - done), sums ? sums + done : NULL));

@@ -1,4 +1,6 @@
 #include "lattice/exchange/half.h"
+#include "lattice/observe/observe.h"
+#include "lattice/observe/trace.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 #define LAT_HALF_H
 
 #include "lattice/channel/tagged.h"
-#include "lattice/core/request.h"
+#include "lattice/request/request.h"
 
 typedef struct {
   lat_operation operation;

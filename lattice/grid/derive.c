@@ -4,10 +4,10 @@
 static lat_status divide(lat_grid *grid, const lat_grid_desc *desc, int part, int rank,
                          lat_grid **made) {
   MPI_Comm control = lat_control(grid);
-  lat_status status = lat_agree(control, lat_grid_new(desc, made));
+  lat_status status = lat_agree(control, lat_grid_new(desc, made), NULL);
   if (status == LAT_OK) status = lat_grid_enlist(*made, control, &grid->node, part, rank);
   /* The parts are opened apart, so they must agree once more to fail together. */
-  if (status == LAT_OK) status = lat_grid_agree(grid, lat_grid_open(*made, grid->user_comm));
+  if (status == LAT_OK) status = lat_grid_agree(grid, lat_grid_open(*made, grid->user_comm), NULL);
   if (status != LAT_OK) lat_grid_release(made);
   return status;
 }
@@ -16,9 +16,11 @@ static lat_status check_request(lat_grid *grid, const void *axes, const char *na
                                 lat_grid **made) {
   if (made) *made = NULL;
   LAT_REQUIRE_SET(grid);
-  return lat_grid_agree(grid, axes && made ? LAT_OK
-                                           : LAT_FAIL(LAT_ERR_ARGUMENT, "%s is NULL",
-                                                      axes ? "the new grid's handle" : name));
+  return lat_grid_agree(grid,
+                        axes && made ? LAT_OK
+                                     : LAT_FAIL(LAT_ERR_ARGUMENT, "%s is NULL",
+                                                axes ? "the new grid's handle" : name),
+                        NULL);
 }
 
 lat_status lat_grid_dup(lat_grid *grid, lat_grid **copy) {
@@ -51,7 +53,7 @@ static lat_status make_blocks(lat_grid *grid, const char *name, const int given[
   lat_arguments arguments = {0};
   for (int axis = 0; axis < grid->desc.ndims; axis++)
     lat_add_argument(&arguments, name, axis, given[axis]);
-  LAT_TRY(lat_same_arguments(lat_control(grid), &arguments));
+  LAT_TRY(lat_agree(lat_control(grid), LAT_OK, &arguments));
 
   int rank = *part = 0;
   for (int axis = 0; axis < grid->desc.ndims; axis++) {
@@ -92,7 +94,7 @@ lat_status lat_grid_insert_axis(lat_grid *grid, int axis, bool periodic, lat_gri
   lat_arguments arguments = {0};
   lat_add_argument(&arguments, "axis", -1, axis);
   lat_add_argument(&arguments, "periodic", -1, periodic);
-  LAT_TRY(lat_same_arguments(lat_control(grid), &arguments));
+  LAT_TRY(lat_agree(lat_control(grid), LAT_OK, &arguments));
   int ndims = grid->desc.ndims;
   LAT_REQUIRE(ndims < LAT_MAX_DIMS, "the grid has %d axes, and can have no more", ndims);
   LAT_REQUIRE(axis >= 0 && axis <= ndims, "axis is %d, but must be 0 to %d", axis, ndims);

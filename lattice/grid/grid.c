@@ -4,17 +4,14 @@
 #include "lattice/grid/grid.h"
 
 #include "lattice/channel/endpoints.h"
-#include "lattice/core/request.h"
+#include "lattice/collective/team.h"
+#include "lattice/observe/ending.h"
+#include "lattice/observe/observe.h"
+#include "lattice/request/request.h"
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-void lat_grid_progress(void *grid) {
-  int found = 0;
-  MPI_Iprobe(MPI_ANY_SOURCE, LAT_TAG_NEVER_SENT, lat_control(grid), &found, MPI_STATUS_IGNORE);
-}
 
 lat_status lat_check_communicator(MPI_Comm comm) {
   LAT_TRY(lat_check_mpi_running());
@@ -23,12 +20,6 @@ lat_status lat_check_communicator(MPI_Comm comm) {
   MPI_Comm_test_inter(comm, &is_inter);
   LAT_REQUIRE(!is_inter, "comm is an intercommunicator");
   return LAT_OK;
-}
-
-lat_status lat_same_object(const lat_grid *grid, const char *name, int64_t serial) {
-  char text[96];
-  snprintf(text, sizeof text, "%s (the grid's objects are numbered as they are made)", name);
-  return lat_same_value(lat_control(grid), text, serial);
 }
 
 lat_status lat_grid_new(const lat_grid_desc *desc, lat_grid **grid) {
@@ -62,7 +53,7 @@ lat_status lat_grid_enlist(lat_grid *grid, MPI_Comm comm, const lat_node *node, 
                            int rank) {
   lat_status status = LAT_MPI(MPI_Comm_split(comm, part, rank, &grid->comms[LAT_COMM_CONTROL]));
   status = lat_first_failure(status, LAT_MPI(lat_node_divide(node->comm, part, rank, &grid->node)));
-  return lat_agree(comm, status);
+  return lat_agree(comm, status, NULL);
 }
 
 static lat_status make_communicators(lat_grid *grid) {
@@ -97,9 +88,8 @@ lat_status lat_grid_open(lat_grid *grid, MPI_Comm users) {
   MPI_Comm_rank(control, &grid->rank);
   MPI_Comm_size(control, &grid->size);
   LAT_TRY(lat_grid_coords_of(grid, grid->rank, grid->coords));
-  grid->setup_channel = (lat_sparse_channel){.comm = control, .tag = LAT_TAG_SETUP};
   lat_status status = make_communicators(grid);
-  LAT_TRY(lat_agree(control, lat_first_failure(status, count_nodes(grid))));
+  LAT_TRY(lat_agree(control, lat_first_failure(status, count_nodes(grid)), NULL));
   inherit_error_handler(users, grid->user_comm);
 
   /* The endpoints ask for most, so the boards then fit in the spare room of their segment. */
@@ -141,9 +131,10 @@ static lat_status create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **gr
   /* Not a duplicate, which would take on the user's attributes and hints. */
   MPI_Group all = MPI_GROUP_NULL;
   lat_status status = start(desc, grid);
-  status = lat_agree(comm, status == LAT_OK ? LAT_MPI(MPI_Comm_group(comm, &all)) : status);
+  status = lat_agree(comm, status == LAT_OK ? LAT_MPI(MPI_Comm_group(comm, &all)) : status, NULL);
   if (status == LAT_OK)
-    status = LAT_MPI_TOGETHER(comm, MPI_Comm_create(comm, all, &(*grid)->comms[LAT_COMM_CONTROL]));
+    status = lat_agree(comm, LAT_MPI(MPI_Comm_create(comm, all, &(*grid)->comms[LAT_COMM_CONTROL])),
+                       NULL);
   if (all != MPI_GROUP_NULL) MPI_Group_free(&all);
   LAT_TRY(status);
 
@@ -176,15 +167,17 @@ static lat_status check_idle(const lat_grid *grid) {
 /* MPI might hand a message that is left over to whichever communicator it makes next. */
 static lat_status check_messages_received(const lat_grid *grid) {
   int64_t left = grid->unreceived_messages;
-  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_INT64_T,
-                                                            MPI_SUM, lat_control(grid))));
+  LAT_TRY(lat_agree(
+      lat_control(grid),
+      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_INT64_T, MPI_SUM, lat_control(grid))),
+      NULL));
   if (!left) return LAT_OK;
   return LAT_FAIL(LAT_ERR_STATE, "%" PRId64 " messages were sent but not received", left);
 }
 
 lat_status lat_grid_destroy(lat_grid **grid) {
   if (!grid || !*grid) return LAT_OK;
-  LAT_TRY(lat_grid_agree(*grid, check_idle(*grid)));
+  LAT_TRY(lat_grid_agree(*grid, check_idle(*grid), NULL));
   LAT_TRY(check_messages_received(*grid));
   lat_status status = lat_endpoints_drain(*grid);
   lat_grid_release(grid);

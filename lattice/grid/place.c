@@ -64,7 +64,7 @@ static lat_status count_ranks_before(const lat_grid *grid, const census *nodes, 
   lat_status status = sum_up_to_me(grid, count);
   *count -= led;
   status = lat_first_failure(status, LAT_MPI(MPI_Bcast(count, 1, MPI_INT, 0, node->comm)));
-  return lat_agree(lat_control(grid), status);
+  return lat_agree(lat_control(grid), status, NULL);
 }
 
 /* Adds `weight` for each face that `rank` shares with `other`, under the axis that it crosses. */
@@ -95,9 +95,10 @@ static lat_status weigh_path(const lat_grid *grid, const lat_path *path, int fir
     count_shared_faces(desc, moved, lat_path_rank(path, first_step + i), 1, won);
     count_shared_faces(desc, node->members[node->rank], node->members[i], -1, won);
   }
-  LAT_TRY(
-      LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, won, desc->ndims, MPI_INT64_T,
-                                                        MPI_SUM, lat_control(grid))));
+  LAT_TRY(lat_agree(lat_control(grid),
+                    LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, won, desc->ndims, MPI_INT64_T, MPI_SUM,
+                                          lat_control(grid))),
+                    NULL));
   double gained = 0, changed = 0;
   for (int axis = 0; axis < desc->ndims; axis++) {
     double area = (double)won[axis] * desc->ranks[axis] / lat_guiding_extent(desc, axis);
@@ -122,10 +123,11 @@ static lat_status renumber(lat_grid *grid, int rank) {
 lat_status lat_grid_place(lat_grid *grid) {
   MPI_Comm control = lat_control(grid);
   MPI_Comm_size(control, &grid->size);
-  LAT_TRY(LAT_MPI_TOGETHER(control, lat_node_discover(control, grid->desc.node_size, &grid->node)));
+  LAT_TRY(lat_agree(control, LAT_MPI(lat_node_discover(control, grid->desc.node_size, &grid->node)),
+                    NULL));
   census nodes;
   lat_layout layout;
-  LAT_TRY(lat_agree(control, choose(grid, &nodes, &layout)));
+  LAT_TRY(lat_agree(control, choose(grid, &nodes, &layout), NULL));
   if (!grid->desc.reorder || grid->node_count == 1) return LAT_OK;
 
   lat_path path = lat_plan_path(&grid->desc, layout.node_block, grid->node_count);

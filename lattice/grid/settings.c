@@ -2,7 +2,8 @@
 #include "lattice/core/c_locale.h"
 #include "lattice/grid/grid.h"
 #include "lattice/grid/layout.h"
-#include "lattice/grid/memory.h"
+#include "lattice/memory/memory.h"
+#include "lattice/observe/observe.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -125,5 +126,5 @@ lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc) {
     lat_add_argument(&arguments, "extent", axis, desc->extent[axis]);
     lat_add_argument(&arguments, "multiple", axis, desc->multiple[axis]);
   }
-  return lat_same_arguments(comm, &arguments);
+  return lat_agree(comm, LAT_OK, &arguments);
 }

@@ -1,7 +1,7 @@
 /* Making and destroying links: their routes and their memory. */
 #include "lattice/core/bulk.h"
-#include "lattice/grid/memory.h"
 #include "lattice/links/links.h"
+#include "lattice/memory/memory.h"
 #include "lattice/observe/call.h"
 
 #include <stdlib.h>
@@ -99,7 +99,8 @@ lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_link
       grid, desc, "links", 0, links ? LAT_OK : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"), &made);
   if (!made) return status;
   status = lat_links_agree(grid, status);
-  if (status == LAT_OK) status = lat_same_value(lat_control(grid), "policy", made->policy);
+  if (status == LAT_OK)
+    status = lat_agree(lat_control(grid), LAT_OK, LAT_VALUE("policy", made->policy));
   if (status == LAT_OK && links)
     *links = made;
   else
@@ -111,7 +112,7 @@ lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char
                           int array_count, lat_status so_far, lat_links **links) {
   lat_links *made = *links = NULL;
   lat_status status =
-      lat_grid_agree(grid, so_far == LAT_OK ? start(grid, desc, kind, &made) : so_far);
+      lat_grid_agree(grid, so_far == LAT_OK ? start(grid, desc, kind, &made) : so_far, NULL);
   if (status != LAT_OK) {
     if (made) lat_links_release(made);
     return status;
@@ -136,10 +137,10 @@ void lat_links_release(lat_links *links) {
 lat_status lat_links_destroy(lat_links **links) {
   if (!links || !*links) return LAT_OK;
   LAT_TRY(lat_grid_agree(
-      (*links)->grid, (*links)->in_flight
-                          ? LAT_FAIL(LAT_ERR_STATE, "the links are in flight: complete them first")
-                          : LAT_OK));
-  LAT_TRY(lat_same_object((*links)->grid, "links", (*links)->serial));
+      (*links)->grid,
+      (*links)->in_flight ? LAT_FAIL(LAT_ERR_STATE, "the links are in flight: complete them first")
+                          : LAT_OK,
+      LAT_OBJECT("links", (*links)->serial)));
   lat_links_release(*links);
   *links = NULL;
   return LAT_OK;

@@ -1,6 +1,7 @@
 /* The handshake in which each link finds its partner, its slots and its MPI tags. */
-#include "lattice/collective/agree.h"
+#include "lattice/context/context.h"
 #include "lattice/links/links.h"
+#include "lattice/sparse/sparse.h"
 
 #include <stdlib.h>
 
@@ -159,8 +160,7 @@ lat_status lat_links_shake_hands(lat_links *links, lat_status so_far) {
 /* A rank that has failed greets nobody, so its peers' lack of a partner is not the cause. */
 lat_status lat_links_agree(lat_grid *grid, lat_status status) {
   bool is_unpaired = status == LAT_ERR_MISMATCH;
-  lat_value_range unpaired;
-  LAT_TRY(
-      lat_grid_agree_and_poll(grid, is_unpaired ? LAT_OK : status, NULL, is_unpaired, &unpaired));
-  return unpaired.most ? lat_grid_agree(grid, status) : LAT_OK;
+  lat_arguments arguments = {.polled = is_unpaired};
+  LAT_TRY(lat_grid_agree(grid, is_unpaired ? LAT_OK : status, &arguments));
+  return arguments.most ? lat_grid_agree(grid, status, NULL) : LAT_OK;
 }

@@ -4,7 +4,8 @@
 #define LAT_LINKS_H
 
 #include "lattice/channel/duplex.h"
-#include "lattice/core/request.h"
+#include "lattice/observe/observe.h"
+#include "lattice/request/request.h"
 
 #include <latcomm/links.h>
 

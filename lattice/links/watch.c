@@ -1,5 +1,6 @@
 /* What links do besides moving bytes, when the grid is checked, timed or traced. */
 #include "lattice/links/links.h"
+#include "lattice/observe/trace.h"
 
 static int64_t digest_of(const lat_links *links, const char *payload, size_t bytes) {
   return lat_digest((int64_t)(bytes * 2 + links->reversed), payload, bytes);

@@ -2,7 +2,8 @@
 #ifndef LAT_CALL_H
 #define LAT_CALL_H
 
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
+#include "lattice/observe/trace.h"
 
 static inline lat_grid *lat_enter(lat_grid *grid, const char *name) {
   if (grid->observer.call) return NULL;

@@ -4,8 +4,10 @@
  *
  * The user's hooks may run before this one on some ranks and after it on others, and may be
  * collective. So it waits for other ranks' hooks only where a report or a trace needs them. */
+#include "lattice/observe/ending.h"
+#include "lattice/context/context.h"
 #include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
+#include "lattice/observe/trace.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -15,20 +17,20 @@ static LIST_HEAD(, lat_grid) running;
 static bool hooked;
 
 void lat_ending_list(lat_grid *grid) {
-  grid->ending.listed = true;
+  grid->observer.ending.listed = true;
   pthread_mutex_lock(&guard);
-  LIST_INSERT_HEAD(&running, grid, ending.link);
+  LIST_INSERT_HEAD(&running, grid, observer.ending.link);
   pthread_mutex_unlock(&guard);
 }
 
 void lat_end_run(lat_grid *grid) {
-  if (!grid->ending.listed) return;
-  grid->ending.listed = false;
+  if (!grid->observer.ending.listed) return;
+  grid->observer.ending.listed = false;
   pthread_mutex_lock(&guard);
-  LIST_REMOVE(grid, ending.link);
+  LIST_REMOVE(grid, observer.ending.link);
   pthread_mutex_unlock(&guard);
 
-  lat_status status = grid->ending.status;
+  lat_status status = grid->observer.ending.status;
   if (grid->desc.report == LAT_ON) lat_keep_failure(&status, lat_grid_report(grid, stderr));
   lat_keep_failure(&status, lat_trace_close(grid));
   if (status != LAT_OK && grid->rank == LAT_BOSS)
@@ -43,8 +45,8 @@ static bool ends_together(const lat_grid *grid) {
 static void share_keys(void) {
   lat_grid_key key = {.process = getpid()}; /* a job may have several worlds */
   MPI_Comm_rank(MPI_COMM_WORLD, &key.world_rank);
-  for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link)) {
-    lat_ending *ending = &grid->ending;
+  for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, observer.ending.link)) {
+    lat_ending *ending = &grid->observer.ending;
     key.place++;
     ending->key = key;
     ending->key_request = MPI_REQUEST_NULL;
@@ -52,9 +54,10 @@ static void share_keys(void) {
       ending->status = LAT_MPI(MPI_Ibcast(&ending->key, sizeof key, MPI_BYTE, LAT_BOSS,
                                           lat_control(grid), &ending->key_request));
   }
-  for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, ending.link))
-    lat_keep_failure(&grid->ending.status, lat_wait_for_mpi(&grid->ending.key_request, 1,
-                                                            &(lat_waiter){.pace = &grid->pace}));
+  for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, observer.ending.link))
+    lat_keep_failure(&grid->observer.ending.status,
+                     lat_wait_for_mpi(&grid->observer.ending.key_request, 1,
+                                      &(lat_waiter){.pace = &grid->pace}));
 }
 
 static bool goes_before(const lat_grid_key *a, const lat_grid_key *b) {
@@ -64,8 +67,8 @@ static bool goes_before(const lat_grid_key *a, const lat_grid_key *b) {
 
 static lat_grid *next_to_end(void) {
   lat_grid *next = LIST_FIRST(&running);
-  for (lat_grid *grid = next; grid; grid = LIST_NEXT(grid, ending.link))
-    if (goes_before(&grid->ending.key, &next->ending.key)) next = grid;
+  for (lat_grid *grid = next; grid; grid = LIST_NEXT(grid, observer.ending.link))
+    if (goes_before(&grid->observer.ending.key, &next->observer.ending.key)) next = grid;
   return next;
 }
 

@@ -3,8 +3,7 @@
 #ifndef LAT_OBSERVE_H
 #define LAT_OBSERVE_H
 
-#include "lattice/core/error.h"
-#include "shm/sync/wait.h"
+#include "lattice/context/context.h"
 
 #include <latcomm/stats.h>
 #include <math.h>
@@ -12,24 +11,12 @@
 #define LAT_NAME_BYTES 48
 
 /** The statistics of one set of links. It may outlive them, for the report. */
-typedef struct lat_tally {
-  struct lat_tally *next;
+struct lat_tally {
+  lat_tally *next;
   char name[LAT_NAME_BYTES];
   int count;
   lat_peer_stats peers[]; /* one for each link, then one for a plan's local copies */
-} lat_tally;
-
-typedef struct lat_trace lat_trace;
-
-typedef struct {
-  const char *call; /* the public function that is running, if it says */
-  bool checking;
-  bool guards_collectives; /* compares arguments before each, since MPI would wait silently */
-  lat_trace *trace;
-  lat_tally *tallies; /* newest first */
-  int kept_tallies;   /* of links that are gone */
-  char *trace_folder;
-} lat_observer;
+};
 
 static inline bool lat_stall_is_set(const lat_grid_desc *desc) {
   return desc->stall_seconds > 0 && isfinite(desc->stall_seconds);

@@ -1,6 +1,9 @@
 /* Starting and ending the watch on a grid, and its stall reports. */
+#include "lattice/context/context.h"
 #include "lattice/core/c_locale.h"
-#include "lattice/grid/grid.h"
+#include "lattice/observe/ending.h"
+#include "lattice/observe/observe.h"
+#include "lattice/observe/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +19,8 @@ lat_status lat_observer_open(lat_grid *grid) {
   grid->pace.stalled = lat_report_stall;
   if (desc->trace_folder) {
     grid->desc.trace_folder = observer->trace_folder = strdup(desc->trace_folder);
-    LAT_TRY(lat_grid_agree(grid, observer->trace_folder ? LAT_OK : LAT_OUT_OF_MEMORY("a path")));
+    LAT_TRY(
+        lat_grid_agree(grid, observer->trace_folder ? LAT_OK : LAT_OUT_OF_MEMORY("a path"), NULL));
     LAT_TRY(lat_trace_open(grid));
   }
   lat_ending_list(grid);

@@ -1,6 +1,7 @@
 /* The table of statistics, summed up over the ranks. */
+#include "lattice/context/context.h"
 #include "lattice/core/c_locale.h"
-#include "lattice/grid/grid.h"
+#include "lattice/observe/observe.h"
 
 #include <math.h>
 #include <string.h>
@@ -97,9 +98,10 @@ static lat_tally *reversed(lat_tally *list) {
 lat_status lat_grid_report(lat_grid *grid, FILE *stream) {
   LAT_REQUIRE_SET(grid);
   if (grid->rank != LAT_BOSS) stream = NULL;
-  LAT_TRY(lat_grid_agree(grid, grid->rank == LAT_BOSS && !stream
-                                   ? LAT_FAIL(LAT_ERR_ARGUMENT, "stream is NULL")
-                                   : LAT_OK));
+  LAT_TRY(lat_grid_agree(
+      grid,
+      grid->rank == LAT_BOSS && !stream ? LAT_FAIL(LAT_ERR_ARGUMENT, "stream is NULL") : LAT_OK,
+      NULL));
   if (stream)
     fprintf(stream,
             "latcomm: totals of each rank, on a grid of %d ranks and %d nodes\n"
@@ -113,5 +115,5 @@ lat_status lat_grid_report(lat_grid *grid, FILE *stream) {
   grid->observer.tallies = reversed(oldest);
   if (stream && (fflush(stream) != 0 || ferror(stream)) && status == LAT_OK)
     status = LAT_FAIL(LAT_ERR_IO, "cannot write the report: its stream has failed");
-  return lat_grid_agree(grid, status);
+  return lat_grid_agree(grid, status, NULL);
 }

@@ -1,5 +1,6 @@
 /* Keeping the statistics of links. */
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
+#include "lattice/observe/observe.h"
 
 #include <ctype.h>
 #include <inttypes.h>

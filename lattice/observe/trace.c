@@ -1,6 +1,6 @@
 #include "lattice/observe/trace.h"
 
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
 
 #ifdef LAT_HAVE_OTF2
 #include <errno.h>
@@ -57,30 +57,35 @@ static lat_status open_archive(const lat_grid *grid, lat_trace *trace) {
   static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
   char path[PATH_MAX] = "";
   LAT_TRY(lat_agree(lat_control(grid),
-                    grid->rank == LAT_BOSS ? claim_folder(grid->desc.trace_folder, path) : LAT_OK));
-  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid),
-                           MPI_Bcast(path, sizeof path, MPI_CHAR, LAT_BOSS, lat_control(grid))));
+                    grid->rank == LAT_BOSS ? claim_folder(grid->desc.trace_folder, path) : LAT_OK,
+                    NULL));
+  LAT_TRY(lat_agree(lat_control(grid),
+                    LAT_MPI(MPI_Bcast(path, sizeof path, MPI_CHAR, LAT_BOSS, lat_control(grid))),
+                    NULL));
   trace->archive = OTF2_Archive_Open(
       path, "trace", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
       OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
   trace->failed = !trace->archive;
-  LAT_TRY(lat_agree(lat_control(grid), outcome(grid, trace)));
+  LAT_TRY(lat_agree(lat_control(grid), outcome(grid, trace), NULL));
   note(trace, OTF2_Archive_SetFlushCallbacks(trace->archive, &flushing, NULL));
   note(trace,
        OTF2_MPI_Archive_SetCollectiveCallbacks(trace->archive, lat_control(grid), MPI_COMM_NULL));
   note(trace, OTF2_Archive_OpenEvtFiles(trace->archive));
   trace->events = OTF2_Archive_GetEvtWriter(trace->archive, (OTF2_LocationRef)grid->rank);
   trace->failed |= !trace->events;
-  LAT_TRY(lat_agree(lat_control(grid), outcome(grid, trace)));
+  LAT_TRY(lat_agree(lat_control(grid), outcome(grid, trace), NULL));
   /* A node's ranks share a clock, and all nodes start theirs as they leave that agreement. */
   trace->epoch = lat_now();
-  return LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &trace->epoch, 1,
-                                                           MPI_DOUBLE, MPI_MIN, grid->node.comm));
+  return lat_agree(
+      lat_control(grid),
+      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &trace->epoch, 1, MPI_DOUBLE, MPI_MIN, grid->node.comm)),
+      NULL);
 }
 
 lat_status lat_trace_open(lat_grid *grid) {
   lat_trace *trace = calloc(1, sizeof *trace);
-  lat_status status = lat_agree(lat_control(grid), trace ? LAT_OK : LAT_OUT_OF_MEMORY("a trace"));
+  lat_status status =
+      lat_agree(lat_control(grid), trace ? LAT_OK : LAT_OUT_OF_MEMORY("a trace"), NULL);
   if (status == LAT_OK) status = open_archive(grid, trace);
   if (status == LAT_OK) {
     grid->observer.trace = trace;
@@ -221,10 +226,10 @@ lat_status lat_trace_close(lat_grid *grid) {
   uint64_t *event_counts =
       calloc(grid->rank == LAT_BOSS ? (size_t)grid->size : 1, sizeof *event_counts);
   lat_status status =
-      lat_agree(lat_control(grid), event_counts ? LAT_OK : LAT_OUT_OF_MEMORY("a trace"));
+      lat_agree(lat_control(grid), event_counts ? LAT_OK : LAT_OUT_OF_MEMORY("a trace"), NULL);
   if (status == LAT_OK) status = finish(grid, trace, event_counts);
   note(trace, OTF2_Archive_Close(trace->archive));
-  status = lat_agree(lat_control(grid), lat_first_failure(status, outcome(grid, trace)));
+  status = lat_agree(lat_control(grid), lat_first_failure(status, outcome(grid, trace)), NULL);
   free(event_counts);
   free(trace);
   return status;

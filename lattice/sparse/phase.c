@@ -1,7 +1,7 @@
 #include "lattice/core/bulk.h"
 #include "lattice/core/cache.h"
 #include "lattice/core/list.h"
-#include "lattice/grid/memory.h"
+#include "lattice/memory/memory.h"
 #include "lattice/observe/call.h"
 #include "lattice/sparse/outbox.h"
 
@@ -47,13 +47,14 @@ static lat_status start(lat_grid *grid, const lat_phase_desc *desc, lat_phase **
 static lat_status open_channel(lat_phase *phase) {
   lat_grid *grid = phase->grid;
   MPI_Comm control = lat_control(grid);
-  LAT_TRY(lat_same_value(control, "delivery", phase->delivery));
-  LAT_TRY(LAT_MPI_TOGETHER(control, MPI_Comm_dup(control, &phase->channel.comm)));
+  LAT_TRY(lat_agree(control, LAT_OK, LAT_VALUE("delivery", phase->delivery)));
+  LAT_TRY(lat_agree(control, LAT_MPI(MPI_Comm_dup(control, &phase->channel.comm)), NULL));
   if (grid->node_count > 1) return LAT_OK;
 
   LAT_TRY(lat_storage_alloc(grid, sizeof(lat_signal), &phase->storage));
   lat_ref arrivals = lat_arena_ref(&grid->arena, phase->storage, sizeof(lat_signal));
-  LAT_TRY(LAT_MPI_TOGETHER(control, MPI_Bcast(&arrivals, 1, MPI_UINT64_T, LAT_BOSS, control)));
+  LAT_TRY(
+      lat_agree(control, LAT_MPI(MPI_Bcast(&arrivals, 1, MPI_UINT64_T, LAT_BOSS, control)), NULL));
   if (arrivals) phase->channel.arrivals = (lat_signal *)lat_arena_at(&grid->arena, arrivals);
   return LAT_OK;
 }
@@ -69,7 +70,7 @@ lat_status lat_phase_create(lat_grid *grid, const lat_phase_desc *desc, lat_phas
   if (phase) *phase = NULL;
   LAT_REQUIRE_SET(grid);
   lat_phase *made = NULL;
-  lat_status status = lat_grid_agree(grid, start(grid, desc, phase, &made));
+  lat_status status = lat_grid_agree(grid, start(grid, desc, phase, &made), NULL);
   if (status == LAT_OK) status = open_channel(made);
   if (status != LAT_OK) {
     if (made) release(made);
@@ -96,8 +97,7 @@ static inline lat_status expect(const lat_phase *phase, phase_state first, phase
 lat_status lat_phase_destroy(lat_phase **phase) {
   if (!phase || !*phase) return LAT_OK;
   lat_grid *grid = (*phase)->grid;
-  LAT_TRY(lat_grid_agree(grid, expect(*phase, IDLE, IDLE)));
-  LAT_TRY(lat_same_object(grid, "phase", (*phase)->serial));
+  LAT_TRY(lat_grid_agree(grid, expect(*phase, IDLE, IDLE), LAT_OBJECT("phase", (*phase)->serial)));
   grid->children--;
   release(*phase);
   *phase = NULL;

@@ -1,8 +1,8 @@
 #include "lattice/sparse/sparse.h"
 
+#include "lattice/context/context.h"
 #include "lattice/core/bulk.h"
 #include "lattice/core/list.h"
-#include "lattice/grid/grid.h"
 
 static void note(lat_sparse *sparse, lat_status status) {
   lat_keep_failure(&sparse->status, status);
@@ -134,6 +134,8 @@ void lat_parcels_release(lat_parcels *parcels) {
 lat_status lat_sparse_exchange(lat_grid *grid, const lat_parcel *parcels, size_t count,
                                lat_parcels *received) {
   lat_sparse sparse;
-  lat_sparse_begin(&sparse, grid, &grid->setup_channel, parcels, count);
+  lat_sparse_channel channel = {lat_control(grid), LAT_TAG_SETUP,
+                                .exchanges = grid->setup_exchanges++};
+  lat_sparse_begin(&sparse, grid, &channel, parcels, count);
   return lat_sparse_collect(&sparse, received);
 }

@@ -12,7 +12,7 @@ static lat_status create(lat_grid *grid, void *data, size_t bytes, MPI_Win *expo
     lat_set_error("%s. This MPI has no one-sided transport between these ranks; Debian's Open MPI "
                   "leaves one out unless it is run with --mca osc sm,pt2pt",
                   lat_last_error());
-  LAT_TRY(lat_grid_agree(grid, status));
+  LAT_TRY(lat_grid_agree(grid, status, NULL));
   MPI_Win_set_errhandler(made, MPI_ERRORS_RETURN);
   *exposed = made;
   return LAT_OK;
@@ -55,12 +55,13 @@ static lat_status create_until_alike(lat_grid *grid, void *data, size_t bytes, p
   for (int attempt = 1; attempt < MOST_ATTEMPTS; attempt++) {
     LAT_TRY(create(grid, data, bytes, exposed));
     int number = MPI_Win_c2f(*exposed), most[2] = {number, -number};
-    LAT_TRY(
-        LAT_MPI_TOGETHER(control, MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, control)));
+    LAT_TRY(lat_agree(
+        control, LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, control)), NULL));
     if (most[0] == -most[1]) return LAT_OK;
     MPI_Win_free(exposed);
     if (held->self == MPI_COMM_NULL)
-      LAT_TRY(LAT_MPI_TOGETHER(control, MPI_Comm_split(control, grid->rank, 0, &held->self)));
+      LAT_TRY(
+          lat_agree(control, LAT_MPI(MPI_Comm_split(control, grid->rank, 0, &held->self)), NULL));
     if (!lat_all(control, occupy_numbers_below(most[0], held))) break;
   }
   return create(grid, data, bytes, exposed);
@@ -89,16 +90,19 @@ static lat_status find_leads(lat_window *window) {
   uintptr_t moved =
       known && window->desc.count ? (uintptr_t)window->desc.data - (uintptr_t)base : 0;
   int any = moved != 0;
-  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX,
-                                                            lat_control(grid))));
+  LAT_TRY(lat_agree(
+      lat_control(grid),
+      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, lat_control(grid))), NULL));
   if (!any) return LAT_OK;
   unsigned char lead = (unsigned char)moved;
   window->leads = malloc((size_t)grid->size);
   lat_status status = window->leads ? LAT_OK : LAT_OUT_OF_MEMORY("a window");
   if (lead != moved) status = LAT_FAIL(LAT_ERR_MPI, "MPI put a window far from its data");
-  LAT_TRY(lat_grid_agree(grid, status));
-  return LAT_MPI_TOGETHER(lat_control(grid), MPI_Allgather(&lead, 1, MPI_BYTE, window->leads, 1,
-                                                           MPI_BYTE, lat_control(grid)));
+  LAT_TRY(lat_grid_agree(grid, status, NULL));
+  return lat_agree(
+      lat_control(grid),
+      LAT_MPI(MPI_Allgather(&lead, 1, MPI_BYTE, window->leads, 1, MPI_BYTE, lat_control(grid))),
+      NULL);
 }
 
 lat_status lat_window_expose(lat_window *window) {

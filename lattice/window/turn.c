@@ -24,8 +24,10 @@ static lat_status lock_every_node(const lat_grid *grid, int folder) {
   unsigned seed = (unsigned)lat_world_rank();
   for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
     int taken = folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
-    LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &taken, 1, MPI_INT,
-                                                              MPI_MAX, lat_control(grid))));
+    LAT_TRY(lat_agree(
+        lat_control(grid),
+        LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &taken, 1, MPI_INT, MPI_MAX, lat_control(grid))),
+        NULL));
     if (!taken) return LAT_OK;
     if (folder < 0) continue;
     flock(folder, LOCK_UN);
@@ -43,7 +45,7 @@ lat_status lat_window_take_turn(lat_grid *grid, int *turn) {
   if (lat_all(lat_control(grid), is_alone)) return LAT_OK;
   lat_node real_node;
   lat_status status =
-      lat_grid_agree(grid, LAT_MPI(lat_node_discover(lat_control(grid), 0, &real_node)));
+      lat_grid_agree(grid, LAT_MPI(lat_node_discover(lat_control(grid), 0, &real_node)), NULL);
   const char *folder = getenv("PMIX_SERVER_TMPDIR");
   if (real_node.rank == 0 && folder) *turn = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   lat_node_release(&real_node);

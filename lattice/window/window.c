@@ -3,7 +3,7 @@
 #include "lattice/window/window.h"
 
 #include "lattice/core/bulk.h"
-#include "lattice/grid/memory.h"
+#include "lattice/memory/memory.h"
 
 #include <latcomm/collective.h>
 #include <stdlib.h>
@@ -34,7 +34,7 @@ static lat_status compare(const lat_window *window) {
   lat_add_argument(&arguments, "type", -1, window->desc.type);
   lat_add_argument(&arguments, "element_size", -1, (int64_t)window->desc.element_size);
   lat_add_argument(&arguments, "shared", -1, window->desc.shared);
-  return lat_same_arguments(lat_control(window->grid), &arguments);
+  return lat_agree(lat_control(window->grid), LAT_OK, &arguments);
 }
 
 static bool is_on_one_node(const lat_grid *grid) { return grid->node.size == grid->size; }
@@ -43,8 +43,10 @@ static bool is_on_one_node(const lat_grid *grid) { return grid->node.size == gri
 static lat_status allocate(lat_window *window, size_t bytes) {
   lat_grid *grid = window->grid;
   int all_own = window->owns_data;
-  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, &all_own, 1, MPI_INT,
-                                                            MPI_MIN, lat_control(grid))));
+  LAT_TRY(lat_agree(
+      lat_control(grid),
+      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &all_own, 1, MPI_INT, MPI_MIN, lat_control(grid))),
+      NULL));
   if (is_on_one_node(grid)) {
     void *locks = NULL;
     LAT_TRY(lat_storage_alloc(grid, sizeof *window->locks, &locks));
@@ -53,7 +55,7 @@ static lat_status allocate(lat_window *window, size_t bytes) {
   if (window->desc.shared || (all_own && grid->size > 1 && is_on_one_node(grid)))
     return lat_storage_alloc(grid, bytes, &window->desc.data);
   if (window->owns_data) window->desc.data = lat_private_alloc(bytes);
-  return lat_grid_agree(grid, window->desc.data ? LAT_OK : LAT_OUT_OF_MEMORY("a window"));
+  return lat_grid_agree(grid, window->desc.data ? LAT_OK : LAT_OUT_OF_MEMORY("a window"), NULL);
 }
 
 static bool all_parts_are_shared(const lat_window *window) {
@@ -71,8 +73,10 @@ static lat_status share_parts(lat_window *window, size_t bytes) {
       lat_arena_ref(&grid->arena, window->locks, 1)};
   window->is_shared = window->desc.shared && (window->own.ref || grid->node.size == 1);
   int64_t most[2] = {(int64_t)window->own.count, -(int64_t)window->own.count};
-  LAT_TRY(LAT_MPI_TOGETHER(lat_control(grid), MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T,
-                                                            MPI_MAX, lat_control(grid))));
+  LAT_TRY(lat_agree(
+      lat_control(grid),
+      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T, MPI_MAX, lat_control(grid))),
+      NULL));
   window->greatest_count = (uint64_t)most[0];
   window->least_count = (uint64_t)-most[1];
   return LAT_MPI(MPI_Allgather(&window->own, 3, MPI_UINT64_T, window->node_parts, 3, MPI_UINT64_T,
@@ -84,7 +88,7 @@ static lat_status open_window(lat_window *window) {
   size_t bytes = window->desc.count * window->desc.element_size;
   LAT_TRY(compare(window));
   LAT_TRY(allocate(window, bytes));
-  LAT_TRY(lat_grid_agree(grid, share_parts(window, bytes)));
+  LAT_TRY(lat_grid_agree(grid, share_parts(window, bytes), NULL));
   window->is_direct = grid->size == 1 || all_parts_are_shared(window);
   return window->is_direct ? LAT_OK : lat_window_expose(window);
 }
@@ -111,7 +115,7 @@ lat_status lat_window_create(lat_grid *grid, const lat_window_desc *desc, lat_wi
   if (window) *window = NULL;
   LAT_REQUIRE_SET(grid);
   lat_window *made = NULL;
-  lat_status status = lat_grid_agree(grid, start(grid, desc, window, &made));
+  lat_status status = lat_grid_agree(grid, start(grid, desc, window, &made), NULL);
   if (status == LAT_OK) status = open_window(made);
   if (status != LAT_OK) {
     if (made) release(made);
@@ -130,8 +134,8 @@ static lat_status check_unused(const lat_window *window) {
 
 lat_status lat_window_destroy(lat_window **window) {
   if (!window || !*window) return LAT_OK;
-  LAT_TRY(lat_grid_agree((*window)->grid, check_unused(*window)));
-  LAT_TRY(lat_same_object((*window)->grid, "window", (*window)->serial));
+  LAT_TRY(lat_grid_agree((*window)->grid, check_unused(*window),
+                         LAT_OBJECT("window", (*window)->serial)));
   (*window)->grid->children--;
   lat_view_end((*window)->viewed);
   lat_viewable_delist(&(*window)->owned);

@@ -3,8 +3,8 @@
 #ifndef LAT_WINDOW_H
 #define LAT_WINDOW_H
 
-#include "lattice/grid/grid.h"
-#include "lattice/grid/views.h"
+#include "lattice/context/context.h"
+#include "lattice/memory/views.h"
 #include "shm/sync/lock.h"
 
 #include <latcomm/window.h>

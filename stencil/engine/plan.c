@@ -1,6 +1,7 @@
 /* Making a plan: each rank sends its moves to their owners, and both ends compile them. */
-#include "lattice/collective/agree.h"
+#include "lattice/context/context.h"
 #include "lattice/core/bulk.h"
+#include "lattice/sparse/sparse.h"
 #include "stencil/engine/compile.h"
 
 #include <stdlib.h>
@@ -156,10 +157,9 @@ static lat_status find_links(builder *b, lat_status status) {
   lat_plan *plan = b->plan;
   if (b->desc->sibling) {
     lat_links *shared = b->desc->sibling->links;
-    lat_value_range fitting;
-    LAT_TRY(lat_grid_agree_and_poll(plan->grid, status, NULL, status == LAT_OK && fits(b, shared),
-                                    &fitting));
-    if (fitting.least) {
+    lat_arguments arguments = {.polled = status == LAT_OK && fits(b, shared)};
+    LAT_TRY(lat_grid_agree(plan->grid, status, &arguments));
+    if (arguments.least) {
       (plan->links = shared)->plans++;
       return LAT_OK;
     }
@@ -309,6 +309,6 @@ lat_status lat_plan_make(const lat_plan_desc *desc, lat_status so_far, lat_plan 
 }
 
 lat_status lat_plan_agree_to_destroy(lat_plan *plan) {
-  LAT_TRY(lat_grid_agree(plan->grid, lat_plan_check_idle(plan)));
-  return lat_same_object(plan->grid, plan->kind, plan->links->serial);
+  return lat_grid_agree(plan->grid, lat_plan_check_idle(plan),
+                        LAT_OBJECT(plan->kind, plan->links->serial));
 }

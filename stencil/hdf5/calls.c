@@ -1,5 +1,5 @@
 /* The public calls: the ranks agree on a request, the boss serves it, and all get the answer. */
-#include "lattice/collective/agree.h"
+#include "lattice/context/context.h"
 #include "lattice/observe/call.h"
 #include "stencil/hdf5/request.h"
 
@@ -35,8 +35,8 @@ static lat_status serve_together(lat_file *file, lat_status status, lat_hdf5_req
   LAT_TRY(lat_file_begin_format(file, status, &arguments,
                                 writes(request) ? LAT_TO_FILE : LAT_FROM_FILE));
   lat_grid *grid = file->grid;
-  return lat_grid_agree_on(grid, lat_grid_is_boss(grid) ? lat_hdf5_serve(file, request) : LAT_OK,
-                           NULL);
+  return lat_grid_agree(grid, lat_grid_is_boss(grid) ? lat_hdf5_serve(file, request) : LAT_OK,
+                        NULL);
 }
 
 /* `status` is this rank's verdict on its arguments. The boss's `answer` goes to all. */
@@ -44,8 +44,7 @@ static lat_status ask_boss(lat_file *file, lat_status status, lat_hdf5_request *
                            void *answer, size_t bytes) {
   status = serve_together(file, status, request);
   if (status == LAT_OK && bytes)
-    status =
-        lat_grid_agree_on(file->grid, lat_broadcast(file->grid, answer, bytes, LAT_BOSS), NULL);
+    status = lat_grid_agree(file->grid, lat_broadcast(file->grid, answer, bytes, LAT_BOSS), NULL);
   file->spoiled |= status != LAT_OK && writes(request) && request->call != LAT_WRITE_XDMF;
   return status;
 }

@@ -1,4 +1,5 @@
 #include "stencil/io/append.h"
+#include "lattice/core/agree.h"
 
 #include <endian.h>
 #include <sys/file.h>

@@ -3,7 +3,7 @@
  * A chunk spans the region on the axes below one, has a few layers along that axis, and one on
  * those above. The ranks whose blocks differ only on the lower axes are a crew: they share the same
  * chunks. In each round every member trades its shares of some chunks for the whole of one. */
-#include "lattice/collective/agree.h"
+#include "lattice/context/context.h"
 #include "lattice/observe/call.h"
 #include "stencil/io/order.h"
 
@@ -223,10 +223,10 @@ static lat_status work_in_crew(job *io) {
 static lat_status take_steps(job *io, const lat_grid *grid) {
   lat_grid *together = io->file->grid;
   choose_chunks(io);
-  LAT_TRY(lat_grid_agree_on(together, form_crew(io, grid), NULL));
-  LAT_TRY(lat_grid_agree_on(together, prepare_scratch(io), NULL));
-  if (!io->members) return lat_grid_agree_on(together, LAT_OK, NULL);
-  return lat_grid_agree_on(together, io->members == 1 ? work_alone(io) : work_in_crew(io), NULL);
+  LAT_TRY(lat_grid_agree(together, form_crew(io, grid), NULL));
+  LAT_TRY(lat_grid_agree(together, prepare_scratch(io), NULL));
+  if (!io->members) return lat_grid_agree(together, LAT_OK, NULL);
+  return lat_grid_agree(together, io->members == 1 ? work_alone(io) : work_in_crew(io), NULL);
 }
 
 static lat_status run_job(job *io, const lat_grid *grid) {

@@ -1,7 +1,7 @@
 /* Opening, committing and closing files, and moving runs of bytes. */
 #include "stencil/io/file.h"
 
-#include "lattice/collective/agree.h"
+#include "lattice/context/context.h"
 #include "lattice/observe/call.h"
 
 #include <assert.h>
@@ -75,16 +75,16 @@ static lat_status prepare(lat_file *file, opening *chosen) {
 static lat_status open_everywhere(lat_file *file) {
   lat_grid *grid = file->grid;
   opening chosen = {.most_bytes = INT64_MAX};
-  LAT_TRY(lat_grid_agree_on(grid, lat_grid_is_boss(grid) ? prepare(file, &chosen) : LAT_OK, NULL));
+  LAT_TRY(lat_grid_agree(grid, lat_grid_is_boss(grid) ? prepare(file, &chosen) : LAT_OK, NULL));
   lat_status status = lat_broadcast(grid, &chosen, sizeof chosen, LAT_BOSS);
-  LAT_TRY(lat_grid_agree_on(grid, status, NULL));
+  LAT_TRY(lat_grid_agree(grid, status, NULL));
   status = lat_descriptor_open(chosen.name, file->path, file->mode != LAT_FILE_READ,
                                &file->descriptor, &file->size);
   if (file->size > chosen.most_bytes) file->size = chosen.most_bytes;
   file->size_at_open = file->size;
   lat_arguments arguments = {0};
   lat_add_argument(&arguments, "the file's size", -1, file->size);
-  return lat_grid_agree_on(grid, status, &arguments);
+  return lat_grid_agree(grid, status, &arguments);
 }
 
 static lat_status end_format(lat_file *file) {
@@ -111,7 +111,7 @@ lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode, l
                    path ? lat_digest(0, path, strlen(path)) : 0);
   lat_file *made = NULL;
   lat_arguments record = record_of(OPEN, &arguments);
-  lat_status status = lat_grid_agree_on(grid, start(grid, path, mode, file, &made), &record);
+  lat_status status = lat_grid_agree(grid, start(grid, path, mode, file, &made), &record);
   if (status == LAT_OK) status = open_everywhere(made);
   if (status != LAT_OK) {
     if (made) release(made);
@@ -129,7 +129,7 @@ static lat_status agree_on_file(const lat_file *file, file_call call, lat_status
   lat_add_argument(arguments, "file (the grid's objects are numbered as they are made)", -1,
                    file->serial);
   lat_arguments record = record_of(call, arguments);
-  return lat_grid_agree_on(file->grid, status, &record);
+  return lat_grid_agree(file->grid, status, &record);
 }
 
 static lat_status check_writable(const lat_file *file) {
@@ -157,7 +157,7 @@ static lat_status close_alone(lat_file **file) {
 static lat_status close_together(lat_file **file, lat_status status) {
   lat_grid *grid = (*file)->grid;
   lat_keep_failure(&status, close_alone(file));
-  return lat_grid_agree_on(grid, status, NULL);
+  return lat_grid_agree(grid, status, NULL);
 }
 
 /* The file itself goes last, so that a failure leaves it as it was. */
@@ -172,7 +172,7 @@ lat_status lat_file_commit(lat_file **file) {
   lat_file *written = *file;
   LAT_CALL(written->grid);
   LAT_TRY(agree_on_file(written, COMMIT, check_writable(written), &(lat_arguments){0}));
-  lat_status status = lat_grid_agree_on(written->grid, flush(written), NULL);
+  lat_status status = lat_grid_agree(written->grid, flush(written), NULL);
   if (status == LAT_OK && lat_grid_is_boss(written->grid)) status = publish(written);
   return close_together(file, status);
 }
@@ -181,11 +181,8 @@ lat_status lat_file_close(lat_file **file) {
   if (!file || !*file) return LAT_OK;
   LAT_CALL((*file)->grid);
   if (lat_check_mpi_running() != LAT_OK) return close_alone(file);
-  lat_status status = agree_on_file(*file, CLOSE, LAT_OK, &(lat_arguments){0});
-  if (status == LAT_OK) return close_together(file, LAT_OK);
-  /* The ranks can never agree again, and an open file would keep the grid from being destroyed. */
-  if ((*file)->grid->calls.stopped) close_alone(file);
-  return status;
+  LAT_TRY(agree_on_file(*file, CLOSE, LAT_OK, &(lat_arguments){0}));
+  return close_together(file, LAT_OK);
 }
 
 int64_t lat_file_size(const lat_file *file) { return file->size; }
@@ -265,7 +262,7 @@ static lat_status move_on_boss(lat_file *file, lat_file_direction direction, int
                                  : lat_file_check_plain(file, direction);
   status = lat_file_begin_access(file, status, &(lat_arguments){0}, direction, offset, bytes);
   if (status == LAT_OK)
-    status = lat_grid_agree_on(
+    status = lat_grid_agree(
         file->grid, boss ? lat_file_move(file, direction, offset, data, bytes) : LAT_OK, NULL);
   return lat_file_end_access(file, status, direction, offset, bytes);
 }
@@ -273,7 +270,7 @@ static lat_status move_on_boss(lat_file *file, lat_file_direction direction, int
 lat_status lat_file_read_bytes(lat_file *file, int64_t offset, void *data, size_t bytes) {
   LAT_CALL_ON(file, file->grid);
   LAT_TRY(move_on_boss(file, LAT_FROM_FILE, offset, data, bytes));
-  return lat_grid_agree_on(file->grid, lat_broadcast(file->grid, data, bytes, LAT_BOSS), NULL);
+  return lat_grid_agree(file->grid, lat_broadcast(file->grid, data, bytes, LAT_BOSS), NULL);
 }
 
 lat_status lat_file_write_bytes(lat_file *file, int64_t offset, const void *data, size_t bytes) {

@@ -2,6 +2,7 @@
 #ifndef LAT_FILE_H
 #define LAT_FILE_H
 
+#include "lattice/core/agree.h"
 #include "stencil/io/append.h"
 #include "stencil/io/temporary.h"
 

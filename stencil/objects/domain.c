@@ -91,14 +91,14 @@ static lat_status compare(const lat_domain *domain) {
     lat_add_argument(&arguments, "the checksum of counts", axis,
                      lat_digest(0, along->starts, bytes));
   }
-  return lat_same_arguments(lat_control(domain->grid), &arguments);
+  return lat_agree(lat_control(domain->grid), LAT_OK, &arguments);
 }
 
 lat_status lat_domain_create(lat_grid *grid, const lat_domain_desc *desc, lat_domain **domain) {
   if (domain) *domain = NULL;
   LAT_REQUIRE_SET(grid);
   lat_domain *made = NULL;
-  lat_status status = lat_grid_agree(grid, start(grid, desc, domain, &made));
+  lat_status status = lat_grid_agree(grid, start(grid, desc, domain, &made), NULL);
   if (status == LAT_OK) status = compare(made);
   if (status != LAT_OK) {
     free(made);
@@ -115,8 +115,8 @@ lat_status lat_domain_destroy(lat_domain **domain) {
   lat_grid *grid = (*domain)->grid;
   int fields = (*domain)->children;
   LAT_TRY(lat_grid_agree(
-      grid, fields ? LAT_FAIL(LAT_ERR_STATE, "the domain still has %d fields", fields) : LAT_OK));
-  LAT_TRY(lat_same_object(grid, "domain", (*domain)->serial));
+      grid, fields ? LAT_FAIL(LAT_ERR_STATE, "the domain still has %d fields", fields) : LAT_OK,
+      LAT_OBJECT("domain", (*domain)->serial)));
   grid->children--;
   free(*domain);
   *domain = NULL;

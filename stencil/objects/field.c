@@ -1,4 +1,4 @@
-#include "lattice/grid/memory.h"
+#include "lattice/memory/memory.h"
 #include "lattice/observe/call.h"
 #include "stencil/objects/objects.h"
 
@@ -117,11 +117,10 @@ lat_status lat_field_create(lat_domain *domain, const lat_field_desc *desc, lat_
   lat_status status = start(domain, desc, field, &made);
   const lat_field_desc *resolved = status == LAT_OK ? &made->desc : &(lat_field_desc){0};
   lat_arguments arguments = {0};
-  lat_value_range allocates;
   list_arguments(domain, resolved, &arguments);
-  status = lat_grid_agree_and_poll(domain->grid, status, &arguments, needs_storage(resolved),
-                                   &allocates);
-  if (status == LAT_OK) status = find_memory(made, allocates.most);
+  arguments.polled = needs_storage(resolved);
+  status = lat_grid_agree(domain->grid, status, &arguments);
+  if (status == LAT_OK) status = find_memory(made, arguments.most);
   if (status != LAT_OK) {
     free(made);
     return status;
@@ -142,8 +141,7 @@ static lat_status check_unused(const lat_field *field) {
 lat_status lat_field_destroy(lat_field **field) {
   if (!field || !*field) return LAT_OK;
   lat_grid *grid = (*field)->domain->grid;
-  LAT_TRY(lat_grid_agree(grid, check_unused(*field)));
-  LAT_TRY(lat_same_object(grid, "field", (*field)->serial));
+  LAT_TRY(lat_grid_agree(grid, check_unused(*field), LAT_OBJECT("field", (*field)->serial)));
   lat_view_end((*field)->viewed);
   lat_viewable_delist(&(*field)->owned);
   if ((*field)->storage) lat_storage_free(grid, (*field)->storage);

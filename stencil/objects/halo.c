@@ -73,10 +73,11 @@ static lat_status name_difference(const lat_halo *halo) {
   for (int i = 0; i < halo->field_count; i++) {
     lat_arguments arguments = {0};
     snprintf(arguments.prefix, sizeof arguments.prefix, "fields[%d]", i);
-    LAT_TRY(lat_same_object(halo->grid, arguments.prefix, halo->fields[i]->serial));
+    LAT_TRY(
+        lat_grid_agree(halo->grid, LAT_OK, LAT_OBJECT(arguments.prefix, halo->fields[i]->serial)));
     snprintf(arguments.prefix, sizeof arguments.prefix, "parts[%d].", i);
     lat_part_arguments(&halo->fields[i]->sites, &halo->parts[i], &arguments);
-    LAT_TRY(lat_same_arguments(lat_control(halo->grid), &arguments));
+    LAT_TRY(lat_agree(lat_control(halo->grid), LAT_OK, &arguments));
   }
   return LAT_OK;
 }
@@ -86,10 +87,9 @@ static lat_status agree(const lat_halo_desc *desc, const lat_halo *halo, lat_sta
   lat_arguments arguments = {0};
   lat_add_argument(&arguments, "field_count", -1, desc->field_count);
   lat_add_argument(&arguments, "shape", -1, desc->shape);
-  lat_value_range digests;
-  LAT_TRY(lat_grid_agree_and_poll(grid_of(desc), status, &arguments,
-                                  status == LAT_OK ? digest_fields(halo) : 0, &digests));
-  return digests.least == digests.most ? LAT_OK : name_difference(halo);
+  arguments.polled = status == LAT_OK ? digest_fields(halo) : 0;
+  LAT_TRY(lat_grid_agree(grid_of(desc), status, &arguments));
+  return arguments.least == arguments.most ? LAT_OK : name_difference(halo);
 }
 
 /* What is needed only while a plan is made. */
@@ -237,9 +237,8 @@ lat_status lat_halo_shear(lat_halo *halo, int axis, int along, int64_t shift) {
   lat_add_argument(&arguments, "axis", -1, axis);
   lat_add_argument(&arguments, "along", -1, along);
   lat_add_argument(&arguments, "shift", -1, shift);
-  lat_value_range kept_bytes;
-  LAT_TRY(lat_grid_agree_and_poll(halo->grid, check_shear(halo, axis, along), &arguments,
-                                  (int64_t)halo->plan_bytes, &kept_bytes));
+  arguments.polled = (int64_t)halo->plan_bytes;
+  LAT_TRY(lat_grid_agree(halo->grid, check_shear(halo, axis, along), &arguments));
 
   lat_shear shear = {axis, along, reduced_shift(halo, along, shift)};
   for (lat_halo_plan *known = halo->plans; known; known = known->next) {
@@ -252,7 +251,7 @@ lat_status lat_halo_shear(lat_halo *halo, int axis, int along, int64_t shift) {
   const lat_halo_plan *newest = halo->plans;
   LAT_TRY(add_plan(halo, shear));
   /* Shifts come round in order, so the oldest plans are the next to be needed. */
-  if (newest && kept_bytes.most > MOST_KEPT_BYTES) drop_plan(halo, &halo->plans->next);
+  if (newest && arguments.most > MOST_KEPT_BYTES) drop_plan(halo, &halo->plans->next);
   return LAT_OK;
 }
 

@@ -2,8 +2,8 @@
 #ifndef LAT_OBJECTS_H
 #define LAT_OBJECTS_H
 
-#include "lattice/collective/agree.h"
-#include "lattice/grid/views.h"
+#include "lattice/context/context.h"
+#include "lattice/memory/views.h"
 #include "stencil/engine/plan.h"
 
 struct lat_domain {

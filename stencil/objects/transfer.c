@@ -117,10 +117,10 @@ static lat_status agree(const lat_transfer_desc *desc, lat_grid *grid, lat_statu
               &desc->from_region, &arguments);
   list_region((const char *[]){"to_region.start", "to_region.count", "to_region.step"},
               &desc->to_region, &arguments);
-  lat_value_range roots;
   bool is_root = desc->from && grid_of(desc->from)->rank == 0;
-  status = lat_grid_agree_and_poll(grid, status, &arguments, is_root ? grid->rank : -1, &roots);
-  *root = (int)roots.most;
+  arguments.polled = is_root ? grid->rank : -1;
+  status = lat_grid_agree(grid, status, &arguments);
+  *root = (int)arguments.most;
   return status;
 }
 

@@ -34,9 +34,9 @@ bool blames_a_planted_failure(void) {
   type __real_##name(__VA_ARGS__);                                                                 \
   type __wrap_##name(__VA_ARGS__)
 
-WRAP(lat_status, lat_spread_failure, MPI_Comm comm, lat_status status) {
+WRAP(lat_status, lat_reach_agreement, MPI_Comm comm, lat_status status, void *arguments) {
   agreeing++;
-  status = __real_lat_spread_failure(comm, status);
+  status = __real_lat_reach_agreement(comm, status, arguments);
   agreeing--;
   return status;
 }
@@ -51,14 +51,6 @@ WRAP(bool, lat_all, MPI_Comm comm, bool mine) {
 WRAP(lat_status, lat_compare_calls, void *grid, const void *call, lat_status checked) {
   agreeing++;
   lat_status status = __real_lat_compare_calls(grid, call, checked);
-  agreeing--;
-  return status;
-}
-
-WRAP(lat_status, lat_compare_outcomes, void *grid, lat_status status, const void *arguments,
-     void *range) {
-  agreeing++;
-  status = __real_lat_compare_outcomes(grid, status, arguments, range);
   agreeing--;
   return status;
 }

@@ -1,5 +1,5 @@
 /* What the script `run` launches, each in the surroundings that it makes for it. */
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
 #include "shm/memory/pages.h"
 #include "tests/support/workout.h"
 

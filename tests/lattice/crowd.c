@@ -1,5 +1,6 @@
 /* What a node of 64 ranks costs each of them: counted, not timed. */
-#include "lattice/grid/grid.h"
+#include "lattice/collective/team.h"
+#include "lattice/context/context.h"
 #include "shm/memory/pages.h"
 #include "tests/support/harness.h"
 
@@ -39,7 +40,7 @@ static bool is_mapped(const void *address) {
 
 /* Shared pages keep their contents when unmapped, and come back when this rank looks at them. */
 static int peers_watched_in_a_barrier(lat_grid *grid) {
-  const lat_board *board = &grid->everyone.board;
+  const lat_board *board = &grid->collectives->everyone.board;
   for (int i = 0; i < 2 * board->size; i++) { /* up the tree, and down */
     char *slot = (char *)lat_board_slot(board, i / 2, board->round + 1 + i % 2);
     madvise(lat_align_down(slot, lat_page_size()), lat_page_size(), MADV_DONTNEED);
@@ -69,14 +70,14 @@ MPI_TEST_ONCE(crowd, a_grid_backs_only_what_its_calls_use, "8") {
 
 MPI_TEST_ONCE(crowd, memory_and_steps_do_not_grow_with_the_node, "64") {
   lat_grid *half = ring_with_nodes_of(32), *whole = ring_with_nodes_of(64);
-  cr_assert_eq(whole->everyone.board.size, 64);
+  cr_assert_eq(whole->collectives->everyone.board.size, 64);
   size_t sums_on_one_node =
       LAT_NONBLOCKING_BOARDS * lat_board_region_size(lat_nonblocking_bytes(64));
   cr_assert_gt(own_shared_bytes(half), 0);
   cr_assert_leq(own_shared_bytes(whole), own_shared_bytes(half) + sums_on_one_node);
 
   int watched = peers_watched_in_a_barrier(whole);
-  int depth = whole->everyone.trees[LAT_BY_LOCALITY].depth;
+  int depth = whole->collectives->everyone.trees[LAT_BY_LOCALITY].depth;
   cr_assert(depth <= 4 && watched >= 1 && watched <= (LAT_TREE_RADIX - 1) * depth,
             "rank %d watched %d", world_rank, watched);
   OK(lat_grid_destroy(&half));

@@ -205,7 +205,8 @@ MPI_TEST_ONCE(mismatch, an_open_file_can_still_be_closed, "2") {
     OK(lat_broadcast(grid, NULL, 0, 0));
   else
     FAILS(lat_barrier(grid), LAT_ERR_MISMATCH, "a barrier");
-  FAILS(lat_file_close(&file), LAT_ERR_MISMATCH, "a barrier");
+  FAILS(lat_file_read_bytes(file, 0, &(char){0}, 1), LAT_ERR_MISMATCH, "a barrier");
+  OK(lat_file_close(&file));
   OK(lat_grid_destroy(&grid));
 }
 

@@ -1,5 +1,5 @@
 /* What the library reads and prints, under the program's locale and on its streams. */
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
 #include "tests/support/folder.h"
 
 #include <locale.h>

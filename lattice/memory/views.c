@@ -1,8 +1,8 @@
-#include "lattice/grid/views.h"
+#include "lattice/memory/views.h"
 
 #include "lattice/core/bulk.h"
 #include "lattice/core/error.h"
-#include "lattice/core/request.h"
+#include "lattice/request/request.h"
 
 #include <pthread.h>
 

@@ -1,9 +1,10 @@
 /* lat_alloc, and the storage behind it. */
-#include "lattice/grid/memory.h"
+#include "lattice/memory/memory.h"
 
+#include "lattice/context/context.h"
 #include "lattice/core/bulk.h"
-#include "lattice/grid/grid.h"
-#include "lattice/grid/views.h"
+#include "lattice/memory/views.h"
+#include "shm/memory/align.h"
 #include "shm/memory/pages.h"
 #include "shm/memory/placement.h"
 
@@ -57,7 +58,8 @@ lat_status lat_storage_alloc(lat_grid *grid, size_t bytes, void **memory) {
   *memory = lat_arena_alloc(&grid->arena, bytes, bytes);
   if (!*memory) *memory = lat_private_alloc(bytes);
   lat_status status = lat_grid_agree(
-      grid, *memory ? LAT_OK : LAT_FAIL(LAT_ERR_MEMORY, "out of memory for %zu bytes", bytes));
+      grid, *memory ? LAT_OK : LAT_FAIL(LAT_ERR_MEMORY, "out of memory for %zu bytes", bytes),
+      NULL);
   if (status != LAT_OK) {
     lat_storage_free(grid, *memory);
     *memory = NULL;
@@ -86,8 +88,10 @@ static lat_status fill_allocation(lat_grid *grid, size_t bytes, lat_allocation *
   allocation->memory = lat_stagger(grid, allocation->storage, bytes);
   part mine = {lat_arena_ref(&grid->arena, allocation->memory, 1), bytes};
   lat_status status =
-      lat_grid_agree(grid, LAT_MPI(MPI_Allgather(&mine, 2, MPI_UINT64_T, allocation->parts, 2,
-                                                 MPI_UINT64_T, grid->node.comm)));
+      lat_grid_agree(grid,
+                     LAT_MPI(MPI_Allgather(&mine, 2, MPI_UINT64_T, allocation->parts, 2,
+                                           MPI_UINT64_T, grid->node.comm)),
+                     NULL);
   if (status != LAT_OK) lat_storage_free(grid, allocation->storage);
   return status;
 }
@@ -95,7 +99,8 @@ static lat_status fill_allocation(lat_grid *grid, size_t bytes, lat_allocation *
 lat_status lat_alloc(lat_grid *grid, size_t bytes, void **memory) {
   LAT_REQUIRE_SET(grid);
   lat_allocation *allocation = NULL;
-  lat_status status = lat_grid_agree(grid, start_allocation(grid, bytes, memory, &allocation));
+  lat_status status =
+      lat_grid_agree(grid, start_allocation(grid, bytes, memory, &allocation), NULL);
   if (status == LAT_OK) status = fill_allocation(grid, bytes, allocation);
   if (status != LAT_OK) {
     free(allocation);
@@ -125,8 +130,8 @@ static lat_status find_unused(const lat_grid *grid, const void *memory, lat_allo
 lat_status lat_free(lat_grid *grid, void *memory) {
   LAT_REQUIRE_SET(grid);
   lat_allocation *allocation = NULL;
-  LAT_TRY(lat_grid_agree(grid, memory ? find_unused(grid, memory, &allocation) : LAT_OK));
-  LAT_TRY(lat_same_object(grid, "memory", allocation ? allocation->serial : 0));
+  lat_status status = memory ? find_unused(grid, memory, &allocation) : LAT_OK;
+  LAT_TRY(lat_grid_agree(grid, status, LAT_OBJECT("memory", allocation ? allocation->serial : 0)));
   if (!allocation) return LAT_OK;
 
   lat_allocation **link = &grid->allocations;

@@ -1,6 +1,6 @@
 /* The waits and tests of <latcomm/request.h>. */
-#include "lattice/core/request.h"
 #include "lattice/observe/call.h"
+#include "lattice/request/request.h"
 
 enum { BATCH_LENGTH = 128 };
 

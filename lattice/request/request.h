@@ -2,8 +2,8 @@
 #ifndef LAT_REQUEST_H
 #define LAT_REQUEST_H
 
+#include "lattice/context/context.h"
 #include "lattice/core/truncation.h"
-#include "lattice/grid/grid.h"
 
 #include <latcomm/request.h>
 

@@ -1,8 +1,8 @@
 /* lat_alloc_local, and references to shared memory that ranks can pass to each other. */
+#include "lattice/context/context.h"
 #include "lattice/core/sizes.h"
-#include "lattice/grid/grid.h"
-#include "lattice/grid/memory.h"
-#include "lattice/grid/views.h"
+#include "lattice/memory/memory.h"
+#include "lattice/memory/views.h"
 #include "shm/memory/align.h"
 
 #include <latcomm/memory.h>

@@ -1,4 +1,4 @@
-#include "shm/locality.h"
+#include "shm/topology/locality.h"
 
 #include "shm/memory/placement.h"
 

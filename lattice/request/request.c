@@ -1,6 +1,7 @@
-#include "lattice/core/request.h"
+#include "lattice/request/request.h"
 
 #include "lattice/core/sizes.h"
+#include "lattice/observe/observe.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Local questions about a grid: ranks, coordinates and nodes. */
-#include "lattice/grid/grid.h"
+#include "lattice/context/context.h"
 
 static bool has_axis(const lat_grid *grid, int axis) {
   return axis >= 0 && axis < grid->desc.ndims;
