@@ -81,11 +81,11 @@ const lat_copier lat_buffer_copier = {pack, unpack, push, pull};
 
 lat_status lat_buffer_type(lat_buffer *buffer, MPI_Datatype *type) {
   if (buffer->type == MPI_DATATYPE_NULL) {
-    lat_bulk block;
-    LAT_TRY(lat_bulk_make(buffer->block_bytes, &block));
+    lat_large_count block;
+    LAT_TRY(lat_large_count_make(buffer->block_bytes, &block));
     lat_status status = lat_make_vector((int)(buffer->capacity / buffer->block_bytes), block,
                                         buffer->stride, &buffer->type);
-    lat_bulk_release(&block);
+    lat_large_count_release(&block);
     if (status == LAT_OK) status = LAT_MPI(MPI_Type_commit(&buffer->type));
     if (status != LAT_OK) lat_buffer_release(buffer);
     LAT_TRY(status);

@@ -3,7 +3,7 @@
 #define LAT_BUFFER_H
 
 #include "lattice/channel/message.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 
 typedef struct {
   lat_payload payload; /* its bytes are those of the message, which may be fewer than `capacity` */

@@ -1,7 +1,7 @@
 /* Dropping the tagged messages that nobody received, at the end of a grid: MPI might hand one that
  * is left over to whichever communicator it makes next. */
 #include "lattice/channel/endpoints.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 
 #include <stdlib.h>
 

@@ -15,22 +15,23 @@ bool lat_duplex_fragments(const lat_duplex *duplex, size_t bytes) {
 }
 
 /* Plain sends, not persistent ones: Open MPI sends small messages inline only for these. */
-static lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *data, lat_bulk bulk) {
+static lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *data,
+                       lat_large_count large) {
   MPI_Comm comm = duplex->grid->comms[LAT_COMM_LINKS];
   MPI_Request *request = &half->mpi[half->mpi_pending];
   int peer = duplex->peer, tag = half->mpi_tag;
   LAT_TRY(half == &duplex->out
-              ? LAT_MPI(MPI_Isend(data, bulk.count, bulk.type, peer, tag, comm, request))
-              : LAT_MPI(MPI_Irecv(data, bulk.count, bulk.type, peer, tag, comm, request)));
+              ? LAT_MPI(MPI_Isend(data, large.count, large.type, peer, tag, comm, request))
+              : LAT_MPI(MPI_Irecv(data, large.count, large.type, peer, tag, comm, request)));
   half->mpi_pending++;
   return LAT_OK;
 }
 
 static lat_status post_bytes(lat_duplex *duplex, lat_duplex_half *half, void *data, size_t bytes) {
-  lat_bulk bulk;
-  LAT_TRY(lat_bulk_make(bytes, &bulk));
-  lat_status status = post(duplex, half, data, bulk);
-  lat_bulk_release(&bulk);
+  lat_large_count large;
+  LAT_TRY(lat_large_count_make(bytes, &large));
+  lat_status status = post(duplex, half, data, large);
+  lat_large_count_release(&large);
   return status;
 }
 
@@ -54,7 +55,7 @@ lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
     const lat_section *section = cut->count ? &cut->sections[half->mpi_pending] : NULL;
     bytes = section ? section->bytes : lat_min_size(fragment_bytes(duplex, total), total - done);
     LAT_TRY(section && payload->by_datatypes
-                ? post(duplex, half, *section->origin, (lat_bulk){1, section->type})
+                ? post(duplex, half, *section->origin, (lat_large_count){1, section->type})
                 : post_bytes(duplex, half, data + done, bytes));
   }
   if (!duplex->announces_cut || sends != lat_duplex_leads(duplex)) return LAT_OK;

@@ -41,13 +41,13 @@ void lat_guards_close(lat_guards *guards) {
 }
 
 static lat_status make_type(lat_guard *guard) {
-  lat_bulk body;
-  LAT_TRY(lat_bulk_make(guard->bytes - 1, &body));
+  lat_large_count body;
+  LAT_TRY(lat_large_count_make(guard->bytes - 1, &body));
   MPI_Datatype parts[2] = {body.type, MPI_BYTE};
   int counts[2] = {body.count, 1};
   MPI_Aint offsets[2] = {0, (MPI_Aint)((uintptr_t)&guard->last - (uintptr_t)guard->data)};
   lat_status status = LAT_MPI(MPI_Type_create_struct(2, counts, offsets, parts, &guard->type));
-  lat_bulk_release(&body);
+  lat_large_count_release(&body);
   return status == LAT_OK ? LAT_MPI(MPI_Type_commit(&guard->type)) : status;
 }
 

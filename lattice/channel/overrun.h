@@ -8,7 +8,7 @@
 #define LAT_OVERRUN_H
 
 #include "lattice/context/context.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 
 typedef struct lat_guard lat_guard;
 
@@ -38,14 +38,14 @@ void lat_guard_release(lat_guard *guard);
 static inline lat_status lat_isend_guarded(lat_grid *grid, const void *data, size_t bytes, int dest,
                                            int tag, MPI_Comm comm, bool synchronous,
                                            lat_guard **guard, MPI_Request *request) {
-  lat_bulk bulk = {1, MPI_BYTE};
+  lat_large_count large = {1, MPI_BYTE};
   bool guarded = guard && lat_needs_guard(grid, bytes, dest);
-  LAT_TRY(guarded ? lat_guard_take(grid->guards, data, bytes, guard, &bulk.type)
-                  : lat_bulk_make(bytes, &bulk));
+  LAT_TRY(guarded ? lat_guard_take(grid->guards, data, bytes, guard, &large.type)
+                  : lat_large_count_make(bytes, &large));
   lat_status status =
-      synchronous ? LAT_MPI(MPI_Issend(data, bulk.count, bulk.type, dest, tag, comm, request))
-                  : LAT_MPI(MPI_Isend(data, bulk.count, bulk.type, dest, tag, comm, request));
-  if (!guarded) lat_bulk_release(&bulk);
+      synchronous ? LAT_MPI(MPI_Issend(data, large.count, large.type, dest, tag, comm, request))
+                  : LAT_MPI(MPI_Isend(data, large.count, large.type, dest, tag, comm, request));
+  if (!guarded) lat_large_count_release(&large);
   if (guarded && status != LAT_OK) lat_guard_release(*guard);
   return status;
 }

@@ -2,7 +2,7 @@
  * their ranks, and small ones are bundled by the leaders into a message for each pair of nodes. */
 #include "lattice/collective/bundle.h"
 #include "lattice/collective/call_order.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>
@@ -51,11 +51,11 @@ static lat_status exchange_directly(lat_team *team, const char *in, char *out, s
 }
 
 static lat_status exchange_by_mpi(lat_team *team, const void *in, void *out, size_t block) {
-  lat_bulk bulk;
-  LAT_TRY(lat_bulk_make(block, &bulk));
+  lat_large_count large;
+  LAT_TRY(lat_large_count_make(block, &large));
   lat_status status =
-      LAT_MPI(MPI_Alltoall(in, bulk.count, bulk.type, out, bulk.count, bulk.type, team->comm));
-  lat_bulk_release(&bulk);
+      LAT_MPI(MPI_Alltoall(in, large.count, large.type, out, large.count, large.type, team->comm));
+  lat_large_count_release(&large);
   return status;
 }
 

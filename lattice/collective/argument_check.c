@@ -1,7 +1,7 @@
 /* The checking mode's step before a collective call, in which all ranks compare their arguments. */
 #include "lattice/collective/team.h"
 #include "lattice/context/context.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 
 #include <inttypes.h>
 

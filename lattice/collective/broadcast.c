@@ -1,6 +1,6 @@
 /* Broadcast: to the root's own node, among the leaders, then within the other nodes. */
 #include "lattice/collective/call_order.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>

@@ -2,7 +2,7 @@
 #include "lattice/collective/intranode/gather.h"
 #include "lattice/collective/call_order.h"
 #include "lattice/context/context.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>

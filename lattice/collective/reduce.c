@@ -1,6 +1,6 @@
 /* Barriers and reductions: within each node, among the nodes' leaders, and back. */
 #include "lattice/collective/call_order.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/collective.h>

@@ -1,7 +1,7 @@
 /* Non-blocking reductions. On one node short ones use shared memory; a long one goes through MPI,
  * and publishes only its signature. Between nodes MPI does it all. */
 #include "lattice/collective/call_order.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 #include "lattice/request/request.h"
 

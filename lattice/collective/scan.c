@@ -1,5 +1,5 @@
 #include "lattice/collective/call_order.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 
 #include <latcomm/gather.h>

@@ -5,7 +5,7 @@
 #include <latcomm/grid.h>
 #include <sys/queue.h>
 
-typedef struct lat_tally lat_tally;
+typedef struct lat_statistics lat_statistics;
 typedef struct lat_trace lat_trace;
 
 /** Tells a grid from every other, alike on all its ranks. */
@@ -27,8 +27,8 @@ typedef struct {
   bool checking;
   bool guards_collectives; /* compares arguments before each, since MPI would wait silently */
   lat_trace *trace;
-  lat_tally *tallies; /* newest first */
-  int kept_tallies;   /* of links that are gone */
+  lat_statistics *statistics; /* newest first */
+  int kept_statistics;        /* of links that are gone */
   char *trace_folder;
   lat_ending ending;
 } lat_observer;

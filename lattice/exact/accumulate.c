@@ -1,6 +1,6 @@
 /* Adds long arrays block by block. A block whose exponents lie close together is cut into slices
  * that vector units sum exactly; any other goes into one integer bin for each sign and exponent. */
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/core/simd.h"
 #include "lattice/exact/digits.h"
 

@@ -1,6 +1,6 @@
 /* Exact sums over ranks. Carried digits are below 2^32, so those of 2^31 ranks still fit a word. */
 #include "lattice/collective/call_order.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/exact/digits.h"
 #include "lattice/observe/call.h"
 

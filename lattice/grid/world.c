@@ -1,6 +1,6 @@
 /* Starting and ending MPI, and the world before any grid. */
-#include "lattice/core/bulk.h"
 #include "lattice/core/error.h"
+#include "lattice/core/large_count.h"
 
 #include <latcomm/world.h>
 

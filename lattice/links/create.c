@@ -1,5 +1,5 @@
 /* Making and destroying links: their routes and their memory. */
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/links/links.h"
 #include "lattice/memory/memory.h"
 #include "lattice/observe/call.h"
@@ -48,8 +48,9 @@ static lat_status start(lat_grid *grid, const lat_links_desc *desc, const char *
   for (int i = 0; i < links->count; i++) links->ends[i] = end_of(grid, &desc->links[i]);
   grid->children++;
   links->watched = grid->observer.checking || grid->observer.trace || grid->desc.stats == LAT_ON;
-  links->tally = lat_tally_new(grid, links->count, desc->name, kind, grid->objects_made + 1);
-  return links->tally ? LAT_OK : LAT_OUT_OF_MEMORY("links");
+  links->statistics =
+      lat_statistics_new(grid, links->count, desc->name, kind, grid->objects_made + 1);
+  return links->statistics ? LAT_OK : LAT_OUT_OF_MEMORY("links");
 }
 
 /* Sizes the slots of the shared links, or of all others, and points at them if there is memory. */
@@ -81,7 +82,7 @@ static lat_status give_memory(lat_links *links, int array_count) {
 
 static void label_stats(lat_links *links) {
   for (int i = 0; i <= links->count; i++) {
-    lat_peer_stats *stats = &links->tally->peers[i];
+    lat_peer_stats *stats = &links->statistics->peers[i];
     stats->peer = i < links->count ? links->ends[i].spec.peer : links->grid->rank;
     stats->route = i < links->count ? links->ends[i].duplex.route : LAT_ROUTE_SELF;
     stats->on_node = lat_grid_on_my_node(links->grid, stats->peer);
@@ -128,7 +129,7 @@ void lat_links_release(lat_links *links) {
   lat_grid *grid = links->grid;
   lat_links_return_tags(links);
   if (links->shared_memory) lat_arena_free(&grid->arena, links->shared_memory);
-  if (links->tally) lat_tally_drop(grid, links->tally, links->serial != 0);
+  if (links->statistics) lat_statistics_drop(grid, links->statistics, links->serial != 0);
   free(links->private_memory);
   free(links);
   grid->children--;

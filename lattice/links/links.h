@@ -30,7 +30,7 @@ struct lat_links {
   bool reversed;    /* this round of a plan */
   lat_status fault; /* what the checking mode has found in this round */
   double mark;      /* up to when time has been counted */
-  lat_tally *tally;
+  lat_statistics *statistics;
   void *owner; /* the plan that runs them, if any */
   int plans;   /* that take turns at that */
   void *shared_memory, *private_memory;

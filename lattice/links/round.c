@@ -150,8 +150,8 @@ lat_status lat_links_request(lat_links *links, lat_request **request) {
 }
 
 const lat_peer_stats *lat_links_stats(const lat_links *links, int *count) {
-  *count = links->tally->count;
-  return links->tally->peers;
+  *count = links->statistics->count;
+  return links->statistics->peers;
 }
 
 size_t lat_links_off_node_bytes(const lat_links *links) {

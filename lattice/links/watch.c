@@ -7,7 +7,7 @@ static int64_t digest_of(const lat_links *links, const char *payload, size_t byt
 }
 
 static void describe(const lat_links *links, const lat_link_end *end, char *text, size_t size) {
-  snprintf(text, size, "rank %d (%s, direction %s)", end->spec.peer, links->tally->name,
+  snprintf(text, size, "rank %d (%s, direction %s)", end->spec.peer, links->statistics->name,
            end->stats->direction);
 }
 
@@ -77,7 +77,7 @@ static void count_time(lat_links *links, lat_peer_stats *stats, lat_link_event e
 void lat_link_watch(lat_links *links, lat_link_end *end, lat_link_event event) {
   const lat_grid *grid = links->grid;
   if (grid->desc.stats == LAT_ON)
-    count_time(links, end ? end->stats : &links->tally->peers[links->count], event);
+    count_time(links, end ? end->stats : &links->statistics->peers[links->count], event);
   if (!end || event > LAT_LINK_LEFT) return;
   if (grid->observer.checking && event == LAT_LINK_ARRIVED) check_arrival(links, end);
   if (grid->observer.trace) trace(links, end, event);

@@ -2,7 +2,7 @@
 #include "lattice/memory/memory.h"
 
 #include "lattice/context/context.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/memory/views.h"
 #include "shm/memory/align.h"
 #include "shm/memory/pages.h"

@@ -1,7 +1,7 @@
 #include "lattice/memory/views.h"
 
-#include "lattice/core/bulk.h"
 #include "lattice/core/error.h"
+#include "lattice/core/large_count.h"
 #include "lattice/request/request.h"
 
 #include <pthread.h>

@@ -6,7 +6,7 @@
  * collective. So it waits for other ranks' hooks only where a report or a trace needs them. */
 #include "lattice/observe/ending.h"
 #include "lattice/context/context.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/trace.h"
 
 #include <pthread.h>

@@ -11,8 +11,8 @@
 #define LAT_NAME_BYTES 48
 
 /** The statistics of one set of links. It may outlive them, for the report. */
-struct lat_tally {
-  lat_tally *next;
+struct lat_statistics {
+  lat_statistics *next;
   char name[LAT_NAME_BYTES];
   int count;
   lat_peer_stats peers[]; /* one for each link, then one for a plan's local copies */
@@ -33,10 +33,10 @@ void lat_report_stall(void *grid, const lat_waiter *waiter, double seconds);
 void lat_direction_of(const lat_grid *grid, int peer, char direction[LAT_MAX_DIMS + 1]);
 
 /** `name` may be NULL; `kind` and `serial` then make one. NULL if there is no memory. */
-lat_tally *lat_tally_new(lat_grid *grid, int count, const char *name, const char *kind,
-                         int64_t serial);
+lat_statistics *lat_statistics_new(lat_grid *grid, int count, const char *name, const char *kind,
+                                   int64_t serial);
 
 /** Frees it, unless it `was_used` and the report should have it. */
-void lat_tally_drop(lat_grid *grid, lat_tally *tally, bool was_used);
+void lat_statistics_drop(lat_grid *grid, lat_statistics *statistics, bool was_used);
 
 #endif

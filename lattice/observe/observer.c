@@ -30,7 +30,7 @@ lat_status lat_observer_open(lat_grid *grid) {
 void lat_observer_close(lat_grid *grid) {
   lat_observer *observer = &grid->observer;
   lat_end_run(grid);
-  while (observer->tallies) lat_tally_drop(grid, observer->tallies, false);
+  while (observer->statistics) lat_statistics_drop(grid, observer->statistics, false);
   free(observer->trace_folder);
 }
 

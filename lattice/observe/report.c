@@ -29,9 +29,11 @@ typedef struct {
   double least[FIGURES], total[FIGURES], most[FIGURES];
 } spread;
 
-static lat_status sum_up(const lat_grid *grid, const lat_tally *tally, int row, spread *s) {
+static lat_status sum_up(const lat_grid *grid, const lat_statistics *statistics, int row,
+                         spread *s) {
   double mine[FIGURES] = {0};
-  for (const lat_peer_stats *peer = tally->peers; peer < tally->peers + tally->count; peer++) {
+  for (const lat_peer_stats *peer = statistics->peers; peer < statistics->peers + statistics->count;
+       peer++) {
     if (!is_listed(peer) || row_of(peer) != row) continue;
     mine[ROUNDS] = (double)peer->rounds;
     mine[peer->on_node ? ON_NODE : OFF_NODE] += (double)peer->sent_bytes;
@@ -70,24 +72,26 @@ static void print_row(FILE *stream, int ndims, int row, const spread *s) {
   }
 }
 
-static lat_status report_tally(const lat_grid *grid, const lat_tally *tally, FILE *stream) {
+static lat_status report_statistics(const lat_grid *grid, const lat_statistics *statistics,
+                                    FILE *stream) {
   for (int row = -1, rows = 0;; rows++) {
     int next = INT_MAX;
-    for (const lat_peer_stats *peer = tally->peers; peer < tally->peers + tally->count; peer++)
+    for (const lat_peer_stats *peer = statistics->peers;
+         peer < statistics->peers + statistics->count; peer++)
       if (is_listed(peer) && row_of(peer) > row && row_of(peer) < next) next = row_of(peer);
     LAT_TRY(LAT_MPI(MPI_Allreduce(&next, &row, 1, MPI_INT, MPI_MIN, lat_control(grid))));
     if (row == INT_MAX) return LAT_OK;
     spread s;
-    LAT_TRY(sum_up(grid, tally, row, &s));
-    if (stream && !rows) fprintf(stream, "%s\n", tally->name);
+    LAT_TRY(sum_up(grid, statistics, row, &s));
+    if (stream && !rows) fprintf(stream, "%s\n", statistics->name);
     if (stream) LAT_IN_C_LOCALE(print_row(stream, grid->desc.ndims, row, &s));
   }
 }
 
-static lat_tally *reversed(lat_tally *list) {
-  lat_tally *result = NULL;
+static lat_statistics *reversed(lat_statistics *list) {
+  lat_statistics *result = NULL;
   while (list) {
-    lat_tally *first = list;
+    lat_statistics *first = list;
     list = first->next;
     first->next = result;
     result = first;
@@ -108,11 +112,12 @@ lat_status lat_grid_report(lat_grid *grid, FILE *stream) {
             "  %-9s %-6s %6s %5s %12s %12s %12s %12s %10s %10s %10s\n",
             grid->size, grid->node_count, "direction", "route", "ranks", "", "rounds", "B on node",
             "B off node", "B direct", "pack s", "wait s", "unpack s");
-  lat_tally *oldest = reversed(grid->observer.tallies);
+  lat_statistics *oldest = reversed(grid->observer.statistics);
   lat_status status = LAT_OK;
-  for (const lat_tally *tally = oldest; tally && status == LAT_OK; tally = tally->next)
-    status = report_tally(grid, tally, stream);
-  grid->observer.tallies = reversed(oldest);
+  for (const lat_statistics *statistics = oldest; statistics && status == LAT_OK;
+       statistics = statistics->next)
+    status = report_statistics(grid, statistics, stream);
+  grid->observer.statistics = reversed(oldest);
   if (stream && (fflush(stream) != 0 || ferror(stream)) && status == LAT_OK)
     status = LAT_FAIL(LAT_ERR_IO, "cannot write the report: its stream has failed");
   return lat_grid_agree(grid, status, NULL);

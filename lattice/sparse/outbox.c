@@ -1,6 +1,6 @@
 #include "lattice/sparse/outbox.h"
 
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/core/list.h"
 
 enum { FIRST_SLOT_COUNT = 16, FIRST_CAPACITY = 64 };

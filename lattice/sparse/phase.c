@@ -1,5 +1,5 @@
-#include "lattice/core/bulk.h"
 #include "lattice/core/cache.h"
+#include "lattice/core/large_count.h"
 #include "lattice/core/list.h"
 #include "lattice/memory/memory.h"
 #include "lattice/observe/call.h"

@@ -1,7 +1,7 @@
 #include "lattice/sparse/sparse.h"
 
 #include "lattice/context/context.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/core/list.h"
 
 static void note(lat_sparse *sparse, lat_status status) {
@@ -11,11 +11,11 @@ static void note(lat_sparse *sparse, lat_status status) {
 static lat_status send_parcel(lat_sparse *sparse, const lat_parcel *parcel) {
   MPI_Request *request = &sparse->sends[sparse->send_count++];
   *request = MPI_REQUEST_NULL;
-  lat_bulk bulk;
-  LAT_TRY(lat_bulk_make(parcel->bytes, &bulk));
-  lat_status status = LAT_MPI(MPI_Issend(parcel->data, bulk.count, bulk.type, parcel->rank,
+  lat_large_count large;
+  LAT_TRY(lat_large_count_make(parcel->bytes, &large));
+  lat_status status = LAT_MPI(MPI_Issend(parcel->data, large.count, large.type, parcel->rank,
                                          sparse->tag, sparse->channel->comm, request));
-  lat_bulk_release(&bulk);
+  lat_large_count_release(&large);
   return status;
 }
 
@@ -45,14 +45,15 @@ static void drop_parcel(const lat_sparse *sparse, int source) {
 static lat_status receive_parcel(lat_sparse *sparse, const MPI_Status *probed, lat_parcel *parcel) {
   size_t bytes = lat_status_bytes(probed);
   *parcel = (lat_parcel){probed->MPI_SOURCE, bytes, malloc(bytes ? bytes : 1)};
-  lat_bulk bulk = {0, MPI_BYTE};
-  lat_status status = parcel->data ? lat_bulk_make(bytes, &bulk) : LAT_OUT_OF_MEMORY("a message");
+  lat_large_count large = {0, MPI_BYTE};
+  lat_status status =
+      parcel->data ? lat_large_count_make(bytes, &large) : LAT_OUT_OF_MEMORY("a message");
   if (status == LAT_OK)
-    status = LAT_MPI(MPI_Recv(parcel->data, bulk.count, bulk.type, parcel->rank, sparse->tag,
+    status = LAT_MPI(MPI_Recv(parcel->data, large.count, large.type, parcel->rank, sparse->tag,
                               sparse->channel->comm, MPI_STATUS_IGNORE));
   else
     drop_parcel(sparse, parcel->rank);
-  lat_bulk_release(&bulk);
+  lat_large_count_release(&large);
   if (status != LAT_OK) free(parcel->data);
   return status;
 }

@@ -1,6 +1,6 @@
 /* Puts, gets and accumulates. */
-#include "lattice/core/bulk.h"
 #include "lattice/core/cache.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 #include "lattice/window/window.h"
 

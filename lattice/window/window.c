@@ -2,7 +2,7 @@
  * never MPI's: Open MPI hangs, rather than fails, on a window that it has no room to allocate. */
 #include "lattice/window/window.h"
 
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/memory/memory.h"
 
 #include <latcomm/collective.h>

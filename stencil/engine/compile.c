@@ -49,7 +49,7 @@ static lat_status compile_needed(const lat_plan_desc *desc, const lat_move *move
                                  lat_plan_peer *peer) {
   lat_pack_list *in = &peer->in[LAT_FORWARD], *back = &peer->out[LAT_REVERSE];
   lat_view ghosts = lat_to_view(desc, move);
-  if (!move->echoed)
+  if (!move->by_periodic_copy)
     LAT_TRY(
         lat_add_arrival(&in->copies, move, ghosts, on_wire(move, lat_wire_type(desc, move), in)));
   if (!reverses(desc, move)) return LAT_OK;
@@ -60,7 +60,7 @@ static lat_status compile_asked(const lat_plan_desc *desc, const lat_move *move,
                                 lat_plan_peer *peer) {
   lat_pack_list *out = &peer->out[LAT_FORWARD], *back = &peer->in[LAT_REVERSE];
   lat_view sites = lat_from_view(desc, move);
-  if (!move->echoed)
+  if (!move->by_periodic_copy)
     LAT_TRY(lat_add_departure(&out->copies, move, on_wire(move, lat_wire_type(desc, move), out),
                               sites));
   if (!reverses(desc, move)) return LAT_OK;
@@ -81,10 +81,10 @@ static lat_status compile_poison(const lat_plan_desc *desc, const lat_moves *nee
   return LAT_OK;
 }
 
-static void drop_echoed(lat_moves *moves) {
+static void drop_periodic_copies(lat_moves *moves) {
   size_t kept = 0;
   for (size_t i = 0; i < moves->count; i++)
-    if (!moves->items[i].echoed) moves->items[kept++] = moves->items[i];
+    if (!moves->items[i].by_periodic_copy) moves->items[kept++] = moves->items[i];
   moves->count = kept;
 }
 
@@ -97,8 +97,8 @@ lat_status lat_compile_peer(const lat_plan_desc *desc, lat_peer_moves *moves, la
     lat_copies_finish(&peer->in[direction].copies);
     lat_copies_finish(&peer->out[direction].copies);
   }
-  drop_echoed(&moves->needed);
-  drop_echoed(&moves->asked);
+  drop_periodic_copies(&moves->needed);
+  drop_periodic_copies(&moves->asked);
   if (!desc->grid->observer.checking) return LAT_OK;
   return compile_poison(desc, &moves->needed, &peer->poison);
 }
@@ -108,7 +108,7 @@ static lat_status add_stage(const lat_plan_desc *desc, const lat_moves *moves, l
   size_t first = copies->count;
   for (size_t i = 0; i < moves->count; i++) {
     const lat_move *move = &moves->items[i];
-    if (move->echoed) continue;
+    if (move->by_periodic_copy) continue;
     lat_view to = lat_to_view(desc, move);
     LAT_TRY(move->source == LAT_FROM_CONSTANT
                 ? add_move(copies, move, to, in_place(to), LAT_ACTION_FILL)
@@ -140,9 +140,9 @@ static lat_status compile_detour(const lat_plan_desc *desc, const lat_moves *mov
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan) {
   lat_copies *forward = &plan->local[LAT_FORWARD], *back = &plan->local[LAT_REVERSE];
   LAT_TRY(add_stage(desc, moves, forward));
-  for (int axis = 0; desc->echoes && axis < LAT_MAX_DIMS; axis++) {
-    LAT_TRY(add_stage(desc, &desc->echoes->early[axis], forward));
-    LAT_TRY(add_stage(desc, &desc->echoes->late[axis], &plan->late_echoes));
+  for (int axis = 0; desc->periodic_copies && axis < LAT_MAX_DIMS; axis++) {
+    LAT_TRY(add_stage(desc, &desc->periodic_copies->early[axis], forward));
+    LAT_TRY(add_stage(desc, &desc->periodic_copies->late[axis], &plan->late_periodic_copies));
   }
   for (size_t i = 0; i < moves->count; i++) {
     const lat_move *move = &moves->items[i];
@@ -151,7 +151,8 @@ lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, 
                        LAT_ACTION_ACCUMULATE));
   }
   lat_copies_finish(back);
-  plan->local_bytes[LAT_FORWARD] = lat_copied_bytes(forward) + lat_copied_bytes(&plan->late_echoes);
+  plan->local_bytes[LAT_FORWARD] =
+      lat_copied_bytes(forward) + lat_copied_bytes(&plan->late_periodic_copies);
   plan->local_bytes[LAT_REVERSE] = lat_copied_bytes(back);
   return desc->is_halo || !moves->count ? LAT_OK : compile_detour(desc, moves, plan);
 }

@@ -59,7 +59,7 @@ lat_status lat_compile_pipeline(const lat_plan_desc *desc, const lat_peer_moves 
 /** Last of all, for any peer on this node. */
 void lat_buffer_one_way_lists(lat_plan_peer *peer);
 
-/** Moves that stay on this rank and need no message, and the echoes. */
+/** Moves that stay on this rank and need no message, and the periodic copies. */
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan);
 
 void lat_plan_peer_release(lat_plan_peer *peer);

@@ -90,7 +90,7 @@ typedef struct {
   lat_op op;
 } lat_copy_options;
 
-void lat_run_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options);
+void lat_run_loop_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options);
 
 static inline void lat_run_copies(const lat_copies *copies, char *const to[], char *const from[],
                                   lat_copy_options options) {
@@ -102,7 +102,7 @@ static inline void lat_run_copies(const lat_copies *copies, char *const to[], ch
     if (copy->depth <= 2 && options.threads <= 1 && !copy->buffered)
       copy->kernel(copy, target, source, options.op);
     else
-      lat_run_nest(copy, target, source, options);
+      lat_run_loop_nest(copy, target, source, options);
   }
 }
 

@@ -1,5 +1,5 @@
 /* How MPI carries a pack list: in which sections, and by which datatypes. */
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "stencil/engine/compile.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *
   }
   MPI_Datatype inner = *type;
   *type = MPI_BYTE;
-  lat_status status = lat_make_vector(count, (lat_bulk){*length, inner}, stride, type);
+  lat_status status = lat_make_vector(count, (lat_large_count){*length, inner}, stride, type);
   if (inner != MPI_BYTE) MPI_Type_free(&inner);
   *length = 1;
   return status;

@@ -1,6 +1,6 @@
 /* Making a plan: each rank sends its moves to their owners, and both ends compile them. */
 #include "lattice/context/context.h"
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/sparse/sparse.h"
 #include "stencil/engine/compile.h"
 
@@ -173,7 +173,7 @@ static lat_status find_links(builder *b, lat_status status) {
   status = lat_links_make(plan->grid, &links, plan->kind, plan->field_count, status, &plan->links);
   if (!plan->links) return status;
   plan->links->plans = 1;
-  plan->links->tally->count++; /* the local copies */
+  plan->links->statistics->count++; /* the local copies */
   return status;
 }
 
@@ -282,7 +282,7 @@ void lat_plan_release(lat_plan *plan) {
   free(plan->peers);
   free(plan->local[LAT_FORWARD].items);
   free(plan->local[LAT_REVERSE].items);
-  free(plan->late_echoes.items);
+  free(plan->late_periodic_copies.items);
   free(plan->detour.out.items);
   free(plan->detour.in.items);
   free(plan->detour.buffer);

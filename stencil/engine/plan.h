@@ -19,8 +19,8 @@ typedef struct {
   int field_count;
   const lat_array *to, *from; /* by field; all zero for one that this rank does not have */
   lat_moves *moves;
-  const lat_echoes *echoes; /* or NULL */
-  bool is_halo;             /* it can run in reverse, and never writes what it reads */
+  const lat_periodic_copies *periodic_copies; /* or NULL */
+  bool is_halo; /* it can run in reverse, and never writes what it reads */
   int threads;
   const char *kind, *name; /* "halo" or the like; and the user's, or NULL */
   /* Or NULL: a plan on the same arrays, which is never in flight with this one. The two share their
@@ -72,7 +72,7 @@ struct lat_plan {
   int field_count, peer_count;
   lat_plan_peer *peers; /* this rank, then by MPI, then by shared memory; each by rank */
   lat_copies local[2];  /* by direction */
-  lat_copies late_echoes;
+  lat_copies late_periodic_copies;
   size_t local_bytes[2];
   struct {
     lat_copies out, in;
@@ -96,7 +96,7 @@ struct lat_plan {
   lat_direction direction;
   lat_copy_options options;
   int receiving, sending, negotiating; /* messages not yet done: coming, in MPI, and on the node */
-  bool echoing;                        /* the late echoes are still to run */
+  bool awaits_late_copies;             /* the late periodic copies are still to run */
 };
 
 static inline char *const *lat_plan_sources(const lat_plan *plan) {

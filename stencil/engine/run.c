@@ -41,7 +41,7 @@ static void advance_sends(lat_plan *plan, bool by_mpi) {
 }
 
 static void copy_locally(lat_plan *plan) {
-  lat_peer_stats *stats = &plan->links->tally->peers[plan->links->count];
+  lat_peer_stats *stats = &plan->links->statistics->peers[plan->links->count];
   if (plan->in_place) {
     lat_run_copies(&plan->detour.out, &plan->detour.buffer, plan->from, plan->options);
     lat_run_copies(&plan->detour.in, plan->to, &plan->detour.buffer, plan->options);
@@ -94,7 +94,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->options.op = op;
   plan->receiving = plan->peer_count;
   plan->must_check_sources = plan->scratch != NULL;
-  plan->echoing = direction == LAT_FORWARD && plan->late_echoes.count;
+  plan->awaits_late_copies = direction == LAT_FORWARD && plan->late_periodic_copies.count;
   if (direction == LAT_FORWARD) offer_alternatives(plan);
 
   /* A round in place packs all that it sends before it writes anything. */
@@ -114,10 +114,10 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   return links->request.status;
 }
 
-static void echo_late(lat_plan *plan) {
-  lat_run_copies(&plan->late_echoes, plan->to, plan->to, plan->options);
+static void run_late_copies(lat_plan *plan) {
+  lat_run_copies(&plan->late_periodic_copies, plan->to, plan->to, plan->options);
   lat_link_note(plan->links, NULL, LAT_LINK_UNPACKED);
-  plan->echoing = false;
+  plan->awaits_late_copies = false;
 }
 
 /* Packs again what was sent, to see that it is still the same. */
@@ -145,7 +145,7 @@ static bool advance(lat_request *request) {
     request->polls_mpi |= is_by_mpi(peer);
     if (plan->direction == LAT_REVERSE) break; /* sums repeat only if their terms keep one order */
   }
-  if (plan->echoing && !plan->receiving) echo_late(plan);
+  if (plan->awaits_late_copies && !plan->receiving) run_late_copies(plan);
   if (!plan->receiving && plan->sending) { /* until then, polling for arrivals advances sends too */
     request->polls_mpi = true;
     advance_sends(plan, true);

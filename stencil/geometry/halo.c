@@ -14,7 +14,7 @@ typedef struct {
   const lat_sites *sites;
   int field;
   const lat_part *part;
-  bool echoes;
+  bool periodic_copies;
   lat_box block;
   int *lists; /* room for a component list for each axis */
 } halo;
@@ -22,13 +22,13 @@ typedef struct {
 typedef struct {
   lat_box box;
   lat_components components; /* a count of 0: all */
-  bool echoed;
+  bool by_periodic_copy;
 } ghosts;
 
 static lat_status add_ghosts(const halo *h, const ghosts *wanted) {
   lat_move move = lat_box_move(h->field, h->sites, &wanted->box);
   move.as_float = h->part->as_float;
-  move.echoed = wanted->echoed;
+  move.by_periodic_copy = wanted->by_periodic_copy;
   for (int axis = 0; axis < h->sites->ndims; axis++)
     move.from.start[axis] += lat_axis_start(&h->sites->axes[axis], h->sites->axes[axis].coord);
   lat_need need = {h->sites, h->sites, wanted->components, h->part->parity, h->part};
@@ -91,7 +91,8 @@ static lat_status add_regions(const halo *h, const ghosts *need, int axis, int o
   LAT_TRY(add_regions(h, need, axis - 1, outward, is_block));
   for (int high = 0; high < 2 && outward; high++) {
     ghosts region = *need;
-    region.echoed |= h->echoes && lat_axis_echoes(h->sites, part, axis);
+    region.by_periodic_copy |=
+        h->periodic_copies && lat_axis_copies_periodically(h->sites, part, axis);
     region.box.count[axis] = high ? part->depth_high[axis] : part->depth_low[axis];
     region.box.start[axis] = high ? h->block.count[axis] : -region.box.count[axis];
     if (region.box.count[axis] &&
@@ -103,14 +104,14 @@ static lat_status add_regions(const halo *h, const ghosts *need, int axis, int o
   return LAT_OK;
 }
 
-lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *sites, int field,
-                        lat_shape shape, const lat_part *part) {
+lat_status lat_add_halo(lat_moves *moves, lat_periodic_copies *periodic_copies,
+                        const lat_sites *sites, int field, lat_shape shape, const lat_part *part) {
   if (!lat_local_cells(sites)) return LAT_OK;
   halo h = {moves,
             sites,
             field,
             part,
-            echoes && shape == LAT_BOX,
+            periodic_copies && shape == LAT_BOX,
             .lists = calloc((size_t)sites->components, LAT_MAX_DIMS * sizeof(int))};
   if (!h.lists) return LAT_OUT_OF_MEMORY("component lists");
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
@@ -118,5 +119,7 @@ lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *s
   int outward = shape == LAT_STAR && !part->offset_count ? 1 : sites->ndims;
   lat_status status = add_regions(&h, &(ghosts){.box = h.block}, sites->ndims - 1, outward, true);
   free(h.lists);
-  return status == LAT_OK && h.echoes ? lat_add_echoes(echoes, field, sites, part) : status;
+  return status == LAT_OK && h.periodic_copies
+             ? lat_add_periodic_copies(periodic_copies, field, sites, part)
+             : status;
 }

@@ -37,7 +37,7 @@ typedef struct {
   int peer, field;
   lat_source source;
   bool as_float;
-  bool echoed;                       /* forward, an echo does its work */
+  bool by_periodic_copy;             /* forward, a local periodic copy does its work */
   uint8_t wire_order[LAT_MOVE_AXES]; /* axes, fastest first; the plan's choice */
   int64_t count[LAT_MOVE_AXES];
   lat_position to, from;
@@ -72,7 +72,7 @@ static inline void lat_keep_source_within(lat_move *move, int axis, int64_t leas
  *  arrived and after. */
 typedef struct {
   lat_moves early[LAT_MAX_DIMS], late[LAT_MAX_DIMS];
-} lat_echoes;
+} lat_periodic_copies;
 
 /** Which sites of a box to fill, and from what. */
 typedef struct {
@@ -86,16 +86,17 @@ typedef struct {
  *  coordinates, and may lie outside the lattice. */
 lat_status lat_add_need(lat_moves *moves, const lat_need *need, lat_move move);
 
-/** `part` has its depths filled in, with 0 for none. `echoes` may be NULL, to make none. */
-lat_status lat_add_halo(lat_moves *moves, lat_echoes *echoes, const lat_sites *sites, int field,
-                        lat_shape shape, const lat_part *part);
+/** `part` has its depths filled in, with 0 for none. `periodic_copies` may be NULL, to make none.
+ */
+lat_status lat_add_halo(lat_moves *moves, lat_periodic_copies *periodic_copies,
+                        const lat_sites *sites, int field, lat_shape shape, const lat_part *part);
 
-/** Whether echoes can fill a box halo's ghosts along this axis. */
-bool lat_axis_echoes(const lat_sites *sites, const lat_part *part, int axis);
+/** Whether periodic copies can fill a box halo's ghosts along this axis. */
+bool lat_axis_copies_periodically(const lat_sites *sites, const lat_part *part, int axis);
 
-lat_status lat_add_echoes(lat_echoes *echoes, int field, const lat_sites *sites,
-                          const lat_part *part);
-void lat_echoes_release(lat_echoes *echoes);
+lat_status lat_add_periodic_copies(lat_periodic_copies *periodic_copies, int field,
+                                   const lat_sites *sites, const lat_part *part);
+void lat_periodic_copies_release(lat_periodic_copies *periodic_copies);
 
 lat_overlap lat_find_overlap(const lat_sites *sites, const lat_part *part);
 

@@ -96,7 +96,7 @@ static lat_status form_crew(job *io, const lat_grid *grid) {
   return io->blocks ? LAT_OK : LAT_OUT_OF_MEMORY("a file's buffers");
 }
 
-static lat_status meet_crew(job *io) {
+static lat_status connect_crew(job *io) {
   LAT_TRY(LAT_MPI(MPI_Allgather(&io->field.owned, sizeof(lat_box), MPI_BYTE, io->blocks,
                                 sizeof(lat_box), MPI_BYTE, io->crew)));
   io->chunks_per_round = io->members;
@@ -122,7 +122,7 @@ static void free_parcels(parcels *set) {
 
 static lat_status prepare_scratch(job *io) {
   if (!io->members) return LAT_OK;
-  if (io->members > 1) LAT_TRY(meet_crew(io));
+  if (io->members > 1) LAT_TRY(connect_crew(io));
   size_t chunk = (size_t)(layer_bytes(io, &io->field.whole) * io->layers);
   size_t share = (size_t)(layer_bytes(io, &io->field.owned) * io->layers);
   io->run = malloc(chunk);

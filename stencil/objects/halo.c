@@ -96,17 +96,17 @@ static lat_status agree(const lat_halo_desc *desc, const lat_halo *halo, lat_sta
 typedef struct {
   lat_array *arrays;
   lat_moves moves;
-  lat_echoes echoes;
-} draft;
+  lat_periodic_copies periodic_copies;
+} blueprint;
 
-static lat_status add_moves(const lat_halo *halo, int i, const lat_part *part, draft *d) {
+static lat_status add_moves(const lat_halo *halo, int i, const lat_part *part, blueprint *d) {
   d->arrays[i] = halo->fields[i]->array;
-  /* The checking mode watches messages, and echoes would go unseen. */
-  lat_echoes *echoes = halo->grid->observer.checking ? NULL : &d->echoes;
-  return lat_add_halo(&d->moves, echoes, &halo->fields[i]->sites, i, halo->shape, part);
+  /* The checking mode watches messages, and periodic copies would go unseen. */
+  lat_periodic_copies *periodic_copies = halo->grid->observer.checking ? NULL : &d->periodic_copies;
+  return lat_add_halo(&d->moves, periodic_copies, &halo->fields[i]->sites, i, halo->shape, part);
 }
 
-static lat_status add_sheared_moves(const lat_halo *halo, int i, lat_shear shear, draft *d) {
+static lat_status add_sheared_moves(const lat_halo *halo, int i, lat_shear shear, blueprint *d) {
   if (shear.axis < 0) return add_moves(halo, i, &halo->parts[i], d);
   lat_part part = halo->parts[i];
   lat_status status = lat_part_own_lists(&halo->fields[i]->sites, &part);
@@ -128,7 +128,7 @@ static size_t bytes_of(const lat_plan *plan) {
 /* Collective, and fails together. The new plan becomes the one in use. */
 static lat_status add_plan(lat_halo *halo, lat_shear shear) {
   lat_halo_plan *made = malloc(sizeof *made);
-  draft d = {.arrays = calloc((size_t)halo->field_count, sizeof(lat_array))};
+  blueprint d = {.arrays = calloc((size_t)halo->field_count, sizeof(lat_array))};
   lat_status status = made && d.arrays ? LAT_OK : LAT_OUT_OF_MEMORY("a halo");
   for (int i = 0; i < halo->field_count && status == LAT_OK; i++)
     status = blame_field(add_sheared_moves(halo, i, shear, &d), i);
@@ -137,7 +137,7 @@ static lat_status add_plan(lat_halo *halo, lat_shear shear) {
                         d.arrays,
                         d.arrays,
                         &d.moves,
-                        .echoes = &d.echoes,
+                        .periodic_copies = &d.periodic_copies,
                         .is_halo = true,
                         .threads = halo->threads,
                         .kind = "halo",
@@ -147,7 +147,7 @@ static lat_status add_plan(lat_halo *halo, lat_shear shear) {
   status = lat_first_failure(lat_plan_make(&desc, status, made ? &made->plan : &stand_in), status);
   free(d.arrays);
   free(d.moves.items);
-  lat_echoes_release(&d.echoes);
+  lat_periodic_copies_release(&d.periodic_copies);
   if (status != LAT_OK) {
     free(made);
     return status;

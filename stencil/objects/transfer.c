@@ -1,4 +1,4 @@
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 #include "stencil/geometry/region.h"
 #include "stencil/objects/subset.h"

@@ -21,7 +21,7 @@ typedef struct {
   /* Each of these, left at zero, is as the environment variable beside it says. */
   lat_switch shm;           /* LATCOMM_SHM; off: everything between ranks goes through MPI */
   int node_size;            /* LATCOMM_NODE_SIZE: treat so many consecutive ranks as a node */
-  lat_switch tune;          /* LATCOMM_TUNE; off: plans do not time their ways of copying */
+  lat_switch tune;          /* LATCOMM_TUNE; off: plans do not time their protocols */
   lat_switch check;         /* LATCOMM_CHECK; on: look for corrupt data and unmatched calls */
   lat_switch stats;         /* LATCOMM_STATS; on: time plans and links */
   lat_switch report;        /* LATCOMM_REPORT; on: that, and lat_grid_report to stderr at the end */

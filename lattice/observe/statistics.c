@@ -9,31 +9,32 @@
 
 enum { MOST_KEPT = 256 };
 
-lat_tally *lat_tally_new(lat_grid *grid, int count, const char *name, const char *kind,
-                         int64_t serial) {
-  lat_tally *tally = calloc(1, sizeof *tally + ((size_t)count + 1) * sizeof *tally->peers);
-  if (!tally) return NULL;
+lat_statistics *lat_statistics_new(lat_grid *grid, int count, const char *name, const char *kind,
+                                   int64_t serial) {
+  lat_statistics *statistics =
+      calloc(1, sizeof *statistics + ((size_t)count + 1) * sizeof *statistics->peers);
+  if (!statistics) return NULL;
   if (name)
-    snprintf(tally->name, sizeof tally->name, "%s", name);
+    snprintf(statistics->name, sizeof statistics->name, "%s", name);
   else
-    snprintf(tally->name, sizeof tally->name, "%s %" PRId64, kind, serial);
-  for (char *c = tally->name; *c; c++)
+    snprintf(statistics->name, sizeof statistics->name, "%s %" PRId64, kind, serial);
+  for (char *c = statistics->name; *c; c++)
     if (iscntrl((unsigned char)*c)) *c = '?';
-  tally->count = count;
-  tally->next = grid->observer.tallies;
-  return grid->observer.tallies = tally;
+  statistics->count = count;
+  statistics->next = grid->observer.statistics;
+  return grid->observer.statistics = statistics;
 }
 
-void lat_tally_drop(lat_grid *grid, lat_tally *tally, bool was_used) {
+void lat_statistics_drop(lat_grid *grid, lat_statistics *statistics, bool was_used) {
   lat_observer *observer = &grid->observer;
-  if (was_used && grid->desc.stats == LAT_ON && observer->kept_tallies < MOST_KEPT) {
-    observer->kept_tallies++;
+  if (was_used && grid->desc.stats == LAT_ON && observer->kept_statistics < MOST_KEPT) {
+    observer->kept_statistics++;
     return;
   }
-  lat_tally **link = &observer->tallies;
-  while (*link != tally) link = &(*link)->next;
-  *link = tally->next;
-  free(tally);
+  lat_statistics **link = &observer->statistics;
+  while (*link != statistics) link = &(*link)->next;
+  *link = statistics->next;
+  free(statistics);
 }
 
 static char side_of(int up, int ranks, bool periodic) {

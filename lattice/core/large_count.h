@@ -1,6 +1,6 @@
 /* Runs of bytes of any length, for an MPI whose counts are int. */
-#ifndef LAT_BULK_H
-#define LAT_BULK_H
+#ifndef LAT_LARGE_COUNT_H
+#define LAT_LARGE_COUNT_H
 
 #include "lattice/core/sizes.h"
 #include "shm/sync/wait.h"
@@ -14,39 +14,39 @@
 typedef struct {
   int count;
   MPI_Datatype type;
-} lat_bulk;
+} lat_large_count;
 
 lat_status lat_make_long_type(size_t bytes, MPI_Datatype *type);
 
 /** Release it as soon as it has been passed to MPI, even to a call that is not complete. */
-static inline lat_status lat_bulk_make(size_t bytes, lat_bulk *bulk) {
-  *bulk = (lat_bulk){bytes <= INT_MAX ? (int)bytes : 1, MPI_BYTE};
-  return bytes <= INT_MAX ? LAT_OK : lat_make_long_type(bytes, &bulk->type);
+static inline lat_status lat_large_count_make(size_t bytes, lat_large_count *large) {
+  *large = (lat_large_count){bytes <= INT_MAX ? (int)bytes : 1, MPI_BYTE};
+  return bytes <= INT_MAX ? LAT_OK : lat_make_long_type(bytes, &large->type);
 }
 
-static inline void lat_bulk_release(lat_bulk *bulk) {
-  if (bulk->type != MPI_BYTE) MPI_Type_free(&bulk->type);
-  bulk->type = MPI_BYTE;
+static inline void lat_large_count_release(lat_large_count *large) {
+  if (large->type != MPI_BYTE) MPI_Type_free(&large->type);
+  large->type = MPI_BYTE;
 }
 
 /** MPI_Type_create_hvector, for blocks that do not overlap. */
-lat_status lat_make_vector(int count, lat_bulk block, MPI_Aint stride, MPI_Datatype *type);
+lat_status lat_make_vector(int count, lat_large_count block, MPI_Aint stride, MPI_Datatype *type);
 
 static inline lat_status lat_isend_bytes(const void *data, size_t bytes, int dest, int tag,
                                          MPI_Comm comm, MPI_Request *request) {
-  lat_bulk bulk;
-  LAT_TRY(lat_bulk_make(bytes, &bulk));
-  lat_status status = LAT_MPI(MPI_Isend(data, bulk.count, bulk.type, dest, tag, comm, request));
-  lat_bulk_release(&bulk);
+  lat_large_count large;
+  LAT_TRY(lat_large_count_make(bytes, &large));
+  lat_status status = LAT_MPI(MPI_Isend(data, large.count, large.type, dest, tag, comm, request));
+  lat_large_count_release(&large);
   return status;
 }
 
 static inline lat_status lat_irecv_bytes(void *data, size_t bytes, int source, int tag,
                                          MPI_Comm comm, MPI_Request *request) {
-  lat_bulk bulk;
-  LAT_TRY(lat_bulk_make(bytes, &bulk));
-  lat_status status = LAT_MPI(MPI_Irecv(data, bulk.count, bulk.type, source, tag, comm, request));
-  lat_bulk_release(&bulk);
+  lat_large_count large;
+  LAT_TRY(lat_large_count_make(bytes, &large));
+  lat_status status = LAT_MPI(MPI_Irecv(data, large.count, large.type, source, tag, comm, request));
+  lat_large_count_release(&large);
   return status;
 }
 

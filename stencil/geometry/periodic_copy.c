@@ -26,7 +26,7 @@ static bool is_plain(const lat_sites *sites, const lat_part *part) {
   return !part->offset_count && !part->parity;
 }
 
-bool lat_axis_echoes(const lat_sites *sites, const lat_part *part, int axis) {
+bool lat_axis_copies_periodically(const lat_sites *sites, const lat_part *part, int axis) {
   const lat_axis *along = &sites->axes[axis];
   return along->periodic && along->ranks == 1 && !along->staggered &&
          !lat_edge_is_set(&part->edge_low[axis]) && !lat_edge_is_set(&part->edge_high[axis]) &&
@@ -97,13 +97,15 @@ static lat_status add_layers(lat_moves *moves, const field_boxes *boxes, const l
   return LAT_OK;
 }
 
-lat_status lat_add_echoes(lat_echoes *echoes, int field, const lat_sites *sites,
-                          const lat_part *part) {
+lat_status lat_add_periodic_copies(lat_periodic_copies *periodic_copies, int field,
+                                   const lat_sites *sites, const lat_part *part) {
   const field_boxes boxes = find_boxes(field, sites, part);
-  lat_box owned = {0}, known; /* the second: with what has arrived, and the echoes so far */
+  lat_box owned = {0},
+          known; /* the second: with what has arrived, and the periodic copies so far */
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
     owned.count[axis] = lat_axis_owned(&sites->axes[axis], sites->axes[axis].coord);
-    const lat_box *source = lat_axis_echoes(sites, part, axis) ? &owned : &boxes.filled;
+    const lat_box *source =
+        lat_axis_copies_periodically(sites, part, axis) ? &owned : &boxes.filled;
     known.start[axis] = source->start[axis];
     known.count[axis] = source->count[axis];
   }
@@ -111,22 +113,22 @@ lat_status lat_add_echoes(lat_echoes *echoes, int field, const lat_sites *sites,
   /* What needs no message goes early, unless that would cut the rows of a faster axis. */
   lat_box early = owned, late[2 * LAT_MAX_DIMS];
   for (int axis = 0; axis < sites->ndims; axis++) {
-    if (!lat_axis_echoes(sites, part, axis)) {
+    if (!lat_axis_copies_periodically(sites, part, axis)) {
       if (known.count[axis] != owned.count[axis]) early = (lat_box){0};
       continue;
     }
-    LAT_TRY(add_layers(&echoes->early[axis], &boxes, &early, axis));
+    LAT_TRY(add_layers(&periodic_copies->early[axis], &boxes, &early, axis));
     for (int i = lat_box_difference(known, &early, late); i--;)
-      LAT_TRY(add_layers(&echoes->late[axis], &boxes, &late[i], axis));
+      LAT_TRY(add_layers(&periodic_copies->late[axis], &boxes, &late[i], axis));
     known.start[axis] = early.start[axis] = boxes.filled.start[axis];
     known.count[axis] = early.count[axis] = boxes.filled.count[axis];
   }
   return LAT_OK;
 }
 
-void lat_echoes_release(lat_echoes *echoes) {
+void lat_periodic_copies_release(lat_periodic_copies *periodic_copies) {
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) {
-    free(echoes->early[axis].items);
-    free(echoes->late[axis].items);
+    free(periodic_copies->early[axis].items);
+    free(periodic_copies->late[axis].items);
   }
 }

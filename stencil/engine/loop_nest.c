@@ -53,7 +53,7 @@ static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int 
 }
 #endif
 
-void lat_run_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options) {
+void lat_run_loop_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options) {
 #ifdef _OPENMP
   int shares = (int)lat_min(options.threads, (int64_t)(copy->bytes / LEAST_BYTES_PER_THREAD));
   if (shares > 1) {

@@ -1,4 +1,4 @@
-#include "lattice/core/bulk.h"
+#include "lattice/core/large_count.h"
 
 #define BLOCK_BYTES ((size_t)1 << 30)
 
@@ -20,7 +20,7 @@ lat_status lat_make_long_type(size_t bytes, MPI_Datatype *type) {
 }
 
 /* Open MPI takes a stride of -1 to mean the block's extent, so the two are then made the same. */
-lat_status lat_make_vector(int count, lat_bulk block, MPI_Aint stride, MPI_Datatype *type) {
+lat_status lat_make_vector(int count, lat_large_count block, MPI_Aint stride, MPI_Datatype *type) {
   if (stride == -1) LAT_TRY(LAT_MPI(MPI_Type_create_resized(block.type, 0, -1, &block.type)));
   lat_status status =
       LAT_MPI(MPI_Type_create_hvector(count, block.count, stride, block.type, type));
@@ -29,10 +29,10 @@ lat_status lat_make_vector(int count, lat_bulk block, MPI_Aint stride, MPI_Datat
 }
 
 lat_status lat_bcast_bytes(void *data, size_t bytes, int root, MPI_Comm comm) {
-  lat_bulk bulk;
-  LAT_TRY(lat_bulk_make(bytes, &bulk));
-  lat_status status = LAT_MPI(MPI_Bcast(data, bulk.count, bulk.type, root, comm));
-  lat_bulk_release(&bulk);
+  lat_large_count large;
+  LAT_TRY(lat_large_count_make(bytes, &large));
+  lat_status status = LAT_MPI(MPI_Bcast(data, large.count, large.type, root, comm));
+  lat_large_count_release(&large);
   return status;
 }
 
