@@ -200,7 +200,7 @@ contains
     call refused(lat_allreduce_located(grid, values(1), base, LAT_MAX), '64-bit integer')
     precise = merge(1.0_c_long_double, epsilon(precise), me == 0)
     call lat_check(lat_global_sum(grid, precise))
-    call expect(nint((precise - 1)/epsilon(precise)) == 3, 'long double')
+    call expect(nint(real((precise - 1)/epsilon(precise))) == 3, 'long double')
   end subroutine
 
   subroutine copies()
