@@ -211,6 +211,8 @@ MPI_TEST_ONCE(injected, a_failed_append_is_cut_back, "2") {
 }
 
 #ifdef LAT_HAVE_HDF5
+#include <hdf5.h>
+
 static lat_status save_dataset(int64_t stamp) {
   visit_sites(stamp, false);
   lat_file *file = NULL;
@@ -250,6 +252,7 @@ MPI_TEST_ONCE(injected, a_failed_hdf5_save_keeps_the_old_file, "2") {
     CHECK(files_in_folder() == 2 && !open_descriptors(), "something is left at call %d", call);
   }
   cr_assert_geq(failures, 20);
+  cr_assert_eq(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL), 0, "handles of HDF5 are left open");
   destroy_field();
   remove_folder();
 }

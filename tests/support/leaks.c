@@ -12,9 +12,10 @@ const char *__asan_default_options(void) {
          "allocator_may_return_null=1:intercept_tls_get_addr=0";
 }
 
+/* HDF5 1.10 loses a block when the disk fails to read the continuation of an object's header. */
 const char *__lsan_default_suppressions(void) {
   return "leak:libmpi.so\nleak:libopen-pal.so\nleak:libopen-rte.so\nleak:libpmix.so\n"
-         "leak:libhwloc.so\nleak:libevent\nleak:/mca_\n";
+         "leak:libhwloc.so\nleak:libevent\nleak:/mca_\nleak:libhdf5\n";
 }
 
 bool finds_leaks(void) { return __lsan_do_recoverable_leak_check(); }
