@@ -24,10 +24,16 @@ lat_numa_nodes lat_home_nodes(const lat_topology *topology, const cpu_set_t *cpu
 
 #ifdef _OPENMP
 #include <omp.h>
+#include <stdlib.h>
 
 /* OpenMP binds the main thread to its first place, which hides the CPUs of the other threads. */
 static void add_openmp_places(cpu_set_t *cpus) {
   enum { BOUND_TO_PRIMARY = 2 }; /* OpenMP 5.1 renamed this constant */
+  /* Asking starts the runtime, and LLVM's then keeps a file in /dev/shm that a killed job leaves.
+   */
+  if (!getenv("OMP_PROC_BIND") && !getenv("OMP_PLACES") && !getenv("GOMP_CPU_AFFINITY") &&
+      !getenv("KMP_AFFINITY"))
+    return;
   int binding = omp_get_proc_bind(), places = omp_get_num_places(), threads = omp_get_max_threads();
   if (binding == omp_proc_bind_false || binding == BOUND_TO_PRIMARY) return;
   int used = threads < places ? threads : places;

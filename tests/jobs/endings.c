@@ -17,7 +17,7 @@ static void die_in_mid_exchange(lat_grid *grid, char *memory, int peer) {
   }
 }
 
-/* More than the pool holds, so that some are still on their way as the sender ends MPI. */
+/* More than the pool holds. The last are still unread as the sender ends MPI. */
 static bool send_and_leave(lat_grid *grid, int peer) {
   static char data[BYTES];
   bool right = true;
@@ -75,6 +75,13 @@ static bool leave_windows(void) {
   window_on(grid);
   LAT_CHECK(lat_window_destroy(&brief));
   window_on(grid);
+  return MPI_Finalize() == MPI_SUCCESS;
+}
+
+static bool leave_a_window_of_mpi(void) {
+  static int64_t cell;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_create(&cell, sizeof cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
   return MPI_Finalize() == MPI_SUCCESS;
 }
 
@@ -204,6 +211,7 @@ static bool end_by(const char *way) {
   if (strcmp(way, "threads") == 0) return leave_work_of_threads(make_grids);
   if (strcmp(way, "windows_of_threads") == 0) return leave_work_of_threads(make_windows);
   if (strcmp(way, "windows") == 0) return leave_windows();
+  if (strcmp(way, "window_of_mpi") == 0) return leave_a_window_of_mpi();
   if (strcmp(way, "uneven_callback") == 0) return destroy_in_uneven_callback();
   if (strcmp(way, "callback") == 0) return destroy_in_callbacks();
   if (strcmp(way, "no_hook") == 0) return fail_to_hook_on_one_rank();
