@@ -43,8 +43,8 @@ typedef struct lat_operation {
   uint8_t *turn;
   lat_size_class_tuner *tuner; /* NULL unless its protocol is timed */
   lat_ref ref;                 /* of the buffer, if the peer may copy to or from it */
-  bool packs;                  /* if it comes first, and finds a slot */
   lat_cell *cell;
+  bool packs; /* if it comes first, and finds a slot */
   bool diverted, synchronous;
   int cell_tag; /* 0 unless the receive came first, and was posted to MPI under its cell's tag */
   lat_message message;

@@ -331,8 +331,9 @@ MPI_TEST(halo, reflections_fold_back_and_forth_in_a_thin_lattice, "1 2") {
   sample s = open_sample(&l, with_ghosts(doubles, 1, 11), USER_DENSE, 0);
   for (lat_edge_rule low = LAT_EDGE_CONSTANT; low <= LAT_EDGE_ODD_VERTEX; low++)
     for (lat_edge_rule high = LAT_EDGE_CONSTANT; high <= LAT_EDGE_ODD_VERTEX; high++)
-      exchange_and_check(&s, LAT_BOX,
-                         &(lat_part){.edge_low = {{low, low % 2, 0}}, .edge_high = {{high, 0, 0}}});
+      exchange_and_check(
+          &s, LAT_BOX,
+          &(lat_part){.edge_low = {{low, .value = low % 2}}, .edge_high = {{.rule = high}}});
   close_sample(&s);
   close_lattice(&l);
 }

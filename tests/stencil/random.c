@@ -153,7 +153,7 @@ static void try_halo(bool large) {
   lattice l = random_lattice(&where, 0, world_size);
   array_use use = (array_use)pick(ARRAY_USES);
   void *data[MOST_FIELDS];
-  sample samples[MOST_FIELDS];
+  sample samples[MOST_FIELDS] = {0};
   lat_field *fields[MOST_FIELDS];
   lat_part parts[MOST_FIELDS];
   lat_overlap overlaps[MOST_FIELDS];

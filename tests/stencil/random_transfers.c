@@ -85,7 +85,7 @@ static lat_type other_precision(lat_type type) {
 static side random_target(const side *from, bool has_regions) {
   side to = {.where = from->where};
   for (int a = 0; a < to.where.ndims && has_regions; a++)
-    if (one_in(2)) to.where.extent[a] = 2 * (1 + pick((int)to.where.extent[a]));
+    if (one_in(2)) to.where.extent[a] = (int64_t)2 * (1 + pick((int)to.where.extent[a]));
   to.field = random_field(&to.where);
   to.field.type = one_in(2) ? other_precision(from->field.type) : from->field.type;
   to.field.components = from->field.components;
