@@ -127,7 +127,7 @@ static bool is_joined_along(const sample *s, const lat_edge *edges, int along) {
 static bool pick_shear(const sample samples[], const lat_part parts[], int count, int *axis,
                        int *along) {
   *axis = pick(samples->ndims);
-  *along = (*axis + 1) % samples->ndims;
+  *along = *axis + 1 < samples->ndims ? *axis + 1 : 0;
   bool allowed = *axis != *along && samples->periodic[*axis] && samples->periodic[*along];
   for (int f = 0; f < count; f++)
     for (int b = 0; b < samples->ndims; b++) {
