@@ -1,7 +1,8 @@
 #include "lattice/channel/buffer.h"
 
-#include "lattice/core/cache.h"
-#include "lattice/core/simd.h"
+#include "lattice/core/runs.h"
+
+#include <stdlib.h>
 
 char *lat_buffer_run(const lat_buffer *buffer, size_t offset, size_t *bytes) {
   size_t within = offset % buffer->block_bytes;
@@ -10,20 +11,38 @@ char *lat_buffer_run(const lat_buffer *buffer, size_t offset, size_t *bytes) {
 }
 
 LAT_INLINE void copy_each(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
-                          size_t block, size_t bytes) {
+                          size_t block, size_t bytes, size_t unit, lat_run_method how) {
   ptrdiff_t whole = (ptrdiff_t)(bytes / block);
-  for (ptrdiff_t i = 0; i < whole; i++) memcpy(to + i * to_stride, from + i * from_stride, block);
+  for (ptrdiff_t i = 0; i < whole; i++)
+    lat_copy_run(to + i * to_stride, from + i * from_stride, block, unit, how);
   if (bytes % block) memcpy(to + whole * to_stride, from + whole * from_stride, bytes % block);
 }
 
-/* A block of one number is a move or two, where a call of memcpy would cost far more. */
-static void copy_blocks(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
-                        size_t block, size_t bytes) {
-  switch (block) {
-  case 4: copy_each(to, to_stride, from, from_stride, 4, bytes); break;
-  case 8: copy_each(to, to_stride, from, from_stride, 8, bytes); break;
-  case 16: copy_each(to, to_stride, from, from_stride, 16, bytes); break;
-  default: copy_each(to, to_stride, from, from_stride, block, bytes);
+LAT_CLONED static void copy_blocks(char *to, ptrdiff_t to_stride, const char *from,
+                                   ptrdiff_t from_stride, size_t block, size_t bytes) {
+#define COPY(unit, how)                                                                            \
+  copy_each(to, to_stride, from, from_stride, block, bytes, unit, LAT_RUN_##how)
+#define CASE(unit)                                                                                 \
+  case unit: block == (unit) ? COPY(unit, EXACT) : COPY(unit, ENDS); break;
+  switch ((size_t)1 << lat_size_class(block)) {
+    LAT_EVERY_RUN_UNIT(CASE)
+  default: block < LAT_LEAST_STRING_COPY ? COPY(64, LOOPED) : COPY(0, LIBRARY);
+  }
+}
+
+static void gather(const lat_buffer *b, size_t offset, size_t bytes, char *to) {
+  const char *first = b->data + (ptrdiff_t)(offset / b->block_bytes) * b->stride;
+  copy_blocks(to, (ptrdiff_t)b->block_bytes, first, b->stride, b->block_bytes, bytes);
+}
+
+/* Short blocks are gathered in this core's cache, so that they cross in long copies. */
+static void gather_in_batches(const lat_buffer *b, char *slot) {
+  _Alignas(LAT_LINE) char batch[8 << 10];
+  size_t most = sizeof batch - sizeof batch % b->block_bytes;
+  for (size_t done = 0; done < b->payload.bytes; done += most) {
+    size_t bytes = lat_min_size(most, b->payload.bytes - done);
+    gather(b, done, bytes, batch);
+    lat_copy_over(slot + done, batch, bytes);
   }
 }
 
@@ -35,9 +54,10 @@ static void pack(lat_payload *payload, size_t piece, char *slot) {
   if (payload->bytes < LAT_LEAST_STRING_COPY) lat_prefetch_arrival(slot, payload->bytes);
   if (lat_buffer_is_contiguous(b))
     lat_copy_over(slot, b->data, payload->bytes);
+  else if (lat_buffer_has_short_blocks(b) && payload->bytes >= LAT_LEAST_STRING_COPY)
+    gather_in_batches(b, slot);
   else
-    copy_blocks(slot, (ptrdiff_t)b->block_bytes, b->data, b->stride, b->block_bytes,
-                payload->bytes);
+    gather(b, 0, payload->bytes, slot);
 }
 
 static void unpack(lat_payload *payload, size_t piece, const char *slot) {
@@ -49,6 +69,10 @@ static void unpack(lat_payload *payload, size_t piece, const char *slot) {
   else
     copy_blocks(b->data, b->stride, slot, (ptrdiff_t)b->block_bytes, b->block_bytes,
                 payload->bytes);
+}
+
+void lat_buffer_gather(const lat_buffer *buffer, char *to) {
+  gather(buffer, 0, buffer->capacity, to);
 }
 
 /* For a peer's memory that this process has no address space left to map. */
@@ -95,5 +119,7 @@ lat_status lat_buffer_type(lat_buffer *buffer, MPI_Datatype *type) {
 }
 
 void lat_buffer_release(lat_buffer *buffer) {
+  free(buffer->packed);
+  buffer->packed = NULL;
   if (buffer->type != MPI_DATATYPE_NULL) MPI_Type_free(&buffer->type);
 }

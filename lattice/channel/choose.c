@@ -1,26 +1,48 @@
-/* Whether a tagged operation on a node packs, or leaves its payload where it is. */
+/* Which way a tagged operation goes, where it has two. */
 #include "lattice/channel/endpoints.h"
 
-/* The usual protocol is one copy for shared memory, and two in place of MPI's for any other. */
-static bool keeps_usual(lat_operation *operation) {
+static bool keeps_usual(lat_operation *operation, lat_tuned_choice choice) {
   const lat_buffer *buffer = &operation->buffer;
-  int kind = operation->ref ? 1 : lat_buffer_is_contiguous(buffer) ? 0 : 2;
-  int size_class = lat_size_class(buffer->capacity / LAT_LEAST_LARGE_BYTES);
+  int size_class = lat_size_class(buffer->capacity);
   lat_size_class_tuner *tuner = operation->tuner =
-      &buffer->grid->endpoints->tuners[kind][size_class];
+      &buffer->grid->endpoints
+           ->tuners[choice][size_class < LAT_TUNED_CLASSES ? size_class : LAT_TUNED_CLASSES - 1];
   if (buffer->grid->desc.tune == LAT_OFF) return true;
   if (!tuner->in_round) tuner->keeps_usual = lat_autotuner_keeps_usual(&tuner->autotuner, lat_now);
   tuner->in_round = true;
   return tuner->keeps_usual;
 }
 
-void lat_choose_protocol(lat_operation *operation) {
+void lat_choose_packer(lat_operation *operation) {
+  const lat_buffer *buffer = &operation->buffer;
+  operation->mpi_packs = lat_buffer_has_short_blocks(buffer)
+                             ? keeps_usual(operation, LAT_STRIDED_BY_MPI)
+                             : !lat_buffer_is_contiguous(buffer);
+}
+
+/* No slot is so large, but the one copy may be made by either end, and ob1 makes two in small
+ * pieces for a datatype with a gap. */
+static void choose_without_slot(lat_operation *operation, bool sends) {
+  const lat_grid *grid = operation->buffer.grid;
+  if (!lat_buffer_is_contiguous(&operation->buffer))
+    lat_choose_packer(operation);
+  else if (!operation->ref)
+    operation->mpi_packs = sends && grid->guards->is_ob1 && !keeps_usual(operation, LAT_MPI_COPIES);
+  else if (!sends && lat_may_use(grid, LAT_BY_MPI) && !keeps_usual(operation, LAT_SHARED_COPIER))
+    operation->ref = 0;
+}
+
+void lat_choose_protocol(lat_operation *operation, bool sends) {
   const lat_grid *grid = operation->buffer.grid;
   size_t bytes = operation->buffer.capacity;
   bool may_share = bytes > LAT_INLINE_BYTES && lat_may_use(grid, LAT_RENDEZVOUS);
+  bool is_strided = operation->mpi_packs = !lat_buffer_is_contiguous(&operation->buffer);
   operation->ref = may_share ? lat_buffer_ref(&operation->buffer) : 0;
   operation->packs = bytes <= LAT_MOST_SLOT_BYTES && lat_may_use(grid, LAT_EAGER);
-  if (operation->packs && bytes >= LAT_LEAST_LARGE_BYTES &&
-      (operation->ref || lat_may_use(grid, LAT_BY_MPI)))
-    operation->packs = keeps_usual(operation) == !operation->ref;
+  if (bytes > LAT_MOST_SLOT_BYTES) choose_without_slot(operation, sends);
+  if (!operation->packs || bytes < LAT_LEAST_LARGE_BYTES) return;
+  if (operation->ref)
+    operation->packs = !keeps_usual(operation, LAT_SHARED_SLOT);
+  else if (lat_may_use(grid, LAT_BY_MPI))
+    operation->packs = keeps_usual(operation, is_strided ? LAT_STRIDED_SLOT : LAT_PRIVATE_SLOT);
 }

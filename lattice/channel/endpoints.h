@@ -18,15 +18,25 @@ typedef struct {
   lat_operation *first, **end;
 } lat_queue;
 
-/** For the large sends and receives of one size class and one kind of memory. Those that start
- *  with no wait between them make up a round. */
+/** For one choice of the sends and receives of one size class. Those that start with no wait
+ * between them make up a round. */
 struct lat_size_class_tuner {
   lat_autotuner autotuner;
   bool in_round, keeps_usual;
 };
 
-enum { LAT_TUNED_CLASSES = 6, LAT_MEMORY_KINDS = 3 /* private, shared, strided */ };
-_Static_assert(LAT_LEAST_LARGE_BYTES << (LAT_TUNED_CLASSES - 1) == LAT_MOST_SLOT_BYTES, "covered");
+/** Each is between a usual way and another. */
+typedef enum {
+  LAT_PRIVATE_SLOT,   /* through a slot, or by MPI */
+  LAT_STRIDED_SLOT,   /* likewise */
+  LAT_SHARED_SLOT,    /* one copy, or through a slot */
+  LAT_SHARED_COPIER,  /* the sender pushes, or the receiver pulls */
+  LAT_MPI_COPIES,     /* MPI makes one copy, or two */
+  LAT_STRIDED_BY_MPI, /* MPI packs, or this rank does */
+  LAT_TUNED_CHOICES
+} lat_tuned_choice;
+
+enum { LAT_TUNED_CLASSES = 28 }; /* powers of two; the last takes all that are larger */
 
 /** A small diverted send goes from a copy. MPI need not finish it before its receive is posted,
  *  which a deferred one is not; the send then ends, and leaves its request with the copy. */
@@ -40,7 +50,7 @@ struct lat_endpoints {
   lat_protocols protocols;
   lat_guards guards;
   lat_pool pool;
-  lat_size_class_tuner tuners[LAT_MEMORY_KINDS][LAT_TUNED_CLASSES];
+  lat_size_class_tuner tuners[LAT_TUNED_CHOICES][LAT_TUNED_CLASSES];
   lat_queue unexpected, posted; /* the sends to this rank itself, and the receives from it */
   lat_send_copy *left_to_mpi;
   lat_ref *regions;      /* by node rank; NULL without shared memory */
@@ -60,8 +70,11 @@ size_t lat_region_header_bytes(int node_size);
 void lat_pool_init_in_region(lat_pool *pool, char *region, int node_size);
 void lat_endpoint_free(lat_endpoint *endpoint);
 
-/** Sets the operation's `ref` and `packs`, once it has a table. */
-void lat_choose_protocol(lat_operation *operation);
+/** Sets the operation's `ref`, `packs` and `mpi_packs`, once it has a table. */
+void lat_choose_protocol(lat_operation *operation, bool sends);
+
+/** Sets `mpi_packs`, for one that only MPI can carry. */
+void lat_choose_packer(lat_operation *operation);
 
 /** A slot for the operation's message until that is finished; NULL if there is no room. */
 char *lat_take_slot(const lat_operation *operation, lat_ref *ref);

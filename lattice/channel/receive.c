@@ -78,9 +78,13 @@ void lat_start_receive(lat_operation *receive) {
     return;
   }
   receive->status = lat_find_table(receive, false);
-  if (!receive->table && receive->status == LAT_OK) lat_receive_by_mpi(receive);
-  if (!receive->table) return;
-  lat_choose_protocol(receive);
+  if (receive->status != LAT_OK) return;
+  if (!receive->table) {
+    lat_choose_packer(receive);
+    lat_receive_by_mpi(receive);
+    return;
+  }
+  lat_choose_protocol(receive, false);
   for (lat_operation *earlier; (earlier = receive->table->deferred[lat_next_index(receive)]);)
     match(earlier, true);
   /* A look at the cell just before the sender writes it would make its line cross twice. A receive

@@ -42,6 +42,10 @@ static void copy(lat_operation *receive, lat_operation *send) {
     lat_unpack(&to->payload, from->data);
     return;
   }
+  if (lat_buffer_is_contiguous(to) && to->payload.bytes) {
+    lat_buffer_gather(from, to->data);
+    return;
+  }
   for (size_t done = 0, room = 0, run = 0; done < to->payload.bytes; done += run) {
     char *target = lat_buffer_run(to, done, &room);
     const char *source = lat_buffer_run(from, done, &run);

@@ -82,9 +82,13 @@ void lat_start_send(lat_operation *send) {
     return;
   }
   send->status = lat_find_table(send, true);
-  if (!send->table && send->status == LAT_OK) lat_send_by_mpi(send, send->buffer.capacity, false);
-  if (!send->table) return;
-  lat_choose_protocol(send);
+  if (send->status != LAT_OK) return;
+  if (!send->table) {
+    lat_choose_packer(send);
+    lat_send_by_mpi(send, send->buffer.capacity, false);
+    return;
+  }
+  lat_choose_protocol(send, true);
   match(send, !send->waits);
   if (send->buffer.capacity <= LAT_INLINE_BYTES) lat_prefetch_next_cell(send, true);
 }

@@ -44,7 +44,8 @@ typedef struct lat_operation {
   lat_size_class_tuner *tuner; /* NULL unless its protocol is timed */
   lat_ref ref;                 /* of the buffer, if the peer may copy to or from it */
   lat_cell *cell;
-  bool packs; /* if it comes first, and finds a slot */
+  bool packs;     /* if it comes first, and finds a slot */
+  bool mpi_packs; /* should MPI carry it: by a datatype with gaps */
   bool diverted, synchronous;
   int cell_tag; /* 0 unless the receive came first, and was posted to MPI under its cell's tag */
   lat_message message;

@@ -19,13 +19,29 @@ static lat_status post_copy(lat_operation *send, size_t bytes) {
   return lat_isend_bytes(copy->data, bytes, send->peer, tag_of(send), comm_of(send), &send->mpi);
 }
 
+/* What MPI reads or writes as plain bytes; NULL if the buffer needs its datatype. */
+static char *contiguous_data(lat_operation *operation) {
+  lat_buffer *buffer = &operation->buffer;
+  if (lat_buffer_is_contiguous(buffer)) return buffer->data;
+  if (!operation->mpi_packs && !buffer->packed) buffer->packed = malloc(buffer->capacity);
+  operation->mpi_packs |= !buffer->packed;
+  return operation->mpi_packs ? NULL : buffer->packed;
+}
+
+static bool is_packed_here(const lat_operation *operation) {
+  return !lat_buffer_is_contiguous(&operation->buffer) && !operation->mpi_packs;
+}
+
 static lat_status post_send(lat_operation *send, size_t bytes, bool fits) {
   lat_buffer *buffer = &send->buffer;
   bool synchronous = send->synchronous;
   if (send->diverted && !synchronous && bytes <= LAT_INLINE_BYTES) return post_copy(send, bytes);
-  if (lat_buffer_is_contiguous(buffer) || !bytes)
-    return lat_isend_guarded(buffer->grid, buffer->data, bytes, send->peer, tag_of(send),
-                             comm_of(send), synchronous, fits ? NULL : &send->guard, &send->mpi);
+  char *data = contiguous_data(send);
+  if (is_packed_here(send)) lat_buffer_gather(buffer, data);
+  if (data || !bytes)
+    return lat_isend_guarded(buffer->grid, data, bytes, send->peer, tag_of(send), comm_of(send),
+                             synchronous, fits && !send->mpi_packs ? NULL : &send->guard,
+                             &send->mpi);
   MPI_Datatype type = MPI_DATATYPE_NULL; /* its own gaps guard it */
   LAT_TRY(lat_buffer_type(buffer, &type));
   return lat_mpi_status((synchronous ? MPI_Issend : MPI_Isend)(buffer->data, 1, type, send->peer,
@@ -75,10 +91,11 @@ bool lat_test_mpi_send(lat_operation *send) {
 
 static lat_status post_receive(lat_operation *receive) {
   lat_buffer *buffer = &receive->buffer;
-  if (receive->scratch || lat_buffer_is_contiguous(buffer))
-    return lat_irecv_bytes(receive->scratch ? receive->scratch : buffer->data,
-                           receive->scratch ? receive->sent_bytes : buffer->capacity, receive->peer,
-                           tag_of(receive), comm_of(receive), &receive->mpi);
+  char *data = receive->scratch ? receive->scratch : contiguous_data(receive);
+  size_t bytes = receive->scratch ? receive->sent_bytes : buffer->capacity;
+  if (data || !bytes)
+    return lat_irecv_bytes(data, bytes, receive->peer, tag_of(receive), comm_of(receive),
+                           &receive->mpi);
   MPI_Datatype type = MPI_DATATYPE_NULL;
   LAT_TRY(lat_buffer_type(buffer, &type));
   return LAT_MPI(MPI_Irecv(buffer->data, 1, type, receive->peer, tag_of(receive), comm_of(receive),
@@ -97,12 +114,19 @@ void lat_cancel_mpi_receive(lat_operation *receive) {
     receive->status = LAT_MPI(MPI_Wait(&receive->mpi, MPI_STATUS_IGNORE));
 }
 
+static void conclude_receive(lat_operation *receive, size_t bytes) {
+  receive->sent_bytes = bytes;
+  if (!is_packed_here(receive) || receive->scratch) return;
+  receive->buffer.payload.bytes = bytes;
+  lat_unpack(&receive->buffer.payload, receive->buffer.packed);
+}
+
 bool lat_test_mpi_receive(lat_operation *receive) {
   int done = 0;
   MPI_Status received;
   int code = lat_test_receive(&receive->mpi, &done, &received);
   if (code == MPI_SUCCESS && done)
-    receive->sent_bytes = lat_status_bytes(&received);
+    conclude_receive(receive, lat_status_bytes(&received));
   else if (lat_error_is(code, MPI_ERR_TRUNCATE))
     receive->sent_bytes = LAT_TOO_MANY_BYTES;
   else
