@@ -60,7 +60,7 @@ lat_arrival lat_match(lat_operation *operation, bool claims, bool diverts) {
   unsigned index = lat_next_index(operation);
   lat_cell *cell = operation->cell = &table->shared->cells[index];
   uint64_t serial = table->serials[index] + 1;
-  if (claims) lat_prefetch_to_write((char *)cell); /* or the line would cross twice */
+  if (claims) lat_prefetch_next_cell(operation, true); /* or its lines would cross twice */
   lat_arrival arrival = arrive(cell, serial, operation->tag, claims, diverts);
   if (arrival == LAT_NOT_YET) return arrival;
   if (table->deferred[index]) lat_signal_set(&table->shared->deferred_tags[index], 0);

@@ -90,7 +90,9 @@ void lat_start_send(lat_operation *send) {
   }
   lat_choose_protocol(send, true);
   match(send, !send->waits);
-  if (send->buffer.capacity <= LAT_INLINE_BYTES) lat_prefetch_next_cell(send, true);
+  /* Fetching several lines early costs this message more than it saves the next. */
+  if (send->buffer.capacity <= LAT_LINE - offsetof(lat_cell, data))
+    lat_prefetch_next_cell(send, true);
 }
 
 /* False if the offer has to stand: it has been claimed, or there is no room for it. */
