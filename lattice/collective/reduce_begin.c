@@ -6,9 +6,18 @@
 #include "lattice/request/request.h"
 
 #include <latcomm/collective.h>
+#include <stdlib.h>
 
 /* MPI gets a long reduction in pieces, so that it combines one while it moves another. */
 enum { MOST_PIECES = 16, LEAST_PIECE_BYTES = 256 << 10 };
+
+/* In place, Open MPI sends a whole piece up and down a binomial tree, however long it is. From a
+ * copy, a piece of this size is shared out among the ranks. */
+#ifdef OPEN_MPI
+#define LEAST_COPIED_BYTES ((size_t)64 << 10)
+#else
+#define LEAST_COPIED_BYTES SIZE_MAX
+#endif
 
 #define MOST_ELEMENTS ((size_t)1 << 34)
 _Static_assert(MOST_ELEMENTS / MOST_PIECES < INT_MAX, "a piece's count is an int");
@@ -19,6 +28,7 @@ typedef struct {
   int pieces_begun, pieces_done;
   void *values;
   size_t count, bytes;
+  lat_scratch copy; /* of the values, or empty */
   bool is_on_board; /* and unfinished there */
   lat_nonblocking_reduction shared;
 } pending_sum;
@@ -42,11 +52,33 @@ static bool poll_board(pending_sum *sum) {
   if (!finished) return false;
   if (sum->shared.mismatched) {
     sum->request.status = mismatch(sum, sum->shared.awaited);
-    sum->pieces_begun = 0; /* they can neither end nor be cancelled */
+    sum->pieces_begun = 0; /* they can neither end nor be cancelled, and keep the copy */
+    sum->copy.data = NULL;
   }
   sum->is_on_board = false;
   sums->unread[sum->shared.round % LAT_MOST_IN_FLIGHT] = NULL;
   return true;
+}
+
+static lat_status take_copy(pending_sum *sum) {
+  lat_scratch *spare = &sum->request.grid->collectives->spare_copy;
+  if (sum->bytes < LEAST_COPIED_BYTES || sum->request.grid->size == 1) return LAT_OK;
+  if (spare->bytes < sum->bytes) {
+    sum->copy = (lat_scratch){malloc(sum->bytes), sum->bytes};
+  } else {
+    sum->copy = *spare;
+    *spare = (lat_scratch){0};
+  }
+  return sum->copy.data ? LAT_OK : LAT_OUT_OF_MEMORY("a copy of the values");
+}
+
+/* The grid keeps one for the next sum, since fresh pages would cost more than the sum does. */
+static void give_copy(pending_sum *sum) {
+  if (!sum->copy.data) return;
+  lat_scratch *spare = &sum->request.grid->collectives->spare_copy;
+  bool keeps = sum->copy.bytes > spare->bytes && sum->copy.bytes <= LAT_MPI_CHUNK_BYTES;
+  free(keeps ? spare->data : sum->copy.data);
+  if (keeps) *spare = sum->copy;
 }
 
 static bool advance(lat_request *request) {
@@ -55,6 +87,7 @@ static bool advance(lat_request *request) {
   request->polls_mpi = sum->pieces_begun > 0;
   for (; sum->pieces_done < sum->pieces_begun; sum->pieces_done++)
     if (!lat_mpi_is_done(&sum->pieces[sum->pieces_done], &request->status)) return false;
+  give_copy(sum);
   return true;
 }
 
@@ -102,11 +135,24 @@ static void begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
   size_t pieces = lat_min_size(1 + (sum->bytes - 1) / LEAST_PIECE_BYTES, MOST_PIECES);
   for (size_t i = 0; i < pieces && sum->request.status == LAT_OK; i++) {
     size_t first = sum->count * i / pieces, count = sum->count * (i + 1) / pieces - first;
-    sum->request.status = LAT_MPI(
-        MPI_Iallreduce(MPI_IN_PLACE, (char *)sum->values + first * size, (int)count, mpi_type,
-                       mpi_op, grid->collectives->everyone.comm, &sum->pieces[i]));
+    char *piece = (char *)sum->values + first * size;
+    const void *terms =
+        sum->copy.data ? memcpy(sum->copy.data + first * size, piece, count * size) : MPI_IN_PLACE;
+    sum->request.status =
+        LAT_MPI(MPI_Iallreduce(terms, piece, (int)count, mpi_type, mpi_op,
+                               grid->collectives->everyone.comm, &sum->pieces[i]));
     sum->pieces_begun += sum->request.status == LAT_OK;
   }
+}
+
+static lat_status prepare(pending_sum *sum, void *values, size_t count, lat_type type) {
+  sum->request.buffers[0] = sum->values = values;
+  sum->count = count;
+  sum->bytes = count * lat_element_bytes(type);
+  sum->pieces_begun = sum->pieces_done = 0;
+  sum->is_on_board = false;
+  sum->copy.data = NULL;
+  return take_copy(sum);
 }
 
 static lat_status begin(pending_sum *sum, lat_type type, lat_op op) {
@@ -138,15 +184,12 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   lat_signature call = {LAT_CALL_REDUCTION_BEGIN, count, .type = (int)type, .op = (int)op};
   if (grid->observer.checking) LAT_TRY(lat_compare_calls(grid, &call, checked));
   if (checked == LAT_OK) checked = lat_request_new(grid, advance, request);
+  if (checked == LAT_OK) checked = prepare((pending_sum *)*request, values, count, type);
   lat_status status = lat_enter_call(grid, grid->collectives->pending_sums.boards, call, checked);
-  if (checked != LAT_OK) return checked;
-  pending_sum *sum = (pending_sum *)*request;
-  sum->request.buffers[0] = sum->values = values;
-  sum->count = count;
-  sum->bytes = count * lat_element_bytes(type);
-  sum->pieces_begun = sum->pieces_done = 0;
-  sum->is_on_board = false;
-  if (status == LAT_OK) status = begin(sum, type, op);
-  if (status != LAT_OK) lat_request_free(request);
+  if (checked != LAT_OK) status = checked;
+  if (status == LAT_OK) status = begin((pending_sum *)*request, type, op);
+  if (status == LAT_OK || !request || !*request) return status;
+  give_copy((pending_sum *)*request);
+  lat_request_free(request);
   return status;
 }

@@ -234,6 +234,7 @@ void lat_teams_close(lat_grid *grid) {
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) close_team(&grid->collectives->lines[axis]);
   for (int i = 0; i < LAT_NONBLOCKING_BOARDS; i++)
     free(grid->collectives->pending_sums.boards[i].members);
+  free(grid->collectives->spare_copy.data);
   free(grid->collectives);
 }
 

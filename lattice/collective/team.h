@@ -43,6 +43,11 @@ typedef struct {
   int *node_table;
 } lat_team;
 
+typedef struct {
+  char *data;
+  size_t bytes;
+} lat_scratch;
+
 /** Non-blocking sums on a grid of one node. */
 typedef struct {
   lat_board boards[LAT_NONBLOCKING_BOARDS];
@@ -52,6 +57,7 @@ typedef struct {
 struct lat_collectives {
   lat_team everyone, lines[LAT_MAX_DIMS];
   lat_pending_sums pending_sums;
+  lat_scratch spare_copy; /* for the values of a long non-blocking sum */
   lat_call_order calls;
 };
 

@@ -149,18 +149,29 @@ MPI_TEST(reduce, many_in_flight_complete_in_any_order, "1 2 3 4 9") {
   OK(lat_grid_destroy(&grid));
 }
 
-MPI_TEST_ONCE(reduce, a_long_one_in_flight_reaches_every_element, "3") {
-  enum { COUNT = 600011 };
-  static int64_t values[COUNT + 1];
+MPI_TEST_ONCE(reduce, long_ones_in_flight_reach_every_element, "3 4") {
+  enum { SUMS = 3, MOST = 600011 };
+  static const int counts[SUMS] = {9001, MOST, 70001};
+  static int64_t values[SUMS][MOST + 1];
   lat_grid *grid = ring_grid();
-  lat_request *request = NULL;
-  for (int i = 0; i <= COUNT; i++) values[i] = i + world_rank;
-  FAILS(lat_allreduce_begin(grid, values, ((size_t)1 << 34) + 1, LAT_I64, LAT_SUM, &request),
+  lat_request *requests[SUMS];
+  FAILS(lat_allreduce_begin(grid, values, ((size_t)1 << 34) + 1, LAT_I64, LAT_SUM, requests),
         LAT_ERR_LIMIT, "2^34");
-  OK(lat_allreduce_begin(grid, values, COUNT, LAT_I64, LAT_SUM, &request));
-  OK(lat_wait(&request, NULL));
-  for (int i = 0; i < COUNT; i++) CHECK(values[i] == 3 * i + 3, "element %d", i);
-  cr_assert_eq(values[COUNT], COUNT + world_rank);
+  for (int turn = 0; turn < SUMS; turn++) {
+    for (int s = 0; s < SUMS; s++) {
+      int count = counts[(s + turn) % SUMS];
+      for (int i = 0; i <= count; i++) values[s][i] = i + s + world_rank;
+      OK(lat_allreduce_begin(grid, values[s], count, LAT_I64, LAT_SUM, &requests[s]));
+    }
+    OK(lat_wait_all(requests, SUMS, NULL));
+    for (int s = 0; s < SUMS; s++) {
+      int count = counts[(s + turn) % SUMS];
+      for (int i = 0; i < count; i++)
+        CHECK(values[s][i] == (i + s) * world_size + world_size * (world_size - 1) / 2,
+              "element %d of sum %d", i, s);
+      cr_assert_eq(values[s][count], count + s + world_rank);
+    }
+  }
   OK(lat_grid_destroy(&grid));
 }
 
