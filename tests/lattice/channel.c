@@ -1,5 +1,4 @@
-#include "lattice/channel/match.h"
-#include "lattice/channel/overrun.h"
+#include "lattice/channel/endpoints.h"
 #include "tests/support/harness.h"
 
 #include <stdlib.h>
@@ -238,11 +237,72 @@ MPI_TEST_ONCE(channel, a_send_ends_behind_thousands_of_others_while_its_receiver
 }
 
 static bool mpi_buffers_nothing;
+static int strided_sends; /* by a vector datatype */
 
 int MPI_Isend(const void *data, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
               MPI_Request *request) {
+  int unused = 0, combiner = 0;
+  MPI_Type_get_envelope(type, &unused, &unused, &unused, &combiner);
+  strided_sends += combiner == MPI_COMBINER_HVECTOR;
   return (mpi_buffers_nothing ? PMPI_Issend : PMPI_Isend)(data, count, type, dest, tag, comm,
                                                           request);
+}
+
+MPI_TEST(channel, a_strided_message_arrives_whoever_packs_it, "2") {
+  enum { BLOCK = 24, STRIDE = 32 };
+  static const int counts[] = {40, 3001, 100000}; /* of blocks; the last is past a slot */
+  ring r = open_ring();
+  for (size_t c = 0; c < sizeof counts / sizeof *counts; c++) {
+    lat_channel_desc from = {.bytes = BLOCK, .blocks = counts[c], .stride = STRIDE}, to = from;
+    to.blocks++;
+    to.accepts_shorter = true;
+    size_t span = (size_t)to.blocks * STRIDE, got = 0;
+    lat_channel *out = sender(&r, r.send[0], from), *in = receiver(&r, r.recv[0], to);
+    int typed_rounds = 0;
+    for (int turn = 0; turn < LAT_TUNING_ROUNDS; turn++) {
+      fill_pattern(r.send[0], span, turn + world_rank);
+      fill_pattern(r.send[1], span, turn + r.left);
+      memset(r.recv[0], 'x', span);
+      strided_sends = 0;
+      start_in_order(turn & 1 ? in : out, turn & 1 ? out : in);
+      OK(lat_channel_wait(out, NULL));
+      OK(lat_channel_wait(in, &got));
+      typed_rounds += strided_sends;
+      cr_assert_eq(got, (size_t)from.blocks * BLOCK);
+      for (size_t i = 0; i < span; i++)
+        CHECK(r.recv[0][i] == (i % STRIDE < BLOCK && i < span - STRIDE ? r.send[1][i] : 'x'),
+              "byte %zu of %d blocks, turn %d", i, from.blocks, turn);
+    }
+    if (got > LAT_MOST_SLOT_BYTES)
+      cr_assert(typed_rounds > 0 && typed_rounds < LAT_TUNING_ROUNDS, "%d", typed_rounds);
+    wait_and_free(&out);
+    wait_and_free(&in);
+  }
+  close_ring(&r);
+}
+
+MPI_TEST(channel, a_message_past_a_slot_arrives_whoever_copies_it, "2") {
+  for (int kinds = 0; kinds < 4; kinds++) {
+    ring r = open_ring();
+    char *send = r.send[kinds & 1], *recv = r.recv[kinds >> 1];
+    lat_channel_desc desc = {.bytes = LAT_MOST_SLOT_BYTES + 1};
+    lat_channel *out = sender(&r, send, desc), *in = receiver(&r, recv, desc);
+    for (int turn = 0; turn < LAT_TUNING_ROUNDS; turn++) {
+      fill_pattern(send, desc.bytes, turn + world_rank);
+      start_in_order(turn & 1 ? in : out, turn & 1 ? out : in);
+      OK(lat_channel_wait(world_rank ? in : out, NULL));
+      OK(lat_channel_wait(world_rank ? out : in, NULL));
+      CHECK(has_pattern(recv, desc.bytes, turn + r.left), "kinds %d, turn %d", kinds, turn);
+    }
+    const lat_endpoints *all = r.grid->endpoints;
+    lat_tuned_choice choice = kinds >> 1 ? LAT_SHARED_COPIER : LAT_MPI_COPIES;
+    if (all->regions && lat_grid_on_my_node(r.grid, r.left) &&
+        (kinds >> 1 || (!kinds && all->guards.is_ob1)))
+      cr_assert_gt(all->tuners[choice][lat_size_class(desc.bytes)].autotuner.other.count, 0);
+    wait_and_free(&out);
+    wait_and_free(&in);
+    close_ring(&r);
+  }
 }
 
 MPI_TEST_ONCE(channel, a_small_diverted_send_ends_even_if_mpi_buffers_nothing, "2") {
