@@ -21,7 +21,7 @@ static lat_status share_regions(lat_grid *grid) {
   lat_endpoints *all = grid->endpoints;
   int ranks = grid->node.size;
   char *region =
-      lat_arena_alloc(&grid->arena, lat_region_bytes(ranks), lat_region_header_bytes(ranks));
+      lat_arena_alloc_sparse(&grid->arena, lat_region_bytes(ranks), lat_region_header_bytes(ranks));
   if (!region) {
     free(all->regions);
     all->regions = NULL;

@@ -155,7 +155,7 @@ static lat_status share_boards(const opening *o, lat_grid *grid) {
   }
   size_t log_start = starts[o->board_count];
   size_t bytes = log_start ? log_start + lat_round_up(sizeof(lat_call_log), LAT_LINE_PAIR) : 0;
-  char *memory = lat_arena_alloc_sparse(&grid->arena, bytes);
+  char *memory = lat_arena_alloc_sparse(&grid->arena, bytes, bytes);
   if (!memory) return LAT_OK;
 
   introduction mine = {.log = lat_arena_ref(&grid->arena, memory + log_start, 1)};

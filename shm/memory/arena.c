@@ -133,8 +133,8 @@ static void *allocate(lat_arena *arena, size_t bytes, size_t committed, bool spa
   lat_segment_result result = reserve(arena, bytes, &memory);
   if (result == LAT_SEGMENT_OK) {
     lat_pages_place(memory, bytes);
-    bool on_touch = sparse && is_nameless(arena, memory) && lat_nameless_backs_on_touch() &&
-                    lat_pages_zero(memory, bytes);
+    bool on_touch =
+        sparse && !arena->has_freed && is_nameless(arena, memory) && lat_nameless_backs_on_touch();
     result = commit(arena, memory, on_touch ? 0 : committed);
   }
   if (result == LAT_SEGMENT_OK) return memory;
@@ -148,13 +148,14 @@ void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed) {
   return allocate(arena, bytes, committed, false);
 }
 
-void *lat_arena_alloc_sparse(lat_arena *arena, size_t bytes) {
-  return allocate(arena, bytes, bytes, true);
+void *lat_arena_alloc_sparse(lat_arena *arena, size_t bytes, size_t committed) {
+  return allocate(arena, bytes, committed, true);
 }
 
 void lat_arena_free(lat_arena *arena, void *memory) {
   lat_ref ref = lat_arena_segment_ref(arena, memory, 1);
   if (ref) {
+    arena->has_freed = true;
     lat_segment *segment = &arena->segments[(ref >> LAT_REF_OFFSET_BITS) - 1];
     size_t bytes = lat_heap_give(&segment->heap, (size_t)((char *)memory - segment->part));
     if (bytes >= LEAST_RELEASED_BYTES) lat_pages_release(memory, bytes);

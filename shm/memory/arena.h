@@ -19,6 +19,7 @@ typedef uint64_t lat_ref;
 typedef struct {
   const lat_node *node;
   bool usable;
+  bool has_freed;      /* until then, what is allocated is still zero */
   lat_backing backing; /* found when the first window is needed */
   bool has_backing;
   lat_segment_result no_windows; /* why MPI can never give any, if that is known */
@@ -35,9 +36,9 @@ void lat_arena_close(lat_arena *arena);
  *  `committed` bytes are backed and zeroed; the caller commits the rest before using it. */
 void *lat_arena_alloc(lat_arena *arena, size_t bytes, size_t committed);
 
-/** The same for a large block of which little may be used. All of it is zeroed and safe to touch,
- *  but it is backed only then, where that cannot fail. */
-void *lat_arena_alloc_sparse(lat_arena *arena, size_t bytes);
+/** The same for a block of which little may be used. Its `committed` bytes are zero and safe to
+ *  touch, but are backed only then, where that cannot fail. */
+void *lat_arena_alloc_sparse(lat_arena *arena, size_t bytes, size_t committed);
 
 /** No rank may still be using the memory. */
 void lat_arena_free(lat_arena *arena, void *memory);

@@ -3,7 +3,6 @@
 #include "shm/memory/align.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -84,11 +83,4 @@ bool lat_pages_release(void *start, size_t bytes) {
   size_t page = lat_page_size();
   char *first = lat_align_up(start, page), *end = lat_align_down((char *)start + bytes, page);
   return first >= end || madvise(first, (size_t)(end - first), MADV_REMOVE) == 0;
-}
-
-bool lat_pages_zero(void *start, size_t bytes) {
-  size_t edge = bytes < lat_page_size() ? bytes : lat_page_size();
-  memset(start, 0, edge);
-  memset((char *)start + bytes - edge, 0, edge);
-  return lat_pages_release(start, bytes);
 }

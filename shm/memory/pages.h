@@ -25,7 +25,4 @@ void lat_pages_ask_for_huge(void *start, size_t bytes);
 /** Gives the whole pages inside the range back to the system. They then read as zeros. */
 bool lat_pages_release(void *start, size_t bytes);
 
-/** Zeroes shared memory, and backs only the pages at its ends. */
-bool lat_pages_zero(void *start, size_t bytes);
-
 #endif
