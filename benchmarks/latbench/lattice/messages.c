@@ -31,11 +31,15 @@ static void mpi_sendrecv(void *plan) {
   }
 }
 
-static void add_ring_peers(workload *work, lat_grid *grid, size_t ways) {
+static vectors *ring_vectors(workload *work, lat_grid *grid, size_t ways, bool shared) {
+  return make_vectors(work, grid,
+                      (vectors_desc){.messages = ways, .shared = shared, .check = check_ring});
+}
+
+static void add_ring_peers(workload *work, vectors *on) {
   static const exchange_style styles[] = {{.name = "isend"},
                                           {.name = "persistent", .persistent = true},
                                           {.name = "merged", .merged = true}};
-  vectors *on = make_vectors(work, grid, (vectors_desc){.messages = ways, .check = check_ring});
   pattern *plan = pattern_create(work);
   for (int way = 0; way < ways_of(on); way++) {
     region sent = region_of(on->in + (size_t)way * on->count, on->count);
@@ -45,7 +49,7 @@ static void add_ring_peers(workload *work, lat_grid *grid, size_t ways) {
   }
   add_on(work, "sendrecv", ROLE_PEER, on, mpi_sendrecv);
   for (int s = 0; s < COUNT_OF(styles); s++)
-    if (ways > 1 || !styles[s].merged)
+    if (ways_of(on) > 1 || !styles[s].merged)
       workload_add(work, styles[s].name, ROLE_PEER, &on->data, exchange_run,
                    exchange_create(work, plan, on->comm, &styles[s], 1));
 }
@@ -60,9 +64,9 @@ static void exchange_row_on(bench *run, size_t bytes, bool shared) {
   workload work;
   if (!start_row(run, &work, "send-to-recv-from", bytes)) return;
   lat_grid *grid = make_ring(&work);
-  vectors *ours = make_vectors(&work, grid, (vectors_desc){.shared = shared, .check = check_ring});
+  vectors *ours = ring_vectors(&work, grid, 1, shared);
   add_on(&work, "latcomm", ROLE_LIBRARY, ours, library_exchange);
-  add_ring_peers(&work, grid, 1);
+  add_ring_peers(&work, shared ? ring_vectors(&work, grid, 1, false) : ours);
   machine_add_limit(&run->host, &work, bytes);
   bench_measure(run, &work);
 }
@@ -141,7 +145,7 @@ static void link_row(bench *run, size_t bytes, lat_link_policy policy) {
   workload_defer(&work, release_links, &job.links);
   payload data = {&job, start_verifying, end_verifying, NULL, touch_stand_in};
   workload_add(&work, "latcomm", ROLE_LIBRARY, &data, library_links, &job);
-  add_ring_peers(&work, grid, WAYS);
+  add_ring_peers(&work, ring_vectors(&work, grid, WAYS, false));
   work.bytes = WAYS * bytes;
   bench_measure(run, &work);
 }
