@@ -7,8 +7,10 @@
  * The trials come again because ranks that are not bound, and virtual cores, move. */
 enum { ROUNDS_EACH = LAT_TUNING_ROUNDS / 2, FEWEST_ROUNDS_EACH = 3, PERIOD = 512 };
 
-/* Steps this long are timed well enough by the fewest rounds, and more of them would be costly. */
-#define LONG_STEP_SECONDS 2e-3
+/* Such steps are timed well enough by the fewest rounds, and more of them would be costly. */
+static bool are_long_and_even(const lat_steps *steps) {
+  return steps->least > 2e-3 && steps->second < 1.25 * steps->least;
+}
 
 /* A program's first steps are seldom like the rest, so the first trial is soon repeated. */
 static int64_t rounds_since_trial_began(int64_t round) {
@@ -63,7 +65,7 @@ bool lat_autotuner_keeps_usual(lat_autotuner *tuner, double (*clock)(void)) {
     if (tuner->timed) record(tuner->timed, now - tuner->began);
     tuner->timed = NULL;
     tuner->began = now;
-    if (turn == FEWEST_ROUNDS_EACH && tuner->usual.least > LONG_STEP_SECONDS)
+    if (turn == FEWEST_ROUNDS_EACH && are_long_and_even(&tuner->usual))
       tuner->rounds_each = FEWEST_ROUNDS_EACH;
     if (turn < 2 * (int64_t)tuner->rounds_each) return try_in_turn(tuner, turn);
     tuner->rounds_each = 0;

@@ -50,6 +50,13 @@ Test(autotune, long_steps_get_a_short_trial) {
   cr_assert_eq(run(&(lat_autotuner){0}, 32, 10000, 11000, 0), 32 - 3);
 }
 
+Test(autotune, long_steps_of_which_half_hold_other_work_get_a_whole_trial) {
+  lat_autotuner tuner = {0};
+  run(&tuner, LAT_TUNING_ROUNDS + 1, 2400, 2200, 2);
+  cr_assert_eq(tuner.other.count, LAT_TUNING_ROUNDS / 2 - 1);
+  cr_assert_eq(tuner.verdict, LAT_TAKE_OTHER);
+}
+
 Test(autotune, what_one_has_learnt_spares_the_next_its_first_trial) {
   uint8_t lesson = LAT_UNDECIDED;
   cr_assert_eq(run(&(lat_autotuner){.lesson = &lesson}, 32, 2, 1, 0), 7);
