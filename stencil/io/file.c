@@ -163,8 +163,8 @@ static lat_status close_together(lat_file **file, lat_status status) {
 /* The file itself goes last, so that a failure leaves it as it was. */
 static lat_status publish(lat_file *file) {
   if (file->append.held) return lat_append_commit(&file->append, file->path);
-  if (file->companion.name[0]) LAT_TRY(lat_temporary_publish(&file->companion));
-  return lat_temporary_publish(&file->temporary);
+  if (file->companion.name[0]) LAT_TRY(lat_temporary_publish(&file->companion, true));
+  return lat_temporary_publish(&file->temporary, file->mode != LAT_FILE_APPEND);
 }
 
 lat_status lat_file_commit(lat_file **file) {

@@ -112,12 +112,24 @@ static void flush_folder_of(const char *file) {
   close(descriptor);
 }
 
-lat_status lat_temporary_publish(lat_temporary *temporary) {
+/* A link fails if the target exists, also on NFS. Some file systems have only the rename. */
+static lat_status take_name(const lat_temporary *temporary, bool replaces) {
+  const char *target = temporary->target;
+  if (!replaces && link(temporary->name, target) == 0) {
+    unlink(temporary->name);
+    return LAT_OK;
+  }
+  if (!replaces && access(target, F_OK) == 0)
+    return LAT_FAIL(LAT_ERR_IO, "cannot start \"%s\": another writer has made it meanwhile",
+                    target);
+  return rename(temporary->name, target) == 0 ? LAT_OK : LAT_FAIL_ON_PATH("replace", target);
+}
+
+lat_status lat_temporary_publish(lat_temporary *temporary, bool replaces) {
   if (!inherit_permissions(temporary->target, temporary->descriptor))
     return LAT_FAIL_ON_PATH("keep the permissions of", temporary->target);
   LAT_TRY(lat_descriptor_close(&temporary->descriptor, temporary->target));
-  if (rename(temporary->name, temporary->target) != 0)
-    return LAT_FAIL_ON_PATH("replace", temporary->target);
+  LAT_TRY(take_name(temporary, replaces));
   temporary->name[0] = '\0';
   flush_folder_of(temporary->target);
   return LAT_OK;

@@ -16,8 +16,9 @@ typedef struct {
 /** Makes the file: empty, or with `copy` a copy of the file at `path`, if any. */
 lat_status lat_temporary_create(lat_temporary *temporary, const char *path, bool copy);
 
-/** Renames the file, which its writers have flushed, over the target. */
-lat_status lat_temporary_publish(lat_temporary *temporary);
+/** Renames the file, which its writers have flushed, over the target. Unless it `replaces`, it
+ *  fails if the target exists. */
+lat_status lat_temporary_publish(lat_temporary *temporary, bool replaces);
 
 /** Removes the file, if it is still there. */
 void lat_temporary_discard(lat_temporary *temporary);

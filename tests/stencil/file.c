@@ -238,6 +238,22 @@ MPI_TEST_ONCE(file, appending_keeps_the_earlier_bytes, "3") {
   remove_folder();
 }
 
+MPI_TEST_ONCE(file, two_appenders_that_start_a_file_lose_no_commit, "2") {
+  enter_new_folder();
+  lat_grid *grid = ring_grid();
+  lat_file *file = NULL, *second = NULL;
+  OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+  OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &second));
+  OK(lat_file_write_bytes(file, 0, "first", 5));
+  OK(lat_file_write_bytes(second, 0, "2nd", 3));
+  OK(lat_file_commit(&file));
+  FAILS(lat_file_commit(&second), LAT_ERR_IO, "another writer has made it");
+  expect_text("log", "first");
+  cr_assert_eq(files_in_folder(), 1);
+  OK(lat_grid_destroy(&grid));
+  remove_folder();
+}
+
 MPI_TEST(file, paths_links_and_permissions, "3") {
   enter_new_folder();
   lat_grid *grid = ring_grid();
