@@ -216,6 +216,9 @@ lat_status lat_file_begin_format(lat_file *file, lat_status status, lat_argument
   if (file->mode == LAT_FILE_APPEND)
     return LAT_FAIL(LAT_ERR_STATE, "\"%s\" is open for appending, but HDF5 changes earlier bytes",
                     file->path);
+  if (file->is_plain)
+    return LAT_FAIL(LAT_ERR_STATE, "\"%s\" has taken plain writes, so it takes no HDF5 calls",
+                    file->path);
   if (direction == LAT_TO_FILE) LAT_TRY(check_writable(file));
   file->format.in_use = true;
   return LAT_OK;
@@ -246,6 +249,7 @@ lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t o
 lat_status lat_file_end_access(lat_file *file, lat_status status, lat_file_direction direction,
                                int64_t offset, uint64_t bytes) {
   if (direction == LAT_FROM_FILE) return status;
+  file->is_plain |= status == LAT_OK && !file->format.in_use;
   if (status != LAT_OK)
     file->spoiled = true;
   else if (bytes && offset + (int64_t)bytes > file->size)

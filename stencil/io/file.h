@@ -23,6 +23,7 @@ struct lat_file {
   int64_t size, size_at_open;
   bool spoiled;            /* a write failed */
   bool wrote;              /* this rank did */
+  bool is_plain;           /* it has taken plain writes, so no format may be used */
   lat_temporary temporary; /* the boss's */
   lat_append append;       /* likewise, and in its place if the file to append to exists */
   lat_temporary companion; /* likewise: a second file, committed just before this one */

@@ -233,6 +233,10 @@ MPI_TEST_ONCE(file, misuse_of_hdf5_is_refused_on_every_rank, "2") {
   OK(lat_file_write_text(file, "/", "a", "c"));
   FAILS(lat_file_write_bytes(file, 0, "x", 1), LAT_ERR_STATE, "takes no plain writes");
   OK(lat_file_close(&file));
+  OK(lat_file_open(grid, "a.h5", LAT_FILE_UPDATE, &file));
+  OK(lat_file_write_bytes(file, lat_file_size(file) - 1, "x", 1));
+  FAILS(lat_file_write_text(file, "/", "a", "c"), LAT_ERR_STATE, "has taken plain writes");
+  FAILS(lat_file_commit(&file), LAT_ERR_IO, "left as it was");
   OK(lat_file_open(grid, "a.h5", LAT_FILE_APPEND, &file));
   FAILS(lat_file_write_text(file, "/", "a", "c"), LAT_ERR_STATE, "open for appending");
   OK(lat_file_close(&file));
