@@ -1,5 +1,5 @@
 /* The checking mode's step before a collective call, in which all ranks compare their arguments. */
-#include "lattice/collective/team.h"
+#include "lattice/collective/call_order.h"
 #include "lattice/context/context.h"
 #include "lattice/core/large_count.h"
 
@@ -14,7 +14,20 @@ static lat_status disagree(const lat_named_arguments *named, int index, const in
                   named->names[index], named->kind, least[0], ~least[1]);
 }
 
+/* Node barriers and unchecked non-blocking sums compare nothing. A rank in one of those must be
+ * found on the board, since MPI would wait for it for ever. */
+static lat_status check_in(lat_grid *grid) {
+  lat_team *team = &grid->collectives->everyone;
+  LAT_TRY(lat_enter_call(grid, &team->board, (lat_signature){.kind = LAT_CALL_COMPARISON}, LAT_OK));
+  return lat_node_check_in(team);
+}
+
 lat_status lat_compare_calls(lat_grid *grid, const lat_signature *call, lat_status checked) {
+  if (call->kind != LAT_CALL_AGREEMENT)
+    LAT_TRY(check_in(grid));
+  else if (!grid->collectives->calls.stopped)
+    check_in(grid); /* an agreement goes on after a mismatch, so that the grid can be destroyed */
+
   enum { KIND, COUNT, FAILED = COUNT + LAT_SIGNATURE_ARGUMENTS, LENGTH };
   lat_named_arguments named = lat_name_arguments(*call);
   int64_t least[LENGTH][2] = {[KIND] = {call->kind}, [FAILED] = {checked != LAT_OK}};

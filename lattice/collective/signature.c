@@ -12,6 +12,7 @@ enum { COUNT, TYPE, OP, AXIS, ROOT };
 
 static const lat_named_arguments kinds[LAT_CALL_KIND_COUNT] = {
     [LAT_CALL_AGREEMENT] = {.kind = "a create, a destroy or the like"},
+    [LAT_CALL_COMPARISON] = {.kind = "a call that first compares its arguments"},
     [LAT_CALL_BARRIER] = {.kind = "a barrier"},
     [LAT_CALL_NODE_BARRIER] = {.kind = "a node barrier"},
     [LAT_CALL_REDUCTION] = {"a reduction", .names = {REDUCES, [AXIS] = "axis"}},

@@ -7,7 +7,8 @@
 #include <latcomm/grid.h>
 
 typedef enum {
-  LAT_CALL_AGREEMENT, /* a create, a destroy or the like */
+  LAT_CALL_AGREEMENT,  /* a create, a destroy or the like */
+  LAT_CALL_COMPARISON, /* of the arguments of any call that follows */
   LAT_CALL_BARRIER,
   LAT_CALL_NODE_BARRIER,
   LAT_CALL_REDUCTION,
@@ -91,7 +92,9 @@ lat_named_arguments lat_name_arguments(lat_signature call);
 void lat_describe_call(lat_call_words words, char *text, size_t size);
 
 /** The checking mode's comparison, through MPI. Collective, and waits politely. Fails on all ranks
- *  if their calls differ, or if `checked`, a rank's own verdict on its arguments, is a failure. */
+ *  if their calls differ, or if `checked`, a rank's own verdict on its arguments, is a failure.
+ *  It stops the grid's collectives only if a rank of the node is in a call that compares nothing.
+ */
 lat_status lat_compare_calls(lat_grid *grid, const lat_signature *call, lat_status checked);
 
 /** Counts an agreement through MPI as a collective call, so that no rank waits for this one on a

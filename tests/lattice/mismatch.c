@@ -196,6 +196,22 @@ MPI_TEST_ONCE(mismatch, a_rank_that_destroys_the_grid_is_not_waited_for, "2") {
   OK(lat_grid_destroy(&grid));
 }
 
+MPI_TEST_ONCE(mismatch, ranks_that_compare_arguments_do_not_wait_for_one_that_does_not, "2 3") {
+  for (int turn = 0; turn < 6; turn++) {
+    lat_grid_desc desc = {1, .check = turn < 4 ? LAT_OFF : LAT_ON, .stall_seconds = 100};
+    lat_grid *grid = NULL;
+    OK(lat_grid_create(MPI_COMM_WORLD, &desc, &grid));
+    bool on_one_host = lat_grid_node_count(grid) == 1, only_destroys = turn % 2;
+    if (on_one_host && world_rank == 1)
+      FAILS(turn < 2 ? sum_without_blocking(grid, 3) : lat_node_barrier(grid), LAT_ERR_MISMATCH,
+            turn < 2 ? "a non-blocking reduction" : "a node barrier");
+    else if (on_one_host && !only_destroys)
+      FAILS(lat_barrier(grid), LAT_ERR_MISMATCH, "different collective calls");
+    if (on_one_host && !only_destroys) FAILS(lat_barrier(grid), LAT_ERR_MISMATCH, "have stopped");
+    OK(lat_grid_destroy(&grid));
+  }
+}
+
 MPI_TEST_ONCE(mismatch, an_open_file_can_still_be_closed, "2") {
   lat_grid *grid = used_grid(1);
   if (!grid) return;
