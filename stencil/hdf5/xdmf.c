@@ -73,9 +73,8 @@ static const char *number_type(lat_type type) {
 
 static lat_status put_values(const writer *out, const lat_shown *shown) {
   LAT_TRY(check_dataset_name(shown->path));
-  const char *kind = shown->components == 1   ? "Scalar"
-                     : shown->components == 3 ? "Vector"
-                                              : "Matrix";
+  /* Not "Matrix": ParaView's XDMF 2 reader would take a whole row of sites for one matrix. */
+  const char *kind = shown->components == 1 ? "Scalar" : "Vector";
   fputs("<Attribute Name=\"", out->text);
   put_escaped(out->text, shown->name);
   fprintf(out->text, "\" AttributeType=\"%s\" Center=\"Node\">\n", kind);

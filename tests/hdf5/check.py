@@ -42,12 +42,15 @@ def shown_in(path: str) -> Dict[str, Any]:
         axes = [numpy.array(str(item.text).split(), float) for item in grid.iterfind("Geometry/*")]
         lengths = [str(len(axis)) for axis in reversed(axes)]
         assert grid.findall("Topology")[0].attrib["Dimensions"].split() == lengths
-        for item in grid.iterfind("Attribute/DataItem"):
+        for attribute in grid.iterfind("Attribute"):
+            item, = attribute.iterfind("DataItem")
             file, name = str(item.text).split(":")
             shape = item.attrib["Dimensions"].split()
             values = h5py.File(file)[name][()].reshape([int(length) for length in shape])
             assert shape[:3] == lengths and int(item.attrib["Precision"]) == values.itemsize
             assert (item.attrib["NumberType"] == "Float") == (values.dtype.kind == "f")
+            # VTK's XDMF 2 reader puts the components of any other type at the wrong points.
+            assert attribute.attrib["AttributeType"] == ("Vector" if shape[3:] else "Scalar")
             times = [float(time.attrib["Value"]) for time in grid.iterfind("Time")]
             shown[name] = (times, axes, values)
     return shown
@@ -74,7 +77,7 @@ def tools_read_our_files() -> None:
         ("Spatial", 2), ("Spatial", 3)]
     shown = shown_in("ours & co.xdmf")
     assert {name: entry[0] for name, entry in shown.items()} == {
-        "/u": [], "/early/mirror": [0.5], "/late/faces": [10], "/late/" + ODD_NAME: [10]}
+        "/u": [], "/uv": [], "/early/mirror": [0.5], "/late/faces": [10], "/late/" + ODD_NAME: [10]}
     for name, (_, (x, y, z), values) in shown.items():
         i = (x - 1) / 0.5 + (0.5 if name == "/late/faces" else 0)
         expected = 100 * numpy.sqrt(z)[:, None, None] + 10 * ((y - 2) / 0.25)[:, None] + i

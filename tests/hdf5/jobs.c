@@ -69,6 +69,7 @@ MPI_TEST_ONCE(hdf5, writes, "") {
   store(real, "early/mirror",
         &(lat_file_part){{{5, 0, 2}, {0, 0, 1}, {-2}}, LAT_F32, LAT_BIG_ENDIAN});
   store(real, "u", NULL);
+  store((lat_field_desc){LAT_F64, .components = 2}, "uv", NULL);
   store((lat_field_desc){LAT_I32, .staggered = {true}}, "/late/faces", NULL);
   store((lat_field_desc){LAT_F64, .components = 3}, "late/a<\"&>", NULL);
   store((lat_field_desc){.type = LAT_COMPLEX_F64}, "complex", NULL);
