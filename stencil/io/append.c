@@ -1,90 +1,101 @@
 #include "stencil/io/append.h"
-#include "lattice/core/agree.h"
 
 #include <endian.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-#define MARK_NAME "user.latcomm.append.1" /* ends in the version of the mark */
-enum { DIGESTED_BYTES = 256 };
+/* A trailer starts at a multiple of this, so that small writes seldom move it. */
+enum { TRAILER_STEP = 64 << 10 };
 
-/* Little-endian. A file keeps its attributes when `cp` overwrites it, so a mark counts only while
- * the last bytes before `end` are the same. */
 typedef struct {
-  uint64_t end, digest;
-} mark;
+  char name[16];            /* ends in the version of the trailer */
+  uint64_t old_end, offset; /* little-endian */
+} trailer;
 
-static lat_status make_mark(int descriptor, const char *path, int64_t end, mark *made) {
-  char last[DIGESTED_BYTES];
-  size_t bytes = end < DIGESTED_BYTES ? (size_t)end : DIGESTED_BYTES;
-  LAT_TRY(lat_descriptor_move(descriptor, path, LAT_FROM_FILE, end - (int64_t)bytes, last, bytes));
-  *made = (mark){htole64((uint64_t)end), htole64((uint64_t)lat_digest(0, last, bytes))};
+static trailer make_trailer(int64_t old_end, int64_t offset) {
+  trailer made = {.old_end = htole64((uint64_t)old_end), .offset = htole64((uint64_t)offset)};
+  memcpy(made.name, "latcomm append 1", sizeof made.name);
+  return made;
+}
+
+static lat_status read_trailer(int descriptor, const char *path, int64_t whole, int64_t *size) {
+  trailer found;
+  int64_t offset = whole - (int64_t)sizeof found;
+  *size = whole;
+  if (offset <= 0 || offset % TRAILER_STEP) return LAT_OK;
+  LAT_TRY(
+      lat_descriptor_move(descriptor, path, LAT_FROM_FILE, offset, (char *)&found, sizeof found));
+  int64_t old_end = (int64_t)le64toh(found.old_end);
+  trailer expected = make_trailer(old_end, offset);
+  if (old_end >= 0 && old_end < offset && !memcmp(&found, &expected, sizeof found)) *size = old_end;
   return LAT_OK;
 }
 
-lat_status lat_committed_size(const char *name, const char *path, int64_t *size) {
-  mark found, expected;
-  *size = INT64_MAX;
-  if (getxattr(name, MARK_NAME, &found, sizeof found) != sizeof found) return LAT_OK;
-  int descriptor = -1;
-  int64_t whole = 0, end = (int64_t)le64toh(found.end);
-  lat_status status = lat_descriptor_open(name, path, false, &descriptor, &whole);
-  if (status == LAT_OK && end >= 0 && end <= whole) {
-    status = make_mark(descriptor, path, end, &expected);
-    if (status == LAT_OK && expected.digest == found.digest) *size = end;
+/* An appender that is at work may move its trailer or drop it. Either changes the file's size. */
+static lat_status find_sizes(int descriptor, const char *path, int64_t *whole, int64_t *committed) {
+  for (struct stat about;; *whole = about.st_size) {
+    lat_status status = read_trailer(descriptor, path, *whole, committed);
+    if (TEMP_FAILURE_RETRY(fstat(descriptor, &about)) != 0) return LAT_FAIL_ON_PATH("read", path);
+    if (about.st_size == *whole) return status;
   }
+}
+
+lat_status lat_committed_size(const char *name, const char *path, int64_t *size) {
+  int descriptor = -1;
+  int64_t whole = 0;
+  lat_status status = lat_descriptor_open(name, path, false, &descriptor, &whole);
+  if (status == LAT_OK) status = find_sizes(descriptor, path, &whole, size);
   if (descriptor >= 0) close(descriptor);
   return status;
 }
 
-static lat_status cut_back(const lat_append *append, const char *path) {
-  if (TEMP_FAILURE_RETRY(ftruncate(append->descriptor, append->old_end)) == 0) return LAT_OK;
+static lat_status cut(const lat_append *append, const char *path, int64_t end) {
+  if (TEMP_FAILURE_RETRY(ftruncate(append->descriptor, end)) == 0) return LAT_OK;
   return LAT_FAIL_ON_PATH("drop the uncommitted end of", path);
 }
 
-static lat_status remove_mark(const lat_append *append, const char *path) {
-  if (fremovexattr(append->descriptor, MARK_NAME) == 0 || errno == ENODATA || errno == ENOTSUP)
-    return LAT_OK;
-  return LAT_FAIL_ON_PATH("write", path);
-}
-
 lat_status lat_append_hold(lat_append *append, const char *name, const char *path) {
-  lat_status status = lat_descriptor_open(name, path, true, &append->descriptor, &append->old_end);
+  int64_t whole = 0;
+  lat_status status = lat_descriptor_open(name, path, true, &append->descriptor, &whole);
   append->held = append->descriptor >= 0;
   LAT_TRY(status);
   /* A second appender would overwrite or cut off what the first commits. Lustre may be mounted
    * without locks, so no other failure counts. */
   if (flock(append->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return LAT_FAIL(LAT_ERR_IO, "cannot append to \"%s\": another writer has it locked", path);
-  struct stat about; /* the last holder may have added to it since it was opened */
-  if (fstat(append->descriptor, &about) != 0) return LAT_FAIL_ON_PATH("write", path);
-  LAT_TRY(lat_committed_size(name, path, &append->old_end));
-  if (append->old_end < about.st_size)
-    LAT_TRY(cut_back(append, path));
-  else
-    append->old_end = about.st_size;
-
-  mark made;
-  LAT_TRY(make_mark(append->descriptor, path, append->old_end, &made));
-  if (fsetxattr(append->descriptor, MARK_NAME, &made, sizeof made, 0) != 0 && errno != ENOTSUP)
-    return LAT_FAIL_ON_PATH("write", path);
-  append->marked = true;
-  return LAT_OK;
+  LAT_TRY(find_sizes(append->descriptor, path, &whole, &append->old_end));
+  return append->old_end < whole ? cut(append, path, append->old_end) : LAT_OK;
 }
 
-lat_status lat_append_commit(lat_append *append, const char *path) {
-  LAT_TRY(remove_mark(append, path));
-  LAT_TRY(lat_descriptor_flush(append->descriptor, path)); /* or a power cut could bring it back */
-  append->marked = false;
+static lat_status write_trailer(const lat_append *append, const char *path, int64_t offset,
+                                trailer written) {
+  return lat_descriptor_move(append->descriptor, path, LAT_TO_FILE, offset, (char *)&written,
+                             sizeof written);
+}
+
+lat_status lat_append_make_room(lat_append *append, const char *path, int64_t end) {
+  int64_t old_offset = append->trailer_offset;
+  if (!append->held || end <= old_offset) return LAT_OK;
+  if (end > INT64_MAX - 2 * (int64_t)TRAILER_STEP)
+    return LAT_FAIL(LAT_ERR_LIMIT, "the data would end too near 2^63 bytes into \"%s\"", path);
+  int64_t offset = append->trailer_offset = (end + TRAILER_STEP - 1) / TRAILER_STEP * TRAILER_STEP;
+  LAT_TRY(write_trailer(append, path, offset, make_trailer(append->old_end, offset)));
+  LAT_TRY(lat_descriptor_flush(append->descriptor, path)); /* or a crash could leave only data */
+  return old_offset ? write_trailer(append, path, old_offset, (trailer){0}) : LAT_OK;
+}
+
+lat_status lat_append_commit(lat_append *append, const char *path, int64_t end) {
+  if (!append->trailer_offset) return LAT_OK;
+  LAT_TRY(cut(append, path, end));
+  LAT_TRY(lat_descriptor_flush(append->descriptor, path)); /* or a crash could undo the cut */
+  append->trailer_offset = 0;
   return LAT_OK;
 }
 
 lat_status lat_append_release(lat_append *append, const char *path) {
   if (!append->held) return LAT_OK;
-  lat_status status = append->marked ? cut_back(append, path) : LAT_OK;
-  if (append->marked && status == LAT_OK) status = remove_mark(append, path);
+  lat_status status = append->trailer_offset ? cut(append, path, append->old_end) : LAT_OK;
   flock(append->descriptor, LOCK_UN); /* a forked child would keep the lock past the close */
   close(append->descriptor);
   append->held = false;

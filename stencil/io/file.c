@@ -162,7 +162,7 @@ static lat_status close_together(lat_file **file, lat_status status) {
 
 /* The file itself goes last, so that a failure leaves it as it was. */
 static lat_status publish(lat_file *file) {
-  if (file->append.held) return lat_append_commit(&file->append, file->path);
+  if (file->append.held) return lat_append_commit(&file->append, file->path, file->size);
   if (file->companion.name[0]) LAT_TRY(lat_temporary_publish(&file->companion, true));
   return lat_temporary_publish(&file->temporary, file->mode != LAT_FILE_APPEND);
 }
@@ -187,6 +187,16 @@ lat_status lat_file_close(lat_file **file) {
 
 int64_t lat_file_size(const lat_file *file) { return file->size; }
 
+/* Collective. */
+static lat_status begin_append(lat_file *file, int64_t offset, int64_t bytes) {
+  LAT_REQUIRE(offset >= file->size_at_open,
+              "offset is %" PRId64 ", but \"%s\" is open for appending from byte %" PRId64, offset,
+              file->path, file->size_at_open);
+  if (!bytes) return LAT_OK;
+  return lat_grid_agree(file->grid, lat_append_make_room(&file->append, file->path, offset + bytes),
+                        NULL);
+}
+
 lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_arguments *arguments,
                                  lat_file_direction direction, int64_t offset, uint64_t bytes) {
   bool of_field = arguments->count > 0;
@@ -198,12 +208,9 @@ lat_status lat_file_begin_access(lat_file *file, lat_status status, lat_argument
   LAT_REQUIRE(offset >= 0, "offset is %" PRId64 ", but must not be negative", offset);
   if (bytes > (uint64_t)(INT64_MAX - offset))
     return LAT_FAIL(LAT_ERR_LIMIT, "the data would end past 2^63 bytes into \"%s\"", file->path);
-  if (direction == LAT_TO_FILE) {
-    LAT_REQUIRE(file->mode != LAT_FILE_APPEND || offset >= file->size_at_open,
-                "offset is %" PRId64 ", but \"%s\" is open for appending from byte %" PRId64,
-                offset, file->path, file->size_at_open);
-    return check_writable(file);
-  }
+  if (direction == LAT_TO_FILE)
+    return file->mode == LAT_FILE_APPEND ? begin_append(file, offset, (int64_t)bytes)
+                                         : check_writable(file);
   if (offset + (int64_t)bytes <= file->size) return LAT_OK;
   return LAT_FAIL(LAT_ERR_IO,
                   "\"%s\" is too short: it has %" PRId64 " bytes, but %" PRId64 " are needed",

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 enum { OFFSET = 13 };
@@ -219,11 +218,9 @@ MPI_TEST_ONCE(file, appending_keeps_the_earlier_bytes, "3") {
   OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
   OK(lat_file_write_bytes(file, 3, "d", 1));
   FAILS(lat_file_open(grid, "log", LAT_FILE_APPEND, &second), LAT_ERR_IO, "locked");
-  expect_text("log", "abcd"); /* as a kill would leave it */
-  bool has_attributes = setxattr(".", "user.test", "", 0, 0) == 0;
   for (lat_file_mode mode = LAT_FILE_READ; mode <= LAT_FILE_UPDATE; mode += LAT_FILE_UPDATE) {
     OK(lat_file_open(grid, "log", mode, &second));
-    cr_assert_eq(lat_file_size(second), has_attributes ? 3 : 4);
+    cr_assert_eq(lat_file_size(second), 3);
     OK(lat_file_close(&second));
   }
   OK(lat_file_close(&file));
@@ -234,6 +231,30 @@ MPI_TEST_ONCE(file, appending_keeps_the_earlier_bytes, "3") {
   FAILS(lat_file_write_bytes(file, 2, "xy", 2), LAT_ERR_ARGUMENT, "appending from byte 3");
   FAILS(lat_file_commit(&file), LAT_ERR_IO, "left as it was");
   expect_text("log", "abc");
+  OK(lat_grid_destroy(&grid));
+  remove_folder();
+}
+
+MPI_TEST_ONCE(file, appending_leaves_zeros_in_its_gaps, "2") {
+  enum { GAP = 100000, WRITES = 4, BYTES = GAP * WRITES + 1 };
+  static char found[BYTES];
+  enter_new_folder();
+  lat_grid *grid = ring_grid();
+  lat_file *file = NULL, *reader = NULL;
+  save_text(grid, "log", "x");
+  OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
+  for (int64_t i = 1; i <= WRITES; i++) {
+    OK(lat_file_write_bytes(file, i * GAP, "x", 1));
+    OK(lat_file_open(grid, "log", LAT_FILE_READ, &reader));
+    cr_assert_eq(lat_file_size(reader), 1);
+    OK(lat_file_close(&reader));
+  }
+  OK(lat_file_commit(&file));
+  OK(lat_file_open(grid, "log", LAT_FILE_READ, &reader));
+  cr_assert_eq(lat_file_size(reader), BYTES);
+  OK(lat_file_read_bytes(reader, 0, found, BYTES));
+  for (int i = 0; i < BYTES; i++) CHECK(found[i] == (i % GAP ? 0 : 'x'), "byte %d", i);
+  OK(lat_file_close(&reader));
   OK(lat_grid_destroy(&grid));
   remove_folder();
 }
