@@ -38,11 +38,12 @@ typedef enum {
 
 enum { LAT_TUNED_CLASSES = 28 }; /* powers of two; the last takes all that are larger */
 
-/** A small diverted send goes from a copy. MPI need not finish it before its receive is posted,
- *  which a deferred one is not; the send then ends, and leaves its request with the copy. */
+/** A diverted send that does not demand its receive goes from a copy. MPI need not finish that
+ *  while the receive is deferred; the send then ends, and leaves its request with the copy. */
 typedef struct lat_send_copy {
   struct lat_send_copy *next;
   MPI_Request mpi;
+  lat_guard *guard;
   char data[];
 } lat_send_copy;
 

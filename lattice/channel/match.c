@@ -16,7 +16,7 @@ bool lat_defer_match(lat_operation *receive) {
   receive->table->deferred[index] = receive;
   lat_signal_set(&shared->deferred_tags[index], (uint64_t)receive->tag + 1);
   lat_fence();
-  return !lat_signal_get(&shared->synchronous_sends);
+  return !lat_signal_get(&shared->demands);
 }
 
 bool lat_finds_receive_deferred(const lat_operation *send) {
@@ -25,18 +25,21 @@ bool lat_finds_receive_deferred(const lat_operation *send) {
          (uint64_t)send->tag + 1;
 }
 
-bool lat_begin_synchronous_send(lat_operation *send) {
-  lat_shared_table *shared = send->table->shared;
-  if (lat_signal_get(&send->cell->claim) >> DIVERTED_SHIFT <= MOST_QUEUED_FOR_A_CELL) return false;
-  lat_signal_fetch_add(&shared->synchronous_sends, 1);
-  lat_fence();
-  if (!lat_finds_receive_deferred(send)) return true;
-  lat_end_synchronous_send(send);
-  return false;
+bool lat_finds_long_queue(const lat_operation *send) {
+  return lat_signal_get(&send->cell->claim) >> DIVERTED_SHIFT > MOST_QUEUED_FOR_A_CELL;
 }
 
-void lat_end_synchronous_send(lat_operation *send) {
-  lat_signal_fetch_add(&send->table->shared->synchronous_sends, UINT64_MAX);
+bool lat_demand_receive(lat_operation *send) {
+  lat_signal_fetch_add(&send->table->shared->demands, 1);
+  lat_fence();
+  send->demands = true;
+  if (lat_finds_receive_deferred(send)) lat_end_demand(send);
+  return send->demands;
+}
+
+void lat_end_demand(lat_operation *send) {
+  if (send->demands) lat_signal_fetch_add(&send->table->shared->demands, UINT64_MAX);
+  send->demands = false;
 }
 
 void lat_end_diversion(lat_cell *cell) { lat_signal_fetch_add(&cell->claim, -2 * ONE_DIVERTED); }

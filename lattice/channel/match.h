@@ -32,11 +32,11 @@ struct lat_cell {
   };
 };
 
-/** A small receive puts off looking for its cell, since its sender can finish without it. Only a
- *  synchronous send could not, so each end tells the other before it does either. */
+/** A small receive defers looking for its cell, since its sender can finish without it. A send that
+ *  waits in MPI could not, and demands its receive. Each end tells the other before either. */
 typedef struct {
   lat_cell cells[LAT_CELLS];
-  _Alignas(LAT_LINE_PAIR) lat_signal synchronous_sends;        /* in flight */
+  _Alignas(LAT_LINE_PAIR) lat_signal demands;                  /* of sends in flight */
   _Alignas(LAT_LINE_PAIR) lat_signal deferred_tags[LAT_CELLS]; /* each plus one; or 0 */
 } lat_shared_table;
 
@@ -85,13 +85,17 @@ static inline int lat_tag_of_cell(const lat_operation *operation) {
 /** For a small receive. False if it has to be matched now. */
 bool lat_defer_match(lat_operation *receive);
 
-/** For a diverted send: whether its receive may have begun without being posted to MPI. */
+/** Whether a small receive has put off the send's cell. It is this send's if that came first; if
+ *  it was diverted, it may be an earlier one's. */
 bool lat_finds_receive_deferred(const lat_operation *send);
 
-/** For a diverted send: whether it must wait for its receive, since MPI would queue short messages
- *  without bound. If so, call lat_end_synchronous_send once it has. */
-bool lat_begin_synchronous_send(lat_operation *send);
-void lat_end_synchronous_send(lat_operation *send);
+/** For a diverted send: whether it should be synchronous, since MPI queues short messages without
+ *  bound. */
+bool lat_finds_long_queue(const lat_operation *send);
+
+/** Keeps receives from being deferred until lat_end_demand. False if it finds one that is. */
+bool lat_demand_receive(lat_operation *send);
+void lat_end_demand(lat_operation *send);
 
 /** By its receiver, once a diverted message is in. */
 void lat_end_diversion(lat_cell *cell);

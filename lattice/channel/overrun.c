@@ -84,4 +84,6 @@ lat_status lat_guard_take(lat_guards *guards, const void *data, size_t bytes, la
   return LAT_OK;
 }
 
-void lat_guard_release(lat_guard *guard) { guard->sends--; }
+void lat_guard_release(lat_guard *guard) {
+  if (guard) guard->sends--;
+}

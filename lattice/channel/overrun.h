@@ -31,7 +31,7 @@ static inline bool lat_needs_guard(const lat_grid *grid, size_t bytes, int dest)
 /** Gives a datatype of which one element sends the buffer. Release `*guard` once that is done. */
 lat_status lat_guard_take(lat_guards *guards, const void *data, size_t bytes, lat_guard **guard,
                           MPI_Datatype *type);
-void lat_guard_release(lat_guard *guard);
+void lat_guard_release(lat_guard *guard); /* may be NULL */
 
 /** MPI_Isend, or if `synchronous` MPI_Issend. After success, release `*guard` if this has set it.
  */

@@ -22,6 +22,12 @@ static void send_in_place(lat_operation *send, lat_ref source, size_t bytes) {
   if (!source) lat_send_by_mpi(send, bytes, true);
 }
 
+/* The receiver will find the size, and no payload. */
+static void end_as_too_long(lat_operation *send) {
+  lat_set_state(&send->message, LAT_DELIVERED);
+  send->stage = LAT_DONE;
+}
+
 static void send_first(lat_operation *send) {
   lat_cell *cell = send->cell;
   size_t bytes = cell->bytes = send->buffer.capacity;
@@ -30,8 +36,10 @@ static void send_first(lat_operation *send) {
   if (slot && !is_inline) lat_set_state(&send->message, LAT_FILLING);
   if (slot)
     send_eagerly(send, slot);
-  else
+  else if (send->ref || bytes <= LAT_INLINE_BYTES || lat_demand_receive(send))
     send_in_place(send, send->ref, bytes);
+  else
+    end_as_too_long(send);
 }
 
 static void send_second(lat_operation *send) {
@@ -42,8 +50,7 @@ static void send_second(lat_operation *send) {
     send->cell_tag = lat_tag_of_cell(send);
     send_in_place(send, fits ? send->ref : 0, fits ? bytes : 0);
   } else if (!fits) {
-    lat_set_state(&send->message, LAT_DELIVERED);
-    send->stage = LAT_DONE;
+    end_as_too_long(send);
   } else if (bytes <= LAT_INLINE_BYTES) {
     send_eagerly(send, cell->data);
   } else if (cell->destination == LAT_TO_SLOT) {
@@ -55,16 +62,20 @@ static void send_second(lat_operation *send) {
   }
 }
 
+static void send_diverted(lat_operation *send) {
+  bool queues = lat_finds_long_queue(send);
+  if (queues || send->buffer.capacity > LAT_INLINE_BYTES)
+    send->synchronous = lat_demand_receive(send) && queues;
+  lat_send_by_mpi(send, send->buffer.capacity, false);
+}
+
 static void match(lat_operation *send, bool diverts) {
   lat_arrival arrival = lat_match(send, true, diverts);
   send->buffer.sent_bytes = &send->cell->bytes;
   switch (arrival) {
   case LAT_FIRST: send_first(send); break;
   case LAT_SECOND: send_second(send); break;
-  case LAT_DIVERTED:
-    send->synchronous = lat_begin_synchronous_send(send);
-    lat_send_by_mpi(send, send->buffer.capacity, false);
-    break;
+  case LAT_DIVERTED: send_diverted(send); break;
   case LAT_NOT_YET: send->stage = LAT_UNMATCHED;
   }
 }
@@ -72,7 +83,7 @@ static void match(lat_operation *send, bool diverts) {
 void lat_start_send(lat_operation *send) {
   send->stage = LAT_DONE;
   send->status = LAT_OK;
-  send->diverted = send->synchronous = false;
+  send->diverted = send->demands = send->synchronous = false;
   send->cell_tag = 0;
   send->tuner = NULL;
   send->message.deadline = 0;
@@ -101,6 +112,10 @@ static bool withdraw_offer(lat_operation *send) {
   if (send->cell_tag) {
     if (!lat_claim(message, LAT_OFFERED, LAT_IN_MPI)) return false;
     lat_send_by_mpi(send, send->buffer.capacity, true);
+    return true;
+  }
+  if (lat_finds_receive_deferred(send) && lat_claim(message, LAT_OFFERED, LAT_FILLING)) {
+    end_as_too_long(send);
     return true;
   }
   lat_ref ref = 0;
@@ -134,6 +149,6 @@ void lat_advance_send(lat_operation *send) {
   default:
     if (!lat_test_mpi_send(send)) break;
     send->stage = LAT_DONE;
-    if (send->synchronous) lat_end_synchronous_send(send);
+    lat_end_demand(send);
   }
 }

@@ -46,7 +46,7 @@ typedef struct lat_operation {
   lat_cell *cell;
   bool packs;     /* if it comes first, and finds a slot */
   bool mpi_packs; /* should MPI carry it: by a datatype with gaps */
-  bool diverted, synchronous;
+  bool diverted, demands, synchronous;
   int cell_tag; /* 0 unless the receive came first, and was posted to MPI under its cell's tag */
   lat_message message;
   MPI_Request mpi;

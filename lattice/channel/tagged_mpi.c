@@ -16,7 +16,8 @@ static lat_status post_copy(lat_operation *send, size_t bytes) {
   lat_send_copy *copy = send->scratch = malloc(sizeof *copy + bytes);
   if (!copy) return LAT_OUT_OF_MEMORY("a message");
   lat_pack(&send->buffer.payload, copy->data);
-  return lat_isend_bytes(copy->data, bytes, send->peer, tag_of(send), comm_of(send), &send->mpi);
+  return lat_isend_guarded(send->buffer.grid, copy->data, bytes, send->peer, tag_of(send),
+                           comm_of(send), false, &send->guard, &send->mpi);
 }
 
 /* What MPI reads or writes as plain bytes; NULL if the buffer needs its datatype. */
@@ -35,7 +36,7 @@ static bool is_packed_here(const lat_operation *operation) {
 static lat_status post_send(lat_operation *send, size_t bytes, bool fits) {
   lat_buffer *buffer = &send->buffer;
   bool synchronous = send->synchronous;
-  if (send->diverted && !synchronous && bytes <= LAT_INLINE_BYTES) return post_copy(send, bytes);
+  if (send->diverted && !send->demands) return post_copy(send, bytes);
   char *data = contiguous_data(send);
   if (is_packed_here(send)) lat_buffer_gather(buffer, data);
   if (data || !bytes)
@@ -65,6 +66,7 @@ void lat_free_sent_copies(lat_endpoints *all, lat_status *status) {
   for (lat_send_copy **link = &all->left_to_mpi, *copy; (copy = *link);)
     if (lat_mpi_is_done(&copy->mpi, status)) {
       *link = copy->next;
+      lat_guard_release(copy->guard);
       free(copy);
     } else {
       link = &copy->next;
@@ -77,6 +79,7 @@ static bool leave_to_mpi(lat_operation *send) {
   if (!copy || !lat_finds_receive_deferred(send)) return false;
   lat_free_sent_copies(all, &send->status);
   copy->mpi = send->mpi;
+  copy->guard = send->guard;
   copy->next = all->left_to_mpi;
   all->left_to_mpi = copy;
   return true;
@@ -84,7 +87,7 @@ static bool leave_to_mpi(lat_operation *send) {
 
 bool lat_test_mpi_send(lat_operation *send) {
   if (!lat_mpi_is_done(&send->mpi, &send->status)) return leave_to_mpi(send);
-  if (send->guard) lat_guard_release(send->guard);
+  lat_guard_release(send->guard);
   free(send->scratch);
   return true;
 }

@@ -46,7 +46,7 @@ static void trace(const lat_request *request, lat_trace_event event, int peer, i
 
 static void conclude_send(lat_request *request, int code, const MPI_Status *status) {
   (void)status;
-  if (((message *)request)->guard) lat_guard_release(((message *)request)->guard);
+  lat_guard_release(((message *)request)->guard);
   request->status = lat_mpi_status(code, "a send");
   trace(request, LAT_TRACE_SENT, request->awaited, request->awaited_tag, 0);
 }

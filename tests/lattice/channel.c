@@ -305,6 +305,33 @@ MPI_TEST(channel, a_message_past_a_slot_arrives_whoever_copies_it, "2") {
   }
 }
 
+MPI_TEST(channel, a_send_that_is_far_too_long_ends_while_its_receiver_is_in_mpi, "2") {
+  enum { SMALL = 64 };
+  ring r = open_ring();
+  for (int turn = 0; turn < 16; turn++) {
+    bool receiver_first = turn & 1, diverted = turn & 2;
+    lat_channel_desc desc = {.tag = turn, .bytes = SMALL}, other = {.tag = turn + LAT_CELLS};
+    if (world_rank == 0) desc.bytes = turn & 4 ? 3 * MIB : 5000;
+    lat_channel *channel =
+        world_rank ? receiver(&r, r.recv[0], desc) : sender(&r, r.send[turn >> 3], desc);
+    lat_channel *blocker = world_rank ? receiver(&r, NULL, other) : sender(&r, NULL, other);
+    fill_pattern(r.recv[0] + SMALL, 3 * MIB, turn);
+    if (world_rank == 0 && diverted) OK(lat_channel_start(blocker)); /* it takes the same cell */
+    for (int step = 0; step < 2; step++) {
+      if (world_rank == (step ^ receiver_first)) OK(lat_channel_start(channel));
+      MPI_Barrier(MPI_COMM_WORLD);
+    }
+    if (world_rank == 0) OK(lat_channel_wait(channel, NULL));
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank == 1) FAILS(lat_channel_wait(channel, NULL), LAT_ERR_MISMATCH, " sent ");
+    CHECK(has_pattern(r.recv[0] + SMALL, 3 * MIB, turn), "overrun in turn %d", turn);
+    if (world_rank == 1 && diverted) OK(lat_channel_start(blocker));
+    wait_and_free(&blocker);
+    OK(lat_channel_free(&channel));
+  }
+  close_ring(&r);
+}
+
 MPI_TEST_ONCE(channel, a_small_diverted_send_ends_even_if_mpi_buffers_nothing, "2") {
   ring r = open_ring();
   mpi_buffers_nothing = true;
