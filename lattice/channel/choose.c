@@ -16,7 +16,7 @@ static bool keeps_usual(lat_operation *operation, lat_tuned_choice choice) {
 void lat_choose_packer(lat_operation *operation) {
   const lat_buffer *buffer = &operation->buffer;
   operation->mpi_packs = lat_buffer_has_short_blocks(buffer)
-                             ? keeps_usual(operation, LAT_STRIDED_BY_MPI)
+                             ? !keeps_usual(operation, LAT_STRIDED_BY_MPI)
                              : !lat_buffer_is_contiguous(buffer);
 }
 

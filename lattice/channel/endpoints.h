@@ -32,7 +32,7 @@ typedef enum {
   LAT_SHARED_SLOT,    /* one copy, or through a slot */
   LAT_SHARED_COPIER,  /* the sender pushes, or the receiver pulls */
   LAT_MPI_COPIES,     /* MPI makes one copy, or two */
-  LAT_STRIDED_BY_MPI, /* MPI packs, or this rank does */
+  LAT_STRIDED_BY_MPI, /* this rank packs, or MPI does */
   LAT_TUNED_CHOICES
 } lat_tuned_choice;
 
