@@ -13,11 +13,13 @@ static bool keeps_usual(lat_operation *operation, lat_tuned_choice choice) {
   return tuner->keeps_usual;
 }
 
+/* Short blocks are usually packed here. Not for ob1, which the guard would make pack them again. */
 void lat_choose_packer(lat_operation *operation) {
   const lat_buffer *buffer = &operation->buffer;
-  operation->mpi_packs = lat_buffer_has_short_blocks(buffer)
-                             ? !keeps_usual(operation, LAT_STRIDED_BY_MPI)
-                             : !lat_buffer_is_contiguous(buffer);
+  operation->mpi_packs =
+      lat_buffer_has_short_blocks(buffer)
+          ? keeps_usual(operation, LAT_STRIDED_BY_MPI) == buffer->grid->guards->is_ob1
+          : !lat_buffer_is_contiguous(buffer);
 }
 
 /* No slot is so large, but the one copy may be made by either end, and ob1 makes two in small
