@@ -1,6 +1,7 @@
 /* Refusals, element types and communicators. */
 #include "glue.h"
 
+#include <float.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -53,6 +54,11 @@ lat_type lat_fortran_type(const CFI_cdesc_t *array) {
   case CFI_type_float_Complex: return LAT_COMPLEX_F32;
   case CFI_type_int32_t: return LAT_I32;
   case CFI_type_int64_t: return LAT_I64;
+#if defined(CFI_type_extended_double) && LDBL_MANT_DIG == 64 /* flang goes by the format */
+  case CFI_type_extended_double: return LAT_LONG_DOUBLE;
+#elif defined(CFI_type_extended_double) && LDBL_MANT_DIG == 113
+  case CFI_type_float128: return LAT_LONG_DOUBLE;
+#endif
   default: break;
   }
   if (array->type == CFI_type_long_double) return LAT_LONG_DOUBLE; /* may equal another code */
