@@ -71,6 +71,8 @@ MPI_TEST_ONCE(crowd, a_grid_backs_only_what_its_calls_use, "8") {
 MPI_TEST_ONCE(crowd, memory_and_steps_do_not_grow_with_the_node, "64") {
   lat_grid *half = ring_with_nodes_of(32), *whole = ring_with_nodes_of(64);
   cr_assert_eq(whole->collectives->everyone.board.size, 64);
+  OK(lat_sum_one(half, &(double){1})); /* until they are used, they back nothing */
+  OK(lat_sum_one(whole, &(double){1}));
   size_t sums_on_one_node =
       LAT_NONBLOCKING_BOARDS * lat_board_region_size(lat_nonblocking_bytes(64));
   cr_assert_gt(own_shared_bytes(half), 0);
