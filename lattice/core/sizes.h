@@ -3,6 +3,7 @@
 #define LAT_SIZES_H
 
 #include "lattice/core/error.h"
+#include "shm/memory/align.h"
 
 /** `count * size`, or LAT_ERR_LIMIT naming `what` if that is more than memory can hold. */
 static inline lat_status lat_multiply_sizes(size_t count, size_t size, const char *what,

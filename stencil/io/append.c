@@ -1,4 +1,5 @@
 #include "stencil/io/append.h"
+#include "lattice/core/sizes.h"
 
 #include <endian.h>
 #include <sys/file.h>
@@ -79,7 +80,7 @@ lat_status lat_append_make_room(lat_append *append, const char *path, int64_t en
   if (!append->held || end <= old_offset) return LAT_OK;
   if (end > INT64_MAX - 2 * (int64_t)TRAILER_STEP)
     return LAT_FAIL(LAT_ERR_LIMIT, "the data would end too near 2^63 bytes into \"%s\"", path);
-  int64_t offset = append->trailer_offset = (end + TRAILER_STEP - 1) / TRAILER_STEP * TRAILER_STEP;
+  int64_t offset = append->trailer_offset = (int64_t)lat_round_up((size_t)end, TRAILER_STEP);
   LAT_TRY(write_trailer(append, path, offset, make_trailer(append->old_end, offset)));
   LAT_TRY(lat_descriptor_flush(append->descriptor, path)); /* or a crash could leave only data */
   return old_offset ? write_trailer(append, path, old_offset, (trailer){0}) : LAT_OK;
