@@ -186,7 +186,6 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   if (checked == LAT_OK) checked = lat_request_new(grid, advance, request);
   if (checked == LAT_OK) checked = prepare((pending_sum *)*request, values, count, type);
   lat_status status = lat_enter_call(grid, grid->collectives->pending_sums.boards, call, checked);
-  if (checked != LAT_OK) status = checked;
   if (status == LAT_OK) status = begin((pending_sum *)*request, type, op);
   if (status == LAT_OK || !request || !*request) return status;
   give_copy((pending_sum *)*request);
