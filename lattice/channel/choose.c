@@ -38,7 +38,8 @@ void lat_choose_protocol(lat_operation *operation, bool sends) {
   const lat_grid *grid = operation->buffer.grid;
   size_t bytes = operation->buffer.capacity;
   bool may_share = bytes > LAT_INLINE_BYTES && lat_may_use(grid, LAT_RENDEZVOUS);
-  bool is_strided = operation->mpi_packs = !lat_buffer_is_contiguous(&operation->buffer);
+  bool is_strided = !lat_buffer_is_contiguous(&operation->buffer);
+  operation->mpi_packs = is_strided;
   operation->ref = may_share ? lat_buffer_ref(&operation->buffer) : 0;
   operation->packs = bytes <= LAT_MOST_SLOT_BYTES && lat_may_use(grid, LAT_EAGER);
   if (bytes > LAT_MOST_SLOT_BYTES) choose_without_slot(operation, sends);

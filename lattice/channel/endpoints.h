@@ -19,7 +19,7 @@ typedef struct {
 } lat_queue;
 
 /** For one choice of the sends and receives of one size class. Those that start with no wait
- * between them make up a round. */
+ *  between them make up a round. */
 struct lat_size_class_tuner {
   lat_autotuner autotuner;
   bool in_round, keeps_usual;
@@ -32,7 +32,7 @@ typedef enum {
   LAT_SHARED_SLOT,    /* one copy, or through a slot */
   LAT_SHARED_COPIER,  /* the sender pushes, or the receiver pulls */
   LAT_MPI_COPIES,     /* MPI makes one copy, or two */
-  LAT_STRIDED_BY_MPI, /* this rank packs, or MPI does */
+  LAT_STRIDED_BY_MPI, /* this rank packs, or MPI does; the reverse for ob1 */
   LAT_TUNED_CHOICES
 } lat_tuned_choice;
 
