@@ -20,8 +20,11 @@ void lat_guards_open(lat_guards *guards, MPI_Comm comm, int rank) {
 #ifdef OPEN_MPI
   enum { BYTES = 8192 }; /* past the size that ob1 sends to itself eagerly */
   char sent[BYTES] = {[BYTES - 1] = 1}, received[BYTES] = {0};
-  int code = MPI_Sendrecv(sent, BYTES, MPI_BYTE, rank, 0, received, BYTES / 2, MPI_BYTE, rank, 0,
-                          comm, MPI_STATUS_IGNORE);
+  /* Not MPI_Sendrecv: once that has been truncated, Open MPI never frees the communicator. */
+  MPI_Request send = MPI_REQUEST_NULL;
+  int code = MPI_Isend(sent, BYTES, MPI_BYTE, rank, 0, comm, &send);
+  if (!code) code = MPI_Recv(received, BYTES / 2, MPI_BYTE, rank, 0, comm, MPI_STATUS_IGNORE);
+  MPI_Wait(&send, MPI_STATUS_IGNORE);
   guards->is_ob1 = received[BYTES - 1] || !lat_error_is(code, MPI_ERR_TRUNCATE);
 #else
   (void)comm, (void)rank;

@@ -5,12 +5,9 @@
 #include "lattice/core/large_count.h"
 #include "lattice/memory/views.h"
 #include "shm/memory/align.h"
-#include "shm/memory/pages.h"
-#include "shm/memory/placement.h"
 
 #include <latcomm/memory.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
   lat_ref ref;
@@ -25,22 +22,12 @@ struct lat_allocation {
   part parts[]; /* by node rank */
 };
 
-void *lat_private_alloc(size_t bytes) {
-  void *memory = NULL;
-  if (posix_memalign(&memory, LAT_LINE_PAIR, bytes ? bytes : 1)) return NULL;
-  lat_pages_ask_for_huge(memory, bytes);
-  /* The first touch places a small block, whose pages malloc also uses for others. */
-  if (bytes < LAT_HUGE_PAGE) return memset(memory, 0, bytes);
-  lat_pages_place(memory, bytes);
-  memset(memory, 0, bytes);
-  lat_pages_clear_policy(memory, bytes); /* malloc may hand the range to the program later */
-  return memory;
-}
+#define LONGEST_PERIOD ((size_t)128 << 10)
 
 /* A power of two, up to the span of a large second-level cache's sets; at most 1/16 of the array.
  */
 static size_t stagger_period(size_t bytes) {
-  size_t period = (size_t)128 << 10;
+  size_t period = LONGEST_PERIOD;
   while (period > LAT_LINE_PAIR && period > bytes / 16) period /= 2;
   return period;
 }
@@ -48,9 +35,10 @@ static size_t stagger_period(size_t bytes) {
 size_t lat_stagger_room(size_t bytes) { return stagger_period(bytes) - LAT_LINE_PAIR; }
 
 /* The step is the golden section of the longest period, which keeps any few starts far apart. It is
- * odd, so they differ within a small page too. */
+ * an odd number of line pairs, so they differ within a small page too. */
 char *lat_stagger(const lat_grid *grid, void *storage, size_t bytes) {
-  uintptr_t wanted = (uintptr_t)grid->objects_made * 633 * LAT_LINE_PAIR;
+  size_t step = (LONGEST_PERIOD * 618 / 1000 / LAT_LINE_PAIR | 1) * LAT_LINE_PAIR;
+  uintptr_t wanted = (uintptr_t)grid->objects_made * step;
   return (char *)storage + (wanted - (uintptr_t)storage) % stagger_period(bytes);
 }
 
@@ -71,7 +59,7 @@ void lat_storage_free(lat_grid *grid, void *memory) {
   if (lat_arena_ref(&grid->arena, memory, 1))
     lat_arena_free(&grid->arena, memory);
   else
-    free(memory);
+    lat_private_free(memory);
 }
 
 static lat_status start_allocation(const lat_grid *grid, size_t bytes, void **memory,

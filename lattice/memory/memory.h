@@ -2,6 +2,8 @@
 #ifndef LAT_MEMORY_H
 #define LAT_MEMORY_H
 
+#include "shm/memory/private.h"
+
 #include <latcomm/grid.h>
 
 /** Collective, and fails together. Zeroed and aligned to a cache line. */
@@ -15,9 +17,6 @@ void lat_storage_free(lat_grid *grid, void *memory);
  *  that has lat_stagger_room(bytes) to spare. */
 char *lat_stagger(const lat_grid *grid, void *storage, size_t bytes);
 size_t lat_stagger_room(size_t bytes);
-
-/** Zeroed private memory, aligned to a pair of cache lines, for free(). NULL if there is none. */
-void *lat_private_alloc(size_t bytes);
 
 /** What LATCOMM_SHM says, for memory that belongs to no grid. */
 bool lat_shm_is_on_by_default(void);

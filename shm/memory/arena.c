@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define LEAST_SPARE_BYTES ((size_t)4 << 20)
-#define LEAST_RELEASED_BYTES ((size_t)1 << 20) /* smaller blocks keep their pages for reuse */
+#define LEAST_KEPT_BYTES ((size_t)4 << 20) /* of freed pages; or a quarter of what is in use */
 #define MOST_BYTES ((size_t)1 << (LAT_REF_OFFSET_BITS - 8))
 
 static void announce_fallback(const lat_arena *arena, lat_segment_result reason) {
@@ -33,22 +33,24 @@ static void announce_fallback(const lat_arena *arena, lat_segment_result reason)
 
 void lat_arena_open(lat_arena *arena, const lat_node *node, bool wanted) {
   *arena = (lat_arena){.node = node, .usable = wanted && node->size > 1};
+  lat_allocator_init(&arena->allocator);
   if (arena->usable) lat_peers_open(&arena->peers, node);
 }
 
+static void close_segment(lat_arena *arena, int index) {
+  lat_allocator_remove(&arena->allocator, &arena->parts[index]);
+  if (arena->segments[index].base) lat_segment_close(&arena->segments[index]);
+}
+
 void lat_arena_close(lat_arena *arena) {
-  for (int i = 0; i < arena->segment_count; i++)
-    if (arena->segments[i].base) lat_segment_close(&arena->segments[i]);
+  for (int i = 0; i < arena->segment_count; i++) close_segment(arena, i);
   arena->segment_count = 0;
   lat_peers_close(&arena->peers, arena->node);
 }
 
 static char *take(lat_arena *arena, size_t bytes) {
-  size_t offset = 0;
-  for (int i = 0; i < arena->segment_count; i++)
-    if (arena->segments[i].base && lat_heap_take(&arena->segments[i].heap, 0, bytes, &offset))
-      return arena->segments[i].part + offset;
-  return NULL;
+  lat_block *block = lat_allocator_take(&arena->allocator, bytes);
+  return block ? block->start : NULL;
 }
 
 static lat_segment_result find_backing(lat_arena *arena) {
@@ -71,8 +73,7 @@ static lat_segment_result open_segment(lat_arena *arena, int index, size_t bytes
 
 /* Spare room costs addresses only, and growing it by halves keeps the segments few. */
 static lat_segment_result grow(lat_arena *arena, size_t needed) {
-  size_t spare = LEAST_SPARE_BYTES;
-  for (int i = 0; i < arena->segment_count; i++) spare += arena->segments[i].heap.bytes / 2;
+  size_t spare = LEAST_SPARE_BYTES + arena->allocator.used_bytes / 2;
   int unused = 0;
   while (unused < arena->segment_count && arena->segments[unused].base) unused++;
   if (unused == LAT_MAX_SEGMENTS) return LAT_SEGMENT_TOO_MANY;
@@ -81,18 +82,22 @@ static lat_segment_result grow(lat_arena *arena, size_t needed) {
   if (result == LAT_SEGMENT_NO_SPACE || result == LAT_SEGMENT_FILE_LIMIT ||
       result == LAT_SEGMENT_ADDRESS_LIMIT)
     result = open_segment(arena, unused, needed);
-  if (result == LAT_SEGMENT_OK && unused == arena->segment_count) arena->segment_count++;
-  return result;
+  if (result != LAT_SEGMENT_OK) return result;
+  if (unused == arena->segment_count) arena->segment_count++;
+  /* If this fails, so does the allocation that follows. */
+  lat_allocator_add(&arena->allocator, &arena->parts[unused], arena->segments[unused].part,
+                    arena->segments[unused].part_bytes);
+  return LAT_SEGMENT_OK;
 }
 
 static void close_empty_segments(lat_arena *arena) {
   unsigned char used[LAT_MAX_SEGMENTS] = {0};
-  for (int i = 0; i < arena->segment_count; i++) used[i] = arena->segments[i].heap.count > 0;
+  for (int i = 0; i < arena->segment_count; i++) used[i] = arena->parts[i].used_bytes > 0;
   int code =
       MPI_Allreduce(MPI_IN_PLACE, used, arena->segment_count, MPI_BYTE, MPI_BOR, arena->node->comm);
   if (!lat_node_all(arena->node, !code)) return;
   for (int i = 0; i < arena->segment_count; i++)
-    if (!used[i] && arena->segments[i].base) lat_segment_close(&arena->segments[i]);
+    if (!used[i]) close_segment(arena, i);
   while (arena->segment_count && !arena->segments[arena->segment_count - 1].base)
     arena->segment_count--;
 }
@@ -135,6 +140,7 @@ static void *allocate(lat_arena *arena, size_t bytes, size_t committed, bool spa
     lat_pages_place(memory, bytes);
     bool on_touch =
         sparse && !arena->has_freed && is_nameless(arena, memory) && lat_nameless_backs_on_touch();
+    if (!sparse) lat_pages_set_dumped(memory, bytes, true);
     result = commit(arena, memory, on_touch ? 0 : committed);
   }
   if (result == LAT_SEGMENT_OK) return memory;
@@ -156,9 +162,9 @@ void lat_arena_free(lat_arena *arena, void *memory) {
   lat_ref ref = lat_arena_segment_ref(arena, memory, 1);
   if (ref) {
     arena->has_freed = true;
-    lat_segment *segment = &arena->segments[(ref >> LAT_REF_OFFSET_BITS) - 1];
-    size_t bytes = lat_heap_give(&segment->heap, (size_t)((char *)memory - segment->part));
-    if (bytes >= LEAST_RELEASED_BYTES) lat_pages_release(memory, bytes);
+    lat_block *block = lat_range_find(&arena->parts[(ref >> LAT_REF_OFFSET_BITS) - 1], memory);
+    size_t kept = (arena->allocator.used_bytes - (size_t)(block->end - block->start)) / 4;
+    lat_allocator_give(&arena->allocator, block, kept > LEAST_KEPT_BYTES ? kept : LEAST_KEPT_BYTES);
   }
   close_empty_segments(arena);
 }

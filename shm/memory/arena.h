@@ -26,6 +26,8 @@ typedef struct {
   lat_peers peers;
   int segment_count; /* entries from here on are unused */
   lat_segment segments[LAT_MAX_SEGMENTS];
+  lat_range parts[LAT_MAX_SEGMENTS]; /* this rank's, of each segment */
+  lat_allocator allocator;
 } lat_arena;
 
 /** An arena that is not `wanted` allocates nothing. */

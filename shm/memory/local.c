@@ -1,19 +1,15 @@
 #include "shm/memory/local.h"
 
 #include "shm/memory/align.h"
-#include "shm/memory/heap.h"
 #include "shm/memory/limits.h"
 #include "shm/memory/pages.h"
 #include "shm/memory/placement.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-/* Pages are backed and given back in granules, which are whole pages on every processor. */
+/* A chunk is made ready for use in steps of this, which are whole pages on every processor. */
 #define GRANULE ((size_t)64 << 10)
 
 /* Freed memory keeps its pages up to this much, or as much as is in use, so that a program that
@@ -21,20 +17,17 @@
 #define KEPT_BYTES ((size_t)64 << 20)
 
 typedef struct {
-  char *base;
-  lat_heap heap;
-  size_t packed;   /* no gap lies below this offset */
-  bool *is_backed; /* for each granule */
+  char *_Atomic base;
+  lat_range range;
+  size_t ready_bytes;
 } chunk;
 
 static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; /* of all below, but for reading bases */
 static lat_nameless_file own_file = {.descriptor = -1};
+static lat_local_header *header; /* NULL until the first allocation */
+static lat_allocator allocator;
 static chunk chunks[LAT_LOCAL_OFFSET_BITS];
-static _Atomic uint64_t mapped; /* a bit for each chunk; none is ever unmapped */
-static size_t used_bytes, idle_bytes;
-
-/* Acquire: whoever sees a chunk's bit must see its base too. */
-static uint64_t mapped_chunks(void) { return atomic_load_explicit(&mapped, memory_order_acquire); }
+static _Atomic uint64_t mapped; /* a bit for each chunk */
 
 static const lat_nameless_file *need_own_file(void) {
   if (own_file.descriptor < 0) own_file = lat_nameless_make();
@@ -54,119 +47,114 @@ void lat_chunk_unmap(char *base, int chunk_number) {
   lat_address_space_return(lat_chunk_bytes(chunk_number));
 }
 
-/* The smallest that holds `bytes` and is not yet in use. */
-static chunk *add_chunk(size_t bytes) {
-  int k = LAT_FIRST_CHUNK;
-  while (k < LAT_LOCAL_OFFSET_BITS && (chunks[k].base || lat_chunk_bytes(k) < bytes)) k++;
-  if (k == LAT_LOCAL_OFFSET_BITS || !lat_nameless_extend(need_own_file(), 2 * lat_chunk_bytes(k)))
-    return NULL;
-  bool *is_backed = calloc(lat_chunk_bytes(k) / GRANULE, sizeof *is_backed);
-  char *base = is_backed ? lat_chunk_map(&own_file, k) : NULL;
-  if (!base) {
-    free(is_backed);
-    return NULL;
-  }
-  chunks[k] = (chunk){base, {.bytes = lat_chunk_bytes(k)}, .is_backed = is_backed};
-  atomic_fetch_or_explicit(&mapped, UINT64_C(1) << k, memory_order_release);
-  return &chunks[k];
+lat_local_header *lat_local_header_map(const lat_nameless_file *file) {
+  return (lat_local_header *)lat_nameless_map(file, 0, lat_page_size());
 }
 
-/* Finds the next run of granules, from `*first` and below `end`, that are all `backed` or all not.
- * Gives its length. */
-static size_t find_run(const chunk *c, bool backed, size_t *first, size_t end) {
-  const bool *start = *first < end ? memchr(c->is_backed + *first, backed, end - *first) : NULL;
-  if (!start) return 0;
-  *first = (size_t)(start - c->is_backed);
-  const bool *stop = memchr(start, !backed, end - *first);
-  return stop ? (size_t)(stop - start) : end - *first;
+void lat_local_header_unmap(lat_local_header *mapping) {
+  if (mapping) munmap(mapping, lat_page_size());
 }
 
-static bool back(chunk *c, size_t offset, size_t bytes) {
-  size_t first = offset / GRANULE, end = (offset + bytes - 1) / GRANULE + 1;
-  for (size_t count = 0; (count = find_run(c, false, &first, end)); first += count) {
-    char *start = c->base + first * GRANULE;
-    lat_pages_place(start, count * GRANULE);
-    if (!lat_pages_commit(start, count * GRANULE)) {
-      lat_pages_release(start, count * GRANULE);
-      return false;
-    }
-    memset(c->is_backed + first, true, count);
-    idle_bytes += count * GRANULE;
+static bool need_header(void) {
+  if (header) return true;
+  lat_local_header *mapping = lat_local_header_map(&own_file);
+  if (!mapping || !lat_pages_commit(mapping, sizeof *mapping)) {
+    lat_local_header_unmap(mapping);
+    return false;
   }
+  header = mapping;
+  lat_allocator_init(&allocator);
   return true;
 }
 
-static void release_gap(chunk *c, size_t from, size_t to) {
-  size_t first = lat_round_up(from, GRANULE) / GRANULE;
-  for (size_t count = 0; (count = find_run(c, true, &first, to / GRANULE)); first += count) {
-    lat_pages_release(c->base + first * GRANULE, count * GRANULE);
-    memset(c->is_backed + first, false, count);
+/* The smallest that holds `bytes` and is not in use. */
+static bool add_chunk(size_t bytes) {
+  int k = LAT_FIRST_CHUNK;
+  while (k < LAT_LOCAL_OFFSET_BITS && (chunks[k].base || lat_chunk_bytes(k) < bytes)) k++;
+  if (k == LAT_LOCAL_OFFSET_BITS || !lat_nameless_extend(need_own_file(), 2 * lat_chunk_bytes(k)))
+    return false;
+  char *base = need_header() ? lat_chunk_map(&own_file, k) : NULL;
+  if (!base) return false;
+  if (!lat_allocator_add(&allocator, &chunks[k].range, base, lat_chunk_bytes(k))) {
+    lat_chunk_unmap(base, k);
+    return false;
+  }
+  chunks[k].ready_bytes = 0;
+  chunks[k].base = base;
+  mapped |= UINT64_C(1) << k;
+  return true;
+}
+
+/* Its retired addresses can serve again once each process has mapped it anew. */
+static void drop_chunk(int k) {
+  char *base = chunks[k].base;
+  mapped &= ~(UINT64_C(1) << k);
+  chunks[k].base = NULL;
+  lat_allocator_remove(&allocator, &chunks[k].range);
+  lat_pages_release(base, chunks[k].ready_bytes);
+  lat_chunk_unmap(base, k);
+  header->generations[k]++;
+}
+
+/* As with malloc, pages are backed only when they are touched, wherever that cannot fail. */
+static bool make_ready(const lat_block *block) {
+  chunk *c = &chunks[lat_chunk_of(lat_local_offset(block->start, 1))];
+  size_t needed = lat_round_up((size_t)(block->end - c->base), GRANULE);
+  if (needed <= c->ready_bytes) return true;
+  char *start = c->base + c->ready_bytes;
+  size_t bytes = needed - c->ready_bytes;
+  lat_pages_place(start, bytes);
+  if (!lat_nameless_backs_on_touch() && !lat_pages_commit(start, bytes)) {
+    lat_pages_release(start, bytes); /* no block has had these pages yet */
+    return false;
+  }
+  lat_pages_set_dumped(start, bytes, true);
+  c->ready_bytes = needed;
+  return true;
+}
+
+static void give(lat_block *block) {
+  size_t left_in_use = allocator.used_bytes - (size_t)(block->end - block->start);
+  lat_allocator_give(&allocator, block, left_in_use > KEPT_BYTES ? left_in_use : KEPT_BYTES);
+  for (uint64_t left = mapped; left; left &= left - 1) {
+    int k = __builtin_ctzll(left);
+    if (chunks[k].range.has_retired && !chunks[k].range.used_bytes) drop_chunk(k);
   }
 }
 
-static void release_idle_pages(void) {
-  for (uint64_t left = mapped_chunks(); left; left &= left - 1) {
-    chunk *c = &chunks[__builtin_ctzll(left)];
-    size_t from = 0;
-    for (size_t i = 0; i < c->heap.count; i++) {
-      release_gap(c, from, c->heap.used[i].offset);
-      from = c->heap.used[i].offset + c->heap.used[i].bytes;
-    }
-    release_gap(c, from, c->heap.bytes);
-  }
-  idle_bytes = 0; /* what is left shares its granules with blocks in use */
-}
-
-static char *take(size_t bytes) {
-  chunk *c = NULL;
-  size_t offset = 0;
-  for (uint64_t left = mapped_chunks(); left && !c; left &= left - 1) {
-    chunk *tried = &chunks[__builtin_ctzll(left)];
-    if (lat_heap_take(&tried->heap, tried->packed, bytes, &offset)) c = tried;
-  }
-  if (!c && !((c = add_chunk(bytes)) && lat_heap_take(&c->heap, 0, bytes, &offset))) return NULL;
-  if (!back(c, offset, bytes)) {
-    lat_heap_give(&c->heap, offset);
-    return NULL;
-  }
-  if (offset == c->packed) c->packed += bytes;
-  used_bytes += bytes;
-  idle_bytes -= bytes < idle_bytes ? bytes : idle_bytes;
-  return c->base + offset;
-}
-
-void *lat_local_alloc(size_t bytes) {
+lat_block *lat_local_alloc(size_t bytes) {
   if (bytes > KEPT_BYTES && !lat_machine_can_hold(bytes)) return NULL;
   pthread_mutex_lock(&guard);
-  char *memory = take(lat_round_up(bytes ? bytes : 1, LAT_LINE_PAIR));
+  lat_block *block = lat_allocator_take(&allocator, bytes);
+  if (!block && add_chunk(bytes)) block = lat_allocator_take(&allocator, bytes);
+  if (block && !make_ready(block)) {
+    give(block);
+    block = NULL;
+  }
   pthread_mutex_unlock(&guard);
-  return memory;
+  return block;
 }
 
-void lat_local_free(void *memory) {
-  chunk *c = &chunks[lat_chunk_of(lat_local_offset(memory, 1))];
-  size_t offset = (size_t)((char *)memory - c->base);
+void lat_local_free(lat_block *block) {
   pthread_mutex_lock(&guard);
-  size_t bytes = lat_heap_give(&c->heap, offset);
-  if (offset < c->packed) c->packed = offset;
-  used_bytes -= bytes;
-  idle_bytes += bytes;
-  if (idle_bytes > KEPT_BYTES && idle_bytes > used_bytes) release_idle_pages();
+  give(block);
   pthread_mutex_unlock(&guard);
 }
 
 uint64_t lat_local_offset(const void *start, size_t bytes) {
-  for (uint64_t left = mapped_chunks(); left; left &= left - 1) {
+  for (uint64_t left = mapped; left; left &= left - 1) {
     int k = __builtin_ctzll(left);
-    size_t offset = (uintptr_t)start - (uintptr_t)chunks[k].base, size = lat_chunk_bytes(k);
-    if (offset < size && bytes <= size - offset) return size + offset;
+    const char *base = chunks[k].base; /* another thread may have dropped it just now */
+    size_t offset = (uintptr_t)start - (uintptr_t)base, size = lat_chunk_bytes(k);
+    if (base && offset < size && bytes <= size - offset) return size + offset;
   }
   return 0;
 }
 
 char *lat_local_at(uint64_t offset) {
   int k = lat_chunk_of(offset);
-  return mapped_chunks() >> k & 1 ? chunks[k].base + (offset - lat_chunk_bytes(k)) : NULL;
+  char *base = chunks[k].base;
+  return base ? base + (offset - lat_chunk_bytes(k)) : NULL;
 }
 
 lat_nameless_file lat_local_file(void) {

@@ -90,6 +90,7 @@ char *lat_nameless_map(const lat_nameless_file *file, size_t offset, size_t byte
     base = NULL;
   }
   end_visit(v);
+  if (base) lat_pages_set_dumped(base, bytes, false);
   return base;
 }
 

@@ -21,7 +21,7 @@ lat_nameless_file lat_nameless_make(void);
 bool lat_nameless_extend(const lat_nameless_file *file, size_t bytes);
 
 /** Maps part of any process's file, where huge pages can hold it. NULL if it cannot be opened, or
- *  does not reach so far. Release it with munmap. */
+ *  does not reach so far. Core dumps leave it out. Release it with munmap. */
 char *lat_nameless_map(const lat_nameless_file *file, size_t offset, size_t bytes);
 
 /** Copies from the offset to `to` or, if that is NULL, from `from` to the offset. Maps nothing. */

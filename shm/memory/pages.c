@@ -37,12 +37,14 @@ char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset) {
   return NULL;
 }
 
-/* A huge page goes to the NUMA node of the small page that it is made from. Interleaving chooses by
- * offset, so the first small pages of all huge pages could lie on one node. This scatters them. */
+/* A huge page goes to the NUMA node of the small page that it is made from, and interleaving deals
+ * out small pages by their numbers. So huge page h takes a small page whose number is h modulo 480,
+ * which the usual counts of nodes divide. */
 static char *seed_of_huge_page(char *huge_page) {
-  uint64_t hash = (uintptr_t)huge_page / LAT_HUGE_PAGE * UINT64_C(0x9e3779b97f4a7c15);
-  return lat_align_down(huge_page + (hash >> 32) * LAT_HUGE_PAGE / (UINT64_C(1) << 32),
-                        lat_page_size());
+  enum { PERIOD = 480 };
+  size_t page = lat_page_size(), pages = LAT_HUGE_PAGE / page;
+  size_t h = (uintptr_t)huge_page / LAT_HUGE_PAGE;
+  return huge_page + (h + PERIOD - h * pages % PERIOD) % PERIOD % pages * page;
 }
 
 /* Shared memory gets no huge pages unasked, as malloc's often does, and a sweep across a large
@@ -53,12 +55,6 @@ static void prefer_huge_pages(char *start, size_t bytes) {
     if (madvise(seed_of_huge_page(at), lat_page_size(), MADV_POPULATE_WRITE) ||
         madvise(at, LAT_HUGE_PAGE, MADV_COLLAPSE))
       return;
-}
-
-void lat_pages_ask_for_huge(void *start, size_t bytes) {
-  char *first = lat_align_up(start, LAT_HUGE_PAGE);
-  char *end = lat_align_down((char *)start + bytes, LAT_HUGE_PAGE);
-  if (first < end) madvise(first, (size_t)(end - first), MADV_HUGEPAGE);
 }
 
 bool lat_pages_commit(void *start, size_t bytes) {
@@ -79,8 +75,14 @@ bool lat_pages_commit(void *start, size_t bytes) {
   return backed;
 }
 
-bool lat_pages_release(void *start, size_t bytes) {
-  size_t page = lat_page_size();
-  char *first = lat_align_up(start, page), *end = lat_align_down((char *)start + bytes, page);
-  return first >= end || madvise(first, (size_t)(end - first), MADV_REMOVE) == 0;
+void lat_pages_set_dumped(void *start, size_t bytes, bool dumped) {
+  char *first = lat_align_down(start, lat_page_size());
+  if (bytes)
+    madvise(first, (size_t)((char *)start + bytes - first), dumped ? MADV_DODUMP : MADV_DONTDUMP);
+}
+
+void lat_pages_release(void *start, size_t bytes) {
+  madvise(start, bytes, MADV_REMOVE);
+  /* Each such range splits a mapping, of which a process may have only some tens of thousands. */
+  if (bytes >= LAT_HUGE_PAGE) lat_pages_set_dumped(start, bytes, false);
 }

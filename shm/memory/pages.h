@@ -19,10 +19,10 @@ char *lat_pages_reserve(size_t bytes, size_t file_offset);
  *  it, or NULL. Release it with munmap. */
 char *lat_pages_view_for_huge(void *start, size_t bytes, size_t file_offset);
 
-/** For private memory that is not yet touched. */
-void lat_pages_ask_for_huge(void *start, size_t bytes);
+/** Whether a core dump holds the pages that the range touches. It would back every one. */
+void lat_pages_set_dumped(void *start, size_t bytes, bool dumped);
 
-/** Gives the whole pages inside the range back to the system. They then read as zeros. */
-bool lat_pages_release(void *start, size_t bytes);
+/** Gives a page-aligned range back to the system. See allocator.h for when that is safe. */
+void lat_pages_release(void *start, size_t bytes);
 
 #endif

@@ -6,9 +6,11 @@
 #include "shm/memory/local.h"
 #include "shm/node.h"
 
+typedef struct lat_peer_view lat_peer_view;
+
 typedef struct {
   lat_nameless_file *files; /* by node rank; NULL unless all ranks can open each other's */
-  char ***chunks;           /* by node rank and chunk; NULL until used */
+  lat_peer_view **views;    /* by node rank; NULL until used */
 } lat_peers;
 
 /** Collective over the node, and all its ranks get the same answer in `files`. */

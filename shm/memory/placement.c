@@ -21,33 +21,35 @@ lat_numa_nodes lat_home_nodes(const lat_topology *topology, const cpu_set_t *cpu
 #include <numa.h>
 #include <numaif.h>
 #include <pthread.h>
-
-#ifdef _OPENMP
-#include <omp.h>
 #include <stdlib.h>
+
+/* Of the program's own OpenMP runtime, and null if it has none. */
+__attribute__((weak)) int omp_get_proc_bind(void);
+__attribute__((weak)) int omp_get_max_threads(void);
+__attribute__((weak)) int omp_get_num_places(void);
+__attribute__((weak)) int omp_get_place_num_procs(int place);
+__attribute__((weak)) void omp_get_place_proc_ids(int place, int *ids);
 
 /* OpenMP binds the main thread to its first place, which hides the CPUs of the other threads. */
 static void add_openmp_places(cpu_set_t *cpus) {
-  enum { BOUND_TO_PRIMARY = 2 }; /* OpenMP 5.1 renamed this constant */
+  enum { UNBOUND = 0, BOUND_TO_PRIMARY = 2, SPREAD = 4 }; /* as the standard numbers them */
+  if (!omp_get_place_proc_ids) return;
   /* Asking starts the runtime, and LLVM's then keeps a file in /dev/shm that a killed job leaves.
    */
   if (!getenv("OMP_PROC_BIND") && !getenv("OMP_PLACES") && !getenv("GOMP_CPU_AFFINITY") &&
       !getenv("KMP_AFFINITY"))
     return;
   int binding = omp_get_proc_bind(), places = omp_get_num_places(), threads = omp_get_max_threads();
-  if (binding == omp_proc_bind_false || binding == BOUND_TO_PRIMARY) return;
+  if (binding == UNBOUND || binding == BOUND_TO_PRIMARY) return;
   int used = threads < places ? threads : places;
   for (int thread = 0; thread < used; thread++) {
-    int place = binding == omp_proc_bind_spread ? thread * places / used : thread;
+    int place = binding == SPREAD ? thread * places / used : thread;
     int ids[CPU_SETSIZE], count = omp_get_place_num_procs(place);
     if (count > CPU_SETSIZE) continue;
     omp_get_place_proc_ids(place, ids);
     for (int i = 0; i < count; i++) CPU_SET(ids[i], cpus);
   }
 }
-#else
-static void add_openmp_places(cpu_set_t *cpus) { (void)cpus; }
-#endif
 
 static lat_topology machine;
 static bool has_numa;
@@ -84,21 +86,15 @@ int lat_numa_node_of_cpu(int cpu) {
   return can_place() ? machine.node_of_cpu[cpu] : LAT_NO_NUMA_NODE;
 }
 
-static void set_policy(void *start, size_t bytes, lat_numa_nodes nodes) {
+void lat_pages_place(void *start, size_t bytes) {
+  if (!bytes || !can_place()) return;
+  lat_numa_nodes nodes = choose_nodes();
   /* The default mode clears what an earlier use of the range left, and defers to the thread. */
   int mode = nodes.count == 0 ? MPOL_DEFAULT : nodes.count == 1 ? MPOL_PREFERRED : MPOL_INTERLEAVE;
   char *first = lat_align_down(start, lat_page_size());
   /* Not libnuma's wrappers: they bind strictly, and print when the call is forbidden. */
   mbind(first, (size_t)((char *)start + bytes - first), mode, nodes.mask, LAT_MAX_NUMA_NODES + 1,
         0);
-}
-
-void lat_pages_place(void *start, size_t bytes) {
-  if (bytes && can_place()) set_policy(start, bytes, choose_nodes());
-}
-
-void lat_pages_clear_policy(void *start, size_t bytes) {
-  if (bytes && can_place()) set_policy(start, bytes, (lat_numa_nodes){0});
 }
 #else
 int lat_numa_node_of_cpu(int cpu) {
@@ -107,5 +103,4 @@ int lat_numa_node_of_cpu(int cpu) {
 }
 
 void lat_pages_place(void *start, size_t bytes) { (void)start, (void)bytes; }
-void lat_pages_clear_policy(void *start, size_t bytes) { (void)start, (void)bytes; }
 #endif

@@ -32,7 +32,4 @@ int lat_numa_node_of_cpu(int cpu);
  *  if its threads have several. Where that is not allowed, the first touch decides. */
 void lat_pages_place(void *start, size_t bytes);
 
-/** Pages that exist stay where they are, and later ones follow the thread's policy. */
-void lat_pages_clear_policy(void *start, size_t bytes);
-
 #endif

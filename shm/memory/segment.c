@@ -116,6 +116,7 @@ static lat_segment_result make_window(const lat_node *node, size_t part_bytes,
   }
   segment->window = window;
   segment->base = lat_align_up(base, page);
+  lat_pages_set_dumped(segment->base, segment->bytes, false); /* a view inherits this */
   return LAT_SEGMENT_OK;
 }
 
@@ -156,7 +157,7 @@ lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *bac
   uint64_t mine = lat_round_up(part_bytes, lat_page_size()), end = 0, total = 0;
   bool summed = !MPI_Scan(&mine, &end, 1, MPI_UINT64_T, MPI_SUM, node->comm);
   summed &= !MPI_Allreduce(&mine, &total, 1, MPI_UINT64_T, MPI_SUM, node->comm);
-  lat_segment made = {MPI_WIN_NULL, .bytes = total, .heap.bytes = mine, .is_nameless = !backing};
+  lat_segment made = {MPI_WIN_NULL, .bytes = total, .part_bytes = mine, .is_nameless = !backing};
   lat_segment_result claim = summed ? claim_room(node, backing, &made) : LAT_SEGMENT_MPI_FAILED;
 
   lat_segment_result result = agree(node, claim);
@@ -176,7 +177,6 @@ void lat_segment_close(lat_segment *segment) {
   if (segment->is_own_view) munmap(segment->base, segment->bytes);
   if (segment->window != MPI_WIN_NULL) MPI_Win_free(&segment->window);
   lat_address_space_return(address_space_for(segment));
-  lat_heap_release(&segment->heap);
   *segment = (lat_segment){0};
 }
 

@@ -3,7 +3,6 @@
 #ifndef LAT_SHM_SEGMENT_H
 #define LAT_SHM_SEGMENT_H
 
-#include "shm/memory/heap.h"
 #include "shm/node.h"
 
 #include <limits.h>
@@ -13,7 +12,7 @@ typedef struct {
   char *base;     /* page-aligned; NULL in an unused entry */
   size_t bytes;
   char *part; /* this rank's */
-  lat_heap heap;
+  size_t part_bytes;
   bool is_own_view; /* `base` is our own mapping, and not MPI's */
   bool is_nameless;
 } lat_segment;
@@ -43,7 +42,7 @@ lat_segment_result lat_backing_find(const lat_node *node, lat_backing *backing);
 lat_segment_result lat_backing_check_room(const lat_node *node, const lat_backing *backing,
                                           size_t bytes);
 
-/** The part is not yet placed or backed by memory: see lat_pages_place and lat_pages_commit.
+/** The part is not yet placed, backed by memory or held by core dumps: see pages.h.
  *  Without a `backing` it is a nameless file, for ranks that can open each other's. */
 lat_segment_result lat_segment_open(const lat_node *node, const lat_backing *backing,
                                     size_t part_bytes, lat_segment *segment);

@@ -32,7 +32,7 @@ static lat_status sub_grid(void) { return lat_grid_sub(grid, (bool[]){false, tru
 static lat_status split_grid(void) { return lat_grid_split(grid, (int[]){1, 0}, &new_grid, NULL); }
 
 /* More than the arena has to spare, so that it must grow. */
-static lat_status make_memory(void) { return lat_alloc(grid, (size_t)8 << 20, &memory); }
+static lat_status make_memory(void) { return lat_alloc(grid, (size_t)16 << 20, &memory); }
 static lat_status make_phase(void) { return lat_phase_create(grid, &(lat_phase_desc){0}, &phase); }
 
 static lat_status make_links(void) {

@@ -66,7 +66,7 @@ MPI_TEST_ONCE(machines, pages_prefer_their_owners_node, "2") {
 }
 
 /* The second allocation reuses the range of the first. A range without a policy obeys the thread.
- * A private range keeps none, since it goes back to malloc. */
+ */
 MPI_TEST(machines, a_policy_that_is_set_is_respected, "2") {
   enum { BYTES = 3 << 20 };
   if (numa_available() < 0) return;
@@ -78,7 +78,7 @@ MPI_TEST(machines, a_policy_that_is_set_is_respected, "2") {
     int mode = -1;
     OK(lat_alloc(grid, BYTES, &memory));
     cr_assert_eq(get_mempolicy(&mode, NULL, 0, (char *)memory + BYTES / 2, MPOL_F_ADDR), 0);
-    cr_assert_eq(mode, is_set || route == ROUTE_MPI_ONLY ? MPOL_DEFAULT : MPOL_PREFERRED);
+    cr_assert_eq(mode, is_set ? MPOL_DEFAULT : MPOL_PREFERRED);
     OK(lat_free(grid, memory));
   }
   cr_assert_eq(set_mempolicy(MPOL_DEFAULT, NULL, 0), 0);

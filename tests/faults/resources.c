@@ -161,10 +161,15 @@ static mappings find_mappings(void) {
   cr_assert_not_null(file);
   mappings found = {0};
   bool ours = false;
+  unsigned long last_end = 0;
   for (char line[1024]; fgets(line, sizeof line, file);) {
     if (strstr(line, " r") && strchr(line, '-') && !strstr(line, "VmFlags")) {
       ours = strstr(line, " rw-s ") && !strstr(line, "vader") && !strstr(line, "sm_segment");
-      found.count += ours;
+      /* The kernel lists a mapping in parts where their policies or dump flags differ. */
+      char *rest = NULL;
+      unsigned long start = strtoul(line, &rest, 16);
+      found.count += ours && start != last_end;
+      if (ours) last_end = strtoul(rest + 1, NULL, 16);
     }
     if (ours && strncmp(line, "Size:", 5) == 0) found.kibibytes += strtol(line + 5, NULL, 10);
     if (ours && strncmp(line, "Rss:", 4) == 0)
@@ -204,7 +209,8 @@ MPI_TEST(resources, creating_and_destroying_leaves_nothing_behind, "2") {
   for (int round = 0; round < 200; round++) make_and_destroy(grid, &state);
 
   mappings after = find_mappings();
-  cr_assert(after.count == mapped.count && after.kibibytes == mapped.kibibytes);
+  cr_assert_eq(after.kibibytes, mapped.kibibytes);
+  cr_assert_eq(after.count, mapped.count);
   cr_assert(shim.held.communicators == before.communicators && shim.held.windows == before.windows);
   /* A grid keeps a bounded number of guards against overruns: a block and a datatype each. */
   cr_assert_leq(shim.held.blocks - shim.held.datatypes, before.blocks - before.datatypes + 2);
@@ -213,10 +219,34 @@ MPI_TEST(resources, creating_and_destroying_leaves_nothing_behind, "2") {
   cr_assert_arr_eq(&shim.held, &(holdings){0}, sizeof shim.held);
 }
 
+/* The shim counts handles, but MPI may keep a communicator whose handle was freed. Its number shows
+ * that: MPI gives out the lowest that are free. */
+static long greatest_free_communicator_number(void) {
+  MPI_Comm probes[32];
+  long greatest = 0;
+  for (int i = 0; i < 32; i++) PMPI_Comm_dup(MPI_COMM_SELF, &probes[i]);
+  for (int i = 0; i < 32; i++) {
+    if ((uint32_t)MPI_Comm_c2f(probes[i]) > greatest) greatest = (uint32_t)MPI_Comm_c2f(probes[i]);
+    PMPI_Comm_free(&probes[i]);
+  }
+  return greatest;
+}
+
+MPI_TEST(resources, mpi_keeps_no_communicator_of_a_destroyed_grid, "2") {
+  long before = 0;
+  for (int round = 0; round < 60; round++) {
+    if (round == 10) before = greatest_free_communicator_number();
+    lat_grid *grid = torus_grid(0);
+    work_out(grid, 2);
+    OK(lat_grid_destroy(&grid));
+  }
+  cr_assert_leq(greatest_free_communicator_number(), before);
+}
+
 MPI_TEST_ONCE(resources, the_arena_reuses_what_was_freed_and_gives_its_pages_back, "2") {
-  enum { BYTES = 32 << 20 };
+  enum { BYTES = 32 << 20, KEPT_BYTES = 3 << 20 };
   lat_grid *grid = torus_grid(0);
-  void *large = NULL, *anchor = NULL, *again = NULL;
+  void *large = NULL, *anchor = NULL, *first = NULL, *again = NULL;
   OK(lat_alloc(grid, BYTES, &large));
   OK(lat_alloc(grid, 4 << 20, &anchor)); /* fits only beside it, and keeps the segment alive */
   long resident = find_mappings().resident_kibibytes, windows = shim.windows_made;
@@ -224,10 +254,12 @@ MPI_TEST_ONCE(resources, the_arena_reuses_what_was_freed_and_gives_its_pages_bac
   OK(lat_free(grid, large));
   cr_assert_geq(resident - find_mappings().resident_kibibytes, BYTES / 1024 - 128);
 
-  OK(lat_alloc(grid, BYTES, &again));
-  cr_assert(labs((char *)again - (char *)large) < 128 << 10, "only the stagger may differ");
+  OK(lat_alloc(grid, KEPT_BYTES, &first));
+  OK(lat_free(grid, memset(first, 1, KEPT_BYTES)));
+  OK(lat_alloc(grid, KEPT_BYTES, &again));
+  cr_assert(labs((char *)again - (char *)first) < 128 << 10, "only the stagger may differ");
   cr_assert(shim.windows_made == windows);
-  cr_assert_null(memchr(again, 1, BYTES));
+  cr_assert_null(memchr(again, 1, KEPT_BYTES));
   OK(lat_free(grid, again));
   OK(lat_free(grid, anchor));
   OK(lat_grid_destroy(&grid));

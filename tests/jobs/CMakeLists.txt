@@ -10,16 +10,11 @@ foreach(program endings isolated)
   target_link_libraries(test_${program} PRIVATE latcomm::latcomm pthread)
 endforeach()
 
-add_executable(test_two_domains two_domains.c)
-latcomm_set_dialect(test_two_domains)
-target_link_libraries(test_two_domains PRIVATE latcomm_objects)
-target_link_options(test_two_domains PRIVATE LINKER:--wrap=mbind,--wrap=numa_node_of_cpu)
-
 foreach(case small_shared_memory no_room_at_all shared_memory_fills_up no_shared_windows
              ucx_windows killed_rank finalize_without_destroy finalize_after_threads
              destroy_inside_finalize no_hook_on_one_rank close_after_finalize address_limit
              file_limit container_for_each_rank huge_pages_under_ucx finalize_with_windows
-             callback_older_on_one_rank threads_in_two_domains killed_append)
+             callback_older_on_one_rank killed_append)
   latcomm_add_test(jobs/${case} ${CMAKE_CURRENT_SOURCE_DIR}/run ${case} ${MPIEXEC_EXECUTABLE}
     $<TARGET_FILE_DIR:test_jobs>)
 endforeach()

@@ -20,7 +20,7 @@ static size_t own_shared_bytes(const lat_grid *grid) {
   size_t bytes = 0;
   for (int s = 0; s < grid->arena.segment_count; s++) {
     const lat_segment *segment = &grid->arena.segments[s];
-    for (size_t at = 0; at < segment->heap.bytes; at += lat_page_size()) {
+    for (size_t at = 0; at < segment->part_bytes; at += lat_page_size()) {
       unsigned char resident = 0;
       CHECK(mincore(segment->part + at, 1, &resident) == 0, "mincore failed");
       bytes += resident % 2 * lat_page_size();

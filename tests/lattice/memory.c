@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
@@ -23,12 +22,6 @@ static struct rlimit lower_limit(int resource, rlim_t value) {
   cr_assert_eq(getrlimit(resource, &before), 0);
   cr_assert_eq(setrlimit(resource, &(struct rlimit){value, before.rlim_max}), 0);
   return before;
-}
-
-static size_t backed_bytes(void) {
-  struct stat status;
-  cr_assert_eq(fstat((int)lat_local_file().descriptor, &status), 0);
-  return (size_t)status.st_blocks * 512;
 }
 
 /* Gives NULL if no block was disturbed. */
@@ -62,19 +55,6 @@ Test(memory, threads_allocate_local_memory_at_once_without_mpi) {
     pthread_join(threads[i], &failed);
     cr_assert_null(failed);
   }
-}
-
-Test(memory, freed_local_memory_keeps_few_pages) {
-  char *kept = local_block(MIB + 1), *large = local_block(66 * MIB);
-  fill_pattern(kept, MIB + 1, 7);
-  OK(lat_free_local(local_block(MIB)));
-  cr_assert_geq(backed_bytes(), 68 * MIB);
-  OK(lat_free_local(large));
-  cr_assert_lt(backed_bytes(), 2 * MIB);
-  cr_assert(has_pattern(kept, MIB + 1, 7));
-  OK(lat_free_local(local_block(MIB)));
-  cr_assert_geq(backed_bytes(), 2 * MIB, "a small block is backed again, and stays so");
-  OK(lat_free_local(kept));
 }
 
 static void check_private(size_t bytes) {
