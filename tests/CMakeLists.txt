@@ -11,6 +11,9 @@ latcomm_set_dialect(test_harness)
 target_link_libraries(test_harness PUBLIC latcomm_objects PkgConfig::CRITERION)
 target_compile_options(test_harness PUBLIC -Wno-missing-prototypes) # Criterion's macros
 
+add_library(test_emulated_exec OBJECT support/emulated_exec.c) # to be linted
+latcomm_set_dialect(test_emulated_exec)
+
 add_library(test_workout STATIC support/workout.c)
 latcomm_set_dialect(test_workout)
 target_link_libraries(test_workout PRIVATE test_harness)
@@ -21,7 +24,7 @@ function(latcomm_add_suite folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_executable(test_${name} ${sources})
   latcomm_set_dialect(test_${name})
-  target_link_libraries(test_${name} PRIVATE test_harness latcomm_objects)
+  target_link_libraries(test_${name} PRIVATE test_harness latcomm_objects latcomm_linked_modules)
   set(program $<TARGET_FILE:test_${name}>)
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}_launches.cmake)
   file(READ ${PROJECT_SOURCE_DIR}/tests/support/launches.cmake.in template)
@@ -42,6 +45,7 @@ foreach(layer shm lattice stencil)
   latcomm_add_suite(${layer})
 endforeach()
 
+target_link_libraries(test_stencil PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
 target_compile_definitions(test_stencil PRIVATE STENCIL_TESTS="${CMAKE_CURRENT_SOURCE_DIR}/stencil")
 
 # The exact sums are checked against MPFR.

@@ -29,7 +29,8 @@ lat_arguments *lat_add_object(lat_arguments *arguments, const char *name, int64_
 #define LAT_VALUE(name, value) (&(lat_arguments){.count = 1, .items[0] = {name, -1, value}})
 #define LAT_OBJECT(name, serial) lat_add_object(&(lat_arguments){0}, name, serial)
 
-lat_status lat_reach_agreement(MPI_Comm comm, lat_status status, lat_arguments *arguments);
+LAT_FOR_MODULES lat_status lat_reach_agreement(MPI_Comm comm, lat_status status,
+                                               lat_arguments *arguments);
 
 /** Collective: one reduction, and more only to word a failure. If any rank passes a failure, all
  *  return the lowest such rank's, with its words. Otherwise LAT_ERR_MISMATCH names the first of the

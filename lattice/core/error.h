@@ -8,8 +8,12 @@
 
 #define LAT_MESSAGE_BYTES 1024
 
+/** Marks a function that a module (module.h) calls. scripts/cmake/exports.map lists it too. */
+#define LAT_FOR_MODULES __attribute__((visibility("default")))
+
 /** Sets this thread's message. */
-__attribute__((format(printf, 1, 2), cold)) void lat_set_error(const char *format, ...);
+__attribute__((format(printf, 1, 2), cold)) LAT_FOR_MODULES void lat_set_error(const char *format,
+                                                                               ...);
 
 /** Sets the message and gives `status`. A macro, so that analysers see the value. */
 #define LAT_FAIL(status, ...) (lat_set_error(__VA_ARGS__), (lat_status)(status))
@@ -33,7 +37,7 @@ __attribute__((format(printf, 1, 2), cold)) void lat_set_error(const char *forma
   } while (0)
 #define LAT_REQUIRE_SET(pointer) LAT_REQUIRE(pointer, "%s is NULL", #pointer)
 
-__attribute__((cold)) void lat_set_mpi_error(int code, const char *call);
+__attribute__((cold)) LAT_FOR_MODULES void lat_set_mpi_error(int code, const char *call);
 
 static inline lat_status lat_mpi_status(int code, const char *call) {
   if (code == MPI_SUCCESS) return LAT_OK;

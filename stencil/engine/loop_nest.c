@@ -31,8 +31,14 @@ static void run_buffered(lat_copy *copy, int level, char *to, const char *from, 
   copy->loops[level] = loop;
 }
 
-#ifdef _OPENMP
 #define LEAST_BYTES_PER_THREAD ((size_t)64 << 10)
+
+/* Of the program's own OpenMP runtime, and null if it has none: merely loading one may pin the
+ * process. The runtimes of GCC, LLVM and Intel all have GCC's call for a parallel region. */
+__attribute__((weak)) void GOMP_parallel(void (*work)(void *), void *data, unsigned threads,
+                                         unsigned flags);
+__attribute__((weak)) int omp_get_thread_num(void);
+__attribute__((weak)) int omp_get_num_threads(void);
 
 /* Shares are of the longest loop, or of the run itself if it is long and they are not. */
 static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int share, int shares) {
@@ -51,18 +57,25 @@ static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int 
   if (end > first)
     run_loops(&copy, copy.depth - 1, to + first * longest->to, from + first * longest->from, op);
 }
-#endif
+
+typedef struct {
+  const lat_copy *copy;
+  char *to;
+  const char *from;
+  lat_op op;
+} shared_copy;
+
+static void run_own_share(void *data) {
+  const shared_copy *job = data;
+  run_share(*job->copy, job->to, job->from, job->op, omp_get_thread_num(), omp_get_num_threads());
+}
 
 void lat_run_loop_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options) {
-#ifdef _OPENMP
-  int shares = (int)lat_min(options.threads, (int64_t)(copy->bytes / LEAST_BYTES_PER_THREAD));
-  if (shares > 1) {
-#pragma omp parallel for num_threads(shares) schedule(static)
-    for (int share = 0; share < shares; share++)
-      run_share(*copy, to, from, options.op, share, shares);
+  int64_t threads = lat_min(options.threads, (int64_t)(copy->bytes / LEAST_BYTES_PER_THREAD));
+  if (threads > 1 && GOMP_parallel) {
+    GOMP_parallel(run_own_share, &(shared_copy){copy, to, from, options.op}, (unsigned)threads, 0);
     return;
   }
-#endif
   if (!copy->buffered) {
     run_loops(copy, copy->depth - 1, to, from, options.op);
     return;

@@ -6,12 +6,16 @@
 #include <latcomm/collective.h>
 #include <latcomm/hdf5.h>
 
-#ifndef LAT_HAVE_HDF5
-lat_status lat_hdf5_serve(lat_file *file, lat_hdf5_request *request) {
+static lat_status serve(lat_file *file, lat_hdf5_request *request) {
+#ifdef LAT_HAVE_HDF5
+  const void *server = NULL;
+  LAT_TRY(lat_module_find("hdf5", &lat_hdf5_module, &server));
+  return ((const lat_hdf5_server *)server)->serve(file, request);
+#else
   (void)request;
   return LAT_FAIL(LAT_ERR_LIMIT, "cannot use \"%s\": latcomm was built without HDF5", file->path);
-}
 #endif
+}
 
 static bool writes(const lat_hdf5_request *request) { return request->call < LAT_READ_DATASET; }
 
@@ -35,8 +39,7 @@ static lat_status serve_together(lat_file *file, lat_status status, lat_hdf5_req
   LAT_TRY(lat_file_begin_format(file, status, &arguments,
                                 writes(request) ? LAT_TO_FILE : LAT_FROM_FILE));
   lat_grid *grid = file->grid;
-  return lat_grid_agree(grid, lat_grid_is_boss(grid) ? lat_hdf5_serve(file, request) : LAT_OK,
-                        NULL);
+  return lat_grid_agree(grid, lat_grid_is_boss(grid) ? serve(file, request) : LAT_OK, NULL);
 }
 
 /* `status` is this rank's verdict on its arguments. The boss's `answer` goes to all. */
@@ -45,6 +48,7 @@ static lat_status ask_boss(lat_file *file, lat_status status, lat_hdf5_request *
   status = serve_together(file, status, request);
   if (status == LAT_OK && bytes)
     status = lat_grid_agree(file->grid, lat_broadcast(file->grid, answer, bytes, LAT_BOSS), NULL);
+  file->has_writes |= status == LAT_OK && writes(request);
   file->spoiled |= status != LAT_OK && writes(request) && request->call != LAT_WRITE_XDMF;
   return status;
 }

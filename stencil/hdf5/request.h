@@ -3,6 +3,7 @@
 #ifndef LAT_HDF5_REQUEST_H
 #define LAT_HDF5_REQUEST_H
 
+#include "lattice/core/module.h"
 #include "stencil/io/order.h"
 
 typedef enum {
@@ -29,7 +30,11 @@ typedef struct {
   } found; /* the answer: where and how a dataset's values lie */
 } lat_hdf5_request;
 
-/** Local. The first request opens the file as HDF5, and leaves it for `file` to close. */
-lat_status lat_hdf5_serve(lat_file *file, lat_hdf5_request *request);
+typedef struct {
+  /** Local. The first request opens the file as HDF5, and leaves it for `file` to close. */
+  lat_status (*serve)(lat_file *file, lat_hdf5_request *request);
+} lat_hdf5_server;
+
+LAT_MODULE_TABLE const lat_hdf5_server lat_hdf5_module;
 
 #endif

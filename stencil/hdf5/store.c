@@ -118,10 +118,12 @@ static lat_status dispatch(const lat_hdf5_store *store, lat_hdf5_request *reques
   }
 }
 
-lat_status lat_hdf5_serve(lat_file *file, lat_hdf5_request *request) {
+static lat_status serve(lat_file *file, lat_hdf5_request *request) {
   if (!file->format.state) LAT_TRY(start_store(file));
   const lat_hdf5_store *store = file->format.state;
   lat_status status = LAT_OK;
   if (!store->disk.failure[0]) IN_HDF5(status = dispatch(store, request));
   return explain(store, request, status);
 }
+
+const lat_hdf5_server lat_hdf5_module = {serve};

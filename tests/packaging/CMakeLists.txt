@@ -4,7 +4,8 @@ if(NOT LATCOMM_INSTALL OR CMAKE_C_FLAGS MATCHES sanitize)
 endif()
 
 foreach(name installed_and_moved exports_are_the_headers_functions static_archive_without_libnuma
-             debian_package fetched_as_a_subproject)
+             debian_package fetched_as_a_subproject only_mpi_and_libnuma_are_loaded
+             hdf5_is_loaded_from_where_it_was_found)
   latcomm_add_test(packaging/${name} ${CMAKE_CURRENT_SOURCE_DIR}/check ${name} ${PROJECT_BINARY_DIR}
     $<BOOL:${LATCOMM_FORTRAN}> ${MPI_C_COMPILER}
     $<IF:$<BOOL:${LATCOMM_FORTRAN}>,${MPI_Fortran_COMPILER},none>

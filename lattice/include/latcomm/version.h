@@ -3,7 +3,7 @@
 #define LATCOMM_VERSION_H
 
 #define LAT_VERSION_MAJOR 0
-#define LAT_VERSION_MINOR 2
+#define LAT_VERSION_MINOR 3
 #define LAT_VERSION_PATCH 0
 
 /** For comparisons: #if LAT_VERSION >= LAT_VERSION_OF(0, 1, 0). */

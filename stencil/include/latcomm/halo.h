@@ -74,7 +74,7 @@ typedef struct {
   int field_count;
   lat_shape shape;
   const lat_part *parts; /* one for each field; NULL: the whole of each */
-  int threads;           /* OpenMP threads for large copies, if built with OpenMP; 0: 1 */
+  int threads;           /* for large copies, if the program uses OpenMP; 0: 1 */
   const char *name;      /* optional, for reports */
 } lat_halo_desc;
 

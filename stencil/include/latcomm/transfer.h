@@ -14,7 +14,7 @@ typedef struct lat_transfer lat_transfer;
 typedef struct {
   lat_field *from, *to; /* NULL on the ranks that are not in the field's grid */
   int64_t shift[LAT_MAX_DIMS];
-  int threads;      /* OpenMP threads for large copies, if built with OpenMP; 0: 1 */
+  int threads;      /* for large copies, if the program uses OpenMP; 0: 1 */
   const char *name; /* optional, for reports */
   /* Site i of one region, shifted, goes to site i of the other. Their counts agree; the fields'
    * extents need not. Other sites are left alone. */
