@@ -84,7 +84,7 @@ void flow_restore(flow_state *flow, const char *path);
 
 /** Commits a file whose writes gave `status`, or drops it and ends the program. */
 static inline void flow_finish_file(lat_file **file, lat_status status) {
-  cli_check(status == LAT_OK ? lat_file_commit(file) : lat_file_close(file));
+  cli_check(status == LAT_OK ? lat_file_commit(file) : lat_file_discard(file));
   cli_check(status);
 }
 

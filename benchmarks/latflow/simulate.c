@@ -90,7 +90,7 @@ static void check_can_write(const flow_state *flow, const char *path, bool is_hd
   lat_file *file = NULL;
   cli_check(lat_file_open(flow->grid, path, LAT_FILE_REPLACE, &file));
   lat_status status = is_hdf5 ? lat_file_write_text(file, "/", "flow", "") : LAT_OK;
-  cli_check(lat_file_close(&file));
+  cli_check(lat_file_discard(&file));
   cli_check(status);
 }
 

@@ -3,8 +3,9 @@ module latcomm_files
   use latcomm_types
   implicit none
   private
-  public :: lat_file_open, lat_file_commit, lat_file_close, lat_file_size, lat_file_read_bytes, &
-            lat_file_write_bytes, lat_field_file_bytes, lat_field_read, lat_field_write, &
+  public :: lat_file_open, lat_file_commit, lat_file_discard, lat_file_close, lat_file_size, &
+            lat_file_read_bytes, lat_file_write_bytes, &
+            lat_field_file_bytes, lat_field_read, lat_field_write, &
             lat_field_part_bytes, lat_field_read_part, lat_field_write_part
 
   interface
@@ -16,6 +17,10 @@ module latcomm_files
       type(lat_file), intent(out) :: file
     end function
     integer(c_int) function lat_file_commit(file) bind(c)
+      import
+      type(lat_file), intent(inout) :: file
+    end function
+    integer(c_int) function lat_file_discard(file) bind(c)
       import
       type(lat_file), intent(inout) :: file
     end function

@@ -1,8 +1,8 @@
 #include "stencil/io/append.h"
 #include "lattice/core/sizes.h"
+#include "stencil/io/names.h"
 
 #include <endian.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,20 +35,18 @@ static lat_status read_trailer(int descriptor, const char *path, int64_t whole, 
 
 /* An appender that is at work may move its trailer or drop it. Either changes the file's size. */
 static lat_status find_sizes(int descriptor, const char *path, int64_t *whole, int64_t *committed) {
-  for (struct stat about;; *whole = about.st_size) {
-    lat_status status = read_trailer(descriptor, path, *whole, committed);
+  lat_status status = LAT_OK;
+  for (*whole = -1;;) {
+    struct stat about;
     if (TEMP_FAILURE_RETRY(fstat(descriptor, &about)) != 0) return LAT_FAIL_ON_PATH("read", path);
     if (about.st_size == *whole) return status;
+    status = read_trailer(descriptor, path, *whole = about.st_size, committed);
   }
 }
 
-lat_status lat_committed_size(const char *name, const char *path, int64_t *size) {
-  int descriptor = -1;
-  int64_t whole = 0;
-  lat_status status = lat_descriptor_open(name, path, false, &descriptor, &whole);
-  if (status == LAT_OK) status = find_sizes(descriptor, path, &whole, size);
-  if (descriptor >= 0) close(descriptor);
-  return status;
+lat_status lat_committed_size(int descriptor, const char *path, int64_t *size) {
+  lat_refresh_file(descriptor);
+  return find_sizes(descriptor, path, &(int64_t){0}, size);
 }
 
 static lat_status cut(const lat_append *append, const char *path, int64_t end) {
@@ -61,10 +59,8 @@ lat_status lat_append_hold(lat_append *append, const char *name, const char *pat
   lat_status status = lat_descriptor_open(name, path, true, &append->descriptor, &whole);
   append->held = append->descriptor >= 0;
   LAT_TRY(status);
-  /* A second appender would overwrite or cut off what the first commits. Lustre may be mounted
-   * without locks, so no other failure counts. */
-  if (flock(append->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    return LAT_FAIL(LAT_ERR_IO, "cannot append to \"%s\": another writer has it locked", path);
+  /* A second appender would overwrite or cut off what the first commits. */
+  LAT_TRY(lat_descriptor_lock(append->descriptor, "append to", path));
   LAT_TRY(find_sizes(append->descriptor, path, &whole, &append->old_end));
   return append->old_end < whole ? cut(append, path, append->old_end) : LAT_OK;
 }
@@ -86,8 +82,9 @@ lat_status lat_append_make_room(lat_append *append, const char *path, int64_t en
   return old_offset ? write_trailer(append, path, old_offset, (trailer){0}) : LAT_OK;
 }
 
-lat_status lat_append_commit(lat_append *append, const char *path, int64_t end) {
+lat_status lat_append_commit(lat_append *append, const char *name, const char *path, int64_t end) {
   if (!append->trailer_offset) return LAT_OK;
+  LAT_TRY(lat_check_still_named(append->descriptor, name, path));
   LAT_TRY(cut(append, path, end));
   LAT_TRY(lat_descriptor_flush(append->descriptor, path)); /* or a crash could undo the cut */
   append->trailer_offset = 0;
@@ -97,8 +94,7 @@ lat_status lat_append_commit(lat_append *append, const char *path, int64_t end) 
 lat_status lat_append_release(lat_append *append, const char *path) {
   if (!append->held) return LAT_OK;
   lat_status status = append->trailer_offset ? cut(append, path, append->old_end) : LAT_OK;
-  flock(append->descriptor, LOCK_UN); /* a forked child would keep the lock past the close */
-  close(append->descriptor);
+  lat_descriptor_release(append->descriptor);
   append->held = false;
   return status;
 }

@@ -16,8 +16,8 @@ typedef struct {
   int64_t trailer_offset; /* 0 while there is nothing to commit or to cut back */
 } lat_append;
 
-/** The size of the file `name` without an unfinished append. */
-lat_status lat_committed_size(const char *name, const char *path, int64_t *size);
+/** The size of a file without an unfinished append. */
+lat_status lat_committed_size(int descriptor, const char *path, int64_t *size);
 
 /** Holds the existing file `name` against other appenders, and drops an unfinished append. Release
  *  it even after a failure. */
@@ -26,8 +26,9 @@ lat_status lat_append_hold(lat_append *append, const char *name, const char *pat
 /** Before any rank writes up to `end`. */
 lat_status lat_append_make_room(lat_append *append, const char *path, int64_t end);
 
-/** Keeps the new bytes up to `end`, which their writers have flushed. */
-lat_status lat_append_commit(lat_append *append, const char *path, int64_t end);
+/** Keeps the new bytes up to `end`, which their writers have flushed, if the file is still `name`.
+ */
+lat_status lat_append_commit(lat_append *append, const char *name, const char *path, int64_t end);
 
 /** Drops all past the old end, unless it is committed. No rank may be writing. */
 lat_status lat_append_release(lat_append *append, const char *path);

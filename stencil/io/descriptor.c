@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -29,6 +30,39 @@ lat_status lat_descriptor_open(const char *name, const char *path, bool writable
     return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": it is not a regular file", verb, path);
   *size = about.st_size;
   return set_caching(*descriptor, writable) ? LAT_OK : LAT_FAIL_ON_PATH(verb, path);
+}
+
+/* Not flock, which on GPFS holds only within a node. The byte lies past all data, because on CIFS a
+ * lock blocks other descriptors' access. The lock is the descriptor's, and not the process's. */
+static int set_lock(int descriptor, short type) {
+  struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
+  return fcntl(descriptor, F_OFD_SETLK, &lock);
+}
+
+lat_status lat_descriptor_lock(int descriptor, const char *verb, const char *path) {
+  if (TEMP_FAILURE_RETRY(set_lock(descriptor, F_WRLCK)) == 0 ||
+      (errno != EAGAIN && errno != EACCES))
+    return LAT_OK;
+  return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": another writer has it locked", verb, path);
+}
+
+void lat_descriptor_release(int descriptor) {
+  set_lock(descriptor, F_UNLCK);
+  close(descriptor);
+}
+
+/* Plain reads and writes, since GPFS and Lustre may refuse the calls that copy in the kernel. */
+lat_status lat_descriptor_copy(int from, int to, const char *path, int64_t bytes) {
+  enum { PIECE_BYTES = 1 << 20 };
+  char *piece = malloc(PIECE_BYTES);
+  lat_status status = piece ? LAT_OK : LAT_OUT_OF_MEMORY("copying a file");
+  for (int64_t done = 0; done < bytes && status == LAT_OK; done += PIECE_BYTES) {
+    size_t size = bytes - done < PIECE_BYTES ? (size_t)(bytes - done) : PIECE_BYTES;
+    status = lat_descriptor_move(from, path, LAT_FROM_FILE, done, piece, size);
+    if (status == LAT_OK) status = lat_descriptor_move(to, path, LAT_TO_FILE, done, piece, size);
+  }
+  free(piece);
+  return status;
 }
 
 lat_status lat_check_size_limit(const char *path, int64_t size) {

@@ -11,6 +11,16 @@ typedef enum { LAT_FROM_FILE, LAT_TO_FILE } lat_file_direction;
 lat_status lat_descriptor_open(const char *name, const char *path, bool writable, int *descriptor,
                                int64_t *size);
 
+/** Keeps other writers that ask the same out of the file, on every node, until it is unlocked.
+ *  Where the file system has no locks, it succeeds and does nothing. */
+lat_status lat_descriptor_lock(int descriptor, const char *verb, const char *path);
+
+/** Unlocks and closes. A forked child would keep the lock past a close alone. */
+void lat_descriptor_release(int descriptor);
+
+/** Copies the first `bytes` of one file into another. */
+lat_status lat_descriptor_copy(int from, int to, const char *path, int64_t bytes);
+
 /** Moves all the bytes or fails. */
 lat_status lat_descriptor_move(int descriptor, const char *path, lat_file_direction direction,
                                int64_t offset, char *data, size_t bytes);
@@ -25,6 +35,6 @@ lat_status lat_descriptor_flush(int descriptor, const char *path);
 lat_status lat_descriptor_close(int *descriptor, const char *path);
 
 /** Fails if `ulimit -f` forbids a file of that size. A write would end the process by SIGXFSZ. */
-lat_status lat_check_size_limit(const char *path, int64_t size);
+LAT_FOR_MODULES lat_status lat_check_size_limit(const char *path, int64_t size);
 
 #endif

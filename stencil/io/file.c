@@ -3,6 +3,7 @@
 
 #include "lattice/context/context.h"
 #include "lattice/observe/call.h"
+#include "stencil/io/names.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -18,7 +19,8 @@ typedef enum {
   WRITE_BYTES,
   READ_FIELD,
   WRITE_FIELD,
-  USE_FORMAT
+  USE_FORMAT,
+  DISCARD
 } file_call;
 
 /* It has one length, so that ranks in different calls still meet in the same reduction. */
@@ -27,7 +29,7 @@ static lat_arguments record_of(file_call call, const lat_arguments *arguments) {
   lat_arguments record = {0};
   lat_add_argument(&record,
                    "the file call (1 open, 2 commit, 3 close, 4 read bytes, 5 write bytes, "
-                   "6 read a field, 7 write a field, 8 HDF5)",
+                   "6 read a field, 7 write a field, 8 HDF5, 9 discard)",
                    -1, call);
   for (int i = 0; i < arguments->count; i++) record.items[record.count++] = arguments->items[i];
   assert(record.count <= RECORD_LENGTH);
@@ -50,41 +52,82 @@ static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, la
   return LAT_OK;
 }
 
-/* What all ranks open. */
+/* What the boss has opened. */
 typedef struct {
-  int64_t most_bytes;  /* any more are those of an unfinished append */
-  char name[PATH_MAX]; /* absolute, since the ranks' working folders may differ */
+  int64_t size; /* without an unfinished append */
+  lat_identity identity;
+  char name[PATH_MAX];
 } opening;
 
 /* The boss's part. */
-static lat_status prepare(lat_file *file, opening *chosen) {
-  char *name = chosen->name;
-  if (file->mode == LAT_FILE_READ) {
-    if (!realpath(file->path, name)) return LAT_FAIL_ON_PATH("read", file->path);
-    return lat_committed_size(name, file->path, &chosen->most_bytes);
+static lat_status choose_name(lat_file *file) {
+  if (file->mode == LAT_FILE_READ || file->mode == LAT_FILE_APPEND) {
+    bool appends = file->mode == LAT_FILE_APPEND;
+    if (lat_follow_links(file->path, file->name) && realpath(file->path, file->name))
+      return appends ? lat_append_hold(&file->append, file->name, file->path) : LAT_OK;
+    if (!appends || errno != ENOENT)
+      return LAT_FAIL_ON_PATH(appends ? "write" : "read", file->path);
   }
-  if (file->mode == LAT_FILE_APPEND) {
-    if (realpath(file->path, name)) return lat_append_hold(&file->append, name, file->path);
-    if (errno != ENOENT) return LAT_FAIL_ON_PATH("write", file->path);
-  }
-  LAT_TRY(lat_temporary_create(&file->temporary, file->path, file->mode == LAT_FILE_UPDATE));
-  memcpy(name, file->temporary.name, PATH_MAX);
+  static const lat_temporary_kind kinds[] = {[LAT_FILE_REPLACE] = LAT_TEMPORARY_REPLACES,
+                                             [LAT_FILE_UPDATE] = LAT_TEMPORARY_UPDATES,
+                                             [LAT_FILE_APPEND] = LAT_TEMPORARY_STARTS};
+  LAT_TRY(lat_temporary_create(&file->temporary, file->path, kinds[file->mode]));
+  memcpy(file->name, file->temporary.name, PATH_MAX);
   return LAT_OK;
+}
+
+static lat_status open_name(lat_file *file, lat_identity *identity) {
+  LAT_TRY(lat_descriptor_open(file->name, file->path, file->mode != LAT_FILE_READ,
+                              &file->descriptor, &file->size));
+  return lat_identify(file->descriptor, file->path, identity);
+}
+
+static lat_status open_on_boss(lat_file *file, opening *chosen) {
+  LAT_TRY(choose_name(file));
+  LAT_TRY(open_name(file, &chosen->identity));
+  if (file->mode == LAT_FILE_READ)
+    LAT_TRY(lat_committed_size(file->descriptor, file->path, &file->size));
+  if (file->append.held)
+    LAT_TRY(lat_check_still_named(file->append.descriptor, file->name, file->path));
+  chosen->size = file->size;
+  memcpy(chosen->name, file->name, PATH_MAX);
+  return LAT_OK;
+}
+
+static lat_status open_as_chosen(lat_file *file, const opening *chosen) {
+  lat_identity found;
+  LAT_TRY(open_name(file, &found));
+  /* No other file has a temporary file's name. */
+  bool is_temporary = file->mode == LAT_FILE_REPLACE || file->mode == LAT_FILE_UPDATE;
+  if (!is_temporary && !lat_is_same_file(found, chosen->identity))
+    return LAT_FAIL(LAT_ERR_IO,
+                    "\"%s\" is not the file that rank 0 has opened: it has just been replaced, or "
+                    "the ranks do not share its file system",
+                    file->path);
+  if (file->size < chosen->size)
+    return LAT_FAIL(LAT_ERR_IO, "\"%s\" has %" PRId64 " bytes, but rank 0 has found %" PRId64,
+                    file->path, file->size, chosen->size);
+  file->size = chosen->size;
+  return LAT_OK;
+}
+
+/* Only a rank that needs it asks the server about each folder, since thousands may be here. */
+static lat_status follow_boss(lat_file *file, const opening *chosen) {
+  memcpy(file->name, chosen->name, PATH_MAX);
+  if (open_as_chosen(file, chosen) == LAT_OK) return LAT_OK;
+  if (file->descriptor >= 0) close(file->descriptor);
+  lat_refresh_path(file->name);
+  return open_as_chosen(file, chosen);
 }
 
 static lat_status open_everywhere(lat_file *file) {
   lat_grid *grid = file->grid;
-  opening chosen = {.most_bytes = INT64_MAX};
-  LAT_TRY(lat_grid_agree(grid, lat_grid_is_boss(grid) ? prepare(file, &chosen) : LAT_OK, NULL));
-  lat_status status = lat_broadcast(grid, &chosen, sizeof chosen, LAT_BOSS);
-  LAT_TRY(lat_grid_agree(grid, status, NULL));
-  status = lat_descriptor_open(chosen.name, file->path, file->mode != LAT_FILE_READ,
-                               &file->descriptor, &file->size);
-  if (file->size > chosen.most_bytes) file->size = chosen.most_bytes;
-  file->size_at_open = file->size;
-  lat_arguments arguments = {0};
-  lat_add_argument(&arguments, "the file's size", -1, file->size);
-  return lat_grid_agree(grid, status, &arguments);
+  bool is_boss = lat_grid_is_boss(grid);
+  opening chosen = {0};
+  LAT_TRY(lat_grid_agree(grid, is_boss ? open_on_boss(file, &chosen) : LAT_OK, NULL));
+  LAT_TRY(lat_grid_agree(grid, lat_broadcast(grid, &chosen, sizeof chosen, LAT_BOSS), NULL));
+  file->size_at_open = chosen.size;
+  return lat_grid_agree(grid, is_boss ? LAT_OK : follow_boss(file, &chosen), NULL);
 }
 
 static lat_status end_format(lat_file *file) {
@@ -162,9 +205,10 @@ static lat_status close_together(lat_file **file, lat_status status) {
 
 /* The file itself goes last, so that a failure leaves it as it was. */
 static lat_status publish(lat_file *file) {
-  if (file->append.held) return lat_append_commit(&file->append, file->path, file->size);
-  if (file->companion.name[0]) LAT_TRY(lat_temporary_publish(&file->companion, true));
-  return lat_temporary_publish(&file->temporary, file->mode != LAT_FILE_APPEND);
+  if (file->append.held)
+    return lat_append_commit(&file->append, file->name, file->path, file->size);
+  if (file->companion.name[0]) LAT_TRY(lat_temporary_publish(&file->companion));
+  return lat_temporary_publish(&file->temporary);
 }
 
 lat_status lat_file_commit(lat_file **file) {
@@ -177,12 +221,31 @@ lat_status lat_file_commit(lat_file **file) {
   return close_together(file, status);
 }
 
+static lat_status check_nothing_is_dropped(const lat_file *file, file_call call) {
+  if (call == DISCARD || !file->has_writes) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_STATE,
+                  "what was written to \"%s\" is dropped: call lat_file_commit to keep it, or "
+                  "lat_file_discard to drop it without this error",
+                  file->path);
+}
+
+static lat_status drop(lat_file **file, file_call call) {
+  bool is_together = lat_check_mpi_running() == LAT_OK;
+  if (is_together) LAT_TRY(agree_on_file(*file, call, LAT_OK, &(lat_arguments){0}));
+  lat_status status = check_nothing_is_dropped(*file, call);
+  return is_together ? close_together(file, status) : lat_first_failure(status, close_alone(file));
+}
+
 lat_status lat_file_close(lat_file **file) {
   if (!file || !*file) return LAT_OK;
   LAT_CALL((*file)->grid);
-  if (lat_check_mpi_running() != LAT_OK) return close_alone(file);
-  LAT_TRY(agree_on_file(*file, CLOSE, LAT_OK, &(lat_arguments){0}));
-  return close_together(file, LAT_OK);
+  return drop(file, CLOSE);
+}
+
+lat_status lat_file_discard(lat_file **file) {
+  if (!file || !*file) return LAT_OK;
+  LAT_CALL((*file)->grid);
+  return drop(file, DISCARD);
 }
 
 int64_t lat_file_size(const lat_file *file) { return file->size; }
@@ -239,7 +302,7 @@ lat_status lat_file_check_plain(const lat_file *file, lat_file_direction directi
 lat_status lat_file_write_companion(lat_file *file, const char *path, char *data, size_t bytes) {
   lat_temporary *companion = &file->companion;
   lat_temporary_discard(companion);
-  lat_status status = lat_temporary_create(companion, path, false);
+  lat_status status = lat_temporary_create(companion, path, LAT_TEMPORARY_REPLACES);
   if (status == LAT_OK)
     status = lat_descriptor_move(companion->descriptor, path, LAT_TO_FILE, 0, data, bytes);
   if (status == LAT_OK) status = lat_descriptor_flush(companion->descriptor, path);
@@ -257,6 +320,7 @@ lat_status lat_file_end_access(lat_file *file, lat_status status, lat_file_direc
                                int64_t offset, uint64_t bytes) {
   if (direction == LAT_FROM_FILE) return status;
   file->is_plain |= status == LAT_OK && !file->format.in_use;
+  file->has_writes |= status == LAT_OK && bytes;
   if (status != LAT_OK)
     file->spoiled = true;
   else if (bytes && offset + (int64_t)bytes > file->size)

@@ -22,6 +22,7 @@ struct lat_file {
   int descriptor;
   int64_t size, size_at_open;
   bool spoiled;            /* a write failed */
+  bool has_writes;         /* some have succeeded, so a close would drop them */
   bool wrote;              /* this rank did */
   bool is_plain;           /* it has taken plain writes, so no format may be used */
   lat_temporary temporary; /* the boss's */
@@ -29,6 +30,7 @@ struct lat_file {
   lat_temporary companion; /* likewise: a second file, committed just before this one */
   lat_file_format format;
   char path[PATH_MAX]; /* as given, for messages */
+  char name[PATH_MAX]; /* what the ranks have opened: absolute, since their folders may differ */
 };
 
 /** How many arguments describe a field. */
@@ -52,11 +54,12 @@ lat_status lat_field_move(const lat_field *field, lat_file *file, lat_file_direc
                           int64_t offset, const lat_file_part *part, lat_status status);
 
 /** The boss's. The commit will put `data` in the file `path`. */
-lat_status lat_file_write_companion(lat_file *file, const char *path, char *data, size_t bytes);
+LAT_FOR_MODULES lat_status lat_file_write_companion(lat_file *file, const char *path, char *data,
+                                                    size_t bytes);
 
 /** Local. Moves all the bytes or fails. */
-lat_status lat_file_move(lat_file *file, lat_file_direction direction, int64_t offset, char *data,
-                         size_t bytes);
+LAT_FOR_MODULES lat_status lat_file_move(lat_file *file, lat_file_direction direction,
+                                         int64_t offset, char *data, size_t bytes);
 
 /** Records the outcome, on which the ranks agree, of an access, and returns it. */
 lat_status lat_file_end_access(lat_file *file, lat_status status, lat_file_direction direction,

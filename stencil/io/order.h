@@ -16,14 +16,14 @@ typedef struct {
 } lat_stored_field;
 
 /** The same type, or the other precision of a real or complex one. */
-bool lat_can_store_as(lat_type type, lat_type stored);
+LAT_FOR_MODULES bool lat_can_store_as(lat_type type, lat_type stored);
 
 /** Checks the part, which may be NULL, against the field. */
 lat_status lat_stored_field_of(const lat_field *field, const lat_file_part *part,
                                lat_stored_field *stored);
 
 /** Those of the field's parity. */
-int64_t lat_stored_sites(const lat_stored_field *field, const lat_box *box);
+LAT_FOR_MODULES int64_t lat_stored_sites(const lat_stored_field *field, const lat_box *box);
 
 /** How many stored sites of `box` come before `site`, which lies in it. */
 int64_t lat_stored_before(const lat_stored_field *field, const lat_box *box, const int64_t site[]);

@@ -1,64 +1,29 @@
 #include "stencil/io/temporary.h"
 
 #include "stencil/io/append.h"
+#include "stencil/io/names.h"
+#include "stencil/io/permissions.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/random.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, COPY_BYTES = 1 << 30 };
-
-/* `name` as seen from the folder that holds the absolute path `file`, which may be `result`. */
-static bool path_beside(const char *file, const char *name, char result[PATH_MAX]) {
-  size_t kept = name[0] == '/' ? 0 : (size_t)(strrchr(file, '/') - file) + 1;
-  size_t added = strlen(name) + 1;
-  errno = ENAMETOOLONG;
-  if (kept + added > PATH_MAX) return false;
-  memmove(result, file, kept);
-  memcpy(result + kept, name, added);
-  return true;
+/* The original stays open, so that no later file can take its number. */
+static lat_status copy_original(lat_temporary *temporary, const char *path) {
+  int64_t *bytes = &temporary->original_bytes;
+  LAT_TRY(lat_descriptor_open(temporary->target, path, true, &temporary->original, bytes));
+  LAT_TRY(lat_committed_size(temporary->original, path, bytes));
+  LAT_TRY(lat_check_size_limit(path, *bytes));
+  LAT_TRY(lat_descriptor_copy(temporary->original, temporary->descriptor, path, *bytes));
+  return lat_descriptor_flush(temporary->descriptor, path);
 }
 
-/* Unlike realpath, this follows a link to a file that does not exist yet. */
-static bool follow_links(const char *path, char target[PATH_MAX]) {
-  if (path[0] != '/') {
-    if (!getcwd(target, PATH_MAX - 1)) return false;
-    memcpy(target + strlen(target), "/", 2);
-  }
-  if (!path_beside(target, path, target)) return false;
-  for (int links = 0; links < MOST_LINKS; links++) {
-    char link[PATH_MAX] = "";
-    if (readlink(target, link, sizeof link - 1) < 0) return errno == EINVAL || errno == ENOENT;
-    if (!path_beside(target, link, target)) return false;
-  }
-  errno = ELOOP;
-  return false;
-}
-
-static lat_status copy_contents(const char *path, int to) {
-  int64_t left = 0;
-  LAT_TRY(lat_committed_size(path, path, &left));
-  int from = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
-  if (from < 0) return LAT_FAIL_ON_PATH("read", path);
-  ssize_t copied = 0;
-  do {
-    copied = TEMP_FAILURE_RETRY(sendfile(to, from, NULL, left < COPY_BYTES ? left : COPY_BYTES));
-    left -= copied > 0 ? copied : 0;
-  } while (copied > 0);
-  lat_status status = copied == 0 ? lat_descriptor_flush(to, path) : LAT_FAIL_ON_PATH("copy", path);
-  close(from);
-  return status;
-}
-
-lat_status lat_temporary_create(lat_temporary *temporary, const char *path, bool copy) {
-  if (!follow_links(path, temporary->target)) return LAT_FAIL_ON_PATH("write", path);
+lat_status lat_temporary_create(lat_temporary *temporary, const char *path,
+                                lat_temporary_kind kind) {
+  if (!lat_follow_links(path, temporary->target)) return LAT_FAIL_ON_PATH("write", path);
   struct stat old;
   bool exists = stat(path, &old) == 0;
   if (exists && !S_ISREG(old.st_mode))
@@ -66,78 +31,93 @@ lat_status lat_temporary_create(lat_temporary *temporary, const char *path, bool
   /* A rename would get past the write protection. */
   if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
     return LAT_FAIL_ON_PATH("write", path);
-  if (exists && copy) LAT_TRY(lat_check_size_limit(path, old.st_size));
+  temporary->kind = kind == LAT_TEMPORARY_UPDATES && !exists ? LAT_TEMPORARY_STARTS : kind;
+  temporary->original = -1;
 
   uint64_t unique = 0;
   char last_part[32], name[PATH_MAX];
   if (getentropy(&unique, sizeof unique) != 0) return LAT_FAIL_ON_PATH("write", path);
   snprintf(last_part, sizeof last_part, "latcomm-%016" PRIx64 ".part", unique);
-  if (!path_beside(temporary->target, last_part, name)) return LAT_FAIL_ON_PATH("write", path);
+  if (!lat_path_beside(temporary->target, last_part, name)) return LAT_FAIL_ON_PATH("write", path);
   temporary->descriptor = (int)TEMP_FAILURE_RETRY(
       open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666));
   if (temporary->descriptor < 0) return LAT_FAIL_ON_PATH("write", path);
   memcpy(temporary->name, name, strlen(name) + 1);
-  return exists && copy ? copy_contents(path, temporary->descriptor) : LAT_OK;
+  lat_status status =
+      temporary->kind == LAT_TEMPORARY_UPDATES ? copy_original(temporary, path) : LAT_OK;
+  if (status != LAT_OK) lat_temporary_discard(temporary);
+  return status;
 }
 
-static bool inherit_access_list(const char *path, int descriptor) {
-  static const char attribute[] = "system.posix_acl_access";
-  char *list = malloc(XATTR_SIZE_MAX);
-  if (!list) return false;
-  ssize_t bytes = getxattr(path, attribute, list, XATTR_SIZE_MAX);
-  if (bytes < 0) fremovexattr(descriptor, attribute); /* what the folder handed down */
-  bool done = bytes < 0 || fsetxattr(descriptor, attribute, list, (size_t)bytes, 0) == 0;
-  free(list);
-  return done;
-}
-
-static bool inherit_permissions(const char *path, int descriptor) {
-  struct stat old;
-  if (stat(path, &old) != 0) return errno == ENOENT;
-  /* Only root can keep another's ownership, and only a member the group. The old group's rights
-   * must not pass to a different one. */
-  bool same_group = fchown(descriptor, old.st_uid, old.st_gid) == 0 ||
-                    fchown(descriptor, (uid_t)-1, old.st_gid) == 0;
-  mode_t mode = old.st_mode & ALLPERMS;
-  if (!same_group) mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
-  return inherit_access_list(path, descriptor) && fchmod(descriptor, mode) == 0;
-}
-
-/* Makes the rename outlast a power cut. Either name holds a whole file, so this cannot fail. */
-static void flush_folder_of(const char *file) {
-  char folder[PATH_MAX];
-  int descriptor = path_beside(file, ".", folder) ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
-  if (descriptor < 0) return;
-  TEMP_FAILURE_RETRY(fsync(descriptor));
-  close(descriptor);
+/* Or the update would drop what another writer has committed, or is about to. */
+static lat_status lock_unchanged_original(const lat_temporary *temporary) {
+  const char *target = temporary->target;
+  int64_t bytes = 0;
+  LAT_TRY(lat_descriptor_lock(temporary->original, "update", target));
+  LAT_TRY(lat_check_still_named(temporary->original, target, target));
+  LAT_TRY(lat_committed_size(temporary->original, target, &bytes));
+  if (bytes == temporary->original_bytes) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_IO, "cannot update \"%s\": another writer has changed its size meanwhile",
+                  target);
 }
 
 /* A link fails if the target exists, also on NFS. Some file systems have only the rename. */
-static lat_status take_name(const lat_temporary *temporary, bool replaces) {
+static lat_status take_name(const lat_temporary *temporary) {
   const char *target = temporary->target;
-  if (!replaces && link(temporary->name, target) == 0) {
-    unlink(temporary->name);
-    return LAT_OK;
+  if (temporary->kind == LAT_TEMPORARY_STARTS) {
+    if (link(temporary->name, target) == 0) {
+      unlink(temporary->name);
+      return LAT_OK;
+    }
+    if (errno == EEXIST || access(target, F_OK) == 0)
+      return LAT_FAIL(LAT_ERR_IO, "cannot start \"%s\": another writer has made it meanwhile",
+                      target);
   }
-  if (!replaces && access(target, F_OK) == 0)
-    return LAT_FAIL(LAT_ERR_IO, "cannot start \"%s\": another writer has made it meanwhile",
-                    target);
   return rename(temporary->name, target) == 0 ? LAT_OK : LAT_FAIL_ON_PATH("replace", target);
 }
 
-lat_status lat_temporary_publish(lat_temporary *temporary, bool replaces) {
-  if (!inherit_permissions(temporary->target, temporary->descriptor))
-    return LAT_FAIL_ON_PATH("keep the permissions of", temporary->target);
-  LAT_TRY(lat_descriptor_close(&temporary->descriptor, temporary->target));
-  LAT_TRY(take_name(temporary, replaces));
-  temporary->name[0] = '\0';
-  flush_folder_of(temporary->target);
-  return LAT_OK;
+/* Makes the rename outlast a power cut. Some file systems cannot flush a folder, and need not. */
+static lat_status flush_folder(int folder, const char *target) {
+  if (folder < 0 || TEMP_FAILURE_RETRY(fsync(folder)) == 0 || errno == EINVAL || errno == ENOTSUP)
+    return LAT_OK;
+  return LAT_FAIL(
+      LAT_ERR_IO,
+      "\"%s\" is in place, but may not outlast a power cut: cannot flush its folder: %s", target,
+      strerror(errno));
+}
+
+static void close_original(lat_temporary *temporary) {
+  if (temporary->original >= 0) lat_descriptor_release(temporary->original);
+  temporary->original = -1;
+}
+
+lat_status lat_temporary_publish(lat_temporary *temporary) {
+  const char *target = temporary->target;
+  if (temporary->kind == LAT_TEMPORARY_UPDATES) LAT_TRY(lock_unchanged_original(temporary));
+  lat_refresh_path(target);
+  if (!lat_inherit_permissions(target, temporary->descriptor))
+    return LAT_FAIL_ON_PATH("keep the permissions of", target);
+  LAT_TRY(lat_descriptor_close(&temporary->descriptor, target));
+
+  char path[PATH_MAX];
+  lat_path_beside(target, ".", path);
+  int folder = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
+  /* A folder that takes files but may not be read cannot be flushed. */
+  if (folder < 0 && errno != EACCES) return LAT_FAIL_ON_PATH("open the folder of", target);
+  lat_status status = take_name(temporary);
+  if (status == LAT_OK) {
+    temporary->name[0] = '\0';
+    close_original(temporary);
+    status = flush_folder(folder, target);
+  }
+  if (folder >= 0) close(folder);
+  return status;
 }
 
 void lat_temporary_discard(lat_temporary *temporary) {
   if (!temporary->name[0]) return;
   if (temporary->descriptor >= 0) close(temporary->descriptor);
+  close_original(temporary);
   unlink(temporary->name);
   temporary->name[0] = '\0';
 }

@@ -1,10 +1,8 @@
-/* Each call that a save or a load makes fails in turn, on one rank; and disks that are not local.
- */
+/* Each call that a save or a load makes fails in turn, on one rank. */
 #include "tests/faults/shim.h"
 #include "tests/support/folder.h"
 #include "tests/support/workout.h"
 
-#include <linux/magic.h>
 #include <string.h>
 
 enum { ROW = 6 };
@@ -81,6 +79,17 @@ static int open_descriptors(void) {
   return count;
 }
 
+static int unflushed_folders;
+
+/* The one failure that comes after the rename must say so. */
+static bool is_in_place(lat_status status) {
+  bool is_unflushed = status == LAT_ERR_IO &&
+                      strstr(lat_last_error(), "is in place, but may not") &&
+                      !strstr(lat_last_error(), ".xdmf");
+  unflushed_folders += is_unflushed;
+  return status == LAT_OK || is_unflushed;
+}
+
 /* False once there are fewer calls than that. `*stamp` is that of the file on the disk. */
 static bool fail_call(bool saving, int victim, long call, int64_t *stamp, char refused[BUFSIZ]) {
   holdings before = shim.held;
@@ -88,7 +97,7 @@ static bool fail_call(bool saving, int victim, long call, int64_t *stamp, char r
   shim.countdown = world_rank == victim ? call : 0;
   lat_status status = saving ? save(*stamp + 1) : load(*stamp);
   shim.countdown = 0;
-  *stamp += saving && status == LAT_OK;
+  *stamp += saving && is_in_place(status);
 
   int most[3] = {(int)status, -(int)status, shim.failed != NULL};
   MPI_Allreduce(MPI_IN_PLACE, most, 3, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
@@ -131,10 +140,11 @@ static void fail_every_call(int ranks_along_rows) {
       for (long call = 1; fail_call(saving, victim, call, &stamp, refused);) call++;
   shim.fails_files = false;
 
-  static const char *const fatal[] = {"malloc", "open",  "pread",  "pwrite", "sendfile",
+  static const char *const fatal[] = {"malloc", "open",  "pread",  "pwrite",
                                       "fsync",  "close", "fchmod", "rename"};
   for (size_t i = 0; world_rank == 0 && i < sizeof fatal / sizeof *fatal; i++)
     CHECK(strstr(refused, fatal[i]), "%s never made a call fail: only %s did", fatal[i], refused);
+  cr_assert_gt(unflushed_folders, 0, "a commit succeeded without flushing its folder");
   check_collectives(grid, 2, 1);
   destroy_field();
 }
@@ -159,17 +169,12 @@ MPI_TEST_ONCE(disks, short_and_interrupted_calls_lose_nothing, "2") {
   remove_folder();
 }
 
-MPI_TEST_ONCE(disks, every_writer_flushes_and_only_nfs_bypasses_the_cache, "2") {
+MPI_TEST_ONCE(disks, every_writer_flushes, "2") {
   enter_new_folder();
   create_field(1);
-  for (int nfs = 0; nfs < 2; nfs++) {
-    shim.file_system = nfs ? NFS_SUPER_MAGIC : EXT4_SUPER_MAGIC;
-    shim.cached_writes = 0;
-    OK(save(nfs));
-    cr_assert_eq(shim.cached_writes == 0, nfs);
-    cr_assert_eq(shim.unflushed_writes, 0);
-    cr_assert(file_holds(nfs));
-  }
+  OK(save(1));
+  cr_assert_eq(shim.unflushed_writes, 0);
+  cr_assert(file_holds(1));
   destroy_field();
   remove_folder();
 }
@@ -180,7 +185,7 @@ static lat_status append_snapshot(void) {
   if (status == LAT_OK) status = lat_field_write(field, file, lat_file_size(file), 0);
   if (status == LAT_OK) return lat_file_commit(&file);
   shim.countdown = 0;
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   return status;
 }
 
@@ -221,7 +226,7 @@ static lat_status save_dataset(int64_t stamp) {
   if (status == LAT_OK) status = lat_file_write_xdmf(file);
   if (status == LAT_OK) return lat_file_commit(&file);
   shim.countdown = 0;
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   return status;
 }
 
@@ -239,7 +244,7 @@ MPI_TEST_ONCE(injected, a_failed_hdf5_save_keeps_the_old_file, "2") {
     shim.countdown = 0;
     shim.fails_files = false;
     CHECK(status == LAT_OK || blames_a_planted_failure(), "call %d: %s", call, lat_last_error());
-    stamp += status == LAT_OK;
+    stamp += is_in_place(status);
     failures += status != LAT_OK;
     planted = shim.failed != NULL;
     MPI_Bcast(&planted, 1, MPI_INT, 0, MPI_COMM_WORLD);

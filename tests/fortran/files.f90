@@ -97,6 +97,6 @@ contains
     call refused(lat_file_read_text(file, 'u', 'units', units(:2)), 'room for 2')
     call refused(lat_file_read_attribute(file, '/', 'spacing', u(x0, :)), 'strided')
     call refused(lat_file_write_attribute(file, '/', 'flag', .true.), 'must be real')
-    call lat_check(lat_file_close(file))
+    call lat_check(lat_file_discard(file))
   end subroutine
 end program

@@ -175,7 +175,7 @@ static bool close_file_too_late(void) {
   LAT_CHECK(lat_file_open(line_on(MPI_COMM_WORLD), "unsaved", LAT_FILE_REPLACE, &file));
   LAT_CHECK(lat_file_write_bytes(file, 0, "text", 4));
   MPI_Finalize();
-  return lat_file_commit(&file) == LAT_ERR_STATE && lat_file_close(&file) == LAT_OK && !file;
+  return lat_file_commit(&file) == LAT_ERR_STATE && lat_file_close(&file) == LAT_ERR_STATE && !file;
 }
 
 static bool die_in_the_second_append(void) {

@@ -1,6 +1,6 @@
 /* Fields in files. The oracle walks the global lattice and reads the file with stdio. */
 #include "tests/stencil/holder.h"
-#include "tests/support/folder.h"
+#include "tests/support/texts.h"
 
 #include <endian.h>
 #include <limits.h>
@@ -12,23 +12,6 @@
 #include <unistd.h>
 
 enum { OFFSET = 13 };
-
-static void save_text(lat_grid *grid, const char *path, const char *text) {
-  lat_file *file = NULL;
-  OK(lat_file_open(grid, path, LAT_FILE_REPLACE, &file));
-  OK(lat_file_write_bytes(file, 0, world_rank == 0 ? text : NULL, strlen(text)));
-  OK(lat_file_commit(&file));
-  cr_assert_null(file);
-}
-
-static void expect_text(const char *path, const char *text) {
-  char found[64] = "";
-  FILE *stream = fopen(path, "re");
-  cr_assert(stream && fread(found, 1, sizeof found - 1, stream) == strlen(text));
-  fclose(stream);
-  cr_assert_str_eq(found, text);
-  MPI_Barrier(MPI_COMM_WORLD);
-}
 
 static bool next_site(const lat_field *field, int ndims, int64_t site[]) {
   for (int axis = 0; axis < ndims; site[axis++] = 0)
@@ -66,6 +49,7 @@ static size_t fill_from_image(const holder *held, const contents *what,
 
 static void expect_image(const char *path, size_t bytes, uint64_t seed) {
   char *found = malloc(bytes + 1);
+  files_in_folder(); /* makes an NFS client look the name up again */
   FILE *stream = fopen(path, "re");
   CHECK(stream && fseek(stream, OFFSET, SEEK_SET) == 0, "cannot open the file");
   CHECK(fread(found, 1, bytes + 1, stream) == bytes, "wrong length");
@@ -144,7 +128,7 @@ MPI_TEST_ONCE(file, offsets_past_4_gib, "2") {
   OK(lat_file_read_bytes(file, far + lat_field_file_bytes(held.field) - 1, &last, 1));
   cr_assert_eq(last, UNTOUCHED);
   FAILS(lat_field_write(held.field, file, INT64_MAX, 0), LAT_ERR_LIMIT, "2^63");
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   let_go(&held);
   remove_folder();
 }
@@ -177,7 +161,7 @@ MPI_TEST_ONCE(file, failed_save_leaves_the_old_file, "3") {
   OK(lat_file_open(held.grid, "saved", LAT_FILE_UPDATE, &file));
   OK(lat_field_write(held.field, file, 0, LAT_NATIVE_ENDIAN));
   expect_text("saved", "old"); /* as a kill would leave it */
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   expect_text("saved", "old");
 
   OK(lat_file_open(held.grid, "saved", LAT_FILE_REPLACE, &file));
@@ -204,7 +188,7 @@ MPI_TEST_ONCE(file, appending_keeps_the_earlier_bytes, "3") {
   lat_file *file = NULL, *second = NULL;
   OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));
   OK(lat_file_write_bytes(file, 0, "lost", 4));
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   cr_assert_eq(files_in_folder(), 0);
   struct stat first, last;
   for (int i = 0; i < 3; i++) {
@@ -223,7 +207,7 @@ MPI_TEST_ONCE(file, appending_keeps_the_earlier_bytes, "3") {
     cr_assert_eq(lat_file_size(second), 3);
     OK(lat_file_close(&second));
   }
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   expect_text("log", "abc");
 
   OK(lat_file_open(grid, "log", LAT_FILE_APPEND, &file));

@@ -232,7 +232,7 @@ MPI_TEST_ONCE(file, misuse_of_hdf5_is_refused_on_every_rank, "2") {
   FAILS(lat_field_write_dataset(NULL, file, "u", NULL), LAT_ERR_ARGUMENT, "field is NULL");
   OK(lat_file_write_text(file, "/", "a", "c"));
   FAILS(lat_file_write_bytes(file, 0, "x", 1), LAT_ERR_STATE, "takes no plain writes");
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   OK(lat_file_open(grid, "a.h5", LAT_FILE_UPDATE, &file));
   OK(lat_file_write_bytes(file, lat_file_size(file) - 1, "x", 1));
   FAILS(lat_file_write_text(file, "/", "a", "c"), LAT_ERR_STATE, "has taken plain writes");

@@ -14,7 +14,8 @@
 static char folder[PATH_MAX];
 
 static inline void enter_new_folder(void) {
-  snprintf(folder, sizeof folder, "%s/latcomm-test-XXXXXX", P_tmpdir);
+  const char *parent = getenv("LATCOMM_TEST_FOLDER");
+  snprintf(folder, sizeof folder, "%s/latcomm-test-XXXXXX", parent ? parent : P_tmpdir);
   if (world_rank == 0) cr_assert(mkdtemp(folder));
   MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
   cr_assert(chdir(folder) == 0);

@@ -150,7 +150,7 @@ static bool has_hdf5(const field_file *job) {
   lat_file *file = NULL;
   cli_check(lat_file_open(job->grid, job->files->hdf5, LAT_FILE_REPLACE, &file));
   lat_status status = lat_file_write_text(file, "/", "probe", "");
-  cli_check(lat_file_close(&file));
+  cli_check(lat_file_discard(&file));
   return status != LAT_ERR_LIMIT;
 }
 

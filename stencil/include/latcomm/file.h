@@ -16,7 +16,7 @@ typedef enum {
   LAT_FILE_READ = 0,
   LAT_FILE_REPLACE = 1, /* starts empty */
   LAT_FILE_UPDATE = 2,  /* starts as a copy of the file that is there, if any */
-  /* In place, past the old end only; a close without a commit cuts back to it. */
+  /* In place, past the old end only; a discard cuts back to it. */
   LAT_FILE_APPEND = 3
 } lat_file_mode;
 
@@ -34,12 +34,16 @@ typedef struct {
 LAT_API LAT_CHECKED lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode,
                                              lat_file **file);
 
-/** Flushes what was written, puts it in place at once, and closes. After any failed write it
- *  closes, fails, and leaves the path as it was. */
+/** Flushes what was written, puts it in place at once, and closes. After any failed write, or if
+ *  it would drop another writer's commit, it closes, fails, and leaves the path as it was. */
 LAT_API LAT_CHECKED lat_status lat_file_commit(lat_file **file);
 
-/** Closes, dropping whatever was written. Null-safe; clears the handle, unless the ranks
+/** Closes, and drops what was written. Null-safe; clears the handle, unless the ranks
  *  give different files or are in different calls. It also works after MPI_Finalize. */
+LAT_API LAT_CHECKED lat_status lat_file_discard(lat_file **file);
+
+/** The same, for a file that was only read. If anything was written, it then returns LAT_ERR_STATE.
+ */
 LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
 
 /** In bytes, without those of another writer's unfinished append. Local. */
