@@ -2,6 +2,7 @@
  * their ranks, and small ones are bundled by the leaders into a message for each pair of nodes. */
 #include "lattice/collective/bundle.h"
 #include "lattice/collective/call_order.h"
+#include "lattice/collective/internode.h"
 #include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 
@@ -27,7 +28,6 @@ static bool is_off_board(const lat_team *team, int rank) {
 /* A failure does not end it early: peers need this rank's other blocks, and MPI holds its buffers.
  */
 static lat_status exchange_directly(lat_team *team, const char *in, char *out, size_t block) {
-  LAT_TRY(lat_node_check_in(team));
   lat_waiter waiter = {.pace = &team->grid->pace};
   lat_status status = LAT_OK;
   for (int nearest = 1; nearest < team->size; nearest += PEERS_AT_ONCE) {
@@ -50,21 +50,12 @@ static lat_status exchange_directly(lat_team *team, const char *in, char *out, s
   return status;
 }
 
-static lat_status exchange_by_mpi(lat_team *team, const void *in, void *out, size_t block) {
-  lat_large_count large;
-  LAT_TRY(lat_large_count_make(block, &large));
-  lat_status status =
-      LAT_MPI(MPI_Alltoall(in, large.count, large.type, out, large.count, large.type, team->comm));
-  lat_large_count_release(&large);
-  return status;
-}
-
 enum { BY_BOARD, BY_MPI };
 
 static lat_status exchange_by(int route, lat_team *team, const void *in, void *out, size_t block) {
   if (route == BY_BOARD) return exchange_on_board(team, in, out, block);
   team->grid->traffic.mpi_bytes += (size_t)(team->size - 1) * block;
-  return exchange_by_mpi(team, in, out, block);
+  return lat_all_to_all_by_mpi(team->comm, in, out, block);
 }
 
 /* MPI can copy a large block once, through the kernel, where the board copies it twice. Which is
@@ -110,13 +101,15 @@ lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, s
   if (checked == LAT_OK) checked = check(team, in, out, block_bytes);
   lat_signature call = {LAT_CALL_ALL_TO_ALL, block_bytes, .axis = axis};
   LAT_TRY(lat_begin_collective(team, call, checked));
-  if (!block_bytes) return LAT_OK;
+  if (!block_bytes) return lat_end_empty_call(team);
 
   if (lat_team_is_one_board(team) && block_bytes > LAT_BOARD_BYTES && grid->desc.tune == LAT_ON)
     return exchange_by_faster_route(team, in, out, block_bytes);
   if (!lat_team_spans_nodes(team)) return exchange_on_board(team, in, out, block_bytes);
   grid->traffic.mpi_bytes += (size_t)(team->size - team->board.size) * block_bytes;
-  if (team->leader_count == team->size) return exchange_by_mpi(team, in, out, block_bytes);
+  if (team->leader_count == team->size)
+    return lat_internode_all_to_all(&team->leaders, in, out, block_bytes, NULL, NULL);
   if (lat_bundles_suit(team, block_bytes)) return lat_exchange_bundles(team, in, out, block_bytes);
-  return exchange_directly(team, in, out, block_bytes);
+  LAT_RETURN_UNLESS_MISMATCHED(lat_team_check_in(team),
+                               exchange_directly(team, in, out, block_bytes));
 }

@@ -1,6 +1,7 @@
 #include "lattice/collective/bundle.h"
 
 #include "lattice/collective/call_order.h"
+#include "lattice/collective/internode.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,23 +30,24 @@ static lat_status make_room(lat_team *team, size_t block) {
 
 static lat_status learn_nodes(lat_team *team) {
   node_table table = table_of(team);
-  LAT_TRY(lat_agree(
-      team->leaders,
-      LAT_MPI(MPI_Allgather(&team->board.size, 1, MPI_INT, table.sizes, 1, MPI_INT, team->leaders)),
-      NULL));
+  LAT_TRY(lat_agree(team->leaders.comm,
+                    LAT_MPI(MPI_Allgather(&team->board.size, 1, MPI_INT, table.sizes, 1, MPI_INT,
+                                          team->leaders.comm)),
+                    NULL));
   for (int node = 1; node < team->leader_count; node++)
     table.starts[node] = table.starts[node - 1] + table.sizes[node - 1];
   return LAT_MPI(MPI_Allgatherv(team->members, team->board.size, MPI_INT, table.ranks, table.sizes,
-                                table.starts, MPI_INT, team->leaders));
+                                table.starts, MPI_INT, team->leaders.comm));
 }
 
 /* Every rank has seen the same block sizes, so all know when the leaders need more room. */
 static lat_status prepare(lat_team *team, size_t block) {
   if (block <= team->bundle_block_bytes) return LAT_OK;
-  LAT_TRY(lat_node_check_in(team));
+  lat_status status = lat_team_check_in(team);
+  if (status == LAT_ERR_MISMATCH) return status;
   team->bundle_block_bytes = 0;
   bool leads = lat_team_leads(team);
-  LAT_TRY(lat_agree(team->comm, leads ? make_room(team, block) : LAT_OK, NULL));
+  LAT_TRY(lat_agree(team->comm, leads && status == LAT_OK ? make_room(team, block) : status, NULL));
   LAT_TRY(lat_agree(team->comm, leads ? learn_nodes(team) : LAT_OK, NULL));
   team->bundle_block_bytes = block;
   return LAT_OK;
@@ -67,13 +69,15 @@ static bool make_bundles(lat_team *team, const char *in, size_t block) {
 
 static lat_status exchange_among_leaders(lat_team *team, size_t block, char *received) {
   node_table table = table_of(team);
-  size_t members = (size_t)team->board.size;
+  size_t members = (size_t)team->board.size, most_members = 0;
   for (int node = 0; node < team->leader_count; node++) {
+    if ((size_t)table.sizes[node] > most_members) most_members = (size_t)table.sizes[node];
     table.bytes[node] = table.sizes[node] * (int)(members * block);
     table.positions[node] = table.starts[node] * (int)(members * block);
   }
-  return LAT_MPI(MPI_Alltoallv(team->bundles, table.bytes, table.positions, MPI_BYTE, received,
-                               table.bytes, table.positions, MPI_BYTE, team->leaders));
+  return lat_internode_all_to_all(&team->leaders, team->bundles, received,
+                                  most_members * most_members * block, table.bytes,
+                                  table.positions);
 }
 
 static void unbundle(const lat_team *team, const char *received, int member, size_t block,
@@ -94,7 +98,7 @@ static int members_per_round(const lat_team *team, size_t block) {
 
 static lat_status hand_out_failure(lat_team *team, lat_status status) {
   lat_board *board = &team->board;
-  if (!lat_team_shares(team)) return status;
+  if (!lat_team_shares(team) || status == LAT_ERR_MISMATCH) return status;
   lat_sign_failure(team);
   lat_board_advance(board);
   return lat_publish_failure(board, status, lat_all_members(board)) ? status : lat_mismatch(team);

@@ -1,5 +1,7 @@
 #include "lattice/collective/call_order.h"
 
+#include "lattice/collective/internode.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -13,7 +15,23 @@ lat_status lat_begin_agreement(lat_grid *grid) {
 
 void lat_explain_stop(const lat_grid *grid) {
   lat_set_error("this grid's collectives have stopped, because %s",
-                grid->collectives->calls.log->reason);
+                grid->collectives->calls.reason);
+}
+
+lat_status lat_end_empty_call(lat_team *team) {
+  if (!lat_team_spans_nodes(team)) return LAT_OK;
+  lat_call_kind kind = lat_unpack_signature(team->call.words).kind;
+  if (kind == LAT_CALL_SCAN || kind == LAT_CALL_EXSCAN)
+    return lat_internode_scan(&team->ranks, NULL, 0, NULL, true);
+  return lat_team_leads(team) ? lat_internode_compare(&team->leaders) : LAT_OK;
+}
+
+void lat_end_refused_call(lat_team *team) {
+  if (team->grid->collectives->calls.stopped) return;
+  char cause[LAT_MESSAGE_BYTES];
+  snprintf(cause, sizeof cause, "%s", lat_last_error());
+  lat_end_empty_call(team);
+  lat_set_error("%s", cause);
 }
 
 /* Of two members of the team. They may have different counts along another axis. */
@@ -33,11 +51,9 @@ static bool name_first_difference(const lat_team *team, int member, uint64_t las
     if (!lat_call_log_read(own_log, number, &own) ||
         !lat_call_log_read(their_log, number, &theirs) || !calls_differ(team, own, theirs))
       continue;
-    char here[192], there[192];
-    lat_describe_call(own, here, sizeof here);
-    lat_describe_call(theirs, there, sizeof there);
-    lat_set_error("ranks made different collective calls: rank %d made %s, but rank %d made %s",
-                  team->grid->rank, here, lat_grid_rank_of_member(team, member), there);
+    lat_name_different_calls(team->grid->rank, (lat_numbered_call){number, own},
+                             lat_grid_rank_of_member(team, member),
+                             (lat_numbered_call){number, theirs});
     return true;
   }
   return false;
@@ -69,8 +85,6 @@ void lat_stop_at_mismatch(const lat_team *team, int member, uint64_t number) {
     else
       name_latest_calls(team, member);
   }
-  if (order->stopped) return;
-  order->stopped = true;
-  snprintf(order->log->reason, sizeof order->log->reason, "%s", lat_last_error());
-  lat_signal_set(&order->log->stopped, true);
+  lat_stop_collectives(team->grid, lat_number_between_nodes(order) +
+                                       (order->last_node_barrier == order->begun));
 }

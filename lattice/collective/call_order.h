@@ -1,4 +1,4 @@
-/* Keeping the ranks of a node in the same collective call. Each rank numbers and logs its calls,
+/* Keeping the ranks of a grid in the same collective call. Each rank numbers and logs its calls,
  * even those that it refuses or that move nothing. A rank that finds another in a different call
  * stops: it fails this and all later collectives on the grid, and so do those who wait for it. */
 #ifndef LAT_CALL_ORDER_H
@@ -27,7 +27,21 @@ LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_board *board, lat_signa
   return LAT_OK;
 }
 
-/** The same for a call on a team that may wait for all, after the checking mode's comparison. */
+/** Ends a call that has no data. Other nodes must still learn of it, in case theirs has some. */
+lat_status lat_end_empty_call(lat_team *team);
+
+/** The same, but keeps the message of the refusal. */
+__attribute__((cold)) void lat_end_refused_call(lat_team *team);
+
+/** The call that has just been entered. */
+static inline lat_numbered_call lat_number_call(const lat_grid *grid, lat_signature call,
+                                                lat_status checked) {
+  return (lat_numbered_call){lat_number_between_nodes(&grid->collectives->calls),
+                             lat_pack_signature(call, checked != LAT_OK)};
+}
+
+/** lat_enter_call for a call on a team that may wait for all, after the checking mode's comparison.
+ */
 LAT_INLINE lat_status lat_begin_collective(lat_team *team, lat_signature call, lat_status checked) {
   lat_grid *grid = team->grid;
   if (__builtin_expect(grid->observer.guards_collectives, 0)) {
@@ -35,7 +49,11 @@ LAT_INLINE lat_status lat_begin_collective(lat_team *team, lat_signature call, l
     lat_signature copy = {call.kind, call.count, call.type, call.op, call.axis, call.root};
     LAT_TRY(lat_compare_calls(grid, &copy, checked));
   }
-  return lat_enter_call(grid, &team->board, call, checked);
+  lat_status status = lat_enter_call(grid, &team->board, call, checked);
+  if (!lat_team_spans_nodes(team)) return status;
+  team->call = lat_number_call(grid, call, checked);
+  if (checked != LAT_OK) lat_end_refused_call(team);
+  return status;
 }
 
 /** Stops this rank, since a member of one of the team's boards is not in the call with that number,

@@ -88,5 +88,6 @@ lat_status lat_allreduce_located(lat_grid *grid, void *values, int64_t places[],
   lat_signature call = {LAT_CALL_LOCATED_REDUCTION, count, .type = (int)type, .op = (int)op};
   LAT_TRY(lat_begin_collective(&grid->collectives->everyone, call,
                                check(values, places, count, type, op)));
+  if (!count) return lat_end_empty_call(&grid->collectives->everyone);
   return locators[type](&grid->collectives->everyone, values, places, count, op);
 }

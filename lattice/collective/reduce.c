@@ -1,5 +1,6 @@
 /* Barriers and reductions: within each node, among the nodes' leaders, and back. */
 #include "lattice/collective/call_order.h"
+#include "lattice/collective/internode.h"
 #include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 
@@ -19,15 +20,28 @@ lat_status lat_node_check_in(lat_team *team) {
   return reduce_on_node(team, NULL, 0, &no_elements, LAT_TO_ALL);
 }
 
+LAT_INLINE lat_status reduce_by_levels(lat_team *team, void *values, size_t count,
+                                       const lat_reducer *reducer) {
+  if (!lat_team_spans_nodes(team)) return reduce_on_node(team, values, count, reducer, LAT_TO_ALL);
+  LAT_TRY(reduce_on_node(team, values, count, reducer, LAT_TO_MEMBER_0));
+  lat_status status = LAT_OK;
+  if (lat_team_leads(team)) {
+    team->grid->traffic.mpi_bytes += count * reducer->size;
+    status = lat_internode_reduce(&team->leaders, values, count, reducer);
+  }
+  return lat_node_share_result(team, values, count * reducer->size, status);
+}
+
+lat_status lat_team_check_in(lat_team *team) {
+  return reduce_by_levels(team, NULL, 0, &no_elements);
+}
+
 lat_status lat_barrier(lat_grid *grid) {
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   lat_team *team = &grid->collectives->everyone;
   LAT_TRY(lat_begin_collective(team, (lat_signature){.kind = LAT_CALL_BARRIER}, LAT_OK));
-  if (!lat_team_spans_nodes(team)) return lat_node_check_in(team);
-  LAT_TRY(reduce_on_node(team, NULL, 0, &no_elements, LAT_TO_MEMBER_0));
-  lat_status status = lat_team_leads(team) ? LAT_MPI(MPI_Barrier(team->leaders)) : LAT_OK;
-  return lat_node_share_result(team, NULL, 0, status);
+  return lat_team_check_in(team);
 }
 
 lat_status lat_node_barrier(lat_grid *grid) {
@@ -36,50 +50,30 @@ lat_status lat_node_barrier(lat_grid *grid) {
   lat_team *team = &grid->collectives->everyone;
   lat_signature call = {.kind = LAT_CALL_NODE_BARRIER};
   LAT_TRY(lat_enter_call(grid, &team->board, call, LAT_OK));
+  lat_call_order *order = &grid->collectives->calls;
+  order->node_barriers++;
+  order->last_node_barrier = order->begun;
   return lat_team_shares(team) ? lat_node_check_in(team) : LAT_MPI(MPI_Barrier(grid->node.comm));
-}
-
-static lat_status reduce_by_mpi(lat_grid *grid, char *values, size_t count,
-                                const lat_reducer *reducer, MPI_Comm comm) {
-  MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
-  MPI_Op mpi_op = MPI_OP_NULL;
-  LAT_TRY(lat_mpi_reduction(&grid->mpi_ops, reducer, &mpi_type, &mpi_op));
-  size_t size = reducer->size;
-  size_t most = count * size <= LAT_MPI_CHUNK_BYTES ? count : (LAT_MPI_CHUNK_BYTES - 1) / size + 1;
-  grid->traffic.mpi_bytes += count * size;
-  for (size_t done = 0; done < count; done += most)
-    LAT_TRY(LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, values + done * size,
-                                  (int)lat_min_size(most, count - done), mpi_type, mpi_op, comm)));
-  return LAT_OK;
-}
-
-LAT_INLINE lat_status reduce_by_levels(lat_team *team, void *values, size_t count,
-                                       const lat_reducer *reducer) {
-  if (!lat_team_spans_nodes(team)) return reduce_on_node(team, values, count, reducer, LAT_TO_ALL);
-  LAT_TRY(reduce_on_node(team, values, count, reducer, LAT_TO_MEMBER_0));
-  lat_status status = LAT_OK;
-  if (lat_team_leads(team))
-    status = reduce_by_mpi(team->grid, values, count, reducer, team->leaders);
-  return lat_node_share_result(team, values, count * reducer->size, status);
 }
 
 lat_status lat_team_reduce(lat_team *team, void *values, size_t count, const lat_reducer *reducer) {
   if (team->size == 1) return LAT_OK;
   if (reducer->size <= LAT_BOARD_BYTES && !(reducer->in_rank_order && team->nodes_interleave))
     return reduce_by_levels(team, values, count, reducer);
-  LAT_TRY(lat_node_check_in(team));
-  return reduce_by_mpi(team->grid, values, count, reducer, team->comm);
+  team->grid->traffic.mpi_bytes += count * reducer->size;
+  LAT_RETURN_UNLESS_MISMATCHED(lat_team_check_in(team),
+                               lat_reduce_by_mpi(team->grid, team->comm, values, count, reducer));
 }
 
 static lat_status reduce(lat_grid *grid, int axis, void *values, size_t count, lat_type type,
                          lat_op op) {
   LAT_REQUIRE_SET(grid);
   lat_team *team = &grid->collectives->everyone;
-  lat_status checked = lat_check_reduction(values, count, type, op);
-  if (checked == LAT_OK && axis != LAT_ALL_AXES) checked = lat_find_team(grid, axis, &team);
+  lat_status checked = axis == LAT_ALL_AXES ? LAT_OK : lat_find_team(grid, axis, &team);
+  if (checked == LAT_OK) checked = lat_check_reduction(values, count, type, op);
   lat_signature call = {LAT_CALL_REDUCTION, count, (int)type, (int)op, .axis = axis};
   LAT_TRY(lat_begin_collective(team, call, checked));
-  if (!count) return LAT_OK;
+  if (!count) return lat_end_empty_call(team);
   lat_reducer reducer = lat_reducer_of(type, op);
   if (team->size == 1) lat_reduce_alone(values, count, op, reducer.combiner);
   return reduce_by_levels(team, values, count, &reducer);
@@ -122,7 +116,7 @@ lat_status lat_allreduce_with(lat_grid *grid, void *values, size_t count, size_t
   LAT_REQUIRE_SET(grid);
   lat_reducer reducer = {element_size, .function = combine, context, .in_rank_order = true};
   lat_signature call = {LAT_CALL_USER_REDUCTION, count, .root = (int)element_size};
-  LAT_TRY(lat_begin_collective(&grid->collectives->everyone, call,
-                               check_function(values, count, &reducer)));
-  return count ? lat_team_reduce(&grid->collectives->everyone, values, count, &reducer) : LAT_OK;
+  lat_team *team = &grid->collectives->everyone;
+  LAT_TRY(lat_begin_collective(team, call, check_function(values, count, &reducer)));
+  return count ? lat_team_reduce(team, values, count, &reducer) : lat_end_empty_call(team);
 }

@@ -1,6 +1,7 @@
 /* Non-blocking reductions. On one node short ones use shared memory; a long one goes through MPI,
- * and publishes only its signature. Between nodes MPI does it all. */
+ * and publishes only its signature. Between nodes MPI does it all, in envelopes. */
 #include "lattice/collective/call_order.h"
+#include "lattice/collective/signed.h"
 #include "lattice/core/large_count.h"
 #include "lattice/observe/call.h"
 #include "lattice/request/request.h"
@@ -28,9 +29,14 @@ typedef struct {
   int pieces_begun, pieces_done;
   void *values;
   size_t count, bytes;
-  lat_scratch copy; /* of the values, or empty */
+  lat_scratch copy; /* of the values, or room for two large envelopes, or empty */
   bool is_on_board; /* and unfinished there */
-  lat_nonblocking_reduction shared;
+  int envelopes;    /* the first of the pieces are those, by their kinds */
+  union {
+    lat_nonblocking_reduction shared;
+    _Alignas(
+        max_align_t) char small_envelopes[2 * (sizeof(lat_envelope) + LAT_SMALL_ENVELOPE_BYTES)];
+  };
 } pending_sum;
 _Static_assert(sizeof(pending_sum) <= LAT_REQUEST_BYTES, "fits a request");
 
@@ -60,11 +66,24 @@ static bool poll_board(pending_sum *sum) {
   return true;
 }
 
+static bool uses_envelopes(const lat_grid *grid) {
+  return lat_team_spans_nodes(&grid->collectives->everyone);
+}
+
+static bool needs_large_envelope(const pending_sum *sum) {
+  return uses_envelopes(sum->request.grid) && sum->bytes > LAT_SMALL_ENVELOPE_BYTES &&
+         sum->bytes <= LAT_LARGE_ENVELOPE_BYTES;
+}
+
 static lat_status take_copy(pending_sum *sum) {
   lat_scratch *spare = &sum->request.grid->collectives->spare_copy;
-  if (sum->bytes < LEAST_COPIED_BYTES || sum->request.grid->size == 1) return LAT_OK;
-  if (spare->bytes < sum->bytes) {
-    sum->copy = (lat_scratch){malloc(sum->bytes), sum->bytes};
+  size_t bytes = sum->bytes;
+  if (needs_large_envelope(sum))
+    bytes = 2 * lat_envelope_bytes(LAT_LARGE_ENVELOPE);
+  else if (bytes < LEAST_COPIED_BYTES || sum->request.grid->size == 1)
+    return LAT_OK;
+  if (spare->bytes < bytes) {
+    sum->copy = (lat_scratch){malloc(bytes), bytes};
   } else {
     sum->copy = *spare;
     *spare = (lat_scratch){0};
@@ -81,12 +100,33 @@ static void give_copy(pending_sum *sum) {
   if (keeps) *spare = sum->copy;
 }
 
+static void *room_for(pending_sum *sum, lat_envelope_kind kind) {
+  return kind == LAT_SMALL_ENVELOPE ? sum->small_envelopes : sum->copy.data;
+}
+
+static void open_envelope(pending_sum *sum, lat_envelope_kind kind) {
+  lat_grid *grid = sum->request.grid;
+  sum->request.status = lat_envelope_open(kind, room_for(sum, kind), sum->values);
+  if (sum->request.status == LAT_OK) return;
+  lat_stop_collectives(grid, lat_number_between_nodes(&grid->collectives->calls) + 1);
+  if (sum->pieces_begun > (int)kind + 1) sum->copy.data = NULL; /* that one may never end */
+  sum->pieces_begun = 0;
+}
+
+static bool test_pieces(pending_sum *sum) {
+  for (; sum->pieces_done < sum->pieces_begun; sum->pieces_done++) {
+    if (!lat_mpi_is_done(&sum->pieces[sum->pieces_done], &sum->request.status)) return false;
+    if (sum->pieces_done < sum->envelopes && sum->request.status == LAT_OK)
+      open_envelope(sum, (lat_envelope_kind)sum->pieces_done);
+  }
+  return true;
+}
+
 static bool advance(lat_request *request) {
   pending_sum *sum = (pending_sum *)request;
   if (sum->is_on_board && !poll_board(sum)) return false;
   request->polls_mpi = sum->pieces_begun > 0;
-  for (; sum->pieces_done < sum->pieces_begun; sum->pieces_done++)
-    if (!lat_mpi_is_done(&sum->pieces[sum->pieces_done], &request->status)) return false;
+  if (!test_pieces(sum)) return false;
   give_copy(sum);
   return true;
 }
@@ -129,42 +169,80 @@ static void begin_in_mpi(pending_sum *sum, lat_type type, lat_op op) {
   MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
   MPI_Op mpi_op = MPI_OP_NULL;
   lat_reducer reducer = lat_reducer_of(type, op);
-  sum->request.status = lat_mpi_reduction(&grid->mpi_ops, &reducer, &mpi_type, &mpi_op);
-  grid->traffic.mpi_bytes += sum->bytes;
+  lat_status status = lat_mpi_reduction(&grid->mpi_ops, &reducer, &mpi_type, &mpi_op);
   size_t size = lat_element_bytes(type);
   size_t pieces = lat_min_size(1 + (sum->bytes - 1) / LEAST_PIECE_BYTES, MOST_PIECES);
-  for (size_t i = 0; i < pieces && sum->request.status == LAT_OK; i++) {
+  for (size_t i = 0; i < pieces && status == LAT_OK; i++) {
     size_t first = sum->count * i / pieces, count = sum->count * (i + 1) / pieces - first;
     char *piece = (char *)sum->values + first * size;
     const void *terms =
         sum->copy.data ? memcpy(sum->copy.data + first * size, piece, count * size) : MPI_IN_PLACE;
-    sum->request.status =
-        LAT_MPI(MPI_Iallreduce(terms, piece, (int)count, mpi_type, mpi_op,
-                               grid->collectives->everyone.comm, &sum->pieces[i]));
-    sum->pieces_begun += sum->request.status == LAT_OK;
+    status = LAT_MPI(MPI_Iallreduce(terms, piece, (int)count, mpi_type, mpi_op,
+                                    grid->collectives->everyone.comm, &sum->pieces[i]));
+    sum->pieces_begun += status == LAT_OK;
   }
+  lat_keep_failure(&sum->request.status, status);
+}
+
+/* Large envelopes have a communicator to themselves, so that none can meet a small one. */
+static void begin_envelopes(pending_sum *sum, lat_numbered_call call) {
+  lat_grid *grid = sum->request.grid;
+  const MPI_Comm comms[] = {grid->collectives->everyone.comm, grid->comms[LAT_COMM_LINKS]};
+  for (int kind = 0; kind <= needs_large_envelope(sum) && sum->request.status == LAT_OK; kind++) {
+    sum->request.status = lat_envelope_begin(&grid->collectives->envelopes, kind, call, sum->values,
+                                             room_for(sum, kind), comms[kind], &sum->pieces[kind]);
+    sum->envelopes = sum->pieces_begun += sum->request.status == LAT_OK;
+  }
+}
+
+/* For a call whose values fit no envelope, or that is refused. */
+static void compare_now(pending_sum *sum, lat_numbered_call call) {
+  begin_envelopes(sum, call);
+  sum->request.polls_mpi = true;
+  for (lat_waiter waiter = {0}; !test_pieces(sum);) lat_request_relax(&sum->request, &waiter);
+  sum->envelopes = sum->pieces_begun = sum->pieces_done = 0;
+}
+
+static void tell_of_refusal(lat_grid *grid, lat_numbered_call call) {
+  if (!uses_envelopes(grid) || grid->collectives->calls.stopped) return;
+  char cause[LAT_MESSAGE_BYTES];
+  snprintf(cause, sizeof cause, "%s", lat_last_error());
+  pending_sum sum = {0};
+  lat_request_init(&sum.request, grid, advance);
+  compare_now(&sum, call);
+  lat_set_error("%s", cause);
 }
 
 static lat_status prepare(pending_sum *sum, void *values, size_t count, lat_type type) {
   sum->request.buffers[0] = sum->values = values;
   sum->count = count;
   sum->bytes = count * lat_element_bytes(type);
-  sum->pieces_begun = sum->pieces_done = 0;
+  sum->envelopes = sum->pieces_begun = sum->pieces_done = 0;
   sum->is_on_board = false;
   sum->copy.data = NULL;
   return take_copy(sum);
 }
 
-static lat_status begin(pending_sum *sum, lat_type type, lat_op op) {
-  const lat_grid *grid = sum->request.grid;
-  if (grid->size == 1 || sum->count == 0) {
+static lat_status begin(pending_sum *sum, lat_numbered_call call, lat_type type, lat_op op) {
+  lat_grid *grid = sum->request.grid;
+  if (uses_envelopes(grid)) {
+    grid->traffic.mpi_bytes += sum->bytes;
+    if (sum->bytes <= LAT_LARGE_ENVELOPE_BYTES) {
+      begin_envelopes(sum, call);
+      return LAT_OK;
+    }
+    compare_now(sum, call);
+    if (sum->request.status == LAT_ERR_MISMATCH) return LAT_ERR_MISMATCH;
+  } else if (grid->size == 1 || sum->count == 0) {
     lat_reduce_alone(sum->values, sum->count, op, lat_combiner_of(type, op));
     sum->request.done = true;
     return LAT_OK;
+  } else {
+    LAT_TRY(begin_on_board(sum, lat_combiner_of(type, op)));
+    if (fits_a_slot(sum)) return LAT_OK;
+    grid->traffic.mpi_bytes += sum->bytes;
   }
-  bool has_board = grid->collectives->pending_sums.boards->size == grid->size;
-  if (has_board) LAT_TRY(begin_on_board(sum, lat_combiner_of(type, op)));
-  if (!has_board || !fits_a_slot(sum)) begin_in_mpi(sum, type, op);
+  begin_in_mpi(sum, type, op);
   return LAT_OK;
 }
 
@@ -186,7 +264,9 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   if (checked == LAT_OK) checked = lat_request_new(grid, advance, request);
   if (checked == LAT_OK) checked = prepare((pending_sum *)*request, values, count, type);
   lat_status status = lat_enter_call(grid, grid->collectives->pending_sums.boards, call, checked);
-  if (status == LAT_OK) status = begin((pending_sum *)*request, type, op);
+  lat_numbered_call numbered = lat_number_call(grid, call, checked);
+  if (checked != LAT_OK) tell_of_refusal(grid, numbered);
+  if (status == LAT_OK) status = begin((pending_sum *)*request, numbered, type, op);
   if (status == LAT_OK || !request || !*request) return status;
   give_copy((pending_sum *)*request);
   lat_request_free(request);

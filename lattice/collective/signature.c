@@ -62,3 +62,20 @@ void lat_describe_call(lat_call_words words, char *text, size_t size) {
   else
     snprintf(text, size, "%s", named.kind);
 }
+
+static void describe_caller(int rank, lat_numbered_call call, bool with_number, char *text,
+                            size_t size) {
+  char who[24] = "some", what[192], when[40] = "";
+  if (rank >= 0) snprintf(who, sizeof who, "rank %d", rank);
+  lat_describe_call(call.words, what, sizeof what);
+  if (with_number) snprintf(when, sizeof when, " as call %" PRIu64, call.number);
+  snprintf(text, size, "%s made %s%s", who, what, when);
+}
+
+void lat_name_different_calls(int rank, lat_numbered_call call, int other_rank,
+                              lat_numbered_call other_call) {
+  char first[288], second[288];
+  describe_caller(rank, call, call.number != other_call.number, first, sizeof first);
+  describe_caller(other_rank, other_call, call.number != other_call.number, second, sizeof second);
+  lat_set_error("ranks made different collective calls: %s, but %s", first, second);
+}

@@ -35,11 +35,26 @@ typedef struct {
   int root; /* or the size of a function's element */
 } lat_signature;
 
+#define LAT_REASON_BYTES sizeof((lat_call_log *)0)->reason
+
 typedef struct {
   uint64_t begun;
-  lat_call_log *log; /* NULL for a rank that shares memory with nobody */
-  bool stopped;      /* by a mismatch, for good */
+  uint64_t node_barriers, last_node_barrier; /* how many of those, and the number of the latest */
+  lat_call_log *log;                         /* NULL for a rank that shares memory with nobody */
+  bool stopped;                              /* by a mismatch, for good */
+  char reason[LAT_REASON_BYTES];
 } lat_call_order;
+
+/** A call as ranks of different nodes compare it. It has no padding. */
+typedef struct {
+  uint64_t number;
+  lat_call_words words;
+} lat_numbered_call;
+
+/** Of the latest call. Nodes may differ in how many node barriers they make. */
+static inline uint64_t lat_number_between_nodes(const lat_call_order *order) {
+  return order->begun - order->node_barriers;
+}
 
 /** Exact for a call whose arguments are valid. Of one that was refused, only the kind is kept. */
 static inline lat_call_words lat_pack_signature(lat_signature call, bool refused) {
@@ -90,6 +105,10 @@ lat_named_arguments lat_name_arguments(lat_signature call);
 
 /** Such as "a broadcast (bytes 8, root 1)". */
 void lat_describe_call(lat_call_words words, char *text, size_t size);
+
+/** Sets the message. A rank that is not known is negative. */
+__attribute__((cold)) void lat_name_different_calls(int rank, lat_numbered_call call,
+                                                    int other_rank, lat_numbered_call other_call);
 
 /** The checking mode's comparison, through MPI. Collective, and waits politely. Fails on all ranks
  *  if their calls differ, or if `checked`, a rank's own verdict on its arguments, is a failure.

@@ -1,6 +1,7 @@
 /* A grid's teams are opened together, so that many need no more agreements than one does. */
 #include "lattice/collective/team.h"
 
+#include "lattice/collective/signed.h"
 #include "lattice/context/context.h"
 #include "shm/topology/locality.h"
 
@@ -88,7 +89,7 @@ static lat_status add_team(opening *o, lat_grid *grid, int axis, lat_team *team)
                      .comm = MPI_COMM_NULL,
                      .board.size = 1,
                      .leader_count = 1,
-                     .leaders = MPI_COMM_NULL};
+                     .leaders.comm = MPI_COMM_NULL};
   if (team->size == 1) return LAT_OK;
 
   MPI_Group *line = &o->lines[o->team_count];
@@ -186,7 +187,23 @@ static lat_status connect_teams(const opening *o, lat_grid *grid) {
   return status;
 }
 
-static lat_status find_leaders(const opening *o) {
+static void form_group(lat_mpi_group *group, const lat_team *team, MPI_Comm comm) {
+  *group = (lat_mpi_group){.team = team, .comm = comm};
+  if (comm == MPI_COMM_NULL) return;
+  MPI_Comm_rank(comm, &group->rank);
+  MPI_Comm_size(comm, &group->size);
+}
+
+static lat_status prepare_messages(lat_grid *grid) {
+  lat_team *everyone = &grid->collectives->everyone;
+  if (!lat_team_spans_nodes(everyone)) return LAT_OK;
+  form_group(&everyone->ranks, everyone, everyone->comm);
+  grid->questioned = lat_answer_questions;
+  LAT_TRY(lat_signed_open(grid));
+  return lat_envelope_types_make(&grid->collectives->envelopes);
+}
+
+static lat_status find_leaders(const opening *o, lat_grid *grid) {
   lat_status status = LAT_OK;
   for (int i = 0; i < o->team_count; i++) {
     lat_team *team = o->teams[i];
@@ -197,17 +214,19 @@ static lat_status find_leaders(const opening *o) {
                      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, counts, 2, MPI_INT, MPI_SUM, team->comm)));
     team->leader_count = counts[0];
     team->nodes_interleave = counts[1] > 0;
-    status = lat_first_failure(
-        status, LAT_MPI(MPI_Comm_split(team->comm, leads ? 0 : MPI_UNDEFINED, 0, &team->leaders)));
+    MPI_Comm leaders = MPI_COMM_NULL;
+    lat_keep_failure(&status,
+                     LAT_MPI(MPI_Comm_split(team->comm, leads ? 0 : MPI_UNDEFINED, 0, &leaders)));
+    form_group(&team->leaders, team, leaders);
   }
-  return status;
+  return status == LAT_OK ? prepare_messages(grid) : status;
 }
 
 lat_status lat_teams_open(lat_grid *grid) {
   opening o = {0};
   lat_status status = lat_grid_agree(grid, prepare(&o, grid), NULL);
   if (status == LAT_OK) status = lat_grid_agree(grid, connect_teams(&o, grid), NULL);
-  if (status == LAT_OK) status = lat_grid_agree(grid, find_leaders(&o), NULL);
+  if (status == LAT_OK) status = lat_grid_agree(grid, find_leaders(&o, grid), NULL);
   for (int i = 0; i < o.team_count; i++)
     if (o.lines[i] != MPI_GROUP_NULL) MPI_Group_free(&o.lines[i]);
   free(o.introductions);
@@ -219,7 +238,7 @@ lat_status lat_teams_open(lat_grid *grid) {
 /* The boards' regions go with the arena. */
 static void close_team(lat_team *team) {
   if (!team->grid) return;
-  if (team->leaders != MPI_COMM_NULL) MPI_Comm_free(&team->leaders);
+  if (team->leaders.comm != MPI_COMM_NULL) MPI_Comm_free(&team->leaders.comm);
   if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
   free(team->board.members);
   for (int order = 0; order < LAT_ORDER_COUNT; order++) lat_tree_free(&team->trees[order]);
@@ -235,6 +254,9 @@ void lat_teams_close(lat_grid *grid) {
   for (int i = 0; i < LAT_NONBLOCKING_BOARDS; i++)
     free(grid->collectives->pending_sums.boards[i].members);
   free(grid->collectives->spare_copy.data);
+  free(grid->collectives->inbox);
+  free(grid->collectives->outbox);
+  lat_envelope_types_release(&grid->collectives->envelopes);
   free(grid->collectives);
 }
 

@@ -3,14 +3,13 @@
 #ifndef LAT_TEAM_H
 #define LAT_TEAM_H
 
+#include "lattice/collective/envelope.h"
 #include "lattice/collective/intranode/nonblocking.h"
 #include "lattice/collective/signature.h"
 #include "lattice/context/context.h"
 
 #include <latcomm/grid.h>
 #include <latcomm/request.h>
-
-#define LAT_KNOWN_ROOTS 32
 
 #define LAT_TIMED_SIZES 12
 
@@ -20,7 +19,24 @@ typedef struct {
   double least_seconds_per_byte[2];
 } lat_route_times;
 
+typedef struct lat_team lat_team;
+typedef struct lat_signed_message lat_signed_message;
+
+/** From a rank whose collectives have stopped. */
 typedef struct {
+  uint64_t first_missed; /* the number of a call; 0 for no alarm */
+  char reason[LAT_REASON_BYTES];
+} lat_alarm;
+
+/** Ranks of a team that trade a collective's messages through MPI. Zeroed on other ranks. */
+typedef struct {
+  const lat_team *team;
+  MPI_Comm comm;
+  int rank, size;
+  lat_alarm alarm; /* the earliest that has been heard */
+} lat_mpi_group;
+
+struct lat_team {
   lat_grid *grid; /* NULL until the team is opened */
   int axis, rank, size;
   MPI_Comm comm;
@@ -29,11 +45,11 @@ typedef struct {
   lat_tree trees[LAT_ORDER_COUNT];
   int leader_count;
   bool nodes_interleave; /* the ranks of some node are not consecutive */
-  MPI_Comm leaders;      /* on leaders, if there are several */
 
-  struct {
-    int root, leader;
-  } known_roots[LAT_KNOWN_ROOTS]; /* of broadcasts; all zero is true of root 0 */
+  /* If there are several leaders. */
+  lat_mpi_group leaders;
+  lat_mpi_group ranks;    /* all of the grid's own team, for scans */
+  lat_numbered_call call; /* the latest */
 
   lat_route_times route_times[LAT_TIMED_SIZES]; /* for blocks that double from a slot's size on */
 
@@ -41,7 +57,7 @@ typedef struct {
   size_t bundle_block_bytes;
   char *bundles;
   int *node_table;
-} lat_team;
+};
 
 typedef struct {
   char *data;
@@ -59,6 +75,11 @@ struct lat_collectives {
   lat_pending_sums pending_sums;
   lat_scratch spare_copy; /* for the values of a long non-blocking sum */
   lat_call_order calls;
+
+  /* Unless all ranks share memory. */
+  lat_signed_message *inbox, *outbox;
+  int64_t unreceived; /* the messages of signed.h that were sent from here, less those received */
+  lat_envelope_types envelopes;
 };
 
 /** Collective, and fails together. Close them even then. */
@@ -85,9 +106,12 @@ static inline bool lat_team_leads(const lat_team *team) { return team->board.me 
 /** A reduction over the whole team, of one element or more. */
 lat_status lat_team_reduce(lat_team *team, void *values, size_t count, const lat_reducer *reducer);
 
-/** Waits until all members are in this call. It comes before a step in which all of them call MPI,
- *  where a mismatch would go unnoticed. */
+/** Waits until all members are in this call. */
 lat_status lat_node_check_in(lat_team *team);
+
+/** The same for the whole team. It comes before a step in which all call MPI, where a mismatch
+ * would go unnoticed. */
+lat_status lat_team_check_in(lat_team *team);
 
 /** Hands the leader's result to the other members or, if its `status` is a failure, that. */
 lat_status lat_node_share_result(lat_team *team, void *data, size_t bytes, lat_status status);

@@ -13,18 +13,18 @@
 
 /** Traffic that must never match other traffic has a communicator of its own. */
 typedef enum {
-  LAT_COMM_CONTROL,  /* set-up, and the tags below */
-  LAT_COMM_EXCHANGE, /* the user's tags */
-  LAT_COMM_LINKS,
-  LAT_COMM_MESSAGES,  /* the user's tags and wildcards; scans and gathers */
+  LAT_COMM_CONTROL,   /* set-up, and the tags below */
+  LAT_COMM_EXCHANGE,  /* the user's tags */
+  LAT_COMM_LINKS,     /* also some non-blocking sums */
+  LAT_COMM_MESSAGES,  /* the user's tags and wildcards; gathers */
   LAT_COMM_CHECKSUMS, /* only in the checking mode */
   LAT_COMM_COUNT
 } lat_comm_use;
 
 /** On LAT_COMM_CONTROL. */
 enum {
-  LAT_TAG_SETUP = 0, /* and 1 */
-  LAT_TAG_NEVER_SENT = 2,
+  LAT_TAG_SETUP = 0,    /* and 1 */
+  LAT_TAG_QUESTION = 2, /* from a rank that has long waited for this one in a collective */
   LAT_TAG_GATHER = 3,
   LAT_TAG_CELL = 4 /* plus the number of a cell */
 };
@@ -59,7 +59,9 @@ struct lat_grid {
   lat_protocols *protocols;
   lat_guards *guards;
   lat_collectives *collectives;
-  lat_status (*before_agreement)(lat_grid *grid); /* the collectives', once they are open */
+  /* The collectives', once they are open. */
+  lat_status (*before_agreement)(lat_grid *grid);
+  void (*questioned)(lat_grid *grid);
 
   int node_count;
   lat_node node;
@@ -94,9 +96,11 @@ static inline lat_status lat_check_tag(int tag) {
 lat_status lat_check_axis(const lat_grid *grid, int axis);
 
 /** Lets MPI advance whatever it has pending. */
-static inline void lat_grid_progress(void *grid) {
+static inline void lat_grid_progress(void *context) {
+  lat_grid *grid = context;
   int found = 0;
-  MPI_Iprobe(MPI_ANY_SOURCE, LAT_TAG_NEVER_SENT, lat_control(grid), &found, MPI_STATUS_IGNORE);
+  MPI_Iprobe(MPI_ANY_SOURCE, LAT_TAG_QUESTION, lat_control(grid), &found, MPI_STATUS_IGNORE);
+  if (found) grid->questioned(grid);
 }
 
 static inline void lat_grid_relax(lat_waiter *waiter, bool polled_mpi) {

@@ -1,5 +1,7 @@
 #include "lattice/core/large_count.h"
 
+#include <stdlib.h>
+
 #define BLOCK_BYTES ((size_t)1 << 30)
 
 /* `*type` is set only on success. */
@@ -41,4 +43,26 @@ lat_status lat_wait_for_mpi(MPI_Request *requests, int count, lat_waiter *waiter
   for (int i = 0; i < count; i++)
     while (!lat_mpi_is_done(&requests[i], &status)) lat_relax_after_progress(waiter);
   return status;
+}
+
+static lat_status drop(const MPI_Status *probed, MPI_Comm comm, lat_waiter *waiter) {
+  size_t bytes = lat_status_bytes(probed);
+  void *scratch = malloc(bytes + 1);
+  if (!scratch) return LAT_OUT_OF_MEMORY("a message that nobody received");
+  MPI_Request request = MPI_REQUEST_NULL;
+  lat_status status =
+      lat_irecv_bytes(scratch, bytes, probed->MPI_SOURCE, probed->MPI_TAG, comm, &request);
+  if (status == LAT_OK) status = lat_wait_for_mpi(&request, 1, waiter);
+  free(scratch);
+  return status;
+}
+
+lat_status lat_drop_messages(MPI_Comm comm, lat_pace *pace, int64_t *unreceived) {
+  for (;; --*unreceived) {
+    int found = 0;
+    MPI_Status probed;
+    LAT_TRY(LAT_MPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &found, &probed)));
+    if (!found) return LAT_OK;
+    LAT_TRY(drop(&probed, comm, &(lat_waiter){.pace = pace}));
+  }
 }

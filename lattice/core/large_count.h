@@ -73,4 +73,7 @@ static inline bool lat_mpi_is_done(MPI_Request *request, lat_status *status) {
 /** MPI_Waitall, politely. */
 lat_status lat_wait_for_mpi(MPI_Request *requests, int count, lat_waiter *waiter);
 
+/** Receives the messages that have come, and takes their number off `*unreceived`. */
+lat_status lat_drop_messages(MPI_Comm comm, lat_pace *pace, int64_t *unreceived);
+
 #endif

@@ -33,6 +33,7 @@ lat_status lat_accumulators_reduce(lat_grid *grid, const lat_accumulator accumul
   LAT_REQUIRE_SET(grid);
   lat_signature call = {.kind = LAT_CALL_EXACT_SUM, .count = count};
   LAT_TRY(lat_begin_collective(&grid->collectives->everyone, call, LAT_OK));
+  if (!count) return lat_end_empty_call(&grid->collectives->everyone);
   for (size_t done = 0; done < count; done += BATCH)
     LAT_TRY(reduce_batch(grid, accumulators ? accumulators + done : NULL,
                          lat_min_size(BATCH, count - done), sums ? sums + done : NULL));

@@ -4,7 +4,7 @@
 #include "lattice/grid/grid.h"
 
 #include "lattice/channel/endpoints.h"
-#include "lattice/collective/team.h"
+#include "lattice/collective/signed.h"
 #include "lattice/observe/ending.h"
 #include "lattice/observe/observe.h"
 #include "lattice/request/request.h"
@@ -165,14 +165,18 @@ static lat_status check_idle(const lat_grid *grid) {
 }
 
 /* MPI might hand a message that is left over to whichever communicator it makes next. */
-static lat_status check_messages_received(const lat_grid *grid) {
-  int64_t left = grid->unreceived_messages;
-  LAT_TRY(lat_agree(
-      lat_control(grid),
-      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, &left, 1, MPI_INT64_T, MPI_SUM, lat_control(grid))),
-      NULL));
-  if (!left) return LAT_OK;
-  return LAT_FAIL(LAT_ERR_STATE, "%" PRId64 " messages were sent but not received", left);
+static lat_status check_messages_received(lat_grid *grid) {
+  enum { USERS, COLLECTIVES, KINDS };
+  for (lat_status dropped = LAT_OK;; dropped = lat_drop_signed_messages(grid)) {
+    int64_t left[KINDS] = {grid->unreceived_messages, grid->collectives->unreceived};
+    lat_status status =
+        LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, left, KINDS, MPI_INT64_T, MPI_SUM, lat_control(grid)));
+    LAT_TRY(lat_agree(lat_control(grid), lat_first_failure(dropped, status), NULL));
+    if (left[USERS])
+      return LAT_FAIL(LAT_ERR_STATE, "%" PRId64 " messages were sent but not received",
+                      left[USERS]);
+    if (left[COLLECTIVES] <= 0) return LAT_OK;
+  }
 }
 
 lat_status lat_grid_destroy(lat_grid **grid) {

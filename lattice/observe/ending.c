@@ -77,6 +77,8 @@ static int end_all_runs(MPI_Comm self, int key, void *value, void *extra) {
   (void)self, (void)key, (void)value, (void)extra;
   /* SimGrid calls this only once MPI has ended. */
   if (lat_check_mpi_running() != LAT_OK) return MPI_SUCCESS;
+  for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, observer.ending.link))
+    lat_grid_progress(grid); /* takes in questions: UCX warns of messages that are left over */
   share_keys();
   for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) lat_end_run(grid);
   return MPI_SUCCESS;

@@ -8,10 +8,11 @@
 #include <sys/vfs.h>
 
 shim_state shim;
-static int agreeing;
+static int agreeing, in_collective;
 
 static bool fails(const char *call) {
-  if (shim.spares_posting && (!strcmp(call, "MPI_Isend") || !strcmp(call, "MPI_Irecv")))
+  if ((shim.spares_posting || in_collective) &&
+      (!strcmp(call, "MPI_Isend") || !strcmp(call, "MPI_Irecv")))
     return false;
   if (agreeing || shim.countdown <= 0 || --shim.countdown) return false;
   shim.failed = call;
@@ -55,6 +56,20 @@ WRAP(lat_status, lat_compare_calls, void *grid, const void *call, lat_status che
   return status;
 }
 
+/* A collective's own messages are posted too, as those inside MPI's collectives are. */
+WRAP(void, lat_signed_send, void *steps, const void *message, size_t bytes, int dest) {
+  in_collective++;
+  __real_lat_signed_send(steps, message, bytes, dest);
+  in_collective--;
+}
+
+WRAP(bool, lat_signed_receive, void *steps, int source) {
+  in_collective++;
+  bool has_come = __real_lat_signed_receive(steps, source);
+  in_collective--;
+  return has_come;
+}
+
 static bool disk_fails(const char *call) {
   if (!shim.fails_files || !fails(call)) return false;
   errno = EIO;
@@ -63,9 +78,6 @@ static bool disk_fails(const char *call) {
 
 WRAP(int, open, const char *path, int flags, mode_t mode) {
   return disk_fails("open") ? -1 : __real_open(path, flags, mode);
-}
-WRAP(ssize_t, sendfile, int to, int from, off_t *offset, size_t bytes) {
-  return disk_fails("sendfile") ? -1 : __real_sendfile(to, from, offset, bytes);
 }
 
 static bool interrupted(void) {
@@ -84,7 +96,6 @@ WRAP(ssize_t, pread, int descriptor, void *data, size_t bytes, off_t offset) {
 WRAP(ssize_t, pwrite, int descriptor, const void *data, size_t bytes, off_t offset) {
   if (disk_fails("pwrite") || interrupted()) return -1;
   shim.unflushed_writes++;
-  shim.cached_writes += descriptor != shim.direct_descriptor;
   return __real_pwrite(descriptor, data, accepted(bytes), offset);
 }
 WRAP(int, fsync, int descriptor) {
@@ -97,15 +108,7 @@ WRAP(int, close, int descriptor) {
   return disk_fails("close") ? -1 : code;
 }
 WRAP(int, fstatfs, int descriptor, struct statfs *system) {
-  int code = disk_fails("fstatfs") ? -1 : __real_fstatfs(descriptor, system);
-  if (shim.file_system) system->f_type = shim.file_system;
-  return code;
-}
-/* A local disk would refuse direct access that is not aligned, so the request is only noted. */
-WRAP(int, fcntl, int descriptor, int command, long argument) {
-  if (command != F_SETFL) return __real_fcntl(descriptor, command, argument);
-  shim.direct_descriptor = argument & O_DIRECT ? descriptor : -1;
-  return __real_fcntl(descriptor, command, argument & ~O_DIRECT);
+  return disk_fails("fstatfs") ? -1 : __real_fstatfs(descriptor, system);
 }
 WRAP(int, fchmod, int descriptor, mode_t mode) {
   return disk_fails("fchmod") ? -1 : __real_fchmod(descriptor, mode);

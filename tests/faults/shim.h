@@ -26,9 +26,7 @@ typedef struct {
   bool spares_posting; /* a send or receive that is never posted would leave its peer waiting */
 
   bool halting_disk; /* every other call is interrupted, and the rest move half of their bytes */
-  int file_system;   /* if not 0, the type that every file system claims */
-  int direct_descriptor;
-  long cached_writes, unflushed_writes;
+  long unflushed_writes;
 
   bool no_libnuma, forbid_mbind;
   long mbinds;
