@@ -13,13 +13,14 @@
 
 #include <latcomm/stats.h>
 
-/** The start of a slot. Up to LAT_SLOT_LINE_BYTES share its cache line, and cross with it. */
+/** The start of a slot. Up to LAT_SLOT_LINE_BYTES share its cache line, and cross with it. More
+ *  are promised 64-byte alignment, even where a longer line would have room for them. */
 typedef struct {
   lat_signal state;
   int64_t digest; /* of the payload, in the checking mode */
 } lat_slot_head;
 
-#define LAT_SLOT_LINE_BYTES (LAT_LINE - sizeof(lat_slot_head))
+#define LAT_SLOT_LINE_BYTES (64 - sizeof(lat_slot_head))
 #define LAT_MOST_SECTIONS 8
 
 /** A stretch of a payload that MPI carries as one message. */
@@ -54,6 +55,7 @@ typedef struct {
   bool busy; /* with this round's message */
   int mpi_tag;
   int mpi_pending;
+  bool is_left_with_mpi; /* after a failure: MPI may still read the slot */
   MPI_Request mpi[LAT_MOST_SECTIONS + 1];
 } lat_duplex_half;
 
@@ -122,7 +124,7 @@ static inline void lat_duplex_choose_cut(lat_duplex *duplex, bool may_change, bo
 
 /* The parts of the calls below that are not on the path of a small message on a node. */
 lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half);
-bool lat_duplex_test_mpi(lat_duplex_half *half, lat_status *status);
+bool lat_duplex_test_mpi(lat_duplex *duplex, lat_duplex_half *half, lat_status *status);
 bool lat_duplex_propose(lat_duplex *duplex, bool waits);
 bool lat_duplex_negotiate(lat_duplex *duplex);
 bool lat_advance_pipeline(lat_duplex *duplex);
@@ -164,12 +166,13 @@ static inline lat_status lat_duplex_send(lat_duplex *duplex, lat_duplex_payload 
   return LAT_OK;
 }
 
-/* These two never wait, and are for a half that is busy. True once it no longer is. A failure ends
- * the message, and is kept in `*status`. */
+/* These two never wait, and are for a half that is busy. True once it no longer is. A failure is
+ * kept in `*status`. Once that holds one, a message through MPI is given up. */
 
 static inline bool lat_duplex_advance_send(lat_duplex *duplex, lat_status *status) {
-  duplex->out.busy = duplex->route == LAT_ROUTE_MPI ? !lat_duplex_test_mpi(&duplex->out, status)
-                                                    : !lat_duplex_negotiate(duplex);
+  duplex->out.busy = duplex->route == LAT_ROUTE_MPI
+                         ? !lat_duplex_test_mpi(duplex, &duplex->out, status)
+                         : !lat_duplex_negotiate(duplex);
   return !duplex->out.busy;
 }
 
@@ -177,7 +180,7 @@ static inline bool lat_duplex_advance_receive(lat_duplex *duplex, lat_status *st
   lat_duplex_half *in = &duplex->in;
   const char *data = lat_duplex_data(duplex, in);
   if (duplex->route == LAT_ROUTE_MPI) {
-    if (!lat_duplex_test_mpi(in, status)) return false;
+    if (!lat_duplex_test_mpi(duplex, in, status)) return false;
     if (*status == LAT_OK && !lat_payload_of(in)->by_datatypes)
       lat_unpack(in->message.payload, data);
   } else if (duplex->out.message.protocol == LAT_PIPELINE &&

@@ -63,8 +63,23 @@ lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
   return post_bytes(duplex, half, &duplex->next_cut, sizeof duplex->next_cut);
 }
 
-bool lat_duplex_test_mpi(lat_duplex_half *half, lat_status *status) {
-  while (half->mpi_pending && lat_mpi_is_done(&half->mpi[half->mpi_pending - 1], status))
-    half->mpi_pending--;
-  return !half->mpi_pending;
+/* A receive can be taken back, but a send cannot. */
+static void give_up(const lat_duplex *duplex, lat_duplex_half *half, MPI_Request *request) {
+  if (half == &duplex->in) {
+    MPI_Cancel(request);
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+  } else {
+    half->is_left_with_mpi = true;
+    MPI_Request_free(request);
+  }
+}
+
+bool lat_duplex_test_mpi(lat_duplex *duplex, lat_duplex_half *half, lat_status *status) {
+  for (; half->mpi_pending; half->mpi_pending--) {
+    MPI_Request *request = &half->mpi[half->mpi_pending - 1];
+    if (lat_mpi_is_done(request, status)) continue;
+    if (*status == LAT_OK) return false;
+    give_up(duplex, half, request);
+  }
+  return true;
 }

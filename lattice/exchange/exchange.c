@@ -17,6 +17,8 @@ static bool advance(lat_request *request) {
   return lat_half_advance(&e->receive, false, request) && sent;
 }
 
+static void give_up(lat_request *request) { lat_half_give_up(&((exchange *)request)->receive); }
+
 static lat_status check(const lat_grid *grid, const void *send, int dest, const void *recv,
                         int source, size_t bytes, int tag) {
   LAT_REQUIRE_SET(grid);
@@ -45,6 +47,7 @@ static inline void start(exchange *e, const void *send, int dest, void *recv, in
   out->waits = in->waits = waits;
   out->fits = false;
   e->receive.accepts_shorter = false;
+  if (source == grid->rank) e->request.give_up = give_up;
   lat_half_start(&e->receive, false, &e->request);
   lat_half_start(&e->send, true, &e->request);
 }
@@ -56,10 +59,6 @@ lat_status lat_send_to_recv_from(lat_grid *grid, const void *send, int dest, voi
   exchange e;
   lat_request_init(&e.request, grid, advance);
   start(&e, send, dest, recv, source, bytes, tag, true);
-  if (e.receive.operation.stage == LAT_QUEUED) {
-    lat_cancel_from_self(&e.receive.operation);
-    e.receive.operation.status = lat_half_never_arrives(&e.receive);
-  }
   return lat_request_finish(&e.request);
 }
 

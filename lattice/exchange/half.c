@@ -18,11 +18,10 @@ lat_status lat_half_size_mismatch(const lat_half *receive) {
                   operation->buffer.capacity, operation->peer, sent, operation->tag);
 }
 
-lat_status lat_half_never_arrives(const lat_half *receive) {
-  return LAT_FAIL(LAT_ERR_STATE,
-                  "source is this rank, which has sent itself nothing with tag %d: the call could "
-                  "never return",
-                  receive->operation.tag);
+void lat_half_give_up(lat_half *receive) {
+  if (receive->operation.stage != LAT_QUEUED) return;
+  lat_cancel_from_self(&receive->operation);
+  receive->operation.status = lat_nothing_sent_to_self(receive->operation.tag);
 }
 
 static void trace(const lat_half *half, lat_trace_event event, size_t bytes) {

@@ -23,8 +23,8 @@ lat_status lat_half_watch_start(lat_half *half, bool sends);
 bool lat_half_watch_end(lat_half *half, bool sends);
 lat_status lat_half_size_mismatch(const lat_half *receive);
 
-/** For a wait on a receive that only this rank could serve. */
-lat_status lat_half_never_arrives(const lat_half *receive);
+/** For a request's `give_up`. */
+void lat_half_give_up(lat_half *receive);
 
 /** The operation is set as tagged.h says. A failure is kept for lat_half_advance to find, since
  *  another half of the request may by then be under way. */

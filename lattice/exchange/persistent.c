@@ -19,6 +19,8 @@ static bool advance(lat_request *request) {
                         : lat_half_advance(&channel->half, false, request);
 }
 
+static void give_up(lat_request *request) { lat_half_give_up(&((lat_channel *)request)->half); }
+
 static lat_status retire(lat_request *request) {
   lat_status status = request->status;
   ((lat_channel *)request)->in_flight = false;
@@ -53,6 +55,7 @@ static lat_status declare(lat_grid *grid, const void *data, const lat_channel_de
   lat_request *request = NULL;
   LAT_TRY(lat_request_new(grid, advance, &request));
   request->retire = retire;
+  if (!sends && desc->peer == grid->rank) request->give_up = give_up;
   request->done = true;
   lat_channel *made = *channel = (lat_channel *)request;
   made->sends = sends;
@@ -131,7 +134,7 @@ lat_status lat_channel_wait(lat_channel *channel, size_t *bytes) {
   LAT_CALL_ON(channel, channel->request.grid);
   LAT_TRY(check_held(channel));
   if (channel->in_flight && !channel->sends && channel->half.operation.stage == LAT_QUEUED)
-    return lat_half_never_arrives(&channel->half);
+    return lat_nothing_sent_to_self(channel->half.operation.tag);
   lat_request_finish(&channel->request);
   return end(channel, bytes);
 }

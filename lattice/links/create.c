@@ -125,18 +125,25 @@ lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char
   return status;
 }
 
+static bool mpi_holds_a_slot(const lat_links *links) {
+  for (int i = 0; i < links->count; i++)
+    if (links->ends[i].duplex.out.is_left_with_mpi) return true;
+  return false;
+}
+
 void lat_links_release(lat_links *links) {
   lat_grid *grid = links->grid;
-  lat_links_return_tags(links);
+  if (!links->has_failed) lat_links_return_tags(links); /* or others would get what is left over */
   if (links->shared_memory) lat_arena_free(&grid->arena, links->shared_memory);
   if (links->statistics) lat_statistics_drop(grid, links->statistics, links->serial != 0);
-  free(links->private_memory);
+  if (!mpi_holds_a_slot(links)) lat_private_free(links->private_memory);
   free(links);
   grid->children--;
 }
 
 lat_status lat_links_destroy(lat_links **links) {
   if (!links || !*links) return LAT_OK;
+  if ((*links)->request.status != LAT_OK && !(*links)->request.lent) lat_links_end_round(*links);
   LAT_TRY(lat_grid_agree(
       (*links)->grid,
       (*links)->in_flight ? LAT_FAIL(LAT_ERR_STATE, "the links are in flight: complete them first")

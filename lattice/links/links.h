@@ -26,6 +26,7 @@ struct lat_links {
   lat_link_policy policy;
   int64_t serial;
   bool in_flight;
+  bool has_failed;  /* in MPI, so that messages may be left over */
   bool watched;     /* checked, timed or traced */
   bool reversed;    /* this round of a plan */
   lat_status fault; /* what the checking mode has found in this round */
@@ -86,19 +87,24 @@ void lat_link_seal(lat_links *links, lat_link_end *end, size_t bytes);
 void lat_link_check_sent(lat_links *links, const lat_link_end *end, const char *payload,
                          size_t bytes);
 
-/* The steps of a round. An MPI failure is kept in the request, and the round then never ends. */
+/* The steps of a round. An MPI failure is kept in the request, and makes the round the last. */
 
-static inline void lat_links_start_round(lat_links *links) {
+static inline lat_status lat_links_start_round(lat_links *links) {
+  if (links->has_failed)
+    return LAT_FAIL(LAT_ERR_STATE, "MPI failed in an earlier round: destroy the plan or the links");
   links->in_flight = true;
-  links->fault = links->request.status = LAT_OK;
+  links->fault = LAT_OK;
   links->request.done = false;
   lat_link_note(links, NULL, LAT_LINK_RESUMED);
+  return LAT_OK;
 }
 
+/** Gives up the round's messages through MPI, and returns its failure. */
+lat_status lat_links_end_failed_round(lat_links *links);
+
 static inline lat_status lat_links_end_round(lat_links *links) {
-  LAT_TRY(links->request.status);
   links->in_flight = false;
-  return links->fault;
+  return links->request.status == LAT_OK ? links->fault : lat_links_end_failed_round(links);
 }
 
 static inline void lat_link_receive(lat_links *links, lat_link_end *end,

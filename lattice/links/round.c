@@ -20,7 +20,7 @@ lat_status lat_links_begin(lat_links *links) {
   LAT_CALL_ON(links, links->grid);
   LAT_REQUIRE_SET(links);
   if (links->in_flight) return LAT_FAIL(LAT_ERR_STATE, "the links are already in flight");
-  lat_links_start_round(links);
+  LAT_TRY(lat_links_start_round(links));
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     end->posted = false;
     end->given = end->duplex.route == LAT_ROUTE_NONE;
@@ -38,7 +38,8 @@ void *lat_links_send_buffer(const lat_links *links, int link) {
 const void *lat_links_recv_buffer(const lat_links *links, int link) {
   if (!links || link < 0 || link >= links->count) return NULL;
   const lat_duplex *duplex = &links->ends[link].duplex;
-  bool has_arrived = duplex->round && !duplex->in.busy && duplex->route != LAT_ROUTE_NONE;
+  bool has_arrived = duplex->round && !duplex->in.busy && duplex->route != LAT_ROUTE_NONE &&
+                     links->request.status == LAT_OK;
   return has_arrived ? lat_duplex_data(duplex, &duplex->in) : NULL;
 }
 
@@ -123,12 +124,22 @@ static bool advance(lat_request *request) {
   return done || request->status != LAT_OK;
 }
 
+lat_status lat_links_end_failed_round(lat_links *links) {
+  links->has_failed = true;
+  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
+    if (end->duplex.route != LAT_ROUTE_MPI) continue;
+    lat_link_advance_receive(links, end);
+    lat_link_advance_send(links, end);
+  }
+  return links->request.status;
+}
+
 static lat_status retire(lat_request *request) { return lat_links_end_round((lat_links *)request); }
 
 /* From here on, the round is in the hands of its request. */
 static lat_status prepare_end(lat_links *links) {
   LAT_TRY(check_in_flight(links));
-  for (int link = 0; link < links->count; link++)
+  for (int link = 0; link < links->count && links->request.status == LAT_OK; link++)
     if (!links->ends[link].posted && links->ends[link].duplex.route != LAT_ROUTE_NONE)
       return LAT_FAIL(LAT_ERR_STATE, "link %d is not posted in this round", link);
   links->request.advance = advance;

@@ -83,6 +83,21 @@ static bool advance_receive(lat_request *request) {
   return true;
 }
 
+/* MPI does not say whether a message is on its way, but one from this rank has come in a second. */
+static void give_up(lat_request *request) {
+  for (double end = lat_now() + 1; lat_now() < end;)
+    if (lat_request_is_done(request)) return;
+  MPI_Status status = {0};
+  MPI_Cancel(&request->mpi);
+  int cancelled = 0, code = MPI_Wait(&request->mpi, &status);
+  MPI_Test_cancelled(&status, &cancelled);
+  if (cancelled)
+    request->status = lat_nothing_sent_to_self(request->awaited_tag);
+  else
+    conclude_receive(request, code, &status);
+  request->done = true;
+}
+
 /* False if there is nothing to move. */
 static bool prepare(lat_request *request, const void *data, int peer, int tag) {
   request->awaited = peer;
@@ -118,6 +133,7 @@ LAT_INLINE lat_status start_receive(message *m, void *data, size_t capacity, lat
   if (!prepare(&m->request, data, source, tag)) return LAT_OK;
   trace(&m->request, LAT_TRACE_EXPECT, source, tag, bytes);
   m->request.conclude = conclude_receive;
+  if (source == m->request.grid->rank || m->request.grid->size == 1) m->request.give_up = give_up;
   m->capacity = capacity;
   return lat_irecv_bytes(data, bytes, source, tag, comm_of(m->request.grid), &m->request.mpi);
 }

@@ -88,6 +88,13 @@ static inline lat_request *try_any(const list *l, size_t *index) {
   return *index == LAT_NO_INDEX ? unfinished : NULL;
 }
 
+/* A receive from this rank itself is given up only when nothing else can end the wait. */
+static lat_request *worth_waiting_for(const list *l, lat_request *unfinished) {
+  for (size_t i = l->first; unfinished->give_up && i < l->count; i++)
+    if (l->requests[i] && !l->requests[i]->give_up) return l->requests[i];
+  return unfinished;
+}
+
 /* A loop of tests advances the program's other messages, as a wait does. True if none is left. */
 static bool end_test(const lat_request *unfinished) {
   if (unfinished && !unfinished->polls_mpi) lat_grid_progress(unfinished->grid);
@@ -149,7 +156,7 @@ lat_status lat_wait_any(lat_request **requests, size_t count, size_t *index,
   LAT_REQUIRE_SET(index);
   lat_waiter waiter = {0};
   for (lat_request *unfinished; (unfinished = try_any(&l, index));)
-    lat_request_relax(unfinished, &waiter);
+    lat_request_relax(worth_waiting_for(&l, unfinished), &waiter);
   lat_catch_errors(false);
   return retire_at(requests, *index, info);
 }

@@ -28,6 +28,15 @@ lat_status lat_request_lend(lat_request *own, lat_status in_flight, lat_request 
   return LAT_OK;
 }
 
+lat_status lat_nothing_sent_to_self(int tag) {
+  char with_tag[24] = "";
+  if (tag >= 0) snprintf(with_tag, sizeof with_tag, " with tag %d", tag);
+  return LAT_FAIL(
+      LAT_ERR_STATE,
+      "source is this rank, which has sent itself nothing%s: the call could never return",
+      with_tag);
+}
+
 bool lat_requests_use(const lat_grid *grid, const void *start, size_t bytes) {
   for (const lat_request_cell *cell = grid->made_requests; cell; cell = cell->next_made)
     for (int i = 0; cell->request.grid && i < 2; i++)
@@ -53,7 +62,8 @@ static void describe(const lat_waiter *waiter, char *text, size_t size) {
   snprintf(text, size, "rank %d (%sdirection %s)", request->awaited, tag, direction);
 }
 
-void lat_request_relax(const lat_request *request, lat_waiter *waiter) {
+void lat_request_relax(lat_request *request, lat_waiter *waiter) {
+  if (request->give_up) request->give_up(request);
   waiter->describe = describe;
   waiter->subject = request;
   waiter->pace = &request->grid->pace;

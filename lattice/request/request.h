@@ -20,6 +20,9 @@ struct lat_request {
   lat_status (*retire)(lat_request *request);
   /** Optional, for a stall report: says what is awaited, in place of `awaited`. */
   void (*describe)(const lat_request *request, char *text, size_t size);
+  /** Set in a receive that only this rank can serve, which it cannot do while it waits. If nothing
+   *  has been sent, this makes the next `advance` end the receive with an error. */
+  void (*give_up)(lat_request *request);
   MPI_Request mpi;
   lat_grid *grid;
   const void *buffers[2]; /* the user's, which must not be freed meanwhile */
@@ -74,8 +77,8 @@ static inline void lat_request_free(lat_request **request) {
   *request = NULL;
 }
 
-/** Goes on with a wait for a request that is not done. */
-void lat_request_relax(const lat_request *request, lat_waiter *waiter);
+/** Goes on with a wait that cannot end before this request, which is not done. */
+void lat_request_relax(lat_request *request, lat_waiter *waiter);
 
 static inline bool lat_request_is_done(lat_request *request) {
   if (!request->done) request->done = request->advance(request);
@@ -88,6 +91,9 @@ static inline lat_status lat_request_finish(lat_request *request) {
   lat_catch_errors(false);
   return request->status;
 }
+
+/** The error of a receive that is given up. The tag may be a wildcard. */
+lat_status lat_nothing_sent_to_self(int tag);
 
 /** Advances the request once, and with it the program's other messages, as a wait does. */
 bool lat_request_test(lat_request *request);

@@ -88,7 +88,7 @@ static void offer_alternatives(lat_plan *plan) {
 
 lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool waits) {
   lat_links *links = plan->links;
-  lat_links_start_round(links);
+  LAT_TRY(lat_links_start_round(links));
   links->reversed = direction == LAT_REVERSE;
   plan->direction = direction;
   plan->options.op = op;
@@ -111,7 +111,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   for (lat_plan_peer *peer = plan->peers; poisons && peer < last; peer++)
     lat_run_copies(&peer->poison, plan->to, plan->from, plan->options);
   advance_sends(plan, false); /* to peers that began first, and may be waiting */
-  return links->request.status;
+  return LAT_OK; /* a failure waits for the completion, since peers may be using the arrays */
 }
 
 static void run_late_copies(lat_plan *plan) {
@@ -150,14 +150,14 @@ static bool advance(lat_request *request) {
     request->polls_mpi = true;
     advance_sends(plan, true);
   }
-  return !(plan->receiving | plan->sending | plan->negotiating) || request->status != LAT_OK;
+  return !(plan->receiving | plan->sending | plan->negotiating);
 }
 
 static lat_status retire(lat_request *request) {
   lat_plan *plan = ((lat_links *)request)->owner;
   if (plan->must_check_sources) check_sources(plan);
   lat_status status = lat_links_end_round(plan->links);
-  if (plan->completed && !plan->links->in_flight) plan->completed(plan);
+  if (plan->completed) plan->completed(plan);
   return status;
 }
 

@@ -151,12 +151,13 @@ lat_status lat_halo_begin_with(lat_halo *halo, lat_field *const *fields) {
                 i, member);
   }
   bind_fields(halo, fields);
+  LAT_TRY(begin(halo));
   if (!halo->plan->own_arrays) {
     memcpy(halo->bound, fields, (size_t)count * sizeof(lat_field *));
     lat_count_uses(fields, count, 1);
     halo->plan->completed = return_fields;
   }
-  return begin(halo);
+  return LAT_OK;
 }
 
 lat_status lat_halo_test(lat_halo *halo, bool *done) {

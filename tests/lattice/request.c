@@ -53,3 +53,26 @@ MPI_TEST_ONCE(request, one_message_too_long_spoils_no_other_in_a_long_list, "1 2
   }
   OK(lat_grid_destroy(&grid));
 }
+
+MPI_TEST_ONCE(request, a_receive_from_self_that_nothing_matches_ends_with_an_error, "2") {
+  const char *words = "has sent itself nothing with tag 3";
+  lat_grid *grid = ring_grid();
+  lat_request *requests[2] = {NULL, NULL};
+  lat_channel *channel = NULL;
+  int got = 0, other = 0, peer = 1 - world_rank;
+  size_t index = 0;
+  OK(lat_send_to_recv_from_begin(grid, NULL, MPI_PROC_NULL, &got, world_rank, 4, 3, requests));
+  FAILS(lat_wait(requests, NULL), LAT_ERR_STATE, words);
+  FAILS(lat_recv(grid, &got, 1, LAT_I32, world_rank, 3, NULL), LAT_ERR_STATE, words);
+
+  OK(lat_channel_declare_recv(
+      grid, &got, &(lat_channel_desc){.peer = world_rank, .tag = 3, .bytes = 4}, &channel));
+  OK(lat_channel_start(channel));
+  OK(lat_channel_request(channel, &requests[0]));
+  OK(lat_send_to_recv_from_begin(grid, &peer, peer, &other, peer, 4, 0, &requests[1]));
+  OK(lat_wait_any(requests, 2, &index, NULL)); /* the program may still send to itself after this */
+  cr_assert(index == 1 && requests[0]);
+  FAILS(lat_wait_all(requests, 2, NULL), LAT_ERR_STATE, words);
+  OK(lat_channel_free(&channel));
+  OK(lat_grid_destroy(&grid));
+}
