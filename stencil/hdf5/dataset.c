@@ -1,9 +1,5 @@
 /* Laying out and finding contiguous datasets, whose values the ranks then move. */
-#include "stencil/hdf5/store.h"
-
-#include <stdio.h>
-
-enum { VERSION = 1 };
+#include "stencil/hdf5/place.h"
 
 typedef struct {
   int rank;
@@ -20,19 +16,6 @@ static shape shape_of(const lat_stored_field *field) {
       made.lengths[made.rank++] = (hsize_t)field->whole.count[axis];
   if (field->desc.components > 1) made.lengths[made.rank++] = (hsize_t)field->desc.components;
   return made;
-}
-
-static lat_status record_place(hid_t dataset, const lat_stored_field *field) {
-  size_t axes = (size_t)field->ndims;
-  const lat_region *region = &field->part.region;
-  int32_t staggered[LAT_MAX_DIMS], parity = (int32_t)field->desc.parity;
-  for (size_t axis = 0; axis < axes; axis++) staggered[axis] = field->desc.staggered[axis];
-  LAT_TRY(lat_hdf5_write_numbers(dataset, LAT_VERSION_ATTRIBUTE, &(int32_t){VERSION}, 1, LAT_I32));
-  LAT_TRY(lat_hdf5_write_numbers(dataset, LAT_START_ATTRIBUTE, region->start, axes, LAT_I64));
-  LAT_TRY(lat_hdf5_write_numbers(dataset, LAT_STEP_ATTRIBUTE, region->step, axes, LAT_I64));
-  LAT_TRY(lat_hdf5_write_numbers(dataset, LAT_STAGGERED_ATTRIBUTE, staggered, axes, LAT_I32));
-  return parity ? lat_hdf5_write_numbers(dataset, LAT_PARITY_ATTRIBUTE, &parity, 1, LAT_I32)
-                : LAT_OK;
 }
 
 static lat_status locate_values(hid_t dataset, hsize_t bytes, lat_hdf5_request *request) {
@@ -70,7 +53,7 @@ lat_status lat_hdf5_create_dataset(const lat_hdf5_store *store, lat_hdf5_request
   LAT_HDF5_TRY(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
   LAT_HDF5_OWN(dataset,
                H5Dcreate2(store->root, request->object, type, space, naming, layout, store->links));
-  LAT_TRY(record_place(dataset, field));
+  LAT_TRY(lat_place_write(dataset, field));
   return locate_values(dataset, (hsize_t)lat_stored_sites(field, &field->whole) * field->site_bytes,
                        request);
 }
@@ -85,16 +68,6 @@ static lat_status check_storage(hid_t dataset) {
   const char *name = kind == H5D_COMPACT ? "compact" : "chunked";
   return LAT_FAIL(LAT_ERR_IO, "it is %s%s, but must be contiguous, as after h5repack -l CONTI",
                   name, H5Pget_nfilters(layout) > 0 ? " and compressed or filtered" : "");
-}
-
-static lat_status check_version(hid_t dataset) {
-  size_t count = 0;
-  int32_t version = VERSION;
-  LAT_TRY(lat_hdf5_count_values(dataset, LAT_VERSION_ATTRIBUTE, &count));
-  if (count) LAT_TRY(lat_hdf5_read_numbers(dataset, LAT_VERSION_ATTRIBUTE, &version, 1, LAT_I32));
-  if (version == VERSION) return LAT_OK;
-  return LAT_FAIL(LAT_ERR_IO, "it has version %d, but this latcomm reads version %d", version,
-                  VERSION);
 }
 
 static lat_status match_type(hid_t dataset, lat_hdf5_request *request) {
@@ -115,13 +88,10 @@ static shape squeezed(shape all) {
   return kept;
 }
 
-static const char *spell(const shape *lengths, char *text, size_t room) {
-  size_t used = 0;
-  text[0] = '\0';
-  for (int i = 0; i < lengths->rank && used < room; i++)
-    used += (size_t)snprintf(text + used, room - used, "%s%llu", i ? ", " : "",
-                             (unsigned long long)lengths->lengths[i]);
-  return text;
+static const char *spell(const shape *lengths, char text[LAT_LIST_BYTES]) {
+  int64_t values[H5S_MAX_RANK] = {0};
+  for (int i = 0; i < lengths->rank; i++) values[i] = (int64_t)lengths->lengths[i];
+  return lat_spell_list(values, lengths->rank, text);
 }
 
 static lat_status match_shape(hid_t dataset, const lat_stored_field *field) {
@@ -130,17 +100,19 @@ static lat_status match_shape(hid_t dataset, const lat_stored_field *field) {
   LAT_HDF5_TRY(found.rank = H5Sget_simple_extent_dims(space, found.lengths, NULL));
   shape a = squeezed(wanted), b = squeezed(found);
   if (a.rank == b.rank && !memcmp(a.lengths, b.lengths, sizeof a.lengths)) return LAT_OK;
-  char texts[2][128];
+  char texts[2][LAT_LIST_BYTES];
   return LAT_FAIL(LAT_ERR_IO, "its shape is (%s), but that of the region, last axis first, is (%s)",
-                  spell(&found, texts[0], sizeof *texts), spell(&wanted, texts[1], sizeof *texts));
+                  spell(&found, texts[0]), spell(&wanted, texts[1]));
 }
 
 lat_status lat_hdf5_find_dataset(const lat_hdf5_store *store, lat_hdf5_request *request) {
   const lat_stored_field *field = request->field;
   LAT_HDF5_OWN(dataset, H5Dopen2(store->root, request->object, store->links));
   LAT_TRY(check_storage(dataset));
-  LAT_TRY(check_version(dataset));
+  lat_place place;
+  LAT_TRY(lat_place_read(dataset, &place));
   LAT_TRY(match_type(dataset, request));
+  LAT_TRY(lat_place_match(&place, field));
   LAT_TRY(match_shape(dataset, field));
   hsize_t elements = (hsize_t)lat_stored_sites(field, &field->whole) * field->desc.components;
   return locate_values(dataset, elements * lat_type_size(request->found.type), request);

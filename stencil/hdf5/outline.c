@@ -1,6 +1,7 @@
 #include "stencil/hdf5/outline.h"
 
 #include "lattice/core/list.h"
+#include "stencil/hdf5/place.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -43,26 +44,23 @@ static lat_status read_time(const lat_hdf5_store *store, lat_shown *shown) {
 
 /* Leaves `points.axes` at 0 for a dataset that is not shown. */
 static lat_status read_points(hid_t dataset, lat_shown *shown) {
-  size_t axes = 0;
-  LAT_TRY(lat_hdf5_count_values(dataset, LAT_START_ATTRIBUTE, &axes));
+  if (H5Aexists(dataset, LAT_START_ATTRIBUTE) == 0) return LAT_OK;
+  lat_place place;
+  LAT_TRY(lat_place_read(dataset, &place));
   LAT_HDF5_OWN(datatype, H5Dget_type(dataset));
   shown->type = lat_hdf5_recognise(datatype, &(lat_byte_order){0});
-  if (!axes || axes > LAT_SHOWN_AXES || H5Aexists(dataset, LAT_PARITY_ATTRIBUTE) || !shown->type ||
+  shown->components = place.components;
+  if (!place.components || place.axes > LAT_SHOWN_AXES || place.parity || !shown->type ||
       H5Tget_class(datatype) == H5T_COMPOUND ||
       shown->type == LAT_U64) /* readers cut it to 32 bits */
     return LAT_OK;
-  LAT_HDF5_OWN(space, H5Dget_space(dataset));
-  hsize_t lengths[H5S_MAX_RANK];
-  int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
-  if (rank != (int)axes && rank != (int)axes + 1) return LAT_OK;
   lat_points *points = &shown->points;
-  points->axes = (int64_t)axes;
-  for (size_t axis = 0; axis < axes; axis++)
-    points->count[axis] = (int64_t)lengths[axes - 1 - axis];
-  shown->components = rank > (int)axes ? (int64_t)lengths[axes] : 1;
-  LAT_TRY(lat_hdf5_read_numbers(dataset, LAT_START_ATTRIBUTE, points->start, axes, LAT_I64));
-  LAT_TRY(lat_hdf5_read_numbers(dataset, LAT_STEP_ATTRIBUTE, points->step, axes, LAT_I64));
-  return lat_hdf5_read_numbers(dataset, LAT_STAGGERED_ATTRIBUTE, points->staggered, axes, LAT_I64);
+  points->axes = place.axes;
+  memcpy(points->start, place.start, sizeof points->start);
+  memcpy(points->step, place.step, sizeof points->step);
+  memcpy(points->count, place.count, sizeof points->count);
+  memcpy(points->staggered, place.staggered, sizeof points->staggered);
+  return LAT_OK;
 }
 
 typedef struct {
@@ -74,7 +72,8 @@ typedef struct {
 static lat_status add_if_shown(const search *job, const char *path) {
   LAT_HDF5_OWN(object, H5Oopen(job->store->root, path, job->store->links));
   lat_shown found = {0};
-  if (H5Iget_type(object) == H5I_DATASET) LAT_TRY(read_points(object, &found));
+  lat_status status = H5Iget_type(object) == H5I_DATASET ? read_points(object, &found) : LAT_OK;
+  if (status != LAT_OK) return LAT_FAIL(status, "the dataset \"%s\": %s", path, lat_last_error());
   if (!found.points.axes) return LAT_OK;
   LAT_TRY(LAT_APPEND(job->outline, &found));
   lat_shown *shown = &job->outline->items[job->outline->count - 1];
