@@ -1,4 +1,5 @@
 /* Laying out and finding contiguous datasets, whose values the ranks then move. */
+#include "stencil/hdf5/padded.h"
 #include "stencil/hdf5/place.h"
 
 typedef struct {
@@ -54,6 +55,8 @@ lat_status lat_hdf5_create_dataset(const lat_hdf5_store *store, lat_hdf5_request
   LAT_HDF5_OWN(dataset,
                H5Dcreate2(store->root, request->object, type, space, naming, layout, store->links));
   LAT_TRY(lat_place_write(dataset, field));
+  LAT_TRY(
+      lat_padded_follow(store, request->object, field->desc.components == LAT_PADDED_COMPONENTS));
   return locate_values(dataset, (hsize_t)lat_stored_sites(field, &field->whole) * field->site_bytes,
                        request);
 }

@@ -12,9 +12,22 @@ int lat_compare_times(const lat_shown *a, const lat_shown *b) {
   return (a->time > b->time) - (a->time < b->time);
 }
 
+static int64_t size_of(const lat_points *points) {
+  uint64_t size = 1;
+  for (int axis = 0; axis < points->axes; axis++) size *= (uint64_t)points->count[axis];
+  return (int64_t)size;
+}
+
+/* VisIt shows only the first mesh of a series, so the largest that is not staggered leads. */
+static int compare_prominence(const lat_points *a, const lat_points *b) {
+  int order = memcmp(a->staggered, b->staggered, sizeof a->staggered);
+  return order ? order : (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+}
+
 int lat_compare_meshes(const lat_shown *a, const lat_shown *b) {
   ptrdiff_t group = a->name - a->path, others = b->name - b->path;
   int order = lat_compare_times(a, b);
+  if (!order) order = compare_prominence(&a->points, &b->points);
   if (!order) order = (group > others) - (group < others);
   if (!order) order = memcmp(a->path, b->path, (size_t)group);
   return order ? order : memcmp(&a->points, &b->points, sizeof a->points);

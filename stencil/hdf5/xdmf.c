@@ -1,9 +1,9 @@
-/* The XDMF file, which tells ParaView and VisIt where the datasets' points lie, and when. */
-#include "lattice/core/c_locale.h"
-#include "stencil/hdf5/outline.h"
+#include "stencil/hdf5/xdmf.h"
+
+#include "stencil/hdf5/padded.h"
+#include "stencil/hdf5/xdmf_names.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -11,21 +11,6 @@ typedef struct {
   const char *file_name;
   FILE *text;
 } writer;
-
-/* XDMF joins a file's name to a dataset's by a colon, and several of those by a bar. */
-static lat_status check_name(const char *name) {
-  for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-    LAT_REQUIRE(*at >= ' ' && *at != ':' && *at != '|',
-                "the name \"%s\" has a colon, a bar or a control character", name);
-  return LAT_OK;
-}
-
-/* ParaView's XDMF 2 reader would end the name at such a character. */
-static lat_status check_dataset_name(const char *name) {
-  for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-    LAT_REQUIRE(*at != ' ' && *at <= '~', "the name \"%s\" has a blank, or is not ASCII", name);
-  return check_name(name);
-}
 
 static void put_escaped(FILE *text, const char *name) {
   for (; *name; name++)
@@ -35,17 +20,28 @@ static void put_escaped(FILE *text, const char *name) {
       fputc(*name, text);
 }
 
-static void put_dimensions(FILE *text, const lat_points *points, int64_t components) {
-  fputs("Dimensions=\"", text);
-  for (int axis = LAT_SHOWN_AXES - 1; axis >= 0; axis--)
-    fprintf(text, "%" PRId64 "%s", axis < points->axes ? points->count[axis] : 1, axis ? " " : "");
-  if (components > 1) fprintf(text, " %" PRId64, components);
+static int64_t length_of(const lat_points *points, int axis) {
+  return axis < points->axes ? points->count[axis] : 1;
+}
+
+/* Slowest first. One component takes no axis. */
+typedef struct {
+  int64_t z, y, x, components;
+} dimensions;
+
+static dimensions dimensions_of(const lat_points *points, int64_t components) {
+  return (dimensions){length_of(points, 2), length_of(points, 1), length_of(points, 0), components};
+}
+
+static void put_dimensions(FILE *text, dimensions all) {
+  fprintf(text, "Dimensions=\"%" PRId64 " %" PRId64 " %" PRId64, all.z, all.y, all.x);
+  if (all.components > 1) fprintf(text, " %" PRId64, all.components);
   fputc('"', text);
 }
 
 /* Listed even if evenly spaced, since readers disagree on the order of an origin's coordinates. */
 static lat_status put_positions(const writer *out, const lat_points *points, int axis) {
-  int64_t count = axis < points->axes ? points->count[axis] : 1;
+  int64_t count = length_of(points, axis);
   double *positions = calloc((size_t)count, sizeof *positions);
   if (!positions) return LAT_OUT_OF_MEMORY("coordinates");
   lat_status status =
@@ -71,121 +67,165 @@ static const char *number_type(lat_type type) {
   }
 }
 
-static lat_status put_values(const writer *out, const lat_shown *shown) {
-  LAT_TRY(check_dataset_name(shown->path));
-  /* Not "Matrix": ParaView's XDMF 2 reader would take a whole row of sites for one matrix. */
-  const char *kind = shown->components == 1 ? "Scalar" : "Vector";
-  fputs("<Attribute Name=\"", out->text);
-  put_escaped(out->text, shown->name);
-  fprintf(out->text, "\" AttributeType=\"%s\" Center=\"Node\">\n", kind);
+static void open_attribute(FILE *text, const lat_shown *shown, const char *kind) {
+  fputs("<Attribute Name=\"", text);
+  put_escaped(text, shown->name);
+  fprintf(text, "\" AttributeType=\"%s\" Center=\"Node\">\n", kind);
+}
+
+/* `group` is where the dataset's path starts. */
+static void close_attribute(const writer *out, const lat_shown *shown, const char *group,
+                            dimensions declared) {
   fprintf(out->text, "<DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%zu\" ",
           number_type(shown->type), lat_type_size(shown->type));
-  put_dimensions(out->text, &shown->points, shown->components);
+  put_dimensions(out->text, declared);
   fputc('>', out->text);
   put_escaped(out->text, out->file_name);
-  fputs(":/", out->text);
+  fprintf(out->text, ":%s", group);
   put_escaped(out->text, shown->path);
   fputs("</DataItem>\n</Attribute>\n", out->text);
+}
+
+/* Inside another attribute, this gives the values for the XDMF 3 readers, and only for them. */
+static void put_attribute(const writer *out, const lat_shown *shown, const char *kind,
+                          const char *group, dimensions declared) {
+  open_attribute(out->text, shown, kind);
+  close_attribute(out, shown, group, declared);
+}
+
+/* The XDMF 2 reader and VisIt pad pairs themselves, and VisIt's HDF5 may be too old for a view. */
+static void put_pairs(const writer *out, const lat_shown *shown, dimensions own) {
+  open_attribute(out->text, shown, "Vector");
+  put_attribute(out, shown, "Vector", LAT_PADDED_GROUP, dimensions_of(&shown->points, 3));
+  close_attribute(out, shown, "/", own);
+}
+
+/* The XDMF 2 reader takes the number of components from the shape only for a matrix: from its last
+ * axis in VTK 9.1, and from its last two in VTK 9.6. So the matrix is declared as 1 by c. VisIt
+ * ignores it, and takes the scalar for an array; in ParaView the matrix replaces the scalar. */
+static void put_array(const writer *out, const lat_shown *shown, dimensions own) {
+  put_attribute(out, shown, "Scalar", "/", own);
+  open_attribute(out->text, shown, "Matrix");
+  put_attribute(out, shown, "Matrix", "/", own);
+  close_attribute(out, shown, "/", (dimensions){own.z, own.y * own.x, 1, own.components});
+}
+
+static lat_status put_values(const writer *out, const lat_shown *shown) {
+  LAT_TRY(lat_xdmf_check_dataset_name(shown->path));
+  dimensions own = dimensions_of(&shown->points, shown->components);
+  switch (shown->components) {
+  case 1: put_attribute(out, shown, "Scalar", "/", own); break;
+  case LAT_PADDED_COMPONENTS: put_pairs(out, shown, own); break;
+  case 3: put_attribute(out, shown, "Vector", "/", own); break;
+  case 9: put_attribute(out, shown, "Tensor", "/", own); break;
+  default: put_array(out, shown, own); /* "Tensor6" would spread 6 components over 9 */
+  }
   return LAT_OK;
 }
 
-static const lat_shown *end_of_run(const lat_shown *first, const lat_shown *end,
-                                   int compare(const lat_shown *, const lat_shown *)) {
-  const lat_shown *next = first;
-  while (next < end && compare(first, next) == 0) next++;
-  return next;
+/* Datasets that follow each other in the outline. */
+typedef struct {
+  const lat_shown *first, *end;
+} span;
+
+static bool is_empty(span some) { return some.first == some.end; }
+
+/* Takes from `rest` those that `compare` finds equal to its first. */
+static span take(span *rest, int compare(const lat_shown *, const lat_shown *)) {
+  const lat_shown *first = rest->first;
+  while (!is_empty(*rest) && compare(first, rest->first) == 0) rest->first++;
+  return (span){first, rest->first};
 }
 
-static void put_time(FILE *text, const lat_shown *shown) {
-  if (shown->is_timed) fprintf(text, "<Time Value=\"%.17g\"/>\n", shown->time);
+/* A moment's own meshes come first, and then those of all times. Empty if there are too few. */
+static span mesh_number(size_t number, span moment, span always) {
+  span mesh;
+  do mesh = take(is_empty(moment) ? &always : &moment, lat_compare_meshes);
+  while (number-- > 0);
+  return mesh;
 }
 
-static lat_status put_mesh(const writer *out, const lat_shown *first, const lat_shown *end) {
+static void put_time(FILE *text, const lat_shown *when) {
+  if (when->is_timed) fprintf(text, "<Time Value=\"%.17g\"/>\n", when->time);
+}
+
+static lat_status put_mesh(const writer *out, span mesh, const char *name, const lat_shown *when) {
   fputs("<Grid GridType=\"Uniform\" Name=\"", out->text);
-  put_escaped(out->text, first->path);
+  put_escaped(out->text, name);
   fputs("\">\n", out->text);
-  put_time(out->text, first);
+  put_time(out->text, when);
   fputs("<Topology TopologyType=\"3DRectMesh\" ", out->text);
-  put_dimensions(out->text, &first->points, 1);
+  put_dimensions(out->text, dimensions_of(&mesh.first->points, 1));
   fputs("/>\n<Geometry GeometryType=\"VXVYVZ\">\n", out->text);
   for (int axis = 0; axis < LAT_SHOWN_AXES; axis++)
-    LAT_TRY(put_positions(out, &first->points, axis));
+    LAT_TRY(put_positions(out, &mesh.first->points, axis));
   fputs("</Geometry>\n", out->text);
-  for (const lat_shown *shown = first; shown < end; shown++) LAT_TRY(put_values(out, shown));
+  for (const lat_shown *shown = mesh.first; shown < mesh.end; shown++)
+    LAT_TRY(put_values(out, shown));
   fputs("</Grid>\n", out->text);
   return LAT_OK;
 }
 
-static lat_status put_meshes(const writer *out, const lat_shown *first, const lat_shown *end) {
-  for (const lat_shown *next; first < end; first = next) {
-    next = end_of_run(first, end, lat_compare_meshes);
-    LAT_TRY(put_mesh(out, first, next));
+static lat_status put_meshes(const writer *out, span rest, const lat_shown *when) {
+  while (!is_empty(rest)) {
+    span mesh = take(&rest, lat_compare_meshes);
+    LAT_TRY(put_mesh(out, mesh, mesh.first->path, when));
   }
   return LAT_OK;
 }
 
-static bool has_one_mesh_a_time(const lat_shown *first, const lat_shown *end) {
-  for (const lat_shown *next; first < end; first = next) {
-    next = end_of_run(first, end, lat_compare_times);
-    if (!first->is_timed || next != end_of_run(first, end, lat_compare_meshes)) return false;
-  }
-  return true;
+static void open_series(FILE *text, size_t number) {
+  fprintf(text, "<Grid GridType=\"Collection\" CollectionType=\"Temporal\" Name=\"series%zu\">\n",
+          number);
 }
 
-/* ParaView's XDMF 3 reader needs all times alike, and nothing beside the series. So the datasets
- * without a time, which come first, are shown at each. */
-static lat_status put_series(const writer *out, const lat_shown *all, const lat_shown *end) {
-  const lat_shown *timed = all->is_timed ? all : end_of_run(all, end, lat_compare_times);
-  bool in_blocks = !has_one_mesh_a_time(all, end);
-  fputs("<Grid GridType=\"Collection\" CollectionType=\"Temporal\" Name=\"series\">\n", out->text);
-  for (const lat_shown *first = timed, *next; first < end; first = next) {
-    next = end_of_run(first, end, lat_compare_times);
-    if (in_blocks) {
-      fputs("<Grid GridType=\"Collection\" CollectionType=\"Spatial\" Name=\"all\">\n", out->text);
-      put_time(out->text, first);
-    }
-    LAT_TRY(put_meshes(out, all, timed));
-    LAT_TRY(put_meshes(out, first, next));
-    if (in_blocks) fputs("</Grid>\n", out->text);
+/* VisIt shows all meshes only if they lie side by side, ahead of any series. ParaView's XDMF 3
+ * readers learn of a time only from a series, so an empty one follows. */
+static lat_status put_snapshot(const writer *out, span moment, span always) {
+  LAT_TRY(put_meshes(out, moment, moment.first));
+  LAT_TRY(put_meshes(out, always, moment.first));
+  open_series(out->text, 0);
+  fputs("<Grid GridType=\"Collection\" CollectionType=\"Spatial\" Name=\"time\">\n", out->text);
+  put_time(out->text, moment.first);
+  fputs("</Grid>\n</Grid>\n", out->text);
+  return LAT_OK;
+}
+
+static bool has_series(size_t number, span timed, span always) {
+  while (!is_empty(timed))
+    if (!is_empty(mesh_number(number, take(&timed, lat_compare_times), always))) return true;
+  return false;
+}
+
+/* Series k has mesh k of each moment. A spatial collection cannot hold a moment's meshes, since
+ * VisIt would take them for the domains of one. Without its group, a mesh's name stays the same. */
+static lat_status put_series(const writer *out, size_t number, span timed, span always) {
+  open_series(out->text, number);
+  while (!is_empty(timed)) {
+    span moment = take(&timed, lat_compare_times), mesh = mesh_number(number, moment, always);
+    if (!is_empty(mesh)) LAT_TRY(put_mesh(out, mesh, mesh.first->name, moment.first));
   }
   fputs("</Grid>\n", out->text);
   return LAT_OK;
 }
 
-static lat_status put_document(const writer *out, const lat_outline *outline) {
-  LAT_TRY(check_name(out->file_name));
-  const lat_shown *end = outline->items + outline->count;
-  fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n",
-        out->text);
-  LAT_TRY((end[-1].is_timed ? put_series : put_meshes)(out, outline->items, end));
-  fputs("</Domain>\n</Xdmf>\n", out->text);
+static lat_status put_grids(const writer *out, const lat_outline *outline) {
+  span timed = {outline->items, outline->items + outline->count}, always = {0};
+  if (!timed.first->is_timed) always = take(&timed, lat_compare_times);
+  if (is_empty(timed)) return put_meshes(out, always, outline->items);
+  if (lat_compare_times(timed.first, timed.end - 1) == 0 && has_series(1, timed, always))
+    return put_snapshot(out, timed, always);
+  for (size_t number = 0; has_series(number, timed, always); number++)
+    LAT_TRY(put_series(out, number, timed, always));
   return LAT_OK;
 }
 
-static lat_status write_companion(const lat_hdf5_store *store, const lat_outline *outline) {
-  lat_file *file = store->disk.file;
-  const char *target = file->temporary.target, *ending = strrchr(target, '.');
-  size_t stem = ending && !strcmp(ending, ".h5") ? (size_t)(ending - target) : strlen(target);
-  char path[PATH_MAX + sizeof ".xdmf"];
-  snprintf(path, sizeof path, "%.*s.xdmf", (int)stem, target);
-
-  char *text = NULL;
-  size_t bytes = 0;
-  writer out = {store, strrchr(target, '/') + 1, open_memstream(&text, &bytes)};
-  if (!out.text) return LAT_OUT_OF_MEMORY("XDMF text");
-  lat_status status = LAT_OK;
-  LAT_IN_C_LOCALE(status = put_document(&out, outline));
-  bool is_cut = ferror(out.text);
-  if (fclose(out.text) != 0 || is_cut) lat_keep_failure(&status, LAT_OUT_OF_MEMORY("XDMF text"));
-  if (status == LAT_OK) status = lat_file_write_companion(file, path, text, bytes);
-  free(text);
-  return status;
-}
-
-lat_status lat_hdf5_describe(const lat_hdf5_store *store) {
-  lat_outline outline = {0};
-  lat_status status = lat_outline_read(store, &outline);
-  if (status == LAT_OK) status = write_companion(store, &outline);
-  lat_outline_free(&outline);
-  return status;
+lat_status lat_xdmf_print(const lat_hdf5_store *store, const lat_outline *outline,
+                          const char *file_name, FILE *text) {
+  LAT_TRY(lat_xdmf_check_file_name(file_name));
+  fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n", text);
+  LAT_TRY(put_grids(&(writer){store, file_name, text}, outline));
+  /* Or VisIt would list only the first moment's datasets. XDMF 3 needs the domain ahead of it. */
+  fputs("</Domain>\n<Information Name=\"TimeVaryingMetaData\" Value=\"True\"/>\n</Xdmf>\n", text);
+  return LAT_OK;
 }

@@ -1,28 +1,18 @@
-"""The other side of jobs.c. Usage: check.py CASE MPIEXEC PROGRAM"""
+"""The other side of the jobs in C. Usage: check.py CASE MPIEXEC PROGRAM"""
 # mypy: disable-error-code=import
 
 import os
+import shutil
 import subprocess
-import sys
 from pathlib import Path
-from typing import Any, Dict
+from typing import Any, Dict, List
 from xml.etree import ElementTree
 
 import h5py
 import numpy
+from launcher import case, launch, succeed
 
-case, mpiexec, program = sys.argv[1:]
 ODD_NAME = 'a<"&>'
-
-
-def launch(ranks: int, *arguments: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run([mpiexec, "-n", str(ranks), program, *arguments],
-                          stderr=subprocess.PIPE, text=True, check=False)
-
-
-def succeed(ranks: int, *arguments: str) -> None:
-    job = launch(ranks, *arguments)
-    assert job.returncode == 0 and "HDF5-DIAG" not in job.stderr, job.stderr
 
 
 def pattern(nx: int = 6) -> Any:
@@ -36,8 +26,8 @@ def same(found: Any, expected: Any, dtype: str) -> None:
 
 
 def shown_in(path: str) -> Dict[str, Any]:
-    """The time, coordinates and values of each dataset, as a reader of XDMF finds them."""
-    shown = {}
+    """The times, coordinates and values of each dataset, as a reader of XDMF finds them."""
+    shown: Dict[str, Any] = {}
     for grid in ElementTree.parse(path).iterfind(".//Grid[@GridType='Uniform']"):
         axes = [numpy.array(str(item.text).split(), float) for item in grid.iterfind("Geometry/*")]
         lengths = [str(len(axis)) for axis in reversed(axes)]
@@ -49,10 +39,9 @@ def shown_in(path: str) -> Dict[str, Any]:
             values = h5py.File(file)[name][()].reshape([int(length) for length in shape])
             assert shape[:3] == lengths and int(item.attrib["Precision"]) == values.itemsize
             assert (item.attrib["NumberType"] == "Float") == (values.dtype.kind == "f")
-            # VTK's XDMF 2 reader puts the components of any other type at the wrong points.
             assert attribute.attrib["AttributeType"] == ("Vector" if shape[3:] else "Scalar")
             times = [float(time.attrib["Value"]) for time in grid.iterfind("Time")]
-            shown[name] = (times, axes, values)
+            shown[name] = (shown.get(name, [[]])[0] + times, axes, values)
     return shown
 
 
@@ -72,12 +61,13 @@ def tools_read_our_files() -> None:
     dump = subprocess.check_output(["h5dump", "ours & co.h5"], text=True, errors="replace")
     assert "H5T_IEEE_F32BE" in dump and "(0,4,0): 245, 243, 241" in dump
 
-    series, = ElementTree.parse("ours & co.xdmf").iterfind("Domain/*")
-    assert [(grid.get("CollectionType"), len(grid.findall("Grid"))) for grid in series] == [
-        ("Spatial", 2), ("Spatial", 3)]
+    assert [(grid.get("CollectionType"), len(grid.findall("Grid[@GridType='Uniform']")))
+            for grid in ElementTree.parse("ours & co.xdmf").iterfind("Domain/*")] == [
+        ("Temporal", 2), ("Temporal", 2), ("Temporal", 1)]
     shown = shown_in("ours & co.xdmf")
     assert {name: entry[0] for name, entry in shown.items()} == {
-        "/u": [], "/uv": [], "/early/mirror": [0.5], "/late/faces": [10], "/late/" + ODD_NAME: [10]}
+        "/u": [0.5, 10], "/uv": [0.5, 10],
+        "/early/mirror": [0.5], "/late/faces": [10], "/late/" + ODD_NAME: [10]}
     for name, (_, (x, y, z), values) in shown.items():
         i = (x - 1) / 0.5 + (0.5 if name == "/late/faces" else 0)
         expected = 100 * numpy.sqrt(z)[:, None, None] + 10 * ((y - 2) / 0.25)[:, None] + i
@@ -113,6 +103,86 @@ def we_read_h5py_files() -> None:
         same(file["gzip"], pattern(), "f8")
         same(file["plane"], pattern(), "f8")
         assert file.attrs["step"] == 8
+
+
+def values_keep_their_sites() -> None:
+    succeed(2, "--filter", "places/writes")
+    succeed(3, "--filter", "places/reads")
+    succeed(2, "--filter", "places/tells_boxes_of_one_parity_apart")
+    with h5py.File("places.h5", "a") as file:
+        file["evens"].attrs.clear()
+        file["faces"].attrs.clear()
+        del file["cells"].attrs["latcomm_step"]
+        file["line"].attrs["latcomm_staggered"] = [0, 0]
+        file["plane"].attrs["latcomm_start"] = [0] * 9
+        file["wall"].attrs.update(file["line"].attrs, latcomm_staggered=0)
+        file["odd_plane"].attrs["latcomm_parity"] = 3
+    succeed(2, "--filter", "places/reads_edited")
+
+
+def release_0_2_0_is_read() -> None:
+    old = Path(__file__).with_name("places-0.2.0.h5")
+    shutil.copy(old, "places.h5")
+    succeed(2, "--filter", "places/reads")
+    succeed(1, "--filter", "places/writes")
+    with h5py.File(old) as before, h5py.File("places.h5") as now:
+        assert list(before) == list(now)
+        for name, dataset in before.items():
+            same(now[name], dataset[()], dataset.dtype)
+            for key, value in dataset.attrs.items():
+                same(now[name].attrs[key], value, value.dtype)
+
+
+def meshes_in_visit(path: str, state: int) -> List[Dict[str, str]]:
+    """Each mesh's variables and their datasets, by the rules in VisIt's avtXdmfFileFormat.C."""
+    grids = ElementTree.parse(path).findall("Domain/Grid")
+    if grids[0].get("CollectionType") == "Temporal":
+        grids = [grids[0].findall("Grid")[state]]
+    meshes = []
+    for grid in grids:
+        assert grid.get("CollectionType") != "Spatial", "its children would be one mesh's domains"
+        listed = [(str(attribute.get("Name")), str(attribute.findtext("DataItem")).split(":")[1])
+                  for attribute in grid.iterfind("Attribute")
+                  if attribute.get("AttributeType") != "Matrix"]
+        assert len(dict(listed)) == len(listed)
+        meshes += [dict(listed)] if listed else []
+    return meshes
+
+
+def visit_finds_each_mesh() -> None:
+    succeed(2, "--filter", "scenes/times")
+    cells = ["flow2", "p1", "stress4"]
+    assert meshes_in_visit("snapshot1.xdmf", 0) == [
+        {name: "/" + name for name in names} for names in (cells, ["edge1"], ["ay1"], ["ax1"])]
+    for state, group in enumerate("cba"):
+        assert meshes_in_visit("series.xdmf", state) == [
+            {name: f"/{group}/{name}" for name in cells}]
+
+
+def matrices_have_one_row() -> None:
+    """Releases of the XDMF 2 reader differ in whether a matrix is the last axis or the last two."""
+    succeed(2, "--filter", "scenes/components")
+    items = ElementTree.parse("box.xdmf").findall(
+        "Domain/Grid/Attribute[@AttributeType='Matrix']/DataItem")
+    assert {item.attrib["Dimensions"].split()[-2] for item in items} == {"1"}
+
+
+def xdmf_lies_beside_the_given_path() -> None:
+    succeed(2, "--filter", "scenes/names")
+    assert os.listdir(b"far") == [b"caf\xe9:1.dat"] and os.path.islink("near/link.h5")
+    assert len(list(Path().glob("*.xdmf"))) == 1
+    os.chdir("near")
+    assert list(shown_in("link.xdmf")) == ["/v2"]
+
+
+def views_follow_their_datasets() -> None:
+    succeed(2, "--filter", "scenes/replaced_pairs")
+    with h5py.File("pairs.h5") as file:
+        assert list(file["latcomm_vectors"]) == ["a"]
+        view = file["latcomm_vectors/a/grows"]
+        same(view, numpy.dstack([file["a/grows"], numpy.zeros((3, 5))]), "f8")
+        assert view.is_virtual
+    subprocess.run(["h5dump", "pairs.h5"], stdout=subprocess.DEVNULL, check=True)
 
 
 def latflow_writes_the_vortex() -> None:
