@@ -84,12 +84,16 @@ static void parse(int argc, char **argv, const char *summary, run_options *optio
   if (options->step == 0) options->step = flow_safe_step(&options->flow);
 }
 
-/* So that a mistyped folder, or a library without HDF5, does not show only after the run. */
+/* So that a mistyped folder, a name that XDMF refuses or a library without HDF5 shows before the
+ * run. */
 static void check_can_write(const flow_state *flow, const char *path, bool is_hdf5) {
   if (!path) return;
   lat_file *file = NULL;
   cli_check(lat_file_open(flow->grid, path, LAT_FILE_REPLACE, &file));
-  lat_status status = is_hdf5 ? lat_file_write_text(file, "/", "flow", "") : LAT_OK;
+  lat_file_part corner = {.region.count = {1, 1, 1}};
+  lat_status status =
+      is_hdf5 ? lat_field_write_dataset(flow->pressure.field, file, "p", &corner) : LAT_OK;
+  if (is_hdf5 && status == LAT_OK) status = lat_file_write_xdmf(file);
   cli_check(lat_file_discard(&file));
   cli_check(status);
 }

@@ -4,13 +4,6 @@
 #include "stencil/hdf5/xdmf.h"
 
 #include <stdlib.h>
-#include <unistd.h>
-
-/* A symbolic link keeps its own name and folder. For any other path the target is the same file,
- * and stays so if the program has changed its working folder. */
-static const char *described_path(const lat_file *file) {
-  return readlink(file->path, &(char){0}, 1) > 0 ? file->path : file->temporary.target;
-}
 
 static lat_status create_views(const lat_hdf5_store *store, const lat_outline *outline) {
   for (size_t i = 0; i < outline->count; i++)
@@ -21,7 +14,7 @@ static lat_status create_views(const lat_hdf5_store *store, const lat_outline *o
 
 static lat_status write_companion(const lat_hdf5_store *store, const lat_outline *outline) {
   lat_file *file = store->disk.file;
-  const char *described = described_path(file);
+  const char *described = file->temporary.given; /* a symbolic link keeps its name and folder */
   const char *slash = strrchr(described, '/'), *ending = strrchr(described, '.');
   size_t stem = ending && !strcmp(ending, ".h5") ? (size_t)(ending - described) : strlen(described);
   char path[PATH_MAX + sizeof ".xdmf"];
@@ -32,7 +25,7 @@ static lat_status write_companion(const lat_hdf5_store *store, const lat_outline
   FILE *stream = open_memstream(&text, &bytes);
   if (!stream) return LAT_OUT_OF_MEMORY("XDMF text");
   lat_status status = LAT_OK;
-  LAT_IN_C_LOCALE(status = lat_xdmf_print(store, outline, slash ? slash + 1 : described, stream));
+  LAT_IN_C_LOCALE(status = lat_xdmf_print(store, outline, slash + 1, stream));
   bool is_cut = ferror(stream);
   if (fclose(stream) != 0 || is_cut) lat_keep_failure(&status, LAT_OUT_OF_MEMORY("XDMF text"));
   if (status == LAT_OK) status = create_views(store, outline);

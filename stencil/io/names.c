@@ -35,12 +35,16 @@ bool lat_path_beside(const char *file, const char *name, char result[PATH_MAX]) 
   return true;
 }
 
-bool lat_follow_links(const char *path, char target[PATH_MAX]) {
+bool lat_absolute_path(const char *path, char result[PATH_MAX]) {
   if (path[0] != '/') {
-    if (!getcwd(target, PATH_MAX - 1)) return false;
-    memcpy(target + strlen(target), "/", 2);
+    if (!getcwd(result, PATH_MAX - 1)) return false;
+    memcpy(result + strlen(result), "/", 2);
   }
-  if (!lat_path_beside(target, path, target)) return false;
+  return lat_path_beside(result, path, result);
+}
+
+bool lat_follow_links(const char *path, char target[PATH_MAX]) {
+  if (!lat_absolute_path(path, target)) return false;
   for (int links = 0; links < MOST_LINKS; links++) {
     char link[PATH_MAX] = "";
     lat_refresh_path(target);

@@ -15,7 +15,9 @@ void lat_refresh_path(const char *path);
 /** The same for the size of an open file. */
 void lat_refresh_file(int descriptor);
 
-/* These two set errno if they fail. */
+/* These three set errno if they fail. */
+
+bool lat_absolute_path(const char *path, char result[PATH_MAX]);
 
 /** `name` as seen from the folder that holds the absolute path `file`, which may be `result`. */
 bool lat_path_beside(const char *file, const char *name, char result[PATH_MAX]);

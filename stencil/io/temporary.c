@@ -23,7 +23,8 @@ static lat_status copy_original(lat_temporary *temporary, const char *path) {
 
 lat_status lat_temporary_create(lat_temporary *temporary, const char *path,
                                 lat_temporary_kind kind) {
-  if (!lat_follow_links(path, temporary->target)) return LAT_FAIL_ON_PATH("write", path);
+  if (!lat_absolute_path(path, temporary->given) || !lat_follow_links(path, temporary->target))
+    return LAT_FAIL_ON_PATH("write", path);
   struct stat old;
   bool exists = stat(path, &old) == 0;
   if (exists && !S_ISREG(old.st_mode))

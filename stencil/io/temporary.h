@@ -12,9 +12,10 @@ typedef enum {
   LAT_TEMPORARY_STARTS    /* needs the path to stay free */
 } lat_temporary_kind;
 
-/** Both paths are absolute. Start it zeroed. */
+/** All paths are absolute. Start it zeroed. */
 typedef struct {
-  char target[PATH_MAX]; /* the path, with links followed */
+  char given[PATH_MAX];
+  char target[PATH_MAX]; /* that, with links followed */
   char name[PATH_MAX];   /* empty while there is no such file */
   int descriptor;
   lat_temporary_kind kind;

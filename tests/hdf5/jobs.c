@@ -97,7 +97,7 @@ MPI_TEST_ONCE(hdf5, writes, "") {
   store(real, "a b", NULL);
   FAILS(lat_file_write_xdmf(file), LAT_ERR_ARGUMENT, "\"a b\" has a blank");
   store(real, "u", &(lat_file_part){.type = LAT_F32});
-  OK(lat_file_close(&file));
+  OK(lat_file_discard(&file));
   end();
 }
 
