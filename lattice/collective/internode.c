@@ -2,6 +2,9 @@
 
 #include "lattice/core/large_count.h"
 
+/* Past this, the copies into and out of a signed message cost more than a comparison does. */
+enum { MOST_COMBINED_BYTES = 8000 };
+
 static lat_collectives *boxes_of(const lat_mpi_group *group) {
   return group->team->grid->collectives;
 }
@@ -14,10 +17,9 @@ static void swap_boxes(lat_collectives *boxes) {
 
 /* Sends `bytes` of the outbox, and receives into the inbox. A negative rank is none. */
 static bool trade(lat_signed_steps *steps, size_t bytes, int dest, int source) {
-  lat_signed_message *outbox = boxes_of(steps->group)->outbox;
-  lat_sign(steps, outbox, bytes);
-  if (dest >= 0) lat_signed_send(steps, outbox, bytes, dest);
-  bool has_come = source >= 0 && lat_signed_receive(steps, source);
+  if (steps->status == LAT_ERR_MISMATCH) return false; /* MPI may still be reading the outbox */
+  lat_sign(steps, boxes_of(steps->group)->outbox, bytes);
+  bool has_come = lat_signed_trade(steps, bytes, dest, source);
   lat_signed_end_sends(steps);
   return has_come && steps->status != LAT_ERR_MISMATCH;
 }
@@ -79,7 +81,7 @@ lat_status lat_reduce_by_mpi(lat_grid *grid, MPI_Comm comm, char *values, size_t
 lat_status lat_internode_reduce(lat_mpi_group *group, char *values, size_t count,
                                 const lat_reducer *reducer) {
   size_t bytes = count * reducer->size;
-  if (bytes <= LAT_MOST_SIGNED_BYTES)
+  if (bytes <= MOST_COMBINED_BYTES)
     return spread(group, values, (spreading){count, bytes, reducer, true});
   LAT_RETURN_UNLESS_MISMATCHED(
       lat_internode_compare(group),
@@ -95,12 +97,13 @@ static lat_status spread_from_first(lat_mpi_group *group, void *data, size_t byt
   int span = cube.position < 0 ? 0 : cube.position ? cube.position & -cube.position : cube.size;
   if (group->rank == 0)
     memcpy(lat_signed_data(boxes->outbox), data, bytes);
-  else if (lat_signed_receive(&steps, span ? lat_hypercube_neighbour(cube, span) : cube.partner))
+  else if (lat_signed_trade(&steps, 0, -1,
+                            span ? lat_hypercube_neighbour(cube, span) : cube.partner))
     swap_boxes(boxes);
   lat_sign(&steps, boxes->outbox, bytes);
   for (int bit = span / 2; bit; bit /= 2)
-    lat_signed_send(&steps, boxes->outbox, bytes, lat_hypercube_neighbour(cube, bit));
-  if (span && cube.partner >= 0) lat_signed_send(&steps, boxes->outbox, bytes, cube.partner);
+    lat_signed_trade(&steps, bytes, lat_hypercube_neighbour(cube, bit), -1);
+  if (span && cube.partner >= 0) lat_signed_trade(&steps, bytes, cube.partner, -1);
   if (group->rank && steps.status == LAT_OK) memcpy(data, lat_signed_data(boxes->outbox), bytes);
   lat_signed_end_sends(&steps);
   return steps.status;
@@ -163,7 +166,7 @@ static lat_status compare_scans(lat_mpi_group *group) {
 
 lat_status lat_internode_scan(lat_mpi_group *group, char *values, size_t count,
                               const lat_reducer *reducer, bool inclusive) {
-  if (!count || count * reducer->size <= LAT_MOST_SIGNED_BYTES)
+  if (!count || count * reducer->size <= MOST_COMBINED_BYTES)
     return scan_signed(group, values, count, reducer, inclusive);
   LAT_RETURN_UNLESS_MISMATCHED(compare_scans(group),
                                scan_by_mpi(group, values, count, reducer, inclusive));
@@ -213,7 +216,7 @@ lat_status lat_internode_all_to_all(lat_mpi_group *group, const char *in, char *
   for (int away = 1; away < size; away++) {
     int source = (group->rank - away + size) % size;
     block received = block_of(source, most_bytes, counts, offsets);
-    if (lat_signed_receive(&steps, source))
+    if (lat_signed_trade(&steps, 0, -1, source))
       memcpy(out + received.offset, lat_signed_data(boxes_of(group)->inbox), received.bytes);
   }
   lat_signed_end_sends(&steps);

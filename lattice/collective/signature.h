@@ -45,7 +45,7 @@ typedef struct {
   char reason[LAT_REASON_BYTES];
 } lat_call_order;
 
-/** A call as ranks of different nodes compare it. It has no padding. */
+/** A call as ranks of different nodes compare it. */
 typedef struct {
   uint64_t number;
   lat_call_words words;

@@ -184,41 +184,68 @@ static bool cancel(MPI_Request *receive) {
   return cancelled;
 }
 
-static bool receive(lat_signed_steps *steps, int source) {
+/* A blocking send is quicker, and one this short needs no receive to end in any MPI's defaults. */
+static void send_outbox(lat_signed_steps *steps, size_t bytes, int dest) {
+  lat_collectives *all = steps->group->team->grid->collectives;
+  if (sizeof *all->outbox + bytes > 256) {
+    lat_signed_send(steps, all->outbox, bytes, dest);
+    return;
+  }
+  all->unreceived++;
+  lat_keep_failure(&steps->status, LAT_MPI(MPI_Send(all->outbox, (int)(sizeof *all->outbox + bytes),
+                                                    MPI_BYTE, dest, TAG_DATA, steps->group->comm)));
+}
+
+static bool is_of_this_call(const lat_signed_steps *steps, const lat_signed_message *message) {
+  lat_signed_message own;
+  lat_sign(steps, &own, 0);
+  return message->count == own.count && message->number == own.number &&
+         message->others == own.others;
+}
+
+static void stop_at_other_call(lat_signed_steps *steps, const lat_signed_message *message,
+                               int source) {
   const lat_team *team = steps->group->team;
-  lat_collectives *all = team->grid->collectives;
-  const lat_signed_message *message = all->inbox;
-  MPI_Request request = MPI_REQUEST_NULL;
-  all->inbox->call.number = 0; /* in case MPI fails */
-  lat_status posted = LAT_MPI(MPI_Irecv(all->inbox, MESSAGE_BYTES, MPI_BYTE, source, TAG_DATA,
-                                        steps->group->comm, &request));
-  lat_keep_failure(&steps->status, posted);
-  if (posted != LAT_OK) return false;
-  wait_for(steps, &request, source);
+  int16_t ahead = (int16_t)(message->number - team->call.number);
+  lat_numbered_call theirs = {team->call.number + (uint64_t)ahead,
+                              {message->count, message->others}};
+  lat_name_different_calls(team->grid->rank, team->call, grid_rank_in(steps->group, source),
+                           theirs);
+  stop(steps);
+}
+
+static bool end_receive(lat_signed_steps *steps, MPI_Request *request, int source) {
+  lat_collectives *all = steps->group->team->grid->collectives;
+  lat_status before = steps->status;
+  wait_for(steps, request, source);
   if (steps->status == LAT_ERR_MISMATCH) {
-    all->unreceived -= !cancel(&request);
+    all->unreceived -= !cancel(request);
     return false;
   }
   all->unreceived--;
-  if (memcmp(&message->call, &team->call, sizeof team->call) != 0) {
-    if (steps->status != LAT_OK) return false;
-    lat_name_different_calls(team->grid->rank, team->call, message->sender, message->call);
-    stop(steps);
+  steps->is_spoilt |= steps->status != before;
+  if (!is_of_this_call(steps, all->inbox)) {
+    if (!steps->is_spoilt) stop_at_other_call(steps, all->inbox, source);
     return false;
   }
+  steps->is_spoilt |= all->inbox->is_spoilt;
+  if (steps->is_spoilt && steps->status == LAT_OK)
+    steps->status = LAT_FAIL(LAT_ERR_MPI, "a receive failed on rank %d, or on the way there",
+                             grid_rank_in(steps->group, source));
   return true;
 }
 
-bool lat_signed_receive(lat_signed_steps *steps, int source) {
+bool lat_signed_trade(lat_signed_steps *steps, size_t bytes, int dest, int source) {
   if (steps->status == LAT_ERR_MISMATCH) return false;
-  const lat_signed_message *message = steps->group->team->grid->collectives->inbox;
-  lat_status before = steps->status;
-  bool has_come = receive(steps, source);
-  steps->is_spoilt |= !has_come || steps->status != before || message->is_spoilt;
-  if (steps->is_spoilt && steps->status == LAT_OK)
-    steps->status =
-        LAT_FAIL(LAT_ERR_MPI, "a receive failed on rank %d, or on the way there", message->sender);
-  return has_come;
+  MPI_Request request = MPI_REQUEST_NULL;
+  lat_status posted = LAT_OK;
+  if (source >= 0)
+    posted = LAT_MPI(MPI_Irecv(steps->group->team->grid->collectives->inbox, MESSAGE_BYTES,
+                               MPI_BYTE, source, TAG_DATA, steps->group->comm, &request));
+  lat_keep_failure(&steps->status, posted);
+  steps->is_spoilt |= posted != LAT_OK;
+  if (dest >= 0) send_outbox(steps, bytes, dest);
+  return source >= 0 && posted == LAT_OK && end_receive(steps, &request, source);
 }
 
 static lat_status drop_from(const lat_mpi_group *group) {

@@ -15,12 +15,14 @@
 /** The most messages that a rank sends at once. */
 #define LAT_MOST_SIGNED_SENDS 32
 
+/** Every further byte would take some short messages past what MPI sends inline. */
 struct lat_signed_message {
-  _Alignas(max_align_t) lat_numbered_call call;
-  int32_t sender; /* in the grid */
-  bool is_spoilt; /* a receive has failed on the way here */
-  bool has_data;
+  uint64_t count : 48, number : 16; /* the lowest bits of each */
+  uint64_t others : 62;
+  bool is_spoilt : 1; /* a receive has failed on the way here */
+  bool has_data : 1;
 };
+_Static_assert(sizeof(lat_signed_message) % _Alignof(max_align_t) == 0, "the data are aligned");
 
 static inline char *lat_signed_data(lat_signed_message *message) { return (char *)(message + 1); }
 
@@ -46,16 +48,18 @@ lat_status lat_signed_open(lat_grid *grid);
 static inline void lat_sign(const lat_signed_steps *steps, lat_signed_message *message,
                             size_t bytes) {
   const lat_team *team = steps->group->team;
-  if (steps->status == LAT_ERR_MISMATCH) return; /* MPI may still be reading the message */
-  *message = (lat_signed_message){team->call, team->grid->rank, steps->is_spoilt, bytes > 0};
+  *message = (lat_signed_message){team->call.words.count, team->call.number,
+                                  team->call.words.others, steps->is_spoilt, bytes > 0};
 }
 
 /** Begins to send a message that is signed. */
 void lat_signed_send(lat_signed_steps *steps, const lat_signed_message *message, size_t bytes,
                      int dest);
 
-/** Waits for a message in the grid's inbox. False unless it has come, and is of this call. */
-bool lat_signed_receive(lat_signed_steps *steps, int source);
+/** Waits for a message in the grid's inbox. False unless it has come, and is of this call. Unless
+ *  `dest` is negative, it meanwhile sends the outbox there, which is signed and has `bytes` of
+ * data. With a negative `source` it only sends. */
+bool lat_signed_trade(lat_signed_steps *steps, size_t bytes, int dest, int source);
 
 /** Waits until the messages that were begun may be changed. */
 void lat_signed_end_sends(lat_signed_steps *steps);

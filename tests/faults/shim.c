@@ -63,9 +63,9 @@ WRAP(void, lat_signed_send, void *steps, const void *message, size_t bytes, int 
   in_collective--;
 }
 
-WRAP(bool, lat_signed_receive, void *steps, int source) {
+WRAP(bool, lat_signed_trade, void *steps, size_t bytes, int dest, int source) {
   in_collective++;
-  bool has_come = __real_lat_signed_receive(steps, source);
+  bool has_come = __real_lat_signed_trade(steps, bytes, dest, source);
   in_collective--;
   return has_come;
 }
@@ -251,6 +251,8 @@ JOINT(Ibarrier, (MPI_Comm comm, MPI_Request *request), (comm, request), NOTHING,
 JOINT(Recv, (void *data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
       MPI_Status *status), (data, count, type, source, tag, comm, status), saw_tag(tag),
       wipe(data, count, type))
+JOINT(Send, (const void *data, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm),
+      (data, count, type, dest, tag, comm), saw_tag(tag), NOTHING)
 LOCAL(Irecv, (void *data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
       MPI_Request *request), (data, count, type, source, tag, comm, request), saw_tag(tag))
 LOCAL(Isend, (const void *data, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,

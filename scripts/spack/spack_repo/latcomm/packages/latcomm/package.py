@@ -20,7 +20,7 @@ class Latcomm(CMakePackage):  # type: ignore[misc]  # Spack comes without types
     variant("fortran", default=False, description="Build the Fortran module")
     variant("qmp", default=False, description="Build a library that stands in for QMP")
     variant("numa", default=True, description="Place shared memory with libnuma")
-    variant("openmp", default=True, description="Let plans use OpenMP threads")
+    variant("openmp", default=True, description="Build latbench with OpenMP")
     variant("otf2", default=False, description="Write OTF2 traces")
     variant("hdf5", default=False, description="Read and write HDF5 files")
     variant("programs", default=False, description="Build latbench, latqcd and latflow")
