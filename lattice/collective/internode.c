@@ -2,9 +2,6 @@
 
 #include "lattice/core/large_count.h"
 
-/* Past this, the copies into and out of a signed message cost more than a comparison does. */
-enum { MOST_COMBINED_BYTES = 8000 };
-
 static lat_collectives *boxes_of(const lat_mpi_group *group) {
   return group->team->grid->collectives;
 }
@@ -81,7 +78,7 @@ lat_status lat_reduce_by_mpi(lat_grid *grid, MPI_Comm comm, char *values, size_t
 lat_status lat_internode_reduce(lat_mpi_group *group, char *values, size_t count,
                                 const lat_reducer *reducer) {
   size_t bytes = count * reducer->size;
-  if (bytes <= MOST_COMBINED_BYTES)
+  if (bytes <= LAT_MOST_SIGNED_BYTES)
     return spread(group, values, (spreading){count, bytes, reducer, true});
   LAT_RETURN_UNLESS_MISMATCHED(
       lat_internode_compare(group),
@@ -166,7 +163,7 @@ static lat_status compare_scans(lat_mpi_group *group) {
 
 lat_status lat_internode_scan(lat_mpi_group *group, char *values, size_t count,
                               const lat_reducer *reducer, bool inclusive) {
-  if (!count || count * reducer->size <= MOST_COMBINED_BYTES)
+  if (!count || count * reducer->size <= LAT_MOST_SIGNED_BYTES)
     return scan_signed(group, values, count, reducer, inclusive);
   LAT_RETURN_UNLESS_MISMATCHED(compare_scans(group),
                                scan_by_mpi(group, values, count, reducer, inclusive));

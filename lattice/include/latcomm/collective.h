@@ -5,7 +5,7 @@
  * the caller's again on return. Every rank gets the same bits from a reduction, and floating sums
  * repeat from run to run on the same grid, nodes and binding.
  *
- * LAT_ERR_MISMATCH: a rank of this node has made a different call. All later collectives on the
+ * LAT_ERR_MISMATCH: another rank has made a different call. All later collectives on the
  * grid fail too, but it can be duplicated and destroyed. */
 #ifndef LATCOMM_COLLECTIVE_H
 #define LATCOMM_COLLECTIVE_H
