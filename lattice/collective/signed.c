@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TAG_DATA = 1, TAG_ALARM = 2, TURNS_PER_LOOK = 256 };
+enum { TAG_DATA = 1, TAG_ALARM = 2, POLLS_PER_LOOK = 256 };
 
 #define MESSAGE_BYTES (sizeof(lat_signed_message) + LAT_MOST_SIGNED_BYTES)
 #define BOX_BYTES (MESSAGE_BYTES + LAT_MOST_SIGNED_SENDS * 2 * sizeof(lat_signed_message))
@@ -137,7 +137,7 @@ __attribute__((noinline)) static void wait_for(lat_signed_steps *steps, MPI_Requ
   double start = 0, patience = 1; /* in seconds */
   while (!lat_mpi_is_done(request, &steps->status)) {
     lat_relax_after_progress(&waiter);
-    if (waiter.turns % TURNS_PER_LOOK) continue;
+    if (waiter.polls % POLLS_PER_LOOK) continue;
     lat_answer_questions(grid);
     if (is_alarmed(group)) {
       lat_set_error("%s", group->alarm.reason);

@@ -3,8 +3,8 @@
 #ifndef LAT_HALF_H
 #define LAT_HALF_H
 
-#include "lattice/channel/tagged.h"
 #include "lattice/request/request.h"
+#include "lattice/transport/tagged.h"
 
 typedef struct {
   lat_operation operation;

@@ -3,11 +3,11 @@
  * agreement, and there is no split where the ranks can be named. */
 #include "lattice/grid/grid.h"
 
-#include "lattice/channel/endpoints.h"
 #include "lattice/collective/signed.h"
 #include "lattice/observe/ending.h"
 #include "lattice/observe/observe.h"
 #include "lattice/request/request.h"
+#include "lattice/transport/endpoints.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -3,9 +3,9 @@
 #ifndef LAT_LINKS_H
 #define LAT_LINKS_H
 
-#include "lattice/channel/duplex.h"
 #include "lattice/observe/observe.h"
 #include "lattice/request/request.h"
+#include "lattice/transport/duplex.h"
 
 #include <latcomm/links.h>
 

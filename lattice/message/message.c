@@ -1,7 +1,7 @@
-#include "lattice/channel/overrun.h"
 #include "lattice/core/simd.h"
 #include "lattice/observe/call.h"
 #include "lattice/request/request.h"
+#include "lattice/transport/overrun.h"
 
 #include <latcomm/message.h>
 

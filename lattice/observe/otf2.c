@@ -107,15 +107,15 @@ static void write_call(lat_trace *trace, const char *name, bool enters) {
                                                                      now(trace), call));
 }
 
-static void write_message(lat_trace *trace, lat_trace_event event, lat_trace_channel channel,
+static void write_message(lat_trace *trace, lat_trace_event event, lat_trace_comm use,
                           const void *owner, int peer, int tag, size_t bytes) {
   if (peer == MPI_PROC_NULL) return;
   /* One owner may have both a send and a receive in flight. */
   uint64_t request = (uintptr_t)owner + (event >= LAT_TRACE_EXPECT);
   if (event == LAT_TRACE_SEND || event == LAT_TRACE_RECEIVED)
-    note(trace, (event == LAT_TRACE_SEND ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(
-                    trace->events, NULL, now(trace), (uint32_t)peer, channel, (uint32_t)tag, bytes,
-                    request));
+    note(trace,
+         (event == LAT_TRACE_SEND ? OTF2_EvtWriter_MpiIsend : OTF2_EvtWriter_MpiIrecv)(
+             trace->events, NULL, now(trace), (uint32_t)peer, use, (uint32_t)tag, bytes, request));
   else
     note(trace, (event == LAT_TRACE_SENT
                      ? OTF2_EvtWriter_MpiIsendComplete
@@ -171,8 +171,7 @@ static void write_call_numbers(const lat_grid *grid, lat_trace *trace, const uin
 
 /* `numbers` comes with each rank's count of events, and is reused for the list of ranks. */
 static void define_ranks(definitions *d, uint32_t ranks, uint64_t numbers[]) {
-  static const char *const channels[LAT_TRACE_CHANNELS] = {"exchanges", "plans and links",
-                                                           "messages"};
+  static const char *const names[LAT_TRACE_COMMS] = {"exchanges", "plans and links", "messages"};
   OTF2_StringRef job = define_string(d, "grid");
   note(d->trace, OTF2_GlobalDefWriter_WriteSystemTreeNode(d->writer, 0, job, job,
                                                           OTF2_UNDEFINED_SYSTEM_TREE_NODE));
@@ -192,10 +191,9 @@ static void define_ranks(definitions *d, uint32_t ranks, uint64_t numbers[]) {
                        d->writer, group, job,
                        group ? OTF2_GROUP_TYPE_COMM_GROUP : OTF2_GROUP_TYPE_COMM_LOCATIONS,
                        OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, ranks, numbers));
-  for (OTF2_CommRef channel = 0; channel < LAT_TRACE_CHANNELS; channel++)
-    note(d->trace,
-         OTF2_GlobalDefWriter_WriteComm(d->writer, channel, define_string(d, channels[channel]), 1,
-                                        OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE));
+  for (OTF2_CommRef use = 0; use < LAT_TRACE_COMMS; use++)
+    note(d->trace, OTF2_GlobalDefWriter_WriteComm(d->writer, use, define_string(d, names[use]), 1,
+                                                  OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE));
 }
 
 static lat_status finish(const lat_grid *grid, lat_trace *trace, uint64_t event_counts[]) {

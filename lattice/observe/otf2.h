@@ -9,8 +9,8 @@ typedef struct {
   lat_status (*open)(lat_grid *grid);
   lat_status (*close)(lat_grid *grid);
   void (*call)(lat_trace *trace, const char *name, bool enters);
-  void (*message)(lat_trace *trace, lat_trace_event event, lat_trace_channel channel,
-                  const void *owner, int peer, int tag, size_t bytes);
+  void (*message)(lat_trace *trace, lat_trace_event event, lat_trace_comm use, const void *owner,
+                  int peer, int tag, size_t bytes);
 } lat_trace_writer;
 
 LAT_MODULE_TABLE const lat_trace_writer lat_otf2_module;

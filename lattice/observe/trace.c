@@ -27,7 +27,7 @@ void lat_trace_call(lat_trace *trace, const char *name, bool enters) {
   writer_of(trace)->call(trace, name, enters);
 }
 
-void lat_trace_message(lat_trace *trace, lat_trace_event event, lat_trace_channel channel,
+void lat_trace_message(lat_trace *trace, lat_trace_event event, lat_trace_comm use,
                        const void *owner, int peer, int tag, size_t bytes) {
-  writer_of(trace)->message(trace, event, channel, owner, peer, tag, bytes);
+  writer_of(trace)->message(trace, event, use, owner, peer, tag, bytes);
 }

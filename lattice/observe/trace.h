@@ -25,11 +25,11 @@ typedef enum {
   LAT_TRACE_EXCHANGES,
   LAT_TRACE_LINKS,
   LAT_TRACE_MESSAGES,
-  LAT_TRACE_CHANNELS
-} lat_trace_channel;
+  LAT_TRACE_COMMS
+} lat_trace_comm;
 
 /** `owner` is any address that is this message's alone while it is in flight. */
-void lat_trace_message(lat_trace *trace, lat_trace_event event, lat_trace_channel channel,
+void lat_trace_message(lat_trace *trace, lat_trace_event event, lat_trace_comm use,
                        const void *owner, int peer, int tag, size_t bytes);
 
 #endif

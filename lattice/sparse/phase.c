@@ -20,9 +20,9 @@ struct lat_phase {
   lat_grid *grid;
   int64_t serial;
   lat_delivery delivery;
-  void *storage; /* the boss's holds the channel's arrivals */
+  void *storage; /* the boss's holds the context's arrivals */
   phase_state state;
-  lat_sparse_channel channel;
+  lat_sparse_context context;
   lat_sparse sparse;
   lat_outbox outbox;
   lat_parcels arrived; /* in sender order; from `delivered` on they are still to be given */
@@ -40,27 +40,27 @@ static lat_status start(lat_grid *grid, const lat_phase_desc *desc, lat_phase **
               (int)delivery);
   *made = malloc(sizeof **made);
   if (!*made) return LAT_OUT_OF_MEMORY("a phase");
-  **made = (lat_phase){.grid = grid, .delivery = delivery, .channel.comm = MPI_COMM_NULL};
+  **made = (lat_phase){.grid = grid, .delivery = delivery, .context.comm = MPI_COMM_NULL};
   return LAT_OK;
 }
 
-static lat_status open_channel(lat_phase *phase) {
+static lat_status open_context(lat_phase *phase) {
   lat_grid *grid = phase->grid;
   MPI_Comm control = lat_control(grid);
   LAT_TRY(lat_agree(control, LAT_OK, LAT_VALUE("delivery", phase->delivery)));
-  LAT_TRY(lat_agree(control, LAT_MPI(MPI_Comm_dup(control, &phase->channel.comm)), NULL));
+  LAT_TRY(lat_agree(control, LAT_MPI(MPI_Comm_dup(control, &phase->context.comm)), NULL));
   if (grid->node_count > 1) return LAT_OK;
 
   LAT_TRY(lat_storage_alloc(grid, sizeof(lat_signal), &phase->storage));
   lat_ref arrivals = lat_arena_ref(&grid->arena, phase->storage, sizeof(lat_signal));
   LAT_TRY(
       lat_agree(control, LAT_MPI(MPI_Bcast(&arrivals, 1, MPI_UINT64_T, LAT_BOSS, control)), NULL));
-  if (arrivals) phase->channel.arrivals = (lat_signal *)lat_arena_at(&grid->arena, arrivals);
+  if (arrivals) phase->context.arrivals = (lat_signal *)lat_arena_at(&grid->arena, arrivals);
   return LAT_OK;
 }
 
 static void release(lat_phase *phase) {
-  if (phase->channel.comm != MPI_COMM_NULL) MPI_Comm_free(&phase->channel.comm);
+  if (phase->context.comm != MPI_COMM_NULL) MPI_Comm_free(&phase->context.comm);
   lat_storage_free(phase->grid, phase->storage);
   lat_outbox_release(&phase->outbox);
   free(phase);
@@ -71,7 +71,7 @@ lat_status lat_phase_create(lat_grid *grid, const lat_phase_desc *desc, lat_phas
   LAT_REQUIRE_SET(grid);
   lat_phase *made = NULL;
   lat_status status = lat_grid_agree(grid, start(grid, desc, phase, &made), NULL);
-  if (status == LAT_OK) status = open_channel(made);
+  if (status == LAT_OK) status = open_context(made);
   if (status != LAT_OK) {
     if (made) release(made);
     return status;
@@ -178,7 +178,7 @@ lat_status lat_phase_packed(const lat_phase *phase, int dest, size_t *bytes) {
 lat_status lat_phase_send(lat_phase *phase) {
   LAT_CALL_ON(phase, phase->grid);
   LAT_TRY(expect(phase, PACKING, PACKING));
-  lat_sparse_begin(&phase->sparse, phase->grid, &phase->channel, phase->outbox.parcels.items,
+  lat_sparse_begin(&phase->sparse, phase->grid, &phase->context, phase->outbox.parcels.items,
                    phase->outbox.parcels.count);
   phase->state = SENT;
   return phase->sparse.status;

@@ -14,16 +14,16 @@ static lat_status send_parcel(lat_sparse *sparse, const lat_parcel *parcel) {
   lat_large_count large;
   LAT_TRY(lat_large_count_make(parcel->bytes, &large));
   lat_status status = LAT_MPI(MPI_Issend(parcel->data, large.count, large.type, parcel->rank,
-                                         sparse->tag, sparse->channel->comm, request));
+                                         sparse->tag, sparse->context->comm, request));
   lat_large_count_release(&large);
   return status;
 }
 
-void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_channel *channel,
+void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_context *context,
                       const lat_parcel *parcels, size_t count) {
   *sparse = (lat_sparse){.grid = grid,
-                         .channel = channel,
-                         .tag = channel->tag + (int)(channel->exchanges++ % 2),
+                         .context = context,
+                         .tag = context->tag + (int)(context->exchanges++ % 2),
                          .sends = malloc((count + 1) * sizeof(MPI_Request)),
                          .barrier = MPI_REQUEST_NULL};
   if (!sparse->sends) sparse->status = LAT_OUT_OF_MEMORY("the sends of a sparse exchange");
@@ -38,7 +38,7 @@ static void drop_parcel(const lat_sparse *sparse, int source) {
   MPI_Datatype gapped = MPI_DATATYPE_NULL;
   if (MPI_Type_create_hvector(2, 1, 2, MPI_BYTE, &gapped)) return;
   if (!MPI_Type_commit(&gapped))
-    MPI_Recv(nowhere, 1, gapped, source, sparse->tag, sparse->channel->comm, MPI_STATUS_IGNORE);
+    MPI_Recv(nowhere, 1, gapped, source, sparse->tag, sparse->context->comm, MPI_STATUS_IGNORE);
   MPI_Type_free(&gapped);
 }
 
@@ -50,7 +50,7 @@ static lat_status receive_parcel(lat_sparse *sparse, const MPI_Status *probed, l
       parcel->data ? lat_large_count_make(bytes, &large) : LAT_OUT_OF_MEMORY("a message");
   if (status == LAT_OK)
     status = LAT_MPI(MPI_Recv(parcel->data, large.count, large.type, parcel->rank, sparse->tag,
-                              sparse->channel->comm, MPI_STATUS_IGNORE));
+                              sparse->context->comm, MPI_STATUS_IGNORE));
   else
     drop_parcel(sparse, parcel->rank);
   lat_large_count_release(&large);
@@ -59,20 +59,20 @@ static lat_status receive_parcel(lat_sparse *sparse, const MPI_Status *probed, l
 }
 
 static void enter_barrier(lat_sparse *sparse) {
-  if (sparse->channel->arrivals)
-    lat_signal_fetch_add(sparse->channel->arrivals, 1);
+  if (sparse->context->arrivals)
+    lat_signal_fetch_add(sparse->context->arrivals, 1);
   else
-    note(sparse, LAT_MPI(MPI_Ibarrier(sparse->channel->comm, &sparse->barrier)));
+    note(sparse, LAT_MPI(MPI_Ibarrier(sparse->context->comm, &sparse->barrier)));
   sparse->in_barrier = true;
 }
 
 static bool has_ended(lat_sparse *sparse) {
-  const lat_sparse_channel *channel = sparse->channel;
+  const lat_sparse_context *context = sparse->context;
   for (; sparse->sends_done < sparse->send_count; sparse->sends_done++)
     if (!lat_mpi_is_done(&sparse->sends[sparse->sends_done], &sparse->status)) return false;
   if (!sparse->in_barrier) enter_barrier(sparse);
-  if (!channel->arrivals) return lat_mpi_is_done(&sparse->barrier, &sparse->status);
-  return lat_signal_get(channel->arrivals) >= channel->exchanges * (uint64_t)sparse->grid->size;
+  if (!context->arrivals) return lat_mpi_is_done(&sparse->barrier, &sparse->status);
+  return lat_signal_get(context->arrivals) >= context->exchanges * (uint64_t)sparse->grid->size;
 }
 
 bool lat_sparse_next(lat_sparse *sparse, lat_parcel *parcel) {
@@ -80,7 +80,7 @@ bool lat_sparse_next(lat_sparse *sparse, lat_parcel *parcel) {
     int found = 0;
     MPI_Status probed;
     note(sparse,
-         LAT_MPI(MPI_Iprobe(MPI_ANY_SOURCE, sparse->tag, sparse->channel->comm, &found, &probed)));
+         LAT_MPI(MPI_Iprobe(MPI_ANY_SOURCE, sparse->tag, sparse->context->comm, &found, &probed)));
     if (found) {
       lat_status status = receive_parcel(sparse, &probed, parcel);
       if (status == LAT_OK) return true;
@@ -135,8 +135,8 @@ void lat_parcels_release(lat_parcels *parcels) {
 lat_status lat_sparse_exchange(lat_grid *grid, const lat_parcel *parcels, size_t count,
                                lat_parcels *received) {
   lat_sparse sparse;
-  lat_sparse_channel channel = {lat_control(grid), LAT_TAG_SETUP,
+  lat_sparse_context context = {lat_control(grid), LAT_TAG_SETUP,
                                 .exchanges = grid->setup_exchanges++};
-  lat_sparse_begin(&sparse, grid, &channel, parcels, count);
+  lat_sparse_begin(&sparse, grid, &context, parcels, count);
   return lat_sparse_collect(&sparse, received);
 }

@@ -19,11 +19,11 @@ typedef struct {
   int tag;
   uint64_t exchanges;
   lat_signal *arrivals; /* optional: counts all ranks into each barrier, in place of MPI's */
-} lat_sparse_channel;
+} lat_sparse_context;
 
 typedef struct {
   lat_grid *grid;
-  const lat_sparse_channel *channel;
+  const lat_sparse_context *context;
   int tag;
   MPI_Request *sends, barrier;
   size_t send_count, sends_done;
@@ -33,7 +33,7 @@ typedef struct {
 
 /** Collective. Whatever goes wrong, go on calling lat_sparse_next until it is false, so that the
  *  other ranks can finish; then look at `status`. The parcels' data must live until then. */
-void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_channel *channel,
+void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_context *context,
                       const lat_parcel *parcels, size_t count);
 
 /** Waits for a parcel, whose data the caller frees. False once every rank has all of its own. */

@@ -13,7 +13,7 @@ bool lat_board_await(lat_board *board, int member, uint64_t round) {
   while (lat_signal_get(signal) < round) {
     lat_relax(&waiter);
     /* Not while spinning: reading a log takes its cache line from the member that writes it. */
-    if (waiter.turns > waiter.pace->spins && waiter.turns % 16 == 0 &&
+    if (waiter.polls > waiter.pace->spins && waiter.polls % 16 == 0 &&
         lat_board_is_missing(board, member, round, board->call)) {
       board->odd_member = member;
       return false;

@@ -9,7 +9,7 @@
 #define LAT_SIMULATED 0 /* 1 under SimGrid, where no other rank runs while this one spins */
 #endif
 
-enum { SPINS_ON_OWN_CORE = LAT_SIMULATED ? 0 : 512, COUNTS_PER_RETRY = 256, TURNS_PER_LOOK = 64 };
+enum { SPINS_ON_OWN_CORE = LAT_SIMULATED ? 0 : 512, COUNTS_PER_RETRY = 256, POLLS_PER_LOOK = 64 };
 
 static long count_switches(void) {
   struct rusage usage = {0};
@@ -47,23 +47,24 @@ static void look_at_clock(lat_waiter *waiter) {
 
 /* Each poll is an event to simulate, so they thin out as the wait goes on. */
 static void sleep_in_simulation(const lat_waiter *waiter) {
-  long turns = waiter->turns < 10000 ? (long)waiter->turns : 10000;
-  struct timespec pause = {.tv_nsec = 100 + turns * turns};
+  long polls = waiter->polls < 10000 ? (long)waiter->polls : 10000;
+  struct timespec pause = {.tv_nsec = 100 + polls * polls};
   nanosleep(&pause, NULL);
 }
 
 void lat_relax_slowly(lat_waiter *waiter, bool progressed) {
   lat_pace *pace = waiter->pace;
-  if (waiter->turns % TURNS_PER_LOOK == 0 && pace->stalled) look_at_clock(waiter);
+  if (waiter->polls % POLLS_PER_LOOK == 0 && pace->stalled) look_at_clock(waiter);
   if (LAT_SIMULATED) {
     sleep_in_simulation(waiter);
     return;
   }
-  if (waiter->turns == pace->spins + 1UL && ++pace->long_waits == (pace->spins ? 8 : 64))
+  if (waiter->polls == pace->spins + 1UL && ++pace->long_waits == (pace->spins ? 8 : 64))
     adapt(pace);
-  /* One or the other in a turn: an MPI that knows that it is oversubscribed yields as it polls. */
+  /* One or the other after each poll: an MPI that knows that it is oversubscribed yields as it
+   * polls. */
   bool mostly_yield = pace->spins == 0 && !progressed;
-  if ((waiter->turns % 8 == 0) != mostly_yield)
+  if ((waiter->polls % 8 == 0) != mostly_yield)
     sched_yield();
   else if (!progressed)
     pace->progress(pace->context);

@@ -23,7 +23,7 @@ typedef struct {
 /** One wait. Start it as {.pace = pace}. */
 struct lat_waiter {
   lat_pace *pace;
-  unsigned long turns;
+  unsigned long polls;
   double since; /* 0 until the wait has lasted a little; infinite once it has been reported */
   /* Optional: puts into words what is awaited, from the two members below. */
   void (*describe)(const lat_waiter *waiter, char *text, size_t size);
@@ -54,8 +54,8 @@ static inline void lat_settle(void) {
 }
 
 static inline void lat_relax(lat_waiter *waiter) {
-  waiter->pace->waits += waiter->turns == 0;
-  if (++waiter->turns <= waiter->pace->spins)
+  waiter->pace->waits += waiter->polls == 0;
+  if (++waiter->polls <= waiter->pace->spins)
     lat_pause();
   else
     lat_relax_slowly(waiter, false);
@@ -63,8 +63,8 @@ static inline void lat_relax(lat_waiter *waiter) {
 
 /** For a poll that has itself called MPI. */
 static inline void lat_relax_after_progress(lat_waiter *waiter) {
-  waiter->pace->waits += waiter->turns == 0;
-  if (++waiter->turns > waiter->pace->spins) lat_relax_slowly(waiter, true);
+  waiter->pace->waits += waiter->polls == 0;
+  if (++waiter->polls > waiter->pace->spins) lat_relax_slowly(waiter, true);
 }
 
 /** Seconds on a steady clock. */

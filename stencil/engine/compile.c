@@ -47,24 +47,25 @@ static lat_view on_wire(const lat_move *move, lat_type type, lat_pack_list *list
 /* Reverse messages are at full precision. */
 static lat_status compile_needed(const lat_plan_desc *desc, const lat_move *move,
                                  lat_plan_peer *peer) {
-  lat_pack_list *in = &peer->in[LAT_FORWARD], *back = &peer->out[LAT_REVERSE];
+  lat_pack_list *in = &peer->in[LAT_FORWARD], *reverse = &peer->out[LAT_REVERSE];
   lat_view ghosts = lat_to_view(desc, move);
   if (!move->by_periodic_copy)
     LAT_TRY(
         lat_add_arrival(&in->copies, move, ghosts, on_wire(move, lat_wire_type(desc, move), in)));
   if (!reverses(desc, move)) return LAT_OK;
-  return add_move(&back->copies, move, on_wire(move, ghosts.type, back), ghosts, LAT_ACTION_COPY);
+  return add_move(&reverse->copies, move, on_wire(move, ghosts.type, reverse), ghosts,
+                  LAT_ACTION_COPY);
 }
 
 static lat_status compile_asked(const lat_plan_desc *desc, const lat_move *move,
                                 lat_plan_peer *peer) {
-  lat_pack_list *out = &peer->out[LAT_FORWARD], *back = &peer->in[LAT_REVERSE];
+  lat_pack_list *out = &peer->out[LAT_FORWARD], *reverse = &peer->in[LAT_REVERSE];
   lat_view sites = lat_from_view(desc, move);
   if (!move->by_periodic_copy)
     LAT_TRY(lat_add_departure(&out->copies, move, on_wire(move, lat_wire_type(desc, move), out),
                               sites));
   if (!reverses(desc, move)) return LAT_OK;
-  return add_move(&back->copies, move, sites, on_wire(move, sites.type, back),
+  return add_move(&reverse->copies, move, sites, on_wire(move, sites.type, reverse),
                   LAT_ACTION_ACCUMULATE);
 }
 
@@ -138,7 +139,7 @@ static lat_status compile_detour(const lat_plan_desc *desc, const lat_moves *mov
 }
 
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan) {
-  lat_copies *forward = &plan->local[LAT_FORWARD], *back = &plan->local[LAT_REVERSE];
+  lat_copies *forward = &plan->local[LAT_FORWARD], *reverse = &plan->local[LAT_REVERSE];
   LAT_TRY(add_stage(desc, moves, forward));
   for (int axis = 0; desc->periodic_copies && axis < LAT_MAX_DIMS; axis++) {
     LAT_TRY(add_stage(desc, &desc->periodic_copies->early[axis], forward));
@@ -147,13 +148,13 @@ lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, 
   for (size_t i = 0; i < moves->count; i++) {
     const lat_move *move = &moves->items[i];
     if (reverses(desc, move))
-      LAT_TRY(add_move(back, move, lat_from_view(desc, move), lat_to_view(desc, move),
+      LAT_TRY(add_move(reverse, move, lat_from_view(desc, move), lat_to_view(desc, move),
                        LAT_ACTION_ACCUMULATE));
   }
-  lat_copies_finish(back);
+  lat_copies_finish(reverse);
   plan->local_bytes[LAT_FORWARD] =
       lat_copied_bytes(forward) + lat_copied_bytes(&plan->late_periodic_copies);
-  plan->local_bytes[LAT_REVERSE] = lat_copied_bytes(back);
+  plan->local_bytes[LAT_REVERSE] = lat_copied_bytes(reverse);
   return desc->is_halo || !moves->count ? LAT_OK : compile_detour(desc, moves, plan);
 }
 

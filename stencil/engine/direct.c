@@ -2,7 +2,7 @@
 #include "stencil/engine/compile.h"
 
 /* Between distant cores, writing into the peer's arrays pays only for runs long enough to replace
- * whole lines without fetching them. Shorter ones are left to the autotuner. */
+ * whole lines without fetching them. Shorter ones are left to the tuner. */
 #define LEAST_TUNED_RUN ((size_t)128)
 #define LEAST_UNTUNED_RUN LAT_LEAST_STRING_COPY
 

@@ -189,7 +189,7 @@ static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
 static void open_choice(lat_plan *plan, lat_choice choice, const lat_pack_list *list) {
   size_t bytes = lat_list_bytes(list), run = bytes / lat_count_runs(&list->copies);
   uint8_t *lesson = lat_lesson_for(plan->grid, choice, bytes, run);
-  lat_autotuner *tuner = &plan->autotuners[choice];
+  lat_tuner *tuner = &plan->tuners[choice];
   if (tuner->lesson && lesson <= tuner->lesson) return;
   tuner->lesson = lesson;
   plan->usually_skips_packing[choice] =
@@ -270,7 +270,7 @@ static lat_status build(builder *b, lat_status status) {
   /* A step can time only one choice, so their trials come in turn, alike on every rank. */
   int first = grid->node_count < grid->size && grid->desc.shm == LAT_ON ? 0 : LAT_DATATYPES;
   for (int choice = first; choice < LAT_CHOICE_COUNT; choice++)
-    plan->autotuners[choice].round = (int64_t)(first - choice) * (LAT_TUNING_ROUNDS + 1);
+    plan->tuners[choice].round = (int64_t)(first - choice) * (LAT_TUNING_ROUNDS + 1);
   qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
   lat_plan_adopt_request(plan);
   return LAT_OK;

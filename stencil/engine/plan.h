@@ -3,8 +3,8 @@
 #ifndef LAT_PLAN_H
 #define LAT_PLAN_H
 
-#include "lattice/channel/autotune.h"
 #include "lattice/links/links.h"
+#include "lattice/transport/tuner.h"
 #include "stencil/engine/copy.h"
 
 /** A field as the engine sees it. */
@@ -86,7 +86,7 @@ struct lat_plan {
   bool in_place; /* on this rank, what is written may be what is still to be read */
   bool shares;   /* some message goes by shared memory */
 
-  lat_autotuner autotuners[LAT_CHOICE_COUNT]; /* without a lesson if no message has the choice */
+  lat_tuner tuners[LAT_CHOICE_COUNT]; /* without a lesson if no message has the choice */
   bool usually_skips_packing[LAT_CHOICE_COUNT];
 
   const char *kind;

@@ -55,8 +55,8 @@ static void copy_locally(lat_plan *plan) {
 }
 
 static bool keeps_usual(lat_plan *plan, lat_choice choice) {
-  return !plan->autotuners[choice].lesson || plan->grid->desc.tune == LAT_OFF ||
-         lat_autotuner_keeps_usual(&plan->autotuners[choice], lat_now);
+  return !plan->tuners[choice].lesson || plan->grid->desc.tune == LAT_OFF ||
+         lat_tuner_keeps_usual(&plan->tuners[choice], lat_now);
 }
 
 static bool skips_packing(lat_plan *plan, lat_choice choice) {
@@ -72,8 +72,8 @@ static bool fits_datatypes(const lat_plan *plan, const lat_pack_list *list) {
 static void offer_alternatives(lat_plan *plan) {
   bool pushes = skips_packing(plan, LAT_DIRECT_COPIES);
   bool by_datatypes = skips_packing(plan, LAT_DATATYPES) && !plan->in_place;
-  bool tunes_cuts = plan->autotuners[LAT_CUTS].lesson && plan->grid->desc.tune != LAT_OFF &&
-                    lat_autotuner_may_change(&plan->autotuners[LAT_CUTS]);
+  bool tunes_cuts = plan->tuners[LAT_CUTS].lesson && plan->grid->desc.tune != LAT_OFF &&
+                    lat_tuner_may_change(&plan->tuners[LAT_CUTS]);
   bool usual_cut = keeps_usual(plan, LAT_CUTS);
   for (lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
     lat_pack_list *out = &peer->out[LAT_FORWARD], *in = &peer->in[LAT_FORWARD];

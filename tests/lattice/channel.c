@@ -1,4 +1,4 @@
-#include "lattice/channel/endpoints.h"
+#include "lattice/transport/endpoints.h"
 #include "tests/support/harness.h"
 
 #include <stdlib.h>
@@ -298,7 +298,7 @@ MPI_TEST(channel, a_message_past_a_slot_arrives_whoever_copies_it, "2") {
     lat_tuned_choice choice = kinds >> 1 ? LAT_SHARED_COPIER : LAT_MPI_COPIES;
     if (all->regions && lat_grid_on_my_node(r.grid, r.left) &&
         (kinds >> 1 || (!kinds && all->guards.is_ob1)))
-      cr_assert_gt(all->tuners[choice][lat_size_class(desc.bytes)].autotuner.other.count, 0);
+      cr_assert_gt(all->tuners[choice][lat_size_class(desc.bytes)].tuner.other.count, 0);
     wait_and_free(&out);
     wait_and_free(&in);
     close_ring(&r);

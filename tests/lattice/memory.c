@@ -1,6 +1,6 @@
 /* Memory that one rank allocates alone, and the addresses of peers' memory. */
-#include "lattice/channel/endpoints.h"
 #include "lattice/context/context.h"
+#include "lattice/transport/endpoints.h"
 #include "tests/support/harness.h"
 
 #include <pthread.h>

@@ -1,4 +1,4 @@
-/* A duplex on a node, as in lattice/channel/duplex.c and pipeline.c. In each round each end chooses
+/* A duplex on a node, as in lattice/transport/duplex.c and pipeline.c. In each round each end chooses
  * anew whether its arrays are shared and whether it waits. One that does not wait may go away, as
  * into a blocking MPI call, until the other has ended the round. */
 #include "message.inc"

@@ -1,4 +1,4 @@
-/* The states of lattice/channel/message.h, and its word that rises with each message. */
+/* The states of lattice/transport/message.h, and its word that rises with each message. */
 #include "common.inc"
 
 #define NOT_BEGUN 0

@@ -1,4 +1,4 @@
-/* Tagged messages one way on a node, as in lattice/channel/match.c, send.c and receive.c. Two tags
+/* Tagged messages one way on a node, as in lattice/transport/match.c, send.c and receive.c. Two tags
  * share two cells, and the receiver asks for the tags in any order. Each operation is finished by a
  * process of its own; one rank's may be held back until all of the other's have ended. MPI is a
  * queue for each tag, and for each cell. To bound the search, all but the first message are eager. */

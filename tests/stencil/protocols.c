@@ -1,5 +1,5 @@
 /* Halos between two ranks, by each protocol and through every kind of call. */
-#include "lattice/channel/protocol.h"
+#include "lattice/transport/protocol.h"
 #include "tests/support/harness.h"
 
 #include <stdlib.h>
@@ -89,7 +89,7 @@ MPI_TEST_ONCE(protocols, both_ends_change_together_between_merged_and_split_face
   close_slab(&s);
 }
 
-MPI_TEST_ONCE(protocols, the_autotuner_tries_both_packing_and_one_copy, "2") {
+MPI_TEST_ONCE(protocols, the_tuner_tries_both_packing_and_one_copy, "2") {
   slab s = open_slab("", NULL);
   for (int round = 0; round < ROUNDS; round++) exchange(&s, round, BY_ANY_CALLS);
   const uint64_t *sent = s.grid->protocols->sent;

@@ -1,11 +1,11 @@
-# shm/sync and the channels between threads, under ThreadSanitizer: x86 alone hides a missing
+# shm/sync and the transport between threads, under ThreadSanitizer: x86 alone hides a missing
 # acquire or release.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize")
   return() # sanitizers do not mix
 endif()
 find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c
-  ${PROJECT_SOURCE_DIR}/shm/sync/*.c ${PROJECT_SOURCE_DIR}/lattice/channel/*.c
+  ${PROJECT_SOURCE_DIR}/shm/sync/*.c ${PROJECT_SOURCE_DIR}/lattice/transport/*.c
   ${PROJECT_SOURCE_DIR}/lattice/collective/intranode/*.c ../support/intranode.c)
 list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|drain|overrun)\\.c$")
 

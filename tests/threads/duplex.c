@@ -1,5 +1,5 @@
 /* A duplex between two threads, whose ends choose anew in each round what they have to offer. */
-#include "lattice/channel/duplex.h"
+#include "lattice/transport/duplex.h"
 #include "tests/threads/node.h"
 
 enum { ROUNDS = 20000, PIECES = 3, PIECE_BYTES = 64, BYTES = PIECES * PIECE_BYTES };

@@ -2,7 +2,7 @@
 #ifndef TEST_NODE_H
 #define TEST_NODE_H
 
-#include "lattice/channel/endpoints.h"
+#include "lattice/transport/endpoints.h"
 #include "tests/threads/threads.h"
 
 /** Before the threads start. Their grids then share an arena. */

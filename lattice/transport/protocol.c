@@ -1,4 +1,4 @@
-#include "lattice/channel/protocol.h"
+#include "lattice/transport/protocol.h"
 
 #include <stdlib.h>
 

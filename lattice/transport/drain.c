@@ -1,7 +1,7 @@
 /* Dropping the messages that nobody received, at the end of a grid: MPI might hand one that
  * is left over to whichever communicator it makes next. */
-#include "lattice/channel/endpoints.h"
 #include "lattice/core/large_count.h"
+#include "lattice/transport/endpoints.h"
 
 static lat_status drop_all(lat_grid *grid, lat_comm_use use) {
   MPI_Comm comm = grid->comms[use];

@@ -1,5 +1,5 @@
 /* Tagged messages from a rank to itself: one copy, made by the end that comes second. */
-#include "lattice/channel/endpoints.h"
+#include "lattice/transport/endpoints.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "lattice/channel/autotune.h"
+#include "lattice/transport/tuner.h"
 
 #include <math.h>
 #include <stddef.h>
@@ -18,7 +18,7 @@ static int64_t rounds_since_trial_began(int64_t round) {
   return round - (round >= 128 ? 128 : round >= 32 ? 32 : 0);
 }
 
-bool lat_autotuner_may_change(const lat_autotuner *tuner) {
+bool lat_tuner_may_change(const lat_tuner *tuner) {
   int64_t turn = rounds_since_trial_began(tuner->round);
   return turn >= 0 && turn <= LAT_TUNING_ROUNDS;
 }
@@ -36,13 +36,13 @@ static bool is_beaten(const lat_steps *tried, const lat_steps *other) {
 
 /* Not by the least step: a rank that was late for one has a short next one. The usual protocol has
  * a tie. */
-static void decide(lat_autotuner *tuner) {
+static void decide(lat_tuner *tuner) {
   bool keeps = tuner->usual.second < 1.05 * tuner->other.second;
   tuner->verdict = keeps ? LAT_KEEP_USUAL : LAT_TAKE_OTHER;
   if (tuner->lesson) *tuner->lesson = (uint8_t)tuner->verdict;
 }
 
-static bool try_in_turn(lat_autotuner *tuner, int64_t turn) {
+static bool try_in_turn(lat_tuner *tuner, int64_t turn) {
   bool usual = turn < tuner->rounds_each;
   lat_steps *tried = usual ? &tuner->usual : &tuner->other;
   /* A protocol's first round finds the caches as the other left them, and does not count. */
@@ -55,7 +55,7 @@ static bool try_in_turn(lat_autotuner *tuner, int64_t turn) {
   return usual;
 }
 
-bool lat_autotuner_keeps_usual(lat_autotuner *tuner, double (*clock)(void)) {
+bool lat_tuner_keeps_usual(lat_tuner *tuner, double (*clock)(void)) {
   if (tuner->lesson && tuner->round <= 0) tuner->verdict = *tuner->lesson;
   bool skips_trial = tuner->round == 0 && tuner->verdict != LAT_UNDECIDED;
   int64_t turn = rounds_since_trial_began(tuner->round++);

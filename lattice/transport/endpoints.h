@@ -1,10 +1,10 @@
-/* What a grid keeps for its channels: the protocols' record, the guards, and for tagged channels an
- * endpoint for each rank of the node that this one has dealt with, and the pool of slots. */
+/* What a grid keeps for its transport: the protocols' record, the guards, and for tagged messages
+ * an endpoint for each rank of the node that this one has dealt with, and the pool of slots. */
 #ifndef LAT_ENDPOINTS_H
 #define LAT_ENDPOINTS_H
 
-#include "lattice/channel/autotune.h"
-#include "lattice/channel/match.h"
+#include "lattice/transport/match.h"
+#include "lattice/transport/tuner.h"
 #include "shm/sync/pool.h"
 
 /** The largest slot. Past it, two copies are slower than MPI's, and the pool would hold too few. */
@@ -21,7 +21,7 @@ typedef struct {
 /** For one choice of the sends and receives of one size class. Those that start with no wait
  *  between them make up a round. */
 struct lat_size_class_tuner {
-  lat_autotuner autotuner;
+  lat_tuner tuner;
   bool in_round, keeps_usual;
 };
 

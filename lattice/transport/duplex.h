@@ -1,4 +1,4 @@
-/* A duplex is two standing channels, one each way between two ranks, that carry a message each in
+/* A duplex is a standing connection between two ranks, that carries a message each way in
  * every round. Links and plans are made of them.
  *
  * On a node the ends own a slot each, and trade them after every round: each writes its next
@@ -8,8 +8,8 @@
 #ifndef LAT_DUPLEX_H
 #define LAT_DUPLEX_H
 
-#include "lattice/channel/message.h"
 #include "lattice/core/cache.h"
+#include "lattice/transport/message.h"
 
 #include <latcomm/stats.h>
 

@@ -1,5 +1,5 @@
 /* Which way a tagged operation goes, where it has two. */
-#include "lattice/channel/endpoints.h"
+#include "lattice/transport/endpoints.h"
 
 static bool keeps_usual(lat_operation *operation, lat_tuned_choice choice) {
   const lat_buffer *buffer = &operation->buffer;
@@ -8,7 +8,7 @@ static bool keeps_usual(lat_operation *operation, lat_tuned_choice choice) {
       &buffer->grid->endpoints
            ->tuners[choice][size_class < LAT_TUNED_CLASSES ? size_class : LAT_TUNED_CLASSES - 1];
   if (buffer->grid->desc.tune == LAT_OFF) return true;
-  if (!tuner->in_round) tuner->keeps_usual = lat_autotuner_keeps_usual(&tuner->autotuner, lat_now);
+  if (!tuner->in_round) tuner->keeps_usual = lat_tuner_keeps_usual(&tuner->tuner, lat_now);
   tuner->in_round = true;
   return tuner->keeps_usual;
 }

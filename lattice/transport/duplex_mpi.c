@@ -1,6 +1,6 @@
 /* A duplex through MPI. */
-#include "lattice/channel/duplex.h"
-#include "lattice/channel/overrun.h"
+#include "lattice/transport/duplex.h"
+#include "lattice/transport/overrun.h"
 
 /* Within a node, the cost of Open MPI's ob1 jumps threefold as a message passes 256 bytes, and
  * again at 4 KiB. Just past either, two or three smaller ones are quicker. */

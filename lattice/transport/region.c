@@ -1,6 +1,6 @@
-/* A rank's shared memory for tagged channels: the tables of what it sends, and its pool. Only what
+/* A rank's shared memory for tagged messages: the tables of what it sends, and its pool. Only what
  * is used gets backed, so memory grows with a rank's own peers and not with the node. */
-#include "lattice/channel/endpoints.h"
+#include "lattice/transport/endpoints.h"
 #include "shm/memory/limits.h"
 #include "shm/memory/pages.h"
 

@@ -2,8 +2,8 @@
  * timed is the whole step from one round's start to the next, because a protocol may leave part of
  * its cost to whoever next touches the data. Where the step is too noisy to show a difference, the
  * choice matters little. */
-#ifndef LAT_AUTOTUNE_H
-#define LAT_AUTOTUNE_H
+#ifndef LAT_TUNER_H
+#define LAT_TUNER_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,18 +21,18 @@ typedef struct {
 /** Start it zeroed, or with `round` below 0 to put off every trial by so many rounds. */
 typedef struct {
   int64_t round;
-  uint8_t *lesson; /* optional: the latest lat_verdict of all autotuners for work of this kind */
+  uint8_t *lesson; /* optional: the latest lat_verdict of all tuners for work of this kind */
   lat_verdict verdict;
   int rounds_each; /* in this trial */
   lat_steps usual, other;
   lat_steps *timed; /* where the step under way counts, or NULL */
   double began;
-} lat_autotuner;
+} lat_tuner;
 
 /** Whether the next round's choice may differ from the last. It depends on `round` alone. */
-bool lat_autotuner_may_change(const lat_autotuner *tuner);
+bool lat_tuner_may_change(const lat_tuner *tuner);
 
 /** At the start of every round. The clock is read only in trials. */
-bool lat_autotuner_keeps_usual(lat_autotuner *tuner, double (*clock)(void));
+bool lat_tuner_keeps_usual(lat_tuner *tuner, double (*clock)(void));
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef LAT_BUFFER_H
 #define LAT_BUFFER_H
 
-#include "lattice/channel/message.h"
 #include "lattice/core/cache.h"
 #include "lattice/core/large_count.h"
+#include "lattice/transport/message.h"
 
 typedef struct {
   lat_payload payload; /* its bytes are those of the message, which may be fewer than `capacity` */

@@ -1,4 +1,4 @@
-#include "lattice/channel/message.h"
+#include "lattice/transport/message.h"
 
 bool lat_has_waited(lat_message *message, double seconds) {
   double now = lat_now();

@@ -1,4 +1,4 @@
-#include "lattice/channel/overrun.h"
+#include "lattice/transport/overrun.h"
 
 #include "lattice/core/truncation.h"
 

@@ -1,6 +1,6 @@
 /* Tagged sends and receives through MPI, on the user's own buffers. */
-#include "lattice/channel/endpoints.h"
 #include "lattice/core/truncation.h"
+#include "lattice/transport/endpoints.h"
 
 #include <stdlib.h>
 

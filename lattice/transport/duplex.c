@@ -1,5 +1,5 @@
 /* A duplex on a node: its slots, and how its ends settle on a protocol for a large message. */
-#include "lattice/channel/duplex.h"
+#include "lattice/transport/duplex.h"
 
 static lat_route route_to(const lat_grid *grid, int peer, bool shares) {
   if (peer == MPI_PROC_NULL) return LAT_ROUTE_NONE;
@@ -77,7 +77,7 @@ static bool advance(lat_duplex *duplex) {
       lat_send_eagerly(out, slot);
       return true;
     }
-    /* The two ends' autotuners disagree. Joining the peer's protocol beats packing it all. */
+    /* The two ends' tuners disagree. Joining the peer's protocol beats packing it all. */
     announce(duplex, LAT_OFFERED);
   }
   const lat_ref *targets = lat_duplex_arrays(duplex, &duplex->in) + duplex->array_count;

@@ -1,7 +1,7 @@
 /* A large message that is packed whole leaves the cache before it is unpacked. Where both ends of
  * a duplex will wait until the round is done, they trade it in pieces instead. The slots change
  * hands after each piece, and an odd count of pieces leaves them as one whole message does. */
-#include "lattice/channel/duplex.h"
+#include "lattice/transport/duplex.h"
 
 static char *piece_data(const lat_duplex *duplex, bool outgoing) {
   return lat_duplex_data(duplex, outgoing == (duplex->piece % 2 == 0) ? &duplex->out : &duplex->in);

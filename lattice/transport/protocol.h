@@ -19,7 +19,7 @@ struct lat_protocols {
   /* For tests and measurements: LATCOMM_PROTOCOL=NAME takes that protocol wherever it can serve,
    * and LATCOMM_PROTOCOL=no-NAME only where no other can. */
   bool avoided[LAT_PROTOCOL_COUNT];
-  /* What the autotuners of plans have learnt, by the choice that they make and by the logarithms
+  /* What the tuners of plans have learnt, by the choice that they make and by the logarithms
    * of a message's bytes and of those of its runs. */
   uint8_t lessons[3][64][16];
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */

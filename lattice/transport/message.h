@@ -1,5 +1,5 @@
 /* One message through shared memory: its states, and the steps of eager and rendezvous. Duplexes
- * and tagged channels differ in how their ends find the state word, not in these steps.
+ * and tagged messages differ in how their ends find the state word, not in these steps.
  *
  *     eager        (FILLING) -> READY               the sender packs a slot; the receiver unpacks
  *     rendezvous   OFFERED -> FILLING -> DELIVERED  the sender copies into the receiver's buffer
@@ -9,10 +9,10 @@
  * An offer goes to whichever end claims it first, so neither needs the other in order to finish.
  * The sender is preferred: a core that reads another's array takes its cache lines away, and
  * winning them back costs the owner more than the copy. */
-#ifndef LAT_CHANNEL_MESSAGE_H
-#define LAT_CHANNEL_MESSAGE_H
+#ifndef LAT_TRANSPORT_MESSAGE_H
+#define LAT_TRANSPORT_MESSAGE_H
 
-#include "lattice/channel/protocol.h"
+#include "lattice/transport/protocol.h"
 #include "shm/sync/signal.h"
 
 typedef enum {

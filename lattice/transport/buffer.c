@@ -1,4 +1,4 @@
-#include "lattice/channel/buffer.h"
+#include "lattice/transport/buffer.h"
 
 #include "lattice/core/runs.h"
 

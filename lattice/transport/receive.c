@@ -1,5 +1,5 @@
 /* A tagged receive. */
-#include "lattice/channel/endpoints.h"
+#include "lattice/transport/endpoints.h"
 
 #include <stdlib.h>
 

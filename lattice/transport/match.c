@@ -1,4 +1,4 @@
-#include "lattice/channel/match.h"
+#include "lattice/transport/match.h"
 
 /* A claim holds, from its lowest bit: the parity of the last message's serial, that message's tag,
  * and the count of diverted ends. One bit serves, since no message ends without both its ends. */

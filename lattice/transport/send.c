@@ -1,5 +1,5 @@
 /* A tagged send. */
-#include "lattice/channel/endpoints.h"
+#include "lattice/transport/endpoints.h"
 
 /* A receiver that keeps up frees a cell sooner than this, and sooner than MPI would serve. */
 #define SECONDS_FOR_A_CELL 5e-6

@@ -1,5 +1,5 @@
-/* Setting up a grid's channels. */
-#include "lattice/channel/endpoints.h"
+/* Setting up a grid's transport. */
+#include "lattice/transport/endpoints.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* Tagged channels: sends and receives between any two ranks, with nothing set up beforehand. The
+/* Tagged messages: sends and receives between any two ranks, with nothing set up beforehand. The
  * n-th send with a tag meets the n-th receive with that tag.
  *
  * On a node they meet in a cell of a table that the pair shares (match.h). The end that comes first
@@ -13,8 +13,8 @@
 #ifndef LAT_TAGGED_H
 #define LAT_TAGGED_H
 
-#include "lattice/channel/buffer.h"
-#include "lattice/channel/overrun.h"
+#include "lattice/transport/buffer.h"
+#include "lattice/transport/overrun.h"
 
 typedef enum {
   LAT_DONE,

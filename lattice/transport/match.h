@@ -8,8 +8,8 @@
 #ifndef LAT_MATCH_H
 #define LAT_MATCH_H
 
-#include "lattice/channel/tagged.h"
 #include "lattice/core/cache.h"
+#include "lattice/transport/tagged.h"
 
 #define LAT_CELLS 32
 #define LAT_INLINE_BYTES (5 * LAT_LINE_PAIR - 2 * sizeof(lat_signal) - sizeof(size_t))
