@@ -15,6 +15,15 @@ cluster_suites(phase test_lattice phase)
 cluster_suites(window test_lattice window)
 latcomm_add_test(cluster/launching ${check} launching)
 
+add_executable(cluster_relay ${PROJECT_SOURCE_DIR}/scripts/relay.c) # to be linted
+latcomm_set_dialect(cluster_relay)
+add_executable(cluster_ping_pong ping_pong.c)
+latcomm_set_dialect(cluster_ping_pong)
+target_link_libraries(cluster_ping_pong PRIVATE MPI::MPI_C)
+foreach(name latency latency_by_ucx link_ends_on_signal)
+  latcomm_add_test(cluster/${name} ${check} ${name} $<TARGET_FILE:cluster_ping_pong>)
+endforeach()
+
 foreach(program latbench latqcd latflow)
   if(TARGET ${program})
     latcomm_add_test(cluster/${program} ${check} ${program} $<TARGET_FILE:${program}>)
