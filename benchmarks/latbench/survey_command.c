@@ -36,9 +36,19 @@ static const struct {
     {"files", file_rows, "Saving and loading fields, under TMPDIR"},
     {"kernel", kernel_rows, "A stencil on fields and on malloc'ed arrays"},
     {"setup", setup_rows, "Making grids, sub-grids and plans"},
+    /* The last NAMED_ONLY groups are for links with latency, and take long. */
+    {"halo-faces", face_rows, "Two faces of 8 to 256 KiB each way"},
+    {"faces-pieces", face_piece_rows, "The same, beside pieces sent by hand"},
+    {"halo-overlap", overlap_rows, "Those faces, with --work between begin and complete"},
+    {"overlap-pieces", overlap_piece_rows, "The same, beside pieces sent by hand"},
+    {"halo-fresh", fresh_rows, "Those faces, in the first 20 rounds of a new grid and plan"},
+    {"fresh-pieces", fresh_piece_rows, "The same, beside pieces sent by hand"},
 };
 
-enum { GROUP_COUNT = COUNT_OF(groups), MOST_SHAPES = 1000, MOST_WORST = 10000 };
+enum { GROUP_COUNT = COUNT_OF(groups), NAMED_ONLY = 6 };
+enum { MOST_SHAPES = 1000, MOST_WORST = 10000, MOST_WORK = 1000000 };
+
+static bool runs_by_default(int group) { return group < GROUP_COUNT - NAMED_ONLY; }
 
 typedef struct {
   bench run;
@@ -46,13 +56,15 @@ typedef struct {
   int worst;
 } survey_options;
 
-enum { KEY_SEED = 0x200, KEY_SHAPES, KEY_WORST, KEY_LIST };
+enum { KEY_SEED = 0x200, KEY_SHAPES, KEY_WORK, KEY_WORST, KEY_LIST };
 
 static const struct argp_option options[] = {
-    {"group", 'g', "NAME", 0, "Run this group; repeat it for several (all)", 0},
+    {"group", 'g', "NAME", 0,
+     "Run this group; repeat it for several (all that --list does not mark)", 0},
     {"list", KEY_LIST, NULL, 0, "List the groups, and exit", 0},
     {"seed", KEY_SEED, "N", 0, "Of the random halo shapes (1)", 0},
     {"shapes", KEY_SHAPES, "N", 0, "Random shapes in each halo group (24)", 0},
+    {"work", KEY_WORK, "MICROSECONDS", 0, "Of work in halo-overlap and overlap-pieces (3000)", 0},
     {"worst", KEY_WORST, "N", 0, "List this many of the worst rows (12)", 0},
     {0}};
 
@@ -71,9 +83,14 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   case KEY_SHAPES:
     o->run.shape_count = (int)cli_integer(state, "--shapes", text, 1, MOST_SHAPES);
     break;
+  case KEY_WORK:
+    o->run.work_seconds = 1e-6 * (double)cli_integer(state, "--work", text, 1, MOST_WORK);
+    break;
   case KEY_WORST: o->worst = (int)cli_integer(state, "--worst", text, 0, MOST_WORST); break;
   case KEY_LIST:
-    for (int g = 0; g < GROUP_COUNT; g++) cli_print("%-16s%s\n", groups[g].name, groups[g].summary);
+    for (int g = 0; g < GROUP_COUNT; g++)
+      cli_print("%-16s%s%s\n", groups[g].name, groups[g].summary,
+                runs_by_default(g) ? "" : " (only if named)");
     exit(EXIT_SUCCESS);
   default: return ARGP_ERR_UNKNOWN;
   }
@@ -87,11 +104,11 @@ int survey_command(int argc, char **argv) {
       .doc = "Verifies every part of latcomm, times it beside the best of plain MPI, and lists "
              "the worst rows.",
       .children = bench_options};
-  survey_options o = {.run = {.seed = 1, .shape_count = 24}, .worst = 12};
+  survey_options o = {.run = {.seed = 1, .shape_count = 24, .work_seconds = 3e-3}, .worst = 12};
   cli_parse(&parser, argc, argv, &o);
   bench_open(&o.run);
   for (int g = 0; g < GROUP_COUNT; g++) {
-    if (o.any_chosen && !o.chosen[g]) continue;
+    if (o.any_chosen ? !o.chosen[g] : !runs_by_default(g)) continue;
     o.run.group = groups[g].name;
     groups[g].rows(&o.run);
   }

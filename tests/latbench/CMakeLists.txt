@@ -18,6 +18,11 @@ latbench_verifies(corners 6 halo --block 5x4x3 --ranks 3x1x2 --width 2 --compone
 latbench_verifies(wrapped_corners 4 halo --block 9x3x8x2 --ranks 2x2x1x1 --periodic all)
 latbench_verifies(random_shapes 2 survey -g halo -g halo-malloc -g halo-split -g halo-wrap
   --seed 7 --shapes 4)
+set(faces -g halo-faces -g faces-pieces -g halo-overlap -g overlap-pieces -g halo-fresh
+  -g fresh-pieces --shapes 2 --work 20)
+foreach(ranks 1 2 3)
+  latbench_verifies(faces/${ranks} ${ranks} survey ${faces})
+endforeach()
 foreach(ranks 1 3 4)
   latbench_verifies(features/${ranks} ${ranks} survey -g features -g transfers -g edges -g regions
     --only 8^3)
@@ -40,6 +45,11 @@ foreach(setting IN LISTS settings)
   latcomm_add_test(latbench/survey_by_${setting} env LATBENCH=$<TARGET_FILE:latbench>
                    ${PROJECT_SOURCE_DIR}/scripts/survey ${setting} -g channels --only 32768
                    ${quickly})
+endforeach()
+foreach(setting hosts hosts-ucx)
+  latcomm_add_test(latbench/survey_by_${setting} env LATBENCH=$<TARGET_FILE:latbench>
+                   ${PROJECT_SOURCE_DIR}/scripts/survey ${setting} --latency 20 -g faces-pieces
+                   --shapes 2 ${quickly})
 endforeach()
 set(others -g operators -g user-reductions -g scans -g gathers -g exact -g messages -g requests
   -g phases -g windows)

@@ -10,9 +10,10 @@ typedef struct {
   double seconds;
   const char *filters[MAX_FILTERS];
   int filter_count;
-  uint64_t seed;     /* of random shapes */
-  int shape_count;   /* in each group of random shapes */
-  const char *group; /* of the rows that come next */
+  uint64_t seed;       /* of random shapes */
+  int shape_count;     /* in each group of random shapes */
+  double work_seconds; /* between begin and complete, in the rows that overlap a set time */
+  const char *group;   /* of the rows that come next */
   machine host;
   report out;
 } bench;

@@ -30,6 +30,7 @@ typedef struct {
   long iterations; /* in a lap */
   long warm_up;    /* iterations before the first lap */
   int laps;
+  void (*renew)(void *plan); /* in place of the warm-up */
   double seconds[MAX_ROUNDS];
 } timer;
 
@@ -39,6 +40,7 @@ typedef struct {
   int timer_count, rounds;
   const timer *touching[MAX_METHODS]; /* NULL: nothing to take off */
   double flag[MAX_ROUNDS];
+  double clocked_seconds; /* of the touching: exact, so it hides no difference */
 } stopwatch;
 
 double steady_flag_time(machine *host) {
@@ -71,7 +73,10 @@ static void iterate(const timer *timed, long iterations) {
 
 static double take_turn(const timer *timed, bool new_data) {
   double laps[MAX_LAPS];
-  iterate(timed, timed->warm_up * (new_data ? NEW_DATA_FACTOR : 1));
+  if (timed->method && timed->renew)
+    timed->renew(timed->method->plan);
+  else
+    iterate(timed, timed->warm_up * (new_data ? NEW_DATA_FACTOR : 1));
   MPI_Barrier(MPI_COMM_WORLD);
   double start = MPI_Wtime();
   for (int lap = 0; lap < timed->laps; lap++) {
@@ -124,10 +129,20 @@ static void order_timers(stopwatch *watch) {
     }
 }
 
-static void run_rounds(stopwatch *watch, machine *host, double seconds) {
+static void fit_turns(stopwatch *watch, const workload *work, const machine *host, double seconds) {
   double turn = fmin(longest_turn, seconds / (USUAL_ROUNDS * watch->timer_count));
   int most_laps = host->oversubscribed ? 1 : MAX_LAPS; /* there, interruptions are the cost */
-  for (int t = 0; t < watch->timer_count; t++) fit_turn(&watch->timers[t], turn, most_laps);
+  for (timer *timed = watch->timers; timed < watch->timers + watch->timer_count; timed++) {
+    bool library = timed->method && timed->method->role == ROLE_LIBRARY;
+    if (library) iterate(timed, work->settling);
+    fit_turn(timed, turn, work->renew ? 1 : most_laps);
+    if (work->renew || timed->iterations < work->least_lap) timed->iterations = work->least_lap;
+    if (library) timed->renew = work->renew;
+  }
+}
+
+static void run_rounds(stopwatch *watch, const workload *work, machine *host, double seconds) {
+  fit_turns(watch, work, host, seconds);
   const payload *cached = NULL;
   double start = MPI_Wtime();
   do {
@@ -157,7 +172,8 @@ static double touch_time(const stopwatch *watch, int m, int round) {
 }
 
 static double least_time(const stopwatch *watch, int m, int round) {
-  return fmax(resolution * touch_time(watch, m, round), 1e-9);
+  double varying = touch_time(watch, m, round) - watch->clocked_seconds;
+  return fmax(resolution * varying, 1e-9);
 }
 
 static double net_time(const stopwatch *watch, int m, int round) {
@@ -197,12 +213,13 @@ timing time_workload(const workload *work, machine *host, timing_length length) 
   for (int m = 0; m < work->method_count; m++) verify(work, &work->methods[m], 0);
 
   stopwatch *watch = allocate(1, sizeof *watch);
+  watch->clocked_seconds = work->clocked_seconds;
   list_timers(watch, work);
   order_timers(watch);
   if (length.iterations)
     run_one_lap(watch, length.iterations);
   else
-    run_rounds(watch, host, length.seconds);
+    run_rounds(watch, work, host, length.seconds);
   verify(work, &work->methods[result.library], 1); /* it may have changed its route since */
 
   for (int m = 0; m < work->method_count; m++) {

@@ -37,6 +37,13 @@ typedef struct {
   size_t bytes; /* that a rank hands over in one iteration */
   method methods[MAX_METHODS];
   int method_count;
+  double clocked_seconds; /* the part of every `inner_work` that lasts a set time */
+  /* For rows whose iterations may be so long that a turn would hold only one. Both may be 0. */
+  int settling;  /* untimed iterations of the library, before any turn */
+  int least_lap; /* iterations */
+  /* If set, this replaces the library's plan, untimed, before each of its turns. That turn has no
+   * warm-up, and every turn is one lap of `least_lap`. */
+  void (*renew)(void *plan);
   cleanup *cleanups;
 } workload;
 

@@ -119,6 +119,26 @@ static void describe(workload *work, message *out, const piece *pieces, int coun
     describe_packed(work, out, pieces, count, sending);
 }
 
+/* MPI keeps the parts of a message in order. The first one packs or unpacks for all. */
+static half split_messages(workload *work, const half *whole, int most_bytes) {
+  half split = {0};
+  for (int i = 0; i < whole->count; i++) {
+    message rest = whole->messages[i];
+    int element_bytes = 0;
+    MPI_Type_size(rest.type, &element_bytes);
+    for (int most = most_bytes / element_bytes; rest.count > 0; rest.count -= most) {
+      split.messages = reallocate(split.messages, (size_t)split.count + 1, sizeof rest);
+      message *part = &split.messages[split.count++];
+      *part = rest;
+      if (part->count > most) part->count = most;
+      rest.address = (char *)rest.address + (size_t)part->count * (size_t)element_bytes;
+      rest.packing = (move_list){0};
+    }
+  }
+  workload_defer(work, free, split.messages);
+  return split;
+}
+
 static half make_half(workload *work, const piece_list *list, const exchange_style *style,
                       bool sending) {
   size_t most = (size_t)list->count;
@@ -138,7 +158,7 @@ static half make_half(workload *work, const piece_list *list, const exchange_sty
   }
   free(together);
   free(taken);
-  return made;
+  return style->most_bytes ? split_messages(work, &made, style->most_bytes) : made;
 }
 
 static void list_for_collective(workload *work, half *side) {

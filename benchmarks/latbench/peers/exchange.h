@@ -11,6 +11,7 @@ typedef struct {
   bool datatypes;  /* in place of packing, wherever the data is only copied */
   bool persistent; /* MPI_Start in place of MPI_Irecv and MPI_Isend */
   bool collective; /* MPI_Neighbor_alltoallw */
+  int most_bytes;  /* above 0: longer messages go as several of this length. Not with datatypes */
 } exchange_style;
 
 enum { EXCHANGE_STYLES = 5 };

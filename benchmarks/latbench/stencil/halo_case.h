@@ -45,7 +45,10 @@ typedef struct {
   bool periodic[LAT_MAX_DIMS];
   bool star, user_arrays;
   halo_feature feature;
-  int64_t shift; /* at the high edge of a pole or a shear; at the low one, its negative */
+  int64_t shift;        /* at the high edge of a pole or a shear; at the low one, its negative */
+  double work_seconds;  /* of HALO_SPLIT: between begin and complete, without a call to MPI */
+  bool peers_in_pieces; /* in place of the usual peers, those that stay under an eager limit */
+  bool fresh;           /* a new grid and plan for each turn; needs `user_arrays` */
 } halo_case;
 
 /** Sides are -1 and 1; 0 stands for the owned sites between them. */
@@ -88,7 +91,10 @@ lat_part halo_part(workload *work, const halo_case *shape);
 size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *shape,
                         const exchange_style *only_peer);
 
-/** Sets up and measures one row, if it is wanted. */
+/** Sets up and measures a row that has its name, if it is wanted. */
+void halo_named_row(bench *run, const halo_case *shape, workload *work);
+
+/** The same, with the name that halo_name gives. */
 void halo_row(bench *run, const halo_case *shape);
 
 #endif

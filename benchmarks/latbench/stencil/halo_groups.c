@@ -1,7 +1,8 @@
-/* The survey's halo rows: seeded random shapes, and each feature small and large. */
+/* The survey's halo rows: seeded random shapes and faces, and each feature small and large. */
 #include "groups.h"
 #include "stencil/halo_case.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -54,12 +55,17 @@ static halo_case draw_case(dice *random, double wanted_face) {
   }
 }
 
-/* One shape from each equal step of the logarithm of the face, so that seeds are comparable. */
+/* One face from each equal step of the logarithm, so that seeds are comparable. */
+static double draw_face(dice *random, double least, double most, int index, int count) {
+  double step = pow(most / least, 1.0 / count);
+  return least * pow(step, index) * roll_log(random, 1, step);
+}
+
 static void random_rows(bench *run, bool user_arrays, bool wrap_all, halo_feature feature) {
   dice random = dice_from(run->seed);
-  double step = pow(most_face / least_face, 1.0 / run->shape_count);
   for (int i = 0; i < run->shape_count; i++) {
-    halo_case shape = draw_case(&random, least_face * pow(step, i) * roll_log(&random, 1, step));
+    halo_case shape =
+        draw_case(&random, draw_face(&random, least_face, most_face, i, run->shape_count));
     shape.user_arrays = user_arrays;
     shape.feature = feature;
     if (wrap_all) halo_wrap_all(&shape);
@@ -71,6 +77,60 @@ void random_halo_rows(bench *run) { random_rows(run, false, false, HALO_PLAIN); 
 void random_malloc_halo_rows(bench *run) { random_rows(run, true, false, HALO_PLAIN); }
 void random_split_halo_rows(bench *run) { random_rows(run, true, false, HALO_SPLIT); }
 void random_wrapped_halo_rows(bench *run) { random_rows(run, false, true, HALO_PLAIN); }
+
+typedef enum { AT_ONCE, AROUND_WORK, FRESH_PLAN } face_use;
+
+/* A face is FACE_ROW sites wide, and strided, so that every method has to pack it. */
+enum { LEAST_FACE = 8 << 10, MOST_FACE = 256 << 10, FACE_ROW = 32, FACE_CUT = 1, CUT_EDGE = 4 };
+
+/* Over a slow link, a plan would still be tuning itself in the few turns that there is time for,
+ * and a lap of one iteration would show how far apart the ranks left the barrier. */
+enum { SETTLING = 64, LEAST_LAP = 8, FRESH_ROUNDS = 20 };
+
+static halo_case face_case(const bench *run, double face, face_use use) {
+  halo_case shape = halo_cube(3, FACE_ROW, 1, 1);
+  shape.block[FACE_CUT] = CUT_EDGE;
+  shape.block[2] = lround(face / (FACE_ROW * sizeof(double)));
+  shape.star = true;
+  halo_cut(&shape, FACE_CUT);
+  shape.fresh = shape.user_arrays = use == FRESH_PLAN;
+  if (use == AROUND_WORK) {
+    shape.feature = HALO_SPLIT;
+    shape.work_seconds = run->work_seconds;
+  }
+  return shape;
+}
+
+static void name_face_row(const bench *run, const halo_case *shape, workload *work) {
+  int64_t bytes = shape->block[2] * FACE_ROW * (int64_t)sizeof(double);
+  append(work->name, "faces of %" PRId64 " B", bytes);
+  append(work->command, "survey --group %s --seed %" PRIu64 " --shapes %d --only %" PRId64,
+         run->group, run->seed, run->shape_count, bytes);
+  if (shape->fresh) append(work->name, " first %d rounds", FRESH_ROUNDS);
+  if (shape->feature != HALO_SPLIT) return;
+  append(work->name, " work %.0f us", shape->work_seconds * 1e6);
+  append(work->command, " --work %.0f", shape->work_seconds * 1e6);
+}
+
+static void rows_of_faces(bench *run, face_use use, bool peers_in_pieces) {
+  dice random = dice_from(run->seed);
+  for (int i = 0; i < run->shape_count; i++) {
+    double face = draw_face(&random, LEAST_FACE, MOST_FACE, i, run->shape_count);
+    halo_case shape = face_case(run, face, use);
+    shape.peers_in_pieces = peers_in_pieces;
+    workload work = {.settling = shape.fresh ? 0 : SETTLING,
+                     .least_lap = shape.fresh ? FRESH_ROUNDS : LEAST_LAP};
+    name_face_row(run, &shape, &work);
+    halo_named_row(run, &shape, &work);
+  }
+}
+
+void face_rows(bench *run) { rows_of_faces(run, AT_ONCE, false); }
+void face_piece_rows(bench *run) { rows_of_faces(run, AT_ONCE, true); }
+void overlap_rows(bench *run) { rows_of_faces(run, AROUND_WORK, false); }
+void overlap_piece_rows(bench *run) { rows_of_faces(run, AROUND_WORK, true); }
+void fresh_rows(bench *run) { rows_of_faces(run, FRESH_PLAN, false); }
+void fresh_piece_rows(bench *run) { rows_of_faces(run, FRESH_PLAN, true); }
 
 static halo_case feature_case(const bench *run, halo_feature feature, int64_t edge, int cut) {
   bool uneven_depths = feature == HALO_DEPTHS || feature == HALO_OFFSETS;

@@ -5,6 +5,8 @@
 #include "stencil/halo_oracle.h"
 #include "stencil/halo_patterns.h"
 
+#include <time.h>
+
 enum { MAX_TURNS = 2, OVERLAP_STEPS = 4 };
 
 /* The arrays of the library, or of the peers. Swapped arrays take turns. */
@@ -60,6 +62,19 @@ static void do_all_chores(void *state) {
   for (int step = 0; step < OVERLAP_STEPS; step++) do_chore(state);
 }
 
+/* Not MPI_Wtime: the work must give MPI no chance to make progress. */
+static double clock_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void keep_busy(void *state) {
+  const halo_data *side = state;
+  double end = clock_seconds() + side->shape->work_seconds;
+  while (clock_seconds() < end) continue;
+}
+
 static halo_arrays arrays_of(const halo_data *side, int turn) {
   return (halo_arrays){side->shape, side->grid, side->blocks[turn], side->field_count};
 }
@@ -71,6 +86,7 @@ static void finish_data(workload *work, halo_data *side) {
     side->direct[turn] = halo_direct_pattern(work, &on);
   }
   side->data = (payload){side, fill_arrays, check_arrays, touch_arrays, NULL};
+  if (side->shape->work_seconds > 0) side->data.inner_work = keep_busy;
   if (side->shape->feature != HALO_OVERLAP) return;
   side->chore_count = side->direct[0]->bytes / sizeof(double) / OVERLAP_STEPS;
   side->chore = workload_malloc(work, side->chore_count * sizeof(double));
@@ -81,6 +97,7 @@ typedef struct {
   halo_data side;
   lat_field *fields[MAX_TURNS][MAX_FIELDS];
   lat_halo *halo;
+  workload renewed; /* holds the latest fresh grid and plan */
 } library_halo;
 
 static void run_library(void *plan) { LAT_CHECK(lat_halo_exchange(((library_halo *)plan)->halo)); }
@@ -92,6 +109,13 @@ static void run_library_reverse(void *plan) {
 static void run_library_split(void *plan) {
   library_halo *ours = plan;
   LAT_CHECK(lat_halo_begin(ours->halo));
+  LAT_CHECK(lat_halo_complete(ours->halo));
+}
+
+static void run_library_busy(void *plan) {
+  library_halo *ours = plan;
+  LAT_CHECK(lat_halo_begin(ours->halo));
+  keep_busy(&ours->side);
   LAT_CHECK(lat_halo_complete(ours->halo));
 }
 
@@ -127,18 +151,14 @@ static void run_library_overlapped(void *plan) {
 
 static void release_halo(void *handle) { cli_check(lat_halo_destroy(handle)); }
 
-static void add_library(workload *work, lat_domain *domain, const halo_data *peers) {
-  const halo_case *shape = peers->shape;
-  library_halo *ours = workload_malloc(work, sizeof *ours);
+static void make_plan(workload *work, lat_domain *domain, library_halo *ours) {
   halo_data *side = &ours->side;
-  *side = *peers;
-  side->strict = true;
+  const halo_case *shape = side->shape;
   lat_field_desc field = halo_field_desc(shape);
   for (int turn = 0; turn < side->turns; turn++)
     for (int f = 0; f < side->field_count; f++)
       ours->fields[turn][f] =
           make_field(work, domain, &field, &side->blocks[turn][f], shape->user_arrays);
-  finish_data(work, side);
 
   lat_part parts[MAX_FIELDS];
   for (int f = 0; f < side->field_count; f++) parts[f] = halo_part(work, shape);
@@ -149,9 +169,34 @@ static void add_library(workload *work, lat_domain *domain, const halo_data *pee
                         .threads = shape->threads};
   cli_check(lat_halo_create(&desc, &ours->halo));
   workload_defer(work, release_halo, &ours->halo);
+}
+
+static void renew_plan(void *plan) {
+  library_halo *ours = plan;
+  workload_release(&ours->renewed);
+  make_plan(&ours->renewed, halo_domain(&ours->renewed, ours->side.shape), ours);
+}
+
+static void release_renewed(void *renewed) { workload_release(renewed); }
+
+static void add_library(workload *work, lat_domain *domain, const halo_data *peers) {
+  const halo_case *shape = peers->shape;
+  library_halo *ours = workload_malloc(work, sizeof *ours);
+  halo_data *side = &ours->side;
+  *side = *peers;
+  side->strict = true;
+  if (shape->fresh) {
+    work->renew = renew_plan;
+    workload_defer(work, release_renewed, &ours->renewed);
+    renew_plan(ours);
+  } else {
+    make_plan(work, domain, ours);
+  }
+  finish_data(work, side);
   void (*run)(void *) = run_library;
   if (shape->feature == HALO_REVERSE) run = run_library_reverse;
-  if (shape->feature == HALO_SPLIT) run = run_library_split;
+  if (shape->feature == HALO_SPLIT)
+    run = shape->work_seconds > 0 ? run_library_busy : run_library_split;
   if (shape->feature == HALO_SWAPPED) run = run_library_swapped;
   if (shape->feature == HALO_BARE) run = run_library_bare;
   if (shape->feature == HALO_SHEAR) run = run_library_sheared;
@@ -160,7 +205,7 @@ static void add_library(workload *work, lat_domain *domain, const halo_data *pee
 }
 
 typedef struct {
-  const halo_data *side;
+  halo_data *side;
   exchange *stages[MAX_TURNS][LAT_MAX_DIMS];
   int stage_count;
 } peer_halo;
@@ -170,20 +215,32 @@ static void run_peer(void *plan) {
   for (int s = 0; s < peer->stage_count; s++) exchange_run(peer->stages[peer->side->turn][s]);
 }
 
-static void run_peer_overlapped(void *plan) {
-  const peer_halo *peer = plan;
+/* Only the last stage can travel during the work. */
+static exchange *begin_last_stage(const peer_halo *peer) {
   int last = peer->stage_count - 1;
   for (int s = 0; s < last; s++) exchange_run(peer->stages[0][s]);
   exchange_begin(peer->stages[0][last]);
-  for (int step = 0; step < OVERLAP_STEPS; step++) {
-    do_chore(peer->side);
-    exchange_test(peer->stages[0][last]);
-  }
-  exchange_complete(peer->stages[0][last]);
+  return peer->stages[0][last];
 }
 
-static void add_peer(workload *work, const halo_data *side, const exchange_style *style,
-                     bool by_axis) {
+static void run_peer_overlapped(void *plan) {
+  const peer_halo *peer = plan;
+  exchange *last = begin_last_stage(peer);
+  for (int step = 0; step < OVERLAP_STEPS; step++) {
+    do_chore(peer->side);
+    exchange_test(last);
+  }
+  exchange_complete(last);
+}
+
+static void run_peer_busy(void *plan) {
+  const peer_halo *peer = plan;
+  exchange *last = begin_last_stage(peer);
+  keep_busy(peer->side);
+  exchange_complete(last);
+}
+
+static void add_peer(workload *work, halo_data *side, const exchange_style *style, bool by_axis) {
   const halo_case *shape = side->shape;
   peer_halo *peer = workload_malloc(work, sizeof *peer);
   peer->side = side;
@@ -197,8 +254,9 @@ static void add_peer(workload *work, const halo_data *side, const exchange_style
     }
     peer->stage_count++;
   }
-  workload_add(work, style->name, ROLE_PEER, &side->data,
-               shape->feature == HALO_OVERLAP ? run_peer_overlapped : run_peer, peer);
+  void (*run)(void *) = shape->work_seconds > 0 ? run_peer_busy : run_peer;
+  if (shape->feature == HALO_OVERLAP) run = run_peer_overlapped;
+  workload_add(work, style->name, ROLE_PEER, &side->data, run, peer);
 }
 
 /* Packs the pieces of whichever shift is due, through one pair of buffers. */
@@ -253,7 +311,7 @@ static void add_shearing_peer(workload *work, const halo_data *side) {
   workload_add(work, "packed", ROLE_PEER, &side->data, run_shearing_peer, peer);
 }
 
-static void add_peers(workload *work, const halo_data *side) {
+static void add_peers(workload *work, halo_data *side) {
   static const exchange_style axis_styles[] = {{.name = "axis-packed"},
                                                {.name = "axis-types", .datatypes = true}};
   for (int s = 0; s < EXCHANGE_STYLES; s++) add_peer(work, side, &exchange_styles[s], false);
@@ -261,6 +319,13 @@ static void add_peers(workload *work, const halo_data *side) {
     add_peer(work, side, &axis_styles[s], true);
   if (side->shape->feature == HALO_PLAIN)
     petsc_add_peer(work, side->shape, side->grid, &side->blocks[0][0], &side->data);
+}
+
+/* Just under the eager limits of Open MPI's TCP transport, 64 KiB, and of UCX's, 8 KiB. */
+static void add_peers_in_pieces(workload *work, halo_data *side) {
+  static const exchange_style styles[] = {{.name = "pieces-61440", .most_bytes = 61440},
+                                          {.name = "pieces-7936", .most_bytes = 7936}};
+  for (int s = 0; s < COUNT_OF(styles); s++) add_peer(work, side, &styles[s], false);
 }
 
 size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *shape,
@@ -282,18 +347,25 @@ size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *sha
     add_peer(work, peers, only_peer, false);
   else if (shape->feature == HALO_SHEAR)
     add_shearing_peer(work, peers);
+  else if (shape->peers_in_pieces)
+    add_peers_in_pieces(work, peers);
   else
     add_peers(work, peers);
+  work->clocked_seconds = shape->work_seconds;
   work->bytes = peers->direct[0]->bytes;
   return peers->direct[0]->remote_bytes;
+}
+
+void halo_named_row(bench *run, const halo_case *shape, workload *work) {
+  if (!bench_wants(run, work)) return;
+  uint64_t remote_bytes = halo_add_methods(work, halo_domain(work, shape), shape, NULL);
+  MPI_Bcast(&remote_bytes, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+  machine_add_limit(&run->host, work, remote_bytes);
+  bench_measure(run, work);
 }
 
 void halo_row(bench *run, const halo_case *shape) {
   workload work = {0};
   halo_name(shape, &work);
-  if (!bench_wants(run, &work)) return;
-  uint64_t remote_bytes = halo_add_methods(&work, halo_domain(&work, shape), shape, NULL);
-  MPI_Bcast(&remote_bytes, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-  machine_add_limit(&run->host, &work, remote_bytes);
-  bench_measure(run, &work);
+  halo_named_row(run, shape, &work);
 }
