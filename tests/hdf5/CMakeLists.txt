@@ -4,7 +4,7 @@ if(NOT LATCOMM_HAS_HDF5)
 endif()
 add_executable(test_hdf5 jobs.c places.c scenes.c sites.c)
 latcomm_set_dialect(test_hdf5)
-target_link_libraries(test_hdf5 PRIVATE test_harness latcomm_objects)
+target_link_libraries(test_hdf5 PRIVATE test_harness latcomm_objects latcomm_linked_modules)
 
 set(check ${CMAKE_CURRENT_SOURCE_DIR}/run check.py h5py)
 set(jobs ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:test_hdf5>)
