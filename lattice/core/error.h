@@ -48,6 +48,12 @@ static inline lat_status lat_mpi_status(int code, const char *call) {
 /** The status of an MPI call. */
 #define LAT_MPI(call) lat_mpi_status(call, #call)
 
+static inline bool lat_error_is(int code, int error_class) {
+  int found = MPI_SUCCESS;
+  if (code != MPI_SUCCESS) MPI_Error_class(code, &found);
+  return found == error_class;
+}
+
 static inline lat_status lat_first_failure(lat_status first, lat_status second) {
   return first != LAT_OK ? first : second;
 }

@@ -1,6 +1,7 @@
 /* lat_send_to_recv_from: a send and a receive under one request. */
 #include "lattice/exchange/half.h"
 #include "lattice/observe/call.h"
+#include "lattice/transport/endpoints.h"
 
 #include <latcomm/exchange.h>
 
@@ -33,8 +34,8 @@ static lat_status check(const lat_grid *grid, const void *send, int dest, const 
   return LAT_OK;
 }
 
-static inline void start(exchange *e, const void *send, int dest, void *recv, int source,
-                         size_t bytes, int tag, bool waits) {
+static inline lat_status start(exchange *e, const void *send, int dest, void *recv, int source,
+                               size_t bytes, int tag, bool waits) {
   lat_grid *grid = e->request.grid;
   lat_operation *out = &e->send.operation, *in = &e->receive.operation;
   e->request.buffers[0] = send;
@@ -48,17 +49,45 @@ static inline void start(exchange *e, const void *send, int dest, void *recv, in
   out->fits = false;
   e->receive.accepts_shorter = false;
   if (source == grid->rank) e->request.give_up = give_up;
+  LAT_TRY(lat_choose_route(out, true));
+  LAT_TRY(lat_choose_route(in, false));
   lat_half_start(&e->receive, false, &e->request);
   lat_half_start(&e->send, true, &e->request);
+  return LAT_OK;
+}
+
+static bool is_off_node(const lat_grid *grid, int peer) {
+  return peer == MPI_PROC_NULL || lat_route_to(grid, peer) == LAT_ROUTE_MPI;
+}
+
+static lat_status exchange_in_mpi(lat_grid *grid, lat_mpi_message out, void *recv, int source) {
+  lat_guard *guard = NULL;
+  size_t bytes = out.bytes, got = 0;
+  if (out.peer == MPI_PROC_NULL) out.bytes = 0;
+  LAT_TRY(lat_mpi_guard(grid, &out, &guard));
+  MPI_Status status;
+  int code = MPI_Sendrecv(out.data, lat_mpi_count(out), out.type, out.peer, out.tag, recv,
+                          source == MPI_PROC_NULL ? 0 : (int)bytes, MPI_BYTE, source, out.tag,
+                          out.comm, &status);
+  lat_guard_release(guard);
+  if (out.peer != MPI_PROC_NULL) lat_count_sent(grid, LAT_BY_MPI, bytes);
+  LAT_TRY(lat_mpi_received(code, &status, &got));
+  return got == bytes || source == MPI_PROC_NULL ? LAT_OK
+                                                 : lat_size_mismatch(bytes, got, source, out.tag);
 }
 
 lat_status lat_send_to_recv_from(lat_grid *grid, const void *send, int dest, void *recv, int source,
                                  size_t bytes, int tag) {
   LAT_CALL(grid);
   LAT_TRY(check(grid, send, dest, recv, source, bytes, tag));
+  if (lat_may_block_in_mpi(grid, bytes) && is_off_node(grid, dest) && is_off_node(grid, source))
+    return exchange_in_mpi(
+        grid,
+        (lat_mpi_message){(void *)send, bytes, MPI_BYTE, dest, tag, grid->comms[LAT_COMM_EXCHANGE]},
+        recv, source);
   exchange e;
   lat_request_init(&e.request, grid, advance);
-  start(&e, send, dest, recv, source, bytes, tag, true);
+  LAT_TRY(start(&e, send, dest, recv, source, bytes, tag, true));
   return lat_request_finish(&e.request);
 }
 
@@ -69,8 +98,9 @@ lat_status lat_send_to_recv_from_begin(lat_grid *grid, const void *send, int des
   *request = NULL;
   LAT_TRY(check(grid, send, dest, recv, source, bytes, tag));
   LAT_TRY(lat_request_new(grid, advance, request));
-  start((exchange *)*request, send, dest, recv, source, bytes, tag, false);
-  return LAT_OK;
+  lat_status status = start((exchange *)*request, send, dest, recv, source, bytes, tag, false);
+  if (status != LAT_OK) lat_request_free(request);
+  return status;
 }
 
 lat_status lat_send_to_recv_from_complete(lat_request **requests, size_t count) {

@@ -4,18 +4,16 @@
 
 #include <stdio.h>
 
-lat_status lat_half_size_mismatch(const lat_half *receive) {
-  const lat_operation *operation = &receive->operation;
-  if (operation->sent_bytes == LAT_UNREACHED_BYTES)
+lat_status lat_size_mismatch(size_t bytes, size_t sent_bytes, int source, int tag) {
+  if (sent_bytes == LAT_UNREACHED_BYTES)
     return LAT_FAIL(LAT_ERR_MEMORY,
                     "the message from rank %d with tag %d is lost: one of the two processes can no "
                     "longer reach the other's memory from lat_alloc_local",
-                    operation->peer, operation->tag);
+                    source, tag);
   char sent[24] = "more";
-  if (operation->sent_bytes != LAT_TOO_MANY_BYTES)
-    snprintf(sent, sizeof sent, "%zu", operation->sent_bytes);
-  return LAT_FAIL(LAT_ERR_MISMATCH, "bytes is %zu, but rank %d sent %s with tag %d",
-                  operation->buffer.capacity, operation->peer, sent, operation->tag);
+  if (sent_bytes != LAT_TOO_MANY_BYTES) snprintf(sent, sizeof sent, "%zu", sent_bytes);
+  return LAT_FAIL(LAT_ERR_MISMATCH, "bytes is %zu, but rank %d sent %s with tag %d", bytes, source,
+                  sent, tag);
 }
 
 void lat_half_give_up(lat_half *receive) {
@@ -47,13 +45,11 @@ lat_status lat_half_watch_start(lat_half *half, bool sends) {
   half->checksum_request = MPI_REQUEST_NULL;
   trace(half, sends ? LAT_TRACE_SEND : LAT_TRACE_EXPECT, operation->buffer.capacity);
   if (!grid->observer.checking || operation->peer == MPI_PROC_NULL) return LAT_OK;
-  MPI_Comm comm = grid->comms[LAT_COMM_CHECKSUMS];
-  if (!sends)
-    return lat_irecv_bytes(&half->checksum, sizeof half->checksum, operation->peer, operation->tag,
-                           comm, &half->checksum_request);
-  half->checksum = checksum_of(&operation->buffer, operation->buffer.capacity);
-  return lat_isend_bytes(&half->checksum, sizeof half->checksum, operation->peer, operation->tag,
-                         comm, &half->checksum_request);
+  if (sends) half->checksum = checksum_of(&operation->buffer, operation->buffer.capacity);
+  lat_mpi_message message = {&half->checksum, sizeof half->checksum,
+                             MPI_BYTE,        operation->peer,
+                             operation->tag,  grid->comms[LAT_COMM_CHECKSUMS]};
+  return lat_mpi_post(message, sends ? LAT_MPI_SEND : LAT_MPI_RECEIVE, &half->checksum_request);
 }
 
 static lat_status check(const lat_half *half, bool sends, size_t bytes) {

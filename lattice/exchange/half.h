@@ -21,7 +21,7 @@ static inline bool lat_is_watched(const lat_grid *grid) {
 /* The parts of the calls below that are off the usual path. */
 lat_status lat_half_watch_start(lat_half *half, bool sends);
 bool lat_half_watch_end(lat_half *half, bool sends);
-lat_status lat_half_size_mismatch(const lat_half *receive);
+lat_status lat_size_mismatch(size_t bytes, size_t sent_bytes, int source, int tag);
 
 /** For a request's `give_up`. */
 void lat_half_give_up(lat_half *receive);
@@ -49,7 +49,7 @@ static inline bool lat_half_advance(lat_half *half, bool sends, lat_request *req
   if (!sends && operation->peer != MPI_PROC_NULL && operation->status == LAT_OK) {
     size_t sent = operation->sent_bytes, capacity = operation->buffer.capacity;
     if (half->accepts_shorter ? sent > capacity : sent != capacity)
-      operation->status = lat_half_size_mismatch(half);
+      operation->status = lat_size_mismatch(capacity, sent, operation->peer, operation->tag);
     request->info =
         (lat_message_info){operation->peer, operation->tag, lat_min_size(sent, capacity)};
   }

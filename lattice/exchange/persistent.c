@@ -71,7 +71,8 @@ static lat_status declare(lat_grid *grid, const void *data, const lat_channel_de
   request->awaited_tag = operation->tag = desc->tag;
   operation->waits = false;
   operation->fits = desc->fits;
-  return LAT_OK;
+  lat_status status = lat_choose_route(operation, sends);
+  return status == LAT_OK ? LAT_OK : lat_first_failure(status, lat_channel_free(channel));
 }
 
 lat_status lat_channel_declare_send(lat_grid *grid, const void *data, const lat_channel_desc *desc,

@@ -1,7 +1,7 @@
 #include "lattice/core/simd.h"
 #include "lattice/observe/call.h"
 #include "lattice/request/request.h"
-#include "lattice/transport/overrun.h"
+#include "lattice/transport/endpoints.h"
 
 #include <latcomm/message.h>
 
@@ -77,7 +77,7 @@ static inline void conclude_receive(lat_request *request, int code, const MPI_St
 
 static bool advance_receive(lat_request *request) {
   MPI_Status status = {0};
-  int done = 0, code = lat_test_receive(&request->mpi, &done, &status);
+  int done = 0, code = MPI_Test(&request->mpi, &done, &status);
   if (code == MPI_SUCCESS && !done) return false;
   conclude_receive(request, code, &status);
   return true;
@@ -108,8 +108,14 @@ static bool prepare(lat_request *request, const void *data, int peer, int tag) {
   return !request->done;
 }
 
+/* A wait for a rank of this node stays polite, since the two may share a core. */
+static inline bool blocks_in_mpi(const lat_grid *grid, lat_mpi_message posted) {
+  return lat_may_block_in_mpi(grid, posted.bytes) && posted.peer >= 0 &&
+         lat_route_to(grid, posted.peer) == LAT_ROUTE_MPI;
+}
+
 LAT_INLINE lat_status start_send(message *m, const void *data, size_t count, lat_type type,
-                                 int dest, int tag) {
+                                 int dest, int tag, bool waits) {
   lat_grid *grid = m->request.grid;
   size_t bytes = 0;
   LAT_TRY(check_buffer(data, count, type, dest, &m->size, &bytes));
@@ -118,15 +124,21 @@ LAT_INLINE lat_status start_send(message *m, const void *data, size_t count, lat
   if (!prepare(&m->request, data, dest, tag)) return LAT_OK;
   trace(&m->request, LAT_TRACE_SEND, dest, tag, bytes);
   m->request.conclude = conclude_send;
-  m->guard = NULL;
-  LAT_TRY(lat_isend_guarded(grid, data, bytes, dest, tag, comm_of(grid), false, &m->guard,
-                            &m->request.mpi));
+  lat_mpi_message sent = {(void *)data, bytes, MPI_BYTE, dest, tag, comm_of(grid)};
+  LAT_TRY(lat_mpi_guard(grid, &sent, &m->guard));
+  m->request.done = waits && blocks_in_mpi(grid, sent);
+  lat_status status =
+      m->request.done
+          ? LAT_MPI(MPI_Send(data, lat_mpi_count(sent), sent.type, dest, tag, sent.comm))
+          : lat_mpi_post(sent, LAT_MPI_SEND, &m->request.mpi);
+  if (m->request.done || status != LAT_OK) lat_guard_release(m->guard);
+  LAT_TRY(status);
   grid->unreceived_messages++;
   return LAT_OK;
 }
 
 LAT_INLINE lat_status start_receive(message *m, void *data, size_t capacity, lat_type type,
-                                    int source, int tag) {
+                                    int source, int tag, bool waits) {
   size_t bytes = 0;
   LAT_TRY(check_buffer(data, capacity, type, source, &m->size, &bytes));
   LAT_TRY(check_pattern(m->request.grid, source, tag));
@@ -135,7 +147,13 @@ LAT_INLINE lat_status start_receive(message *m, void *data, size_t capacity, lat
   m->request.conclude = conclude_receive;
   if (source == m->request.grid->rank || m->request.grid->size == 1) m->request.give_up = give_up;
   m->capacity = capacity;
-  return lat_irecv_bytes(data, bytes, source, tag, comm_of(m->request.grid), &m->request.mpi);
+  lat_mpi_message room = {data, bytes, MPI_BYTE, source, tag, comm_of(m->request.grid)};
+  m->request.done = waits && blocks_in_mpi(m->request.grid, room);
+  if (!m->request.done) return lat_mpi_post(room, LAT_MPI_RECEIVE, &m->request.mpi);
+  MPI_Status status = {.MPI_SOURCE = source, .MPI_TAG = tag};
+  conclude_receive(&m->request,
+                   MPI_Recv(data, (int)bytes, MPI_BYTE, source, tag, room.comm, &status), &status);
+  return LAT_OK;
 }
 
 static inline lat_status new_request(lat_grid *grid, bool (*advance)(lat_request *),
@@ -150,7 +168,7 @@ lat_status lat_send_begin(lat_grid *grid, const void *data, size_t count, lat_ty
                           int tag, lat_request **request) {
   LAT_CALL(grid);
   LAT_TRY(new_request(grid, advance_send, request));
-  lat_status status = start_send((message *)*request, data, count, type, dest, tag);
+  lat_status status = start_send((message *)*request, data, count, type, dest, tag, false);
   if (status != LAT_OK) lat_request_free(request);
   return status;
 }
@@ -159,7 +177,7 @@ lat_status lat_recv_begin(lat_grid *grid, void *data, size_t capacity, lat_type 
                           int tag, lat_request **request) {
   LAT_CALL(grid);
   LAT_TRY(new_request(grid, advance_receive, request));
-  lat_status status = start_receive((message *)*request, data, capacity, type, source, tag);
+  lat_status status = start_receive((message *)*request, data, capacity, type, source, tag, false);
   if (status != LAT_OK) lat_request_free(request);
   return status;
 }
@@ -170,7 +188,7 @@ lat_status lat_send(lat_grid *grid, const void *data, size_t count, lat_type typ
   LAT_REQUIRE_SET(grid);
   message m;
   lat_request_init(&m.request, grid, advance_send);
-  LAT_TRY(start_send(&m, data, count, type, dest, tag));
+  LAT_TRY(start_send(&m, data, count, type, dest, tag, true));
   return lat_request_finish(&m.request);
 }
 
@@ -180,7 +198,7 @@ lat_status lat_recv(lat_grid *grid, void *data, size_t capacity, lat_type type, 
   LAT_REQUIRE_SET(grid);
   message m;
   lat_request_init(&m.request, grid, advance_receive);
-  LAT_TRY(start_receive(&m, data, capacity, type, source, tag));
+  LAT_TRY(start_receive(&m, data, capacity, type, source, tag, true));
   lat_status status = lat_request_finish(&m.request);
   if (info) *info = m.request.info;
   return status;

@@ -19,7 +19,6 @@ static void conclude(lat_request *request, int code, const MPI_Status *status) {
 static void test_batch(batch *tested) {
   int ended = 0, indices[BATCH_LENGTH];
   MPI_Status statuses[BATCH_LENGTH];
-  lat_catch_errors(true);
   int code = MPI_Testsome(tested->count, tested->handles, &ended, indices, statuses);
   if (code == MPI_SUCCESS || lat_error_is(code, MPI_ERR_IN_STATUS))
     for (int i = 0; i < ended; i++)
@@ -98,7 +97,6 @@ static lat_request *worth_waiting_for(const list *l, lat_request *unfinished) {
 /* A loop of tests advances the program's other messages, as a wait does. True if none is left. */
 static bool end_test(const lat_request *unfinished) {
   if (unfinished && !unfinished->polls_mpi) lat_grid_progress(unfinished->grid);
-  lat_catch_errors(false);
   return !unfinished;
 }
 
@@ -144,7 +142,6 @@ lat_status lat_wait_all(lat_request **requests, size_t count, lat_message_info i
     while (requests[l.first] != unfinished) l.first++;
     lat_request_relax(unfinished, &waiter);
   }
-  lat_catch_errors(false);
   return retire_all(requests, count, infos);
 }
 
@@ -157,7 +154,6 @@ lat_status lat_wait_any(lat_request **requests, size_t count, size_t *index,
   lat_waiter waiter = {0};
   for (lat_request *unfinished; (unfinished = try_any(&l, index));)
     lat_request_relax(worth_waiting_for(&l, unfinished), &waiter);
-  lat_catch_errors(false);
   return retire_at(requests, *index, info);
 }
 

@@ -15,7 +15,6 @@ lat_status lat_requests_add_spare(lat_grid *grid) {
 
 bool lat_request_test(lat_request *request) {
   if (!lat_request_is_done(request) && !request->polls_mpi) lat_grid_progress(request->grid);
-  lat_catch_errors(false);
   return request->done;
 }
 

@@ -3,7 +3,6 @@
 #define LAT_REQUEST_H
 
 #include "lattice/context/context.h"
-#include "lattice/core/truncation.h"
 
 #include <latcomm/request.h>
 
@@ -88,7 +87,6 @@ static inline bool lat_request_is_done(lat_request *request) {
 /** Waits, without freeing: also for a request on the stack. */
 static inline lat_status lat_request_finish(lat_request *request) {
   for (lat_waiter waiter = {0}; !lat_request_is_done(request);) lat_request_relax(request, &waiter);
-  lat_catch_errors(false);
   return request->status;
 }
 

@@ -16,8 +16,5 @@ lat_status lat_endpoints_drain(lat_grid *grid) {
     lat_keep_failure(&status, drop_all(grid, LAT_COMM_LINKS));
     lat_keep_failure(&status, drop_all(grid, LAT_COMM_CHECKSUMS));
   }
-  for (lat_waiter waiter = {.pace = &grid->pace}; grid->endpoints->left_to_mpi;
-       lat_relax_after_progress(&waiter))
-    lat_free_sent_copies(grid->endpoints, &status);
   return status;
 }

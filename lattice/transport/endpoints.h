@@ -38,25 +38,24 @@ typedef enum {
 
 enum { LAT_TUNED_CLASSES = 28 }; /* powers of two; the last takes all that are larger */
 
-/** A diverted send that does not demand its receive goes from a copy. MPI need not finish that
- *  while the receive is deferred; the send then ends, and leaves its request with the copy. */
-typedef struct lat_send_copy {
-  struct lat_send_copy *next;
-  MPI_Request mpi;
-  lat_guard *guard;
-  char data[];
-} lat_send_copy;
-
 struct lat_endpoints {
   lat_protocols protocols;
   lat_guards guards;
   lat_pool pool;
   lat_size_class_tuner tuners[LAT_TUNED_CHOICES][LAT_TUNED_CLASSES];
   lat_queue unexpected, posted; /* the sends to this rank itself, and the receives from it */
-  lat_send_copy *left_to_mpi;
-  lat_ref *regions;      /* by node rank; NULL without shared memory */
-  lat_endpoint *peers[]; /* likewise; NULL until first used */
+  lat_ref *regions;             /* by node rank; NULL without shared memory */
+  lat_endpoint *peers[];        /* likewise; NULL until first used */
 };
+
+/** Two ranks of a node may still find that they have no room for a table, and use MPI. */
+static inline lat_route lat_route_to(const lat_grid *grid, int peer) {
+  if (peer == MPI_PROC_NULL) return LAT_ROUTE_NONE;
+  if (peer == grid->rank) return LAT_ROUTE_SELF;
+  bool shares =
+      grid->endpoints->regions && lat_find_rank(grid->node.members, grid->node.size, peer) >= 0;
+  return shares ? LAT_ROUTE_SHARED : LAT_ROUTE_MPI;
+}
 
 /** Collective, and fails together. Close them even then. */
 lat_status lat_endpoints_open(lat_grid *grid);
@@ -92,9 +91,6 @@ void lat_cancel_mpi_receive(lat_operation *receive);
 /* True once the operation's MPI request has ended. The second sets `sent_bytes`. */
 bool lat_test_mpi_send(lat_operation *send);
 bool lat_test_mpi_receive(lat_operation *receive);
-
-/** Frees those of `left_to_mpi` that MPI has finished. */
-void lat_free_sent_copies(lat_endpoints *all, lat_status *status);
 
 void lat_send_to_self(lat_operation *send);
 void lat_receive_from_self(lat_operation *receive);

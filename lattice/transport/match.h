@@ -2,8 +2,8 @@
  *
  * Each direction of a pair of ranks has a table of cells. Both ends count their operations with
  * each tag, and so work out the same cell for a message. The first to come claims it. An end that
- * finds it taken is diverted to MPI, and counts itself in the cell; all who come later are diverted
- * too, its partner among them, until every diverted message has been received. So there are no
+ * finds it taken overflows to MPI, and counts itself in the cell; all who come later overflow too,
+ * its partner among them, until every such message has been received. So there are no
  * queues to search, and no bound on what may be in flight. */
 #ifndef LAT_MATCH_H
 #define LAT_MATCH_H
@@ -32,12 +32,8 @@ struct lat_cell {
   };
 };
 
-/** A small receive defers looking for its cell, since its sender can finish without it. A send that
- *  waits in MPI could not, and demands its receive. Each end tells the other before either. */
 typedef struct {
   lat_cell cells[LAT_CELLS];
-  _Alignas(LAT_LINE_PAIR) lat_signal demands;                  /* of sends in flight */
-  _Alignas(LAT_LINE_PAIR) lat_signal deferred_tags[LAT_CELLS]; /* each plus one; or 0 */
 } lat_shared_table;
 
 enum { LAT_TAGS_A_PAGE = 256 };
@@ -45,18 +41,14 @@ enum { LAT_TAGS_A_PAGE = 256 };
 /** One end's view of a table. */
 struct lat_table {
   lat_shared_table *shared;
-  lat_operation *deferred[LAT_CELLS]; /* the receive, if any, that has put off each cell */
   uint64_t serials[LAT_CELLS]; /* of the last message in each cell that this end took part in */
-  uint8_t *turns[LAT_MAX_TAG / LAT_TAGS_A_PAGE + 1]; /* a count for each tag, made on demand */
+  uint8_t *sequences[LAT_MAX_TAG / LAT_TAGS_A_PAGE + 1]; /* a count for each tag, made on demand */
 };
-
-/** Sets the operation's `table`, to NULL if only MPI reaches its peer, and its `turn`. */
-lat_status lat_find_table(lat_operation *operation, bool sends);
 
 /** For the next message with the operation's tag. Consecutive tags lie five cells apart, so that a
  *  sender may be a few steps ahead. */
 static inline unsigned lat_next_index(const lat_operation *operation) {
-  return ((unsigned)operation->tag * 5 + *operation->turn) % LAT_CELLS;
+  return ((unsigned)operation->tag * 5 + *operation->sequence) % LAT_CELLS;
 }
 
 /** Asks for all lines of that cell that the message will fill, so that they cross together. */
@@ -70,34 +62,22 @@ static inline void lat_prefetch_next_cell(const lat_operation *operation, bool t
       __builtin_prefetch(line);
 }
 
-typedef enum { LAT_FIRST, LAT_SECOND, LAT_DIVERTED, LAT_NOT_YET } lat_arrival;
+typedef enum { LAT_FIRST, LAT_SECOND, LAT_OVERFLOWED, LAT_NOT_YET } lat_arrival;
 
 /** Sets the operation's `cell` and `message`. An end that will try again need not claim a cell that
- *  is free, nor be diverted from one that is taken. A second end finds the first one's state set.
+ *  is free, nor overflow from one that is taken. A second end finds the first one's state set.
  */
-lat_arrival lat_match(lat_operation *operation, bool claims, bool diverts);
+lat_arrival lat_match(lat_operation *operation, bool claims, bool overflows);
 
 /** Under this tag, a receive that is posted to MPI can be cancelled without upsetting any order. */
 static inline int lat_tag_of_cell(const lat_operation *operation) {
   return LAT_TAG_CELL + (int)(operation->cell - operation->table->shared->cells);
 }
 
-/** For a small receive. False if it has to be matched now. */
-bool lat_defer_match(lat_operation *receive);
-
-/** Whether a small receive has put off the send's cell. It is this send's if that came first; if
- *  it was diverted, it may be an earlier one's. */
-bool lat_finds_receive_deferred(const lat_operation *send);
-
-/** For a diverted send: whether it should be synchronous, since MPI queues short messages without
- *  bound. */
+/** For a send that has overflowed: whether so many are queued that it should be synchronous. */
 bool lat_finds_long_queue(const lat_operation *send);
 
-/** Keeps receives from being deferred until lat_end_demand. False if it finds one that is. */
-bool lat_demand_receive(lat_operation *send);
-void lat_end_demand(lat_operation *send);
-
-/** By its receiver, once a diverted message is in. */
-void lat_end_diversion(lat_cell *cell);
+/** By its receiver, once a message that overflowed is in. */
+void lat_end_overflow(lat_cell *cell);
 
 #endif

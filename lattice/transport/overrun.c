@@ -1,7 +1,5 @@
 #include "lattice/transport/overrun.h"
 
-#include "lattice/core/truncation.h"
-
 #include <stdlib.h>
 
 enum { KEPT_IN_A_BUCKET = 8 };

@@ -33,21 +33,4 @@ lat_status lat_guard_take(lat_guards *guards, const void *data, size_t bytes, la
                           MPI_Datatype *type);
 void lat_guard_release(lat_guard *guard); /* may be NULL */
 
-/** MPI_Isend, or if `synchronous` MPI_Issend. After success, release `*guard` if this has set it.
- */
-static inline lat_status lat_isend_guarded(lat_grid *grid, const void *data, size_t bytes, int dest,
-                                           int tag, MPI_Comm comm, bool synchronous,
-                                           lat_guard **guard, MPI_Request *request) {
-  lat_large_count large = {1, MPI_BYTE};
-  bool guarded = guard && lat_needs_guard(grid, bytes, dest);
-  LAT_TRY(guarded ? lat_guard_take(grid->guards, data, bytes, guard, &large.type)
-                  : lat_large_count_make(bytes, &large));
-  lat_status status =
-      synchronous ? LAT_MPI(MPI_Issend(data, large.count, large.type, dest, tag, comm, request))
-                  : LAT_MPI(MPI_Isend(data, large.count, large.type, dest, tag, comm, request));
-  if (!guarded) lat_large_count_release(&large);
-  if (guarded && status != LAT_OK) lat_guard_release(*guard);
-  return status;
-}
-
 #endif

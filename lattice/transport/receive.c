@@ -53,12 +53,12 @@ static void receive_second(lat_operation *receive) {
   }
 }
 
-/* Unless it `must`, a receive neither claims a cell nor is diverted from one. */
+/* Unless it `must`, a receive neither claims a cell nor overflows from one. */
 static void match(lat_operation *receive, bool must) {
   switch (lat_match(receive, must || wants_push(receive), must)) {
   case LAT_FIRST: receive_first(receive); break;
   case LAT_SECOND: receive_second(receive); break;
-  case LAT_DIVERTED: lat_receive_by_mpi(receive); break;
+  case LAT_OVERFLOWED: lat_receive_by_mpi(receive); break;
   case LAT_NOT_YET: receive->stage = LAT_UNMATCHED;
   }
 }
@@ -69,28 +69,19 @@ void lat_start_receive(lat_operation *receive) {
   receive->sent_bytes = 0;
   receive->buffer.sent_bytes = &receive->sent_bytes;
   receive->scratch = NULL;
-  receive->diverted = false;
+  receive->overflowed = false;
   receive->cell_tag = 0;
   receive->tuner = NULL;
-  if (receive->peer == MPI_PROC_NULL) return;
-  if (receive->peer == receive->buffer.grid->rank) {
-    lat_receive_from_self(receive);
-    return;
-  }
-  receive->status = lat_find_table(receive, false);
-  if (receive->status != LAT_OK) return;
-  if (!receive->table) {
+  if (receive->route == LAT_ROUTE_MPI) {
     lat_choose_packer(receive);
     lat_receive_by_mpi(receive);
-    return;
   }
+  if (receive->route == LAT_ROUTE_SELF) lat_receive_from_self(receive);
+  if (receive->route != LAT_ROUTE_SHARED) return;
   lat_choose_protocol(receive, false);
-  for (lat_operation *earlier; (earlier = receive->table->deferred[lat_next_index(receive)]);)
-    match(earlier, true);
   /* A look at the cell just before the sender writes it would make its line cross twice. A receive
    * that waits needs no slot of its own either, since it will be there for whatever comes. */
-  bool is_small = receive->packs && receive->buffer.capacity <= LAT_INLINE_BYTES;
-  if (is_small && (receive->waits || lat_defer_match(receive)))
+  if (receive->waits && receive->packs && receive->buffer.capacity <= LAT_INLINE_BYTES)
     receive->stage = LAT_UNMATCHED;
   else
     match(receive, !receive->waits);
@@ -131,9 +122,9 @@ static bool pull_instead(lat_operation *receive) {
 static void advance_in_mpi(lat_operation *receive) {
   if ((receive->cell_tag && pull_instead(receive)) || !lat_test_mpi_receive(receive)) return;
   receive->stage = LAT_DONE;
-  free(receive->scratch);
-  if (receive->diverted) {
-    lat_end_diversion(receive->cell);
+  if (receive->scratch) free(receive->scratch);
+  if (receive->overflowed) {
+    lat_end_overflow(receive->cell);
   } else if (receive->cell_tag && lat_get_state(&receive->message) == LAT_IN_MPI) {
     learn_size(receive);
     lat_set_state(&receive->message, LAT_FINISHED);

@@ -56,29 +56,31 @@ static lat_status connect(lat_grid *grid, int member) {
   return LAT_OK;
 }
 
-lat_status lat_find_table(lat_operation *operation, bool sends) {
+lat_status lat_choose_route(lat_operation *operation, bool sends) {
   lat_grid *grid = operation->buffer.grid;
   lat_endpoints *all = grid->endpoints;
-  operation->table = NULL;
-  int member =
-      all->regions ? lat_find_rank(grid->node.members, grid->node.size, operation->peer) : -1;
-  if (member < 0) return LAT_OK;
+  operation->route = lat_route_to(grid, operation->peer);
+  if (operation->route != LAT_ROUTE_SHARED) return LAT_OK;
+  int member = lat_find_rank(grid->node.members, grid->node.size, operation->peer);
   if (!all->peers[member]) LAT_TRY(connect(grid, member));
   lat_table *table = sends ? &all->peers[member]->out : &all->peers[member]->in;
-  if (!table->shared) return LAT_OK;
+  if (!table->shared) {
+    operation->route = LAT_ROUTE_MPI;
+    return LAT_OK;
+  }
 
-  uint8_t **page = &table->turns[(unsigned)operation->tag / LAT_TAGS_A_PAGE];
+  uint8_t **page = &table->sequences[(unsigned)operation->tag / LAT_TAGS_A_PAGE];
   if (!*page) *page = calloc(LAT_TAGS_A_PAGE, sizeof **page);
   if (!*page) return LAT_OUT_OF_MEMORY("an endpoint");
-  operation->turn = *page + (unsigned)operation->tag % LAT_TAGS_A_PAGE;
+  operation->sequence = *page + (unsigned)operation->tag % LAT_TAGS_A_PAGE;
   operation->table = table;
   return LAT_OK;
 }
 
 void lat_endpoint_free(lat_endpoint *endpoint) {
-  for (size_t i = 0; endpoint && i < sizeof endpoint->in.turns / sizeof(uint8_t *); i++) {
-    free(endpoint->out.turns[i]);
-    free(endpoint->in.turns[i]);
+  for (size_t i = 0; endpoint && i < sizeof endpoint->in.sequences / sizeof(uint8_t *); i++) {
+    free(endpoint->out.sequences[i]);
+    free(endpoint->in.sequences[i]);
   }
   free(endpoint);
 }

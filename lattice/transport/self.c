@@ -55,7 +55,6 @@ static void copy(lat_operation *receive, lat_operation *send) {
 
 void lat_send_to_self(lat_operation *send) {
   lat_operation *receive = dequeue(&endpoints_of(send)->posted, send->tag);
-  send->scratch = NULL;
   if (receive)
     copy(receive, send);
   else

@@ -22,12 +22,6 @@ static void send_in_place(lat_operation *send, lat_ref source, size_t bytes) {
   if (!source) lat_send_by_mpi(send, bytes, true);
 }
 
-/* The receiver will find the size, and no payload. */
-static void end_as_too_long(lat_operation *send) {
-  lat_set_state(&send->message, LAT_DELIVERED);
-  send->stage = LAT_DONE;
-}
-
 static void send_first(lat_operation *send) {
   lat_cell *cell = send->cell;
   size_t bytes = cell->bytes = send->buffer.capacity;
@@ -36,10 +30,8 @@ static void send_first(lat_operation *send) {
   if (slot && !is_inline) lat_set_state(&send->message, LAT_FILLING);
   if (slot)
     send_eagerly(send, slot);
-  else if (send->ref || bytes <= LAT_INLINE_BYTES || lat_demand_receive(send))
-    send_in_place(send, send->ref, bytes);
   else
-    end_as_too_long(send);
+    send_in_place(send, send->ref, bytes);
 }
 
 static void send_second(lat_operation *send) {
@@ -50,7 +42,8 @@ static void send_second(lat_operation *send) {
     send->cell_tag = lat_tag_of_cell(send);
     send_in_place(send, fits ? send->ref : 0, fits ? bytes : 0);
   } else if (!fits) {
-    end_as_too_long(send);
+    lat_set_state(&send->message, LAT_DELIVERED); /* the receiver finds the size, and no payload */
+    send->stage = LAT_DONE;
   } else if (bytes <= LAT_INLINE_BYTES) {
     send_eagerly(send, cell->data);
   } else if (cell->destination == LAT_TO_SLOT) {
@@ -62,20 +55,18 @@ static void send_second(lat_operation *send) {
   }
 }
 
-static void send_diverted(lat_operation *send) {
-  bool queues = lat_finds_long_queue(send);
-  if (queues || send->buffer.capacity > LAT_INLINE_BYTES)
-    send->synchronous = lat_demand_receive(send) && queues;
+static void send_overflowed(lat_operation *send) {
+  send->synchronous = lat_finds_long_queue(send);
   lat_send_by_mpi(send, send->buffer.capacity, false);
 }
 
-static void match(lat_operation *send, bool diverts) {
-  lat_arrival arrival = lat_match(send, true, diverts);
+static void match(lat_operation *send, bool overflows) {
+  lat_arrival arrival = lat_match(send, true, overflows);
   send->buffer.sent_bytes = &send->cell->bytes;
   switch (arrival) {
   case LAT_FIRST: send_first(send); break;
   case LAT_SECOND: send_second(send); break;
-  case LAT_DIVERTED: send_diverted(send); break;
+  case LAT_OVERFLOWED: send_overflowed(send); break;
   case LAT_NOT_YET: send->stage = LAT_UNMATCHED;
   }
 }
@@ -83,22 +74,17 @@ static void match(lat_operation *send, bool diverts) {
 void lat_start_send(lat_operation *send) {
   send->stage = LAT_DONE;
   send->status = LAT_OK;
-  send->diverted = send->demands = send->synchronous = false;
+  send->synchronous = false;
   send->cell_tag = 0;
   send->tuner = NULL;
-  send->message.deadline = 0;
-  if (send->peer == MPI_PROC_NULL) return;
-  if (send->peer == send->buffer.grid->rank) {
-    lat_send_to_self(send);
-    return;
-  }
-  send->status = lat_find_table(send, true);
-  if (send->status != LAT_OK) return;
-  if (!send->table) {
+  send->scratch = NULL;
+  if (send->route == LAT_ROUTE_MPI) {
     lat_choose_packer(send);
     lat_send_by_mpi(send, send->buffer.capacity, false);
-    return;
   }
+  if (send->route == LAT_ROUTE_SELF) lat_send_to_self(send);
+  if (send->route != LAT_ROUTE_SHARED) return;
+  send->message.deadline = 0;
   lat_choose_protocol(send, true);
   match(send, !send->waits);
   /* Fetching several lines early costs this message more than it saves the next. */
@@ -112,10 +98,6 @@ static bool withdraw_offer(lat_operation *send) {
   if (send->cell_tag) {
     if (!lat_claim(message, LAT_OFFERED, LAT_IN_MPI)) return false;
     lat_send_by_mpi(send, send->buffer.capacity, true);
-    return true;
-  }
-  if (lat_finds_receive_deferred(send) && lat_claim(message, LAT_OFFERED, LAT_FILLING)) {
-    end_as_too_long(send);
     return true;
   }
   lat_ref ref = 0;
@@ -146,9 +128,7 @@ void lat_advance_send(lat_operation *send) {
   case LAT_IN_CELL: advance_offer(send); break;
   case LAT_DONE: break;
   case LAT_QUEUED: lat_detach_from_self(send); break;
-  default:
-    if (!lat_test_mpi_send(send)) break;
-    send->stage = LAT_DONE;
-    lat_end_demand(send);
+  case LAT_WITH_MPI:
+    if (lat_test_mpi_send(send)) send->stage = LAT_DONE;
   }
 }

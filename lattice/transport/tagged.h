@@ -14,7 +14,9 @@
 #define LAT_TAGGED_H
 
 #include "lattice/transport/buffer.h"
-#include "lattice/transport/overrun.h"
+#include "lattice/transport/mpi.h"
+
+#include <latcomm/stats.h>
 
 typedef enum {
   LAT_DONE,
@@ -35,36 +37,38 @@ typedef struct lat_operation {
   bool waits;    /* the caller will see it to its end at once */
   bool fits;     /* a send's: the caller has promised that the receiver has room */
 
+  /* Set by lat_choose_route. */
+  lat_route route;
+  lat_table *table;  /* on the shared route */
+  uint8_t *sequence; /* there, counts this end's operations with the tag */
+
   lat_stage stage;
   lat_status status;
   int cell_tag; /* 0 unless the receive came first, and was posted to MPI under its cell's tag */
   size_t sent_bytes; /* a receive's, once done. Past the capacity, nothing has been written there */
 
-  lat_table *table;
-  uint8_t *turn;
   lat_size_class_tuner *tuner; /* NULL unless its protocol is timed */
   lat_ref ref;                 /* of the buffer, if the peer may copy to or from it */
   lat_cell *cell;
   bool packs;     /* if it comes first, and finds a slot */
   bool mpi_packs; /* should MPI carry it: by a datatype with gaps */
-  bool diverted, demands, synchronous;
+  bool overflowed, synchronous;
   lat_message message;
   MPI_Request mpi;
   lat_guard *guard;
-  void *scratch;              /* takes a message that is too long; or a send's copy */
+  void *scratch;              /* takes a message that is too long; or holds one to this rank */
   struct lat_operation *next; /* in a queue */
 } lat_operation;
 
-/** As `sent_bytes`: more than the capacity, but MPI has not said how many. */
-#define LAT_TOO_MANY_BYTES SIZE_MAX
+/** Once the members before `route` are set, and for as long as the peer and the tag stay. */
+lat_status lat_choose_route(lat_operation *operation, bool sends);
 
-/* The members before `stage` are set. None of these waits for a peer to arrive. */
+/* None of these waits for a peer to arrive. */
 
 void lat_start_send(lat_operation *send);
 void lat_start_receive(lat_operation *receive);
 
-/** Needed until the operation is done, and once in any case if it has a `tuner`. Call
- * lat_catch_errors(false) before returning to the user. */
+/** Needed until the operation is done, and once in any case if it has a `tuner`. */
 void lat_advance_send(lat_operation *send);
 void lat_advance_receive(lat_operation *receive);
 

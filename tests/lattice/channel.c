@@ -145,6 +145,7 @@ MPI_TEST(channel, a_stride_of_minus_one_reverses_the_bytes, "2") {
 
 MPI_TEST(channel, a_message_of_the_wrong_size_overruns_nothing_and_the_next_arrives, "1 2") {
   static const size_t sizes[] = {8, 5000, 300000, 3 * MIB};
+  allow_messages_that_are_too_long();
   ring r = open_ring();
   for (int turn = 0; turn < 8 * 4; turn++) {
     size_t room = sizes[turn / 8];
@@ -307,16 +308,17 @@ MPI_TEST(channel, a_message_past_a_slot_arrives_whoever_copies_it, "2") {
 
 MPI_TEST(channel, a_send_that_is_far_too_long_ends_while_its_receiver_is_in_mpi, "2") {
   enum { SMALL = 64 };
+  allow_messages_that_are_too_long();
   ring r = open_ring();
   for (int turn = 0; turn < 16; turn++) {
-    bool receiver_first = turn & 1, diverted = turn & 2;
+    bool receiver_first = turn & 1, overflowed = turn & 2;
     lat_channel_desc desc = {.tag = turn, .bytes = SMALL}, other = {.tag = turn + LAT_CELLS};
     if (world_rank == 0) desc.bytes = turn & 4 ? 3 * MIB : 5000;
     lat_channel *channel =
         world_rank ? receiver(&r, r.recv[0], desc) : sender(&r, r.send[turn >> 3], desc);
     lat_channel *blocker = world_rank ? receiver(&r, NULL, other) : sender(&r, NULL, other);
     fill_pattern(r.recv[0] + SMALL, 3 * MIB, turn);
-    if (world_rank == 0 && diverted) OK(lat_channel_start(blocker)); /* it takes the same cell */
+    if (world_rank == 0 && overflowed) OK(lat_channel_start(blocker)); /* it takes the same cell */
     for (int step = 0; step < 2; step++) {
       if (world_rank == (step ^ receiver_first)) OK(lat_channel_start(channel));
       MPI_Barrier(MPI_COMM_WORLD);
@@ -325,18 +327,18 @@ MPI_TEST(channel, a_send_that_is_far_too_long_ends_while_its_receiver_is_in_mpi,
     MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank == 1) FAILS(lat_channel_wait(channel, NULL), LAT_ERR_MISMATCH, " sent ");
     CHECK(has_pattern(r.recv[0] + SMALL, 3 * MIB, turn), "overrun in turn %d", turn);
-    if (world_rank == 1 && diverted) OK(lat_channel_start(blocker));
+    if (world_rank == 1 && overflowed) OK(lat_channel_start(blocker));
     wait_and_free(&blocker);
     OK(lat_channel_free(&channel));
   }
   close_ring(&r);
 }
 
-MPI_TEST_ONCE(channel, a_small_diverted_send_ends_even_if_mpi_buffers_nothing, "2") {
+MPI_TEST_ONCE(channel, a_small_overflowed_send_ends_even_if_mpi_buffers_nothing, "2") {
   ring r = open_ring();
   mpi_buffers_nothing = true;
   for (int turn = 0; turn < 3; turn++) {
-    lat_channel *channels[2]; /* their tags share a cell, so the second is diverted */
+    lat_channel *channels[2]; /* their tags share a cell, so the second overflows */
     for (size_t i = 0; i < 2; i++) {
       lat_channel_desc desc = {.tag = turn + (int)i * LAT_CELLS, .bytes = 600};
       channels[i] = world_rank ? receiver(&r, r.recv[i], desc) : sender(&r, r.send[i], desc);

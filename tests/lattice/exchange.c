@@ -133,6 +133,7 @@ MPI_TEST(exchange, waiting_advances_the_programs_own_messages, "2") {
 MPI_TEST(exchange, unequal_sizes_are_reported_and_overrun_nothing, "2") {
   static const size_t unequal[] = {8, 300, 5000, 100000, 2 * MIB + 8, MOST_BYTES};
   enum { COUNT = sizeof unequal / sizeof *unequal };
+  allow_messages_that_are_too_long();
   ring r = open_ring();
   fill_pattern(r.private, MOST_BYTES, 3);
   for (int turn = 0; turn < 2 * COUNT * COUNT; turn++) {
@@ -236,5 +237,26 @@ MPI_TEST_ONCE(exchange, misuse_is_refused, "2") {
   FAILS(lat_free(r.grid, r.shared), LAT_ERR_STATE, "in flight");
   FAILS(lat_grid_destroy(&r.grid), LAT_ERR_STATE, "in flight");
   OK(lat_wait(&request, NULL));
+  close_ring(&r);
+}
+
+/* The last send finds the table full, and goes through MPI. It hangs if its sender is needed. */
+MPI_TEST_ONCE(exchange, sends_that_overflow_and_complete_need_nothing_more_of_their_sender, "2") {
+  const int none = MPI_PROC_NULL;
+  ring r = open_ring();
+  void *senders = NULL;
+  if (lat_grid_on_my_node(r.grid, r.right)) OK(lat_peer_memory(r.grid, r.shared, 0, &senders));
+  volatile int *received = senders;
+  lat_request *first = NULL;
+  if (received && world_rank == 1)
+    OK(lat_send_to_recv_from_begin(r.grid, NULL, none, r.shared_recv, 0, 8, 0, &first));
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (world_rank == 1) usleep(100000);
+  OK(lat_wait(&first, NULL));
+  for (int i = world_rank; received && i <= 32; i++)
+    OK(lat_send_to_recv_from(r.grid, r.private, world_rank ? none : 1, r.recv,
+                             world_rank ? 0 : none, i < 32 ? 8 : 100000, 0));
+  if (received && world_rank == 1) *received = 1;
+  while (received && !*received) sched_yield();
   close_ring(&r);
 }

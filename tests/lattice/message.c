@@ -41,6 +41,7 @@ static void check_too_long(lat_grid *grid, int dest, int source, size_t bytes) {
 }
 
 MPI_TEST_ONCE(message, misuse_is_reported_and_overruns_nothing, "1 2") {
+  allow_messages_that_are_too_long();
   lat_grid *grid = ring_grid();
   int peer = world_size - 1 - world_rank, value = 0;
   static const size_t sizes[] = {2, 768, 770, 2048, 3072, 3074, 4096, 40000, 1 << 21};

@@ -28,6 +28,7 @@ static int end_requests(lat_request **requests, ending way, lat_message_info inf
 }
 
 MPI_TEST_ONCE(request, one_message_too_long_spoils_no_other_in_a_long_list, "1 2") {
+  allow_messages_that_are_too_long();
   lat_grid *grid = ring_grid();
   int peer = world_size - 1 - world_rank;
   for (ending way = BY_WAIT_ALL; way < ENDINGS; way++) {

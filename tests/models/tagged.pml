@@ -5,7 +5,7 @@
 #include "message.inc"
 
 #define WITHOUT_TAG_IN_CLAIM 1      /* an end takes another tag's message for its partner */
-#define WITHOUT_DIVERTING_LATER 2   /* a cell is claimed while diverted messages are under way */
+#define WITHOUT_OVERFLOWING_LATER 2   /* a cell is claimed while overflowed messages are under way */
 #define WITHOUT_WAIT_FOR_FINISHED 3 /* a cell is claimed before its last message has been read */
 #define WITHOUT_PULL_AT_START 4     /* a receiver into private memory leaves an offer standing */
 #define WITHOUT_WAIT_FOR_PULL 5     /* the sender leaves while the receiver is copying */
@@ -24,10 +24,10 @@
 
 #define FIRST 0
 #define SECOND 1
-#define DIVERTED 2
+#define OVERFLOWED 2
 mtype = { TO_SLOT, TO_BUFFER, TO_MPI };
 
-byte parity[CELLS], claimed_tag[CELLS], diverted[CELLS]; /* one word: the claim */
+byte parity[CELLS], claimed_tag[CELLS], overflowed[CELLS]; /* one word: the claim */
 byte word[CELLS], slot[CELLS], source[CELLS], target[CELLS];
 mtype destination[CELLS];
 byte sent[MESSAGES], got[MESSAGES]; /* the users' buffers */
@@ -36,27 +36,27 @@ byte away, finished[2];
 
 inline match() {
   atomic {
-    cell = (TAG + turn[TAG]) % CELLS;
+    cell = (TAG + sequence[TAG]) % CELLS;
     serial = serials[cell] + 1
   }
   do
-  :: atomic { seen = parity[cell] + 2 * claimed_tag[cell] + 4 * diverted[cell] }
+  :: atomic { seen = parity[cell] + 2 * claimed_tag[cell] + 4 * overflowed[cell] }
     if
     :: seen % 2 == serial % 2 && (seen / 2 % 2 == TAG || mutation == WITHOUT_TAG_IN_CLAIM) ->
       arrival = SECOND;
       break
     :: else
     fi;
-    arrival = ((seen < 4 || mutation == WITHOUT_DIVERTING_LATER) && seen % 2 != serial % 2 &&
+    arrival = ((seen < 4 || mutation == WITHOUT_OVERFLOWING_LATER) && seen % 2 != serial % 2 &&
                (word[cell] >= WORD(serial, NOT_BEGUN) || mutation == WITHOUT_WAIT_FOR_FINISHED)
-               -> FIRST : DIVERTED);
+               -> FIRST : OVERFLOWED);
     atomic {
       if
-      :: seen != parity[cell] + 2 * claimed_tag[cell] + 4 * diverted[cell]
+      :: seen != parity[cell] + 2 * claimed_tag[cell] + 4 * overflowed[cell]
       :: else ->
         if
         :: arrival == FIRST -> parity[cell] = serial % 2; claimed_tag[cell] = TAG
-        :: else -> diverted[cell]++
+        :: else -> overflowed[cell]++
         fi;
         break
       fi
@@ -64,8 +64,8 @@ inline match() {
   od;
   atomic {
     seen = 0;
-    turn[TAG] = turn[TAG] + (arrival == DIVERTED -> 2 : 1);
-    serials[cell] = (arrival == DIVERTED -> serials[cell] : serial)
+    sequence[TAG] = sequence[TAG] + (arrival == OVERFLOWED -> 2 : 1);
+    serials[cell] = (arrival == OVERFLOWED -> serials[cell] : serial)
   }
   arrival != SECOND || word[cell] > WORD(serial, NOT_BEGUN)
 }
@@ -111,7 +111,7 @@ proctype FinishReceive(byte message, cell, serial, place_in_mpi, arrival) {
   :: place_in_mpi && mpi_sends[TAG] >= place_in_mpi ->
     got[message] = in_mpi[TAG * MESSAGES + place_in_mpi - 1];
     if
-    :: arrival == DIVERTED -> diverted[cell] = diverted[cell] - 2
+    :: arrival == OVERFLOWED -> overflowed[cell] = overflowed[cell] - 2
     :: else
     fi
   :: arrival == FIRST && under_cell_tag[cell] ->
@@ -126,14 +126,14 @@ proctype FinishReceive(byte message, cell, serial, place_in_mpi, arrival) {
 }
 
 proctype Sender() {
-  byte message, cell, serial, seen, turn[2], serials[CELLS];
+  byte message, cell, serial, seen, sequence[2], serials[CELLS];
   byte arrival;
   bool offered;
   for (message : 0 .. MESSAGES - 1) {
     atomic { sent[message] = STAMP; offered = false }
     match();
     if
-    :: arrival == DIVERTED -> send_by_mpi()
+    :: arrival == OVERFLOWED -> send_by_mpi()
     :: arrival == FIRST -> pack()
     :: arrival == FIRST && ANY_PROTOCOL || arrival == SECOND && destination[cell] == TO_MPI ->
       source[cell] = message;
@@ -156,7 +156,7 @@ proctype Sender() {
 }
 
 proctype Receiver() {
-  byte message, cell, serial, seen, turn[2], serials[CELLS], next[2], place_in_mpi;
+  byte message, cell, serial, seen, sequence[2], serials[CELLS], next[2], place_in_mpi;
   byte arrival;
   next[1] = 1;
   do
@@ -171,7 +171,7 @@ proctype Receiver() {
     }
     match();
     if
-    :: arrival == DIVERTED -> receive_by_mpi()
+    :: arrival == OVERFLOWED -> receive_by_mpi()
     :: arrival == FIRST -> destination[cell] = TO_SLOT; SET(POSTED)
     :: arrival == FIRST && ANY_PROTOCOL ->
       atomic { destination[cell] = TO_BUFFER; target[cell] = message }

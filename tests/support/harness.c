@@ -40,6 +40,13 @@ void assert_status(lat_status got, lat_status expected, const char *words, const
         expected, words, got, got == LAT_OK ? "" : lat_last_error());
 }
 
+void allow_messages_that_are_too_long(void) {
+#ifdef MPICH_VERSION
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+#endif
+}
+
 lat_grid *ring_grid(void) {
   lat_grid *grid = NULL;
   OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 1, .periodic = {true}}, &grid));

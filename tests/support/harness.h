@@ -50,6 +50,9 @@ void assert_status(lat_status got, lat_status expected, const char *words, const
     if (!(condition)) cr_assert_fail(__VA_ARGS__);                                                 \
   } while (0)
 
+/** MPICH gives the error of a request to the handler of MPI_COMM_WORLD, or of MPI_COMM_SELF. */
+void allow_messages_that_are_too_long(void);
+
 /** A periodic line of all ranks. */
 lat_grid *ring_grid(void);
 

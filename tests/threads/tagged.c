@@ -5,7 +5,7 @@ enum { BURSTS = 1500, LONGEST_BURST = 48, TAGS = 3, MOST_BYTES = LAT_LEAST_LARGE
 
 static _Alignas(LAT_LINE) char private[2][LONGEST_BURST * MOST_BYTES];
 static char *shared[2];
-static long first_arrivals[2], diversions;
+static long first_arrivals[2], overflows;
 
 static size_t size_of(uint64_t message) {
   return message % 11 ? (size_t[]){8, 600, 2000}[message % 3] : MOST_BYTES;
@@ -17,6 +17,7 @@ static void start(actor *a, lat_operation *operation, char *data, uint64_t messa
   stamp(data, size_of(message), a->me ? 0 : message);
   operation->buffer.grid->protocols->avoided[LAT_EAGER] =
       one_in(a, 5); /* as if the pool were full */
+  REQUIRE(lat_choose_route(operation, a->me == 0) == LAT_OK);
   dawdle(a);
   (a->me ? lat_start_receive : lat_start_send)(operation);
   first_arrivals[a->me] += operation->stage == LAT_IN_CELL;
@@ -27,7 +28,7 @@ static void finish(actor *a, lat_operation *operation, uint64_t message) {
     (a->me ? lat_advance_receive : lat_advance_send)(operation);
   REQUIRE(operation->status == LAT_OK);
   if (a->me) REQUIRE(is_stamped(operation->buffer.data, size_of(message), message));
-  if (a->me) diversions += operation->diverted;
+  if (a->me) overflows += operation->overflowed;
   stamp(operation->buffer.data, size_of(message), 0);
 }
 
@@ -49,5 +50,5 @@ void test_tagged(void) {
   for (int me = 0; me < 2; me++) shared[me] = take_shared(sizeof *private);
   run_actors(2, send_or_receive);
   REQUIRE(sent_by(LAT_EAGER) && sent_by(LAT_RENDEZVOUS) && sent_by(LAT_BY_MPI));
-  REQUIRE(first_arrivals[0] && first_arrivals[1] && diversions);
+  REQUIRE(first_arrivals[0] && first_arrivals[1] && overflows);
 }
