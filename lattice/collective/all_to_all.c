@@ -62,26 +62,22 @@ static lat_status exchange_by(int route, lat_team *team, const void *in, void *o
  * faster depends on the processor, so a few of the program's own calls are timed by each route. */
 static lat_status exchange_by_faster_route(lat_team *team, const void *in, void *out,
                                            size_t block) {
-  enum { TIMED_CALLS = 4, CALLS_PER_TIMING = 128 };
   int size_class = 0;
   while (size_class < LAT_TIMED_SIZES - 1 && block >> (size_class + 1) > LAT_BOARD_BYTES)
     size_class++;
-  lat_route_times *times = &team->route_times[size_class];
-  double *least = times->least_seconds_per_byte;
-  unsigned call = times->calls++ % CALLS_PER_TIMING;
+  lat_tuner *tuner = &team->tuners[size_class];
+  tuner->way_count = 2;
+  tuner->ways = 1 << BY_BOARD | 1 << BY_MPI;
   LAT_TRY(lat_node_check_in(team));
-  if (call >= TIMED_CALLS)
-    return exchange_by(least[BY_MPI] < least[BY_BOARD] ? BY_MPI : BY_BOARD, team, in, out, block);
-
-  int route = call % 2 ? BY_MPI : BY_BOARD;
+  int route = lat_tuner_start_round(tuner);
   double start = lat_now();
   lat_status status = exchange_by(route, team, in, out, block);
-  if (status == LAT_ERR_MISMATCH) return status;
+  if (!tuner->is_timed || status == LAT_ERR_MISMATCH) return status;
   double slowest = (lat_now() - start) / (double)block;
   lat_reducer maximum = lat_reducer_of(LAT_F64, LAT_MAX);
   if (!lat_intranode_reduce(&team->board, &slowest, 1, &maximum, LAT_TO_ALL))
     return lat_mismatch(team);
-  if (call < 2 || slowest < least[route]) least[route] = slowest;
+  lat_tuner_record(tuner, slowest);
   return status;
 }
 

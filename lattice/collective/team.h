@@ -7,17 +7,12 @@
 #include "lattice/collective/intranode/nonblocking.h"
 #include "lattice/collective/signature.h"
 #include "lattice/context/context.h"
+#include "lattice/transport/tuner.h"
 
 #include <latcomm/grid.h>
 #include <latcomm/request.h>
 
 #define LAT_TIMED_SIZES 12
-
-/** Of all-to-alls of one size class on one board, by the board and by MPI. Alike on all members. */
-typedef struct {
-  unsigned calls;
-  double least_seconds_per_byte[2];
-} lat_route_times;
 
 typedef struct lat_team lat_team;
 typedef struct lat_signed_message lat_signed_message;
@@ -51,7 +46,8 @@ struct lat_team {
   lat_mpi_group ranks;    /* all of the grid's own team, for scans */
   lat_numbered_call call; /* the latest */
 
-  lat_route_times route_times[LAT_TIMED_SIZES]; /* for blocks that double from a slot's size on */
+  /* Of all-to-alls on one board, for blocks that double from a slot's size on. Alike on all. */
+  lat_tuner tuners[LAT_TIMED_SIZES];
 
   /* For all-to-alls of small blocks, made by the first that needs them. */
   size_t bundle_block_bytes;

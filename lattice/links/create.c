@@ -80,6 +80,19 @@ static lat_status give_memory(lat_links *links, int array_count) {
   return LAT_OK;
 }
 
+/* The way that the largest message takes at first is preferred. */
+static void start_tuner(lat_links *links) {
+  links->tuner.way_count = LAT_MOST_WAYS;
+  size_t largest = 0;
+  for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
+    end->duplex.tuner = &links->tuner;
+    links->tuner.ways |= end->duplex.out.ways;
+    if (!end->duplex.out.ways || end->spec.send_bytes <= largest) continue;
+    largest = end->spec.send_bytes;
+    links->tuner.preferred = end->duplex.out.way;
+  }
+}
+
 static void label_stats(lat_links *links) {
   for (int i = 0; i <= links->count; i++) {
     lat_peer_stats *stats = &links->statistics->peers[i];
@@ -120,6 +133,7 @@ lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char
   }
   status = lat_links_shake_hands(made, give_memory(made, array_count));
   made->serial = ++grid->objects_made;
+  start_tuner(made);
   label_stats(made);
   *links = made;
   return status;

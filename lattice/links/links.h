@@ -20,6 +20,15 @@ typedef struct {
   bool posted, given; /* in this round */
 } lat_link_end;
 
+static inline lat_route lat_link_route(const lat_link_end *end) { return end->duplex.route; }
+static inline bool lat_link_is_sending(const lat_link_end *end) { return end->duplex.out.busy; }
+static inline bool lat_link_is_receiving(const lat_link_end *end) { return end->duplex.in.busy; }
+
+/** Whether its messages may be copied straight between the two ends' arrays. */
+static inline bool lat_link_shares_arrays(const lat_link_end *end) {
+  return end->duplex.array_count;
+}
+
 struct lat_links {
   lat_request request; /* of the round: the public calls' or a plan's */
   lat_grid *grid;
@@ -31,6 +40,7 @@ struct lat_links {
   bool reversed;    /* this round of a plan */
   lat_status fault; /* what the checking mode has found in this round */
   double mark;      /* up to when time has been counted */
+  lat_tuner tuner;  /* of the messages through MPI */
   lat_statistics *statistics;
   void *owner; /* the plan that runs them, if any */
   int plans;   /* that take turns at that */
@@ -95,6 +105,7 @@ static inline lat_status lat_links_start_round(lat_links *links) {
   links->in_flight = true;
   links->fault = LAT_OK;
   links->request.done = false;
+  if (links->tuner.ways) lat_tuner_start_step(&links->tuner);
   lat_link_note(links, NULL, LAT_LINK_RESUMED);
   return LAT_OK;
 }
@@ -107,19 +118,17 @@ static inline lat_status lat_links_end_round(lat_links *links) {
   return links->request.status == LAT_OK ? links->fault : lat_links_end_failed_round(links);
 }
 
-static inline void lat_link_receive(lat_links *links, lat_link_end *end,
-                                    lat_duplex_payload *payload) {
+static inline void lat_link_begin(lat_links *links, lat_link_end *end, lat_duplex_payload *out,
+                                  lat_duplex_payload *in) {
   end->stats->rounds++;
-  lat_keep_failure(&links->request.status, lat_duplex_receive(&end->duplex, payload));
+  lat_keep_failure(&links->request.status, lat_duplex_begin(&end->duplex, out, in));
   lat_link_note(links, end, LAT_LINK_EXPECTED);
 }
 
-static inline void lat_link_send(lat_links *links, lat_link_end *end, lat_duplex_payload *payload,
-                                 bool waits) {
-  end->stats->sent_bytes += payload->base.bytes;
-  end->duplex.out.message.payload = &payload->base;
+static inline void lat_link_send(lat_links *links, lat_link_end *end, bool waits) {
+  end->stats->sent_bytes += end->duplex.out.message.payload->bytes;
   lat_link_note(links, end, LAT_LINK_SENDING);
-  lat_keep_failure(&links->request.status, lat_duplex_send(&end->duplex, payload, waits));
+  lat_keep_failure(&links->request.status, lat_duplex_send(&end->duplex, waits));
   if (!end->duplex.out.busy) lat_link_note(links, end, LAT_LINK_LEFT);
 }
 

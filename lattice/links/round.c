@@ -24,7 +24,7 @@ lat_status lat_links_begin(lat_links *links) {
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     end->posted = false;
     end->given = end->duplex.route == LAT_ROUTE_NONE;
-    lat_link_receive(links, end, &end->in);
+    lat_link_begin(links, end, &end->out, &end->in);
   }
   return links->request.status;
 }
@@ -54,7 +54,7 @@ lat_status lat_links_post(lat_links *links, int link) {
   LAT_TRY(find_end(links, link, &end));
   if (end->posted) return LAT_FAIL(LAT_ERR_STATE, "link %d is already posted in this round", link);
   if (end->duplex.checked) lat_link_seal(links, end, end->spec.send_bytes);
-  lat_link_send(links, end, &end->out, false);
+  lat_link_send(links, end, false);
   end->posted = true;
   for (lat_waiter waiter = {0}; links->policy == LAT_SEQUENTIAL && end->duplex.out.busy;)
     if (!lat_link_advance_send(links, end)) relax(links, end, &waiter);

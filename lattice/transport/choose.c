@@ -1,16 +1,18 @@
 /* Which way a tagged operation goes, where it has two. */
 #include "lattice/transport/endpoints.h"
 
-static bool keeps_usual(lat_operation *operation, lat_tuned_choice choice) {
+static bool takes_first_way(lat_operation *operation, lat_tuned_choice choice) {
   const lat_buffer *buffer = &operation->buffer;
   int size_class = lat_size_class(buffer->capacity);
   lat_size_class_tuner *tuner = operation->tuner =
       &buffer->grid->endpoints
            ->tuners[choice][size_class < LAT_TUNED_CLASSES ? size_class : LAT_TUNED_CLASSES - 1];
   if (buffer->grid->desc.tune == LAT_OFF) return true;
-  if (!tuner->in_round) tuner->keeps_usual = lat_tuner_keeps_usual(&tuner->tuner, lat_now);
+  tuner->tuner.way_count = 2;
+  tuner->tuner.ways = 3;
+  if (!tuner->in_round) lat_tuner_start_step(&tuner->tuner);
   tuner->in_round = true;
-  return tuner->keeps_usual;
+  return tuner->tuner.way == 0;
 }
 
 /* Short blocks are usually packed here. Not for ob1, which the guard would make pack them again. */
@@ -18,7 +20,7 @@ void lat_choose_packer(lat_operation *operation) {
   const lat_buffer *buffer = &operation->buffer;
   operation->mpi_packs =
       lat_buffer_has_short_blocks(buffer)
-          ? keeps_usual(operation, LAT_STRIDED_BY_MPI) == buffer->grid->guards->is_ob1
+          ? takes_first_way(operation, LAT_STRIDED_BY_MPI) == buffer->grid->guards->is_ob1
           : !lat_buffer_is_contiguous(buffer);
 }
 
@@ -29,8 +31,10 @@ static void choose_without_slot(lat_operation *operation, bool sends) {
   if (!lat_buffer_is_contiguous(&operation->buffer))
     lat_choose_packer(operation);
   else if (!operation->ref)
-    operation->mpi_packs = sends && grid->guards->is_ob1 && !keeps_usual(operation, LAT_MPI_COPIES);
-  else if (!sends && lat_may_use(grid, LAT_BY_MPI) && !keeps_usual(operation, LAT_SHARED_COPIER))
+    operation->mpi_packs =
+        sends && grid->guards->is_ob1 && !takes_first_way(operation, LAT_MPI_COPIES);
+  else if (!sends && lat_may_use(grid, LAT_BY_MPI) &&
+           !takes_first_way(operation, LAT_SHARED_COPIER))
     operation->ref = 0;
 }
 
@@ -45,7 +49,7 @@ void lat_choose_protocol(lat_operation *operation, bool sends) {
   if (bytes > LAT_MOST_SLOT_BYTES) choose_without_slot(operation, sends);
   if (!operation->packs || bytes < LAT_LEAST_LARGE_BYTES) return;
   if (operation->ref)
-    operation->packs = !keeps_usual(operation, LAT_SHARED_SLOT);
+    operation->packs = !takes_first_way(operation, LAT_SHARED_SLOT);
   else if (lat_may_use(grid, LAT_BY_MPI))
-    operation->packs = keeps_usual(operation, is_strided ? LAT_STRIDED_SLOT : LAT_PRIVATE_SLOT);
+    operation->packs = takes_first_way(operation, is_strided ? LAT_STRIDED_SLOT : LAT_PRIVATE_SLOT);
 }

@@ -15,6 +15,8 @@ void lat_duplex_choose_route(lat_duplex *duplex, bool has_slots, int array_count
       duplex->out.capacity >= LAT_LEAST_LARGE_BYTES || duplex->in.capacity >= LAT_LEAST_LARGE_BYTES;
   duplex->array_count =
       duplex->route == LAT_ROUTE_SHARED && is_large && !duplex->checked ? array_count : 0;
+  lat_duplex_list_ways(duplex, &duplex->out, array_count > 0);
+  lat_duplex_list_ways(duplex, &duplex->in, array_count > 0);
 }
 
 /* A large slot's payload follows the lists of arrays, and a line for the signal of a pipeline. */
@@ -28,12 +30,13 @@ static size_t place_payload(const lat_duplex *duplex, lat_duplex_half *half) {
 
 size_t lat_duplex_lay_out(lat_duplex *duplex, char *memory) {
   size_t out = place_payload(duplex, &duplex->out), in = place_payload(duplex, &duplex->in);
-  bool trades = duplex->route != LAT_ROUTE_MPI;
-  if (memory) {
-    duplex->out.slots[0] = duplex->out.slots[1] = (lat_slot_head *)memory;
-    duplex->in.slots[0] = duplex->in.slots[1] = (lat_slot_head *)(memory + (trades ? 0 : out));
+  if (duplex->route == LAT_ROUTE_MPI) {
+    out = lat_duplex_lay_out_for_mpi(&duplex->out, out, memory);
+    return out + lat_duplex_lay_out_for_mpi(&duplex->in, in, memory ? memory + out : NULL);
   }
-  return !trades ? out + in : out > in ? out : in;
+  duplex->out.slots[0] = duplex->out.slots[1] = (lat_slot_head *)memory;
+  duplex->in.slots[0] = duplex->in.slots[1] = (lat_slot_head *)memory;
+  return out > in ? out : in;
 }
 
 static void list_arrays(lat_ref *list, const lat_duplex_half *half, int count) {

@@ -4,38 +4,49 @@
  * On a node the ends own a slot each, and trade them after every round: each writes its next
  * message over the one that it has just read. So a send never waits for room, nothing is
  * acknowledged, and every cache line crosses between the cores once a round instead of twice. For
- * that, both ends send in every round, even with no bytes. */
+ * that, both ends send in every round, even with no bytes.
+ *
+ * Through MPI each message goes in one of a few ways, which its sender's tuner picks. */
 #ifndef LAT_DUPLEX_H
 #define LAT_DUPLEX_H
 
 #include "lattice/core/cache.h"
 #include "lattice/transport/message.h"
+#include "lattice/transport/tuner.h"
 
 #include <latcomm/stats.h>
+
+/** MPI's rendezvous takes several trips, and stands still while either rank computes. Pieces that
+ *  are under its eager limit take one, but cost a call and a copy each. */
+typedef enum { LAT_AS_ONE, LAT_IN_SMALL_PIECES, LAT_IN_LARGE_PIECES, LAT_IN_SECTIONS } lat_mpi_way;
+
+/** A sender's word to its receiver, which has to post the same stretches. */
+typedef struct {
+  uint32_t way;        /* from the next round on */
+  uint32_t next_round; /* in which it sends its next notice, counted from 0 */
+} lat_notice;
 
 /** The start of a slot. Up to LAT_SLOT_LINE_BYTES share its cache line, and cross with it. More
  *  are promised 64-byte alignment, even where a longer line would have room for them. */
 typedef struct {
   lat_signal state;
-  int64_t digest; /* of the payload, in the checking mode */
+  union {
+    int64_t digest;    /* of the payload, in the checking mode */
+    lat_notice notice; /* otherwise, through MPI */
+  };
 } lat_slot_head;
 
 #define LAT_SLOT_LINE_BYTES (64 - sizeof(lat_slot_head))
 #define LAT_MOST_SECTIONS 8
+#define LAT_LEAST_SECTION_BYTES ((size_t)2 << 10)
 
-/** A stretch of a payload that MPI carries as one message. */
+/** A stretch of a payload, such as a face, that MPI can carry from where it lies. */
 typedef struct {
   size_t bytes;
-  MPI_Datatype type;   /* finds it in the user's arrays; or MPI_DATATYPE_NULL */
-  char *const *origin; /* where to read, in each round, the address that the type counts from */
+  MPI_Datatype type;   /* finds it in the user's arrays; MPI_BYTE if it is contiguous there */
+  char *const *origin; /* where to read, in each round, the address that `offset` counts from */
+  ptrdiff_t offset;
 } lat_section;
-
-/** A way of cutting a payload into MPI messages, alike at both ends. */
-typedef struct {
-  lat_section *sections;
-  int count;         /* 0: the duplex cuts it as it likes */
-  bool spans_arrays; /* some type does, and so holds only for the arrays that it was made on */
-} lat_cut;
 
 /** What one end sends or receives in a round, and which protocols can serve it. */
 typedef struct {
@@ -43,8 +54,8 @@ typedef struct {
   const lat_ref *arrays; /* where this end's arrays are, if all are shared */
   bool offers;           /* a sender's: rendezvous is worth it, should the arrays be shared */
   size_t pieces;         /* of a pipeline: odd, and alike in both payloads of both ends; or 0 */
-  lat_cut cuts[2];       /* the usual one, and another */
-  bool by_datatypes;     /* MPI goes by the sections' types, and nothing is packed */
+  lat_section *sections; /* of equal sizes at both ends; or NULL */
+  bool types_hold;       /* for this round's arrays; otherwise the sections are packed */
 } lat_duplex_payload;
 
 typedef struct {
@@ -53,10 +64,13 @@ typedef struct {
   size_t offset;           /* of the payload in a slot */
   size_t capacity;
   bool busy; /* with this round's message */
-  int mpi_tag;
-  int mpi_pending;
+
+  /* Through MPI. */
+  unsigned ways;   /* a bit for each that its sender may choose; 0 if it sends no notices */
+  lat_mpi_way way; /* in this round */
+  int mpi_tag, mpi_pending;
+  MPI_Request *mpi;
   bool is_left_with_mpi; /* after a failure: MPI may still read the slot */
-  MPI_Request mpi[LAT_MOST_SECTIONS + 1];
 } lat_duplex_half;
 
 typedef struct {
@@ -67,14 +81,13 @@ typedef struct {
   bool checked;    /* by MPI too, the digest goes along, and a message of any size is received */
   int array_count; /* 0: only eager on a node */
   uint64_t round;
-  lat_state sending;     /* OFFERED, PIPELINING or IN_MPI, while `out` is busy */
-  size_t piece;          /* of a pipeline; LAT_WHOLE until the peer has agreed to one */
-  uint8_t cut, next_cut; /* by MPI */
-  bool announces_cut;    /* in this round, the end that leads tells the other `next_cut` */
+  lat_state sending;      /* OFFERED or PIPELINING, while `out` is busy */
+  size_t piece;           /* of a pipeline; LAT_WHOLE until the peer has agreed to one */
+  const lat_tuner *tuner; /* of its messages through MPI, which starts each round before it */
   lat_duplex_half out, in;
 } lat_duplex;
 
-/** Sets `route` and `array_count`, from the other members before `round` and the capacities.
+/** Sets `route`, `array_count` and the ways, from the members before `round` and the capacities.
  *  `has_slots` says whether the node has shared memory for them. */
 void lat_duplex_choose_route(lat_duplex *duplex, bool has_slots, int array_count);
 
@@ -107,22 +120,9 @@ static inline char *lat_duplex_array_at(const lat_grid *grid, lat_ref ref) {
   return lat_arena_at(&grid->arena, ref);
 }
 
-/** Whether MPI carries a payload of this size in fragments, so that it has to be packed. */
-bool lat_duplex_fragments(const lat_duplex *duplex, size_t bytes);
-
-static inline bool lat_duplex_leads(const lat_duplex *duplex) {
-  return duplex->grid->rank < duplex->peer;
-}
-
-/** Before each round whose payloads have two cuts. Both ends must take the same, so they follow the
- *  one that leads, a round late. They must agree on whether it `may_change` its mind now. */
-static inline void lat_duplex_choose_cut(lat_duplex *duplex, bool may_change, bool usual) {
-  duplex->cut = duplex->next_cut;
-  duplex->announces_cut = may_change;
-  if (may_change && lat_duplex_leads(duplex)) duplex->next_cut = !usual;
-}
-
 /* The parts of the calls below that are not on the path of a small message on a node. */
+void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool has_sections);
+size_t lat_duplex_lay_out_for_mpi(lat_duplex_half *half, size_t slot_bytes, char *memory);
 lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half);
 bool lat_duplex_test_mpi(lat_duplex *duplex, lat_duplex_half *half, lat_status *status);
 bool lat_duplex_propose(lat_duplex *duplex, bool waits);
@@ -138,30 +138,31 @@ static inline lat_ref *lat_duplex_arrays(const lat_duplex *duplex, const lat_dup
   return (lat_ref *)((char *)lat_duplex_slot(duplex, half) + LAT_LINE);
 }
 
-static inline void lat_duplex_start(lat_duplex *duplex, lat_duplex_half *half,
-                                    lat_duplex_payload *payload) {
+static inline void lat_duplex_open_message(lat_duplex *duplex, lat_duplex_half *half,
+                                           lat_duplex_payload *payload) {
   half->message = (lat_message){&lat_duplex_slot(duplex, half)->state, duplex->round,
                                 &payload->base, LAT_EAGER, 0};
-  half->busy = duplex->route != LAT_ROUTE_NONE;
 }
 
-/** Starts the next round. Both payloads of a round must stay in place until it has ended. */
-static inline lat_status lat_duplex_receive(lat_duplex *duplex, lat_duplex_payload *payload) {
+/** Starts the next round, and its receive. The payloads must stay in place until it has ended. */
+static inline lat_status lat_duplex_begin(lat_duplex *duplex, lat_duplex_payload *out,
+                                          lat_duplex_payload *in) {
   duplex->round++;
-  lat_duplex_start(duplex, &duplex->in, payload);
+  lat_duplex_open_message(duplex, &duplex->out, out);
+  lat_duplex_open_message(duplex, &duplex->in, in);
+  duplex->in.busy = duplex->route != LAT_ROUTE_NONE;
   return duplex->route == LAT_ROUTE_MPI ? lat_duplex_post_to_mpi(duplex, &duplex->in) : LAT_OK;
 }
 
 /** Once a round. `waits` promises that the caller will see the round to its end at once. */
-static inline lat_status lat_duplex_send(lat_duplex *duplex, lat_duplex_payload *payload,
-                                         bool waits) {
+static inline lat_status lat_duplex_send(lat_duplex *duplex, bool waits) {
   lat_duplex_half *out = &duplex->out;
-  lat_duplex_start(duplex, out, payload);
+  out->busy = true;
   if (duplex->route == LAT_ROUTE_MPI) return lat_duplex_post_to_mpi(duplex, out);
   if (duplex->array_count && lat_duplex_propose(duplex, waits)) return LAT_OK;
   lat_send_eagerly(&out->message, lat_duplex_data(duplex, out));
   if (duplex->route == LAT_ROUTE_SHARED)
-    lat_count_sent(duplex->grid, LAT_EAGER, payload->base.bytes);
+    lat_count_sent(duplex->grid, LAT_EAGER, out->message.payload->bytes);
   out->busy = false;
   return LAT_OK;
 }
@@ -178,15 +179,12 @@ static inline bool lat_duplex_advance_send(lat_duplex *duplex, lat_status *statu
 
 static inline bool lat_duplex_advance_receive(lat_duplex *duplex, lat_status *status) {
   lat_duplex_half *in = &duplex->in;
-  const char *data = lat_duplex_data(duplex, in);
   if (duplex->route == LAT_ROUTE_MPI) {
     if (!lat_duplex_test_mpi(duplex, in, status)) return false;
-    if (*status == LAT_OK && !lat_payload_of(in)->by_datatypes)
-      lat_unpack(in->message.payload, data);
-  } else if (duplex->out.message.protocol == LAT_PIPELINE &&
-             duplex->out.message.serial == duplex->round) {
+  } else if (duplex->out.message.protocol == LAT_PIPELINE) {
     if (duplex->out.busy) return false; /* the pipeline serves both halves */
   } else {
+    const char *data = lat_duplex_data(duplex, in);
     lat_state state = lat_get_state(&in->message);
     if (state == LAT_READY && duplex->route == LAT_ROUTE_SHARED)
       lat_prefetch_arrival(data, in->message.payload->bytes);

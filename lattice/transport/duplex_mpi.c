@@ -1,66 +1,100 @@
 /* A duplex through MPI. */
 #include "lattice/transport/duplex.h"
-#include "lattice/transport/overrun.h"
+#include "lattice/transport/mpi.h"
 
-/* Within a node, the cost of Open MPI's ob1 jumps threefold as a message passes 256 bytes, and
- * again at 4 KiB. Just past either, two or three smaller ones are quicker. */
-static size_t fragment_bytes(const lat_duplex *duplex, size_t bytes) {
-  const size_t inline_bytes = 256, eager_bytes = 4032;
-  if (!duplex->on_node || !duplex->grid->guards->is_ob1) return bytes;
-  return bytes <= 2 * inline_bytes ? inline_bytes : bytes <= 3 * eager_bytes ? eager_bytes : bytes;
+/* Just under the eager limits of UCX, and of Open MPI's ob1 by TCP. */
+static const size_t piece_sizes[LAT_MOST_WAYS] = {
+    [LAT_IN_SMALL_PIECES] = 7936, [LAT_IN_LARGE_PIECES] = 61440};
+
+/* Beside a longer message, the trips that pieces save count for little. */
+enum { MOST_PIECES = 96 };
+
+/* Beside a shorter one, packing costs less than the calls for its sections. */
+#define LEAST_UNPACKED_BYTES ((size_t)256 << 10)
+
+static bool goes_in_pieces(lat_mpi_way way, size_t bytes) {
+  return bytes > piece_sizes[way] && bytes <= MOST_PIECES * piece_sizes[way];
 }
 
-bool lat_duplex_fragments(const lat_duplex *duplex, size_t bytes) {
-  return fragment_bytes(duplex, bytes) < bytes;
+void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool has_sections) {
+  size_t bytes = duplex->route == LAT_ROUTE_MPI && !duplex->checked ? half->capacity : 0;
+  unsigned ways = goes_in_pieces(LAT_IN_SMALL_PIECES, bytes) << LAT_IN_SMALL_PIECES |
+                  goes_in_pieces(LAT_IN_LARGE_PIECES, bytes) << LAT_IN_LARGE_PIECES |
+                  (has_sections && bytes >= 2 * LAT_LEAST_SECTION_BYTES) << LAT_IN_SECTIONS;
+  int first = duplex->grid->protocols->first_way;
+  if (!first && bytes >= LEAST_UNPACKED_BYTES) first = LAT_IN_SECTIONS;
+  half->way = ways >> first & 1 ? (lat_mpi_way)first : LAT_AS_ONE;
+  half->ways = ways && duplex->grid->desc.tune == LAT_ON ? ways | 1 << LAT_AS_ONE : 0;
 }
 
-/* Plain sends, not persistent ones: Open MPI sends small messages inline only for these. */
-static lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *data,
-                       lat_large_count large) {
-  MPI_Comm comm = duplex->grid->comms[LAT_COMM_LINKS];
-  MPI_Request *request = &half->mpi[half->mpi_pending];
-  int peer = duplex->peer, tag = half->mpi_tag;
-  LAT_TRY(half == &duplex->out
-              ? LAT_MPI(MPI_Isend(data, large.count, large.type, peer, tag, comm, request))
-              : LAT_MPI(MPI_Irecv(data, large.count, large.type, peer, tag, comm, request)));
+/* The requests follow the slot. One is for a notice. */
+size_t lat_duplex_lay_out_for_mpi(lat_duplex_half *half, size_t slot_bytes, char *memory) {
+  size_t pieces = lat_min_size(half->capacity / piece_sizes[LAT_IN_SMALL_PIECES] + 1, MOST_PIECES);
+  if (memory) {
+    half->slots[0] = half->slots[1] = (lat_slot_head *)memory;
+    half->slots[0]->notice.way = half->way;
+    half->mpi = (MPI_Request *)(memory + slot_bytes);
+  }
+  return slot_bytes +
+         lat_round_up((pieces + LAT_MOST_SECTIONS + 1) * sizeof(MPI_Request), LAT_LINE_PAIR);
+}
+
+static const lat_section *sections_of(const lat_duplex_half *half) {
+  return half->way == LAT_IN_SECTIONS ? lat_payload_of(half)->sections : NULL;
+}
+
+static bool is_packed(const lat_duplex_half *half) {
+  return !sections_of(half) || !lat_payload_of(half)->types_hold;
+}
+
+static inline lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *data, size_t bytes,
+                              MPI_Datatype type) {
+  lat_mpi_message message = {data,         bytes,         type,
+                             duplex->peer, half->mpi_tag, duplex->grid->comms[LAT_COMM_LINKS]};
+  LAT_TRY(lat_mpi_post(message, half == &duplex->out ? LAT_MPI_SEND : LAT_MPI_RECEIVE,
+                       &half->mpi[half->mpi_pending]));
   half->mpi_pending++;
   return LAT_OK;
 }
 
-static lat_status post_bytes(lat_duplex *duplex, lat_duplex_half *half, void *data, size_t bytes) {
-  lat_large_count large;
-  LAT_TRY(lat_large_count_make(bytes, &large));
-  lat_status status = post(duplex, half, data, large);
-  lat_large_count_release(&large);
-  return status;
+/* A sender of pieces never waits for its receiver. So that it gets at most a round ahead, an end
+ * that has nothing to send back repeats its last notice. */
+static lat_status post_notice(lat_duplex *duplex, lat_duplex_half *half) {
+  const lat_duplex_half *other = half == &duplex->out ? &duplex->in : &duplex->out;
+  lat_notice *notice = &half->slots[0]->notice;
+  bool is_due = half->ways && notice->next_round == (uint32_t)(duplex->round - 1);
+  if (is_due && half == &duplex->out)
+    *notice = (lat_notice){(uint32_t)duplex->tuner->next_way, (uint32_t)duplex->tuner->next_choice};
+  bool paces =
+      !half->message.payload->bytes && goes_in_pieces(other->way, other->message.payload->bytes);
+  return is_due || paces ? post(duplex, half, notice, sizeof *notice, MPI_BYTE) : LAT_OK;
 }
 
 lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
-  const lat_duplex_payload *payload = lat_payload_of(half);
   char *data = lat_duplex_data(duplex, half);
-  size_t total = payload->base.bytes;
+  size_t total = half->message.payload->bytes;
   bool sends = half == &duplex->out;
-  half->mpi_pending = 0;
   if (sends) {
-    if (!payload->by_datatypes) lat_pack(half->message.payload, data);
+    if (is_packed(half)) lat_pack(half->message.payload, data);
     lat_count_sent(duplex->grid, half->message.protocol = LAT_BY_MPI, total);
+  } else if (!duplex->checked) { /* the round's first call */
+    duplex->out.way = duplex->out.slots[0]->notice.way;
+    duplex->in.way = duplex->in.slots[0]->notice.way;
   }
   if (duplex->checked) {
-    char *digest = (char *)&lat_duplex_slot(duplex, half)->digest;
-    return post_bytes(duplex, half, digest,
-                      (size_t)(data - digest) + (sends ? total : half->capacity));
+    char *digest = (char *)&half->slots[0]->digest;
+    size_t bytes = (size_t)(data - digest) + (sends ? total : half->capacity);
+    return post(duplex, half, digest, bytes, MPI_BYTE);
   }
-  const lat_cut *cut = &payload->cuts[duplex->cut];
+  size_t piece = goes_in_pieces(half->way, total) ? piece_sizes[half->way] : total;
   for (size_t done = 0, bytes = 0; done < total; done += bytes) {
-    const lat_section *section = cut->count ? &cut->sections[half->mpi_pending] : NULL;
-    bytes = section ? section->bytes : lat_min_size(fragment_bytes(duplex, total), total - done);
-    LAT_TRY(section && payload->by_datatypes
-                ? post(duplex, half, *section->origin, (lat_large_count){1, section->type})
-                : post_bytes(duplex, half, data + done, bytes));
+    const lat_section *section = sections_of(half) ? &sections_of(half)[half->mpi_pending] : NULL;
+    bytes = section ? section->bytes : lat_min_size(piece, total - done);
+    LAT_TRY(section && !is_packed(half)
+                ? post(duplex, half, *section->origin + section->offset, bytes, section->type)
+                : post(duplex, half, data + done, bytes, MPI_BYTE));
   }
-  if (!duplex->announces_cut || sends != lat_duplex_leads(duplex)) return LAT_OK;
-  duplex->announces_cut = false;
-  return post_bytes(duplex, half, &duplex->next_cut, sizeof duplex->next_cut);
+  return post_notice(duplex, half);
 }
 
 /* A receive can be taken back, but a send cannot. */
@@ -81,5 +115,7 @@ bool lat_duplex_test_mpi(lat_duplex *duplex, lat_duplex_half *half, lat_status *
     if (*status == LAT_OK) return false;
     give_up(duplex, half, request);
   }
+  if (half == &duplex->in && *status == LAT_OK && is_packed(half))
+    lat_unpack(half->message.payload, lat_duplex_data(duplex, half));
   return true;
 }

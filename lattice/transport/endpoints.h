@@ -22,10 +22,10 @@ typedef struct {
  *  between them make up a round. */
 struct lat_size_class_tuner {
   lat_tuner tuner;
-  bool in_round, keeps_usual;
+  bool in_round;
 };
 
-/** Each is between a usual way and another. */
+/** Each is between a first way, which is preferred, and another. */
 typedef enum {
   LAT_PRIVATE_SLOT,   /* through a slot, or by MPI */
   LAT_STRIDED_SLOT,   /* likewise */

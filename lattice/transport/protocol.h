@@ -19,9 +19,10 @@ struct lat_protocols {
   /* For tests and measurements: LATCOMM_PROTOCOL=NAME takes that protocol wherever it can serve,
    * and LATCOMM_PROTOCOL=no-NAME only where no other can. */
   bool avoided[LAT_PROTOCOL_COUNT];
-  /* What the tuners of plans have learnt, by the choice that they make and by the logarithms
-   * of a message's bytes and of those of its runs. */
-  uint8_t lessons[3][64][16];
+  /* For lat_tuner: on the node and through MPI, by the logarithms of a message's bytes and of
+   * those of its runs. */
+  uint8_t remembered[2][64][16];
+  int first_way; /* for tests: of every duplex through MPI that has it, unless 0 */
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
 };
 
@@ -33,10 +34,10 @@ static inline bool lat_may_use(const lat_grid *grid, lat_protocol protocol) {
 
 static inline int lat_size_class(size_t bytes) { return 63 - __builtin_clzll(bytes | 1); }
 
-static inline uint8_t *lat_lesson_for(const lat_grid *grid, int choice, size_t bytes,
-                                      size_t run_bytes) {
-  return &grid->protocols->lessons[choice][lat_size_class(bytes)]
-                                  [lat_size_class(run_bytes < 1 << 15 ? run_bytes : 1 << 15)];
+static inline uint8_t *lat_remembered_way(const lat_grid *grid, bool by_mpi, size_t bytes,
+                                          size_t run_bytes) {
+  return &grid->protocols->remembered[by_mpi][lat_size_class(bytes)]
+                                     [lat_size_class(run_bytes < 1 << 15 ? run_bytes : 1 << 15)];
 }
 
 static inline void lat_count_sent(lat_grid *grid, lat_protocol protocol, size_t bytes) {

@@ -1,75 +1,60 @@
 #include "lattice/transport/tuner.h"
 
 #include <math.h>
-#include <stddef.h>
-
-/* All ranks try the same protocol in the same rounds, since its speed depends on the peer's too.
- * The trials come again because ranks that are not bound, and virtual cores, move. */
-enum { ROUNDS_EACH = LAT_TUNING_ROUNDS / 2, FEWEST_ROUNDS_EACH = 3, PERIOD = 512 };
-
-/* Such steps are timed well enough by the fewest rounds, and more of them would be costly. */
-static bool are_long_and_even(const lat_steps *steps) {
-  return steps->least > 2e-3 && steps->second < 1.25 * steps->least;
-}
 
 /* A program's first steps are seldom like the rest, so the first trial is soon repeated. */
-static int64_t rounds_since_trial_began(int64_t round) {
-  if (round >= PERIOD) return round % PERIOD;
-  return round - (round >= 128 ? 128 : round >= 32 ? 32 : 0);
+static int64_t next_trial(int64_t round) {
+  return round < 64 ? 64 : round < 256 ? 256 : round - round % 512 + 512;
 }
 
-bool lat_tuner_may_change(const lat_tuner *tuner) {
-  int64_t turn = rounds_since_trial_began(tuner->round);
-  return turn >= 0 && turn <= LAT_TUNING_ROUNDS;
+void lat_tuner_record(lat_tuner *tuner, double seconds) {
+  lat_times *times = &tuner->times[tuner->way];
+  if (!times->count) times->least = seconds;
+  double longer = fmax(times->least, seconds);
+  times->second = ++times->count <= 2 ? longer : fmin(times->second, longer);
+  times->least = fmin(times->least, seconds);
 }
 
-static void record(lat_steps *steps, double step) {
-  steps->count++;
-  if (step < steps->second) steps->second = step < steps->least ? steps->least : step;
-  if (step < steps->least) steps->least = step;
+/* Not by the least time: a rank that was late for one step has a short next one. */
+static double score(const lat_tuner *tuner, int way) {
+  const lat_times *times = &tuner->times[way];
+  return !times->count ? INFINITY : times->second * (way == tuner->preferred ? 0.97 : 1);
 }
 
-/* A protocol that is far behind is not worth the rest of its rounds. */
-static bool is_beaten(const lat_steps *tried, const lat_steps *other) {
-  return tried->count >= 2 && other->count && tried->least > 1.25 * other->second;
+static int fastest(const lat_tuner *tuner) {
+  int best = tuner->preferred;
+  for (int way = 0; way < tuner->way_count; way++)
+    if (score(tuner, way) < score(tuner, best)) best = way;
+  return best;
 }
 
-/* Not by the least step: a rank that was late for one has a short next one. The usual protocol has
- * a tie. */
-static void decide(lat_tuner *tuner) {
-  bool keeps = tuner->usual.second < 1.05 * tuner->other.second;
-  tuner->verdict = keeps ? LAT_KEEP_USUAL : LAT_TAKE_OTHER;
-  if (tuner->lesson) *tuner->lesson = (uint8_t)tuner->verdict;
+/* The batch after the two passes only waits for their last time to come in. */
+static void choose_next_batch(lat_tuner *tuner, int64_t round) {
+  int batch = tuner->batch++, way = batch % tuner->way_count, best = fastest(tuner);
+  bool is_first_pass = batch<tuner->way_count, is_over = batch> 2 * tuner->way_count;
+  bool tries = batch < 2 * tuner->way_count && tuner->ways >> way & 1 &&
+               (is_first_pass || tuner->times[way].least < 1.25 * tuner->times[best].second);
+  if (tries && is_first_pass) tuner->times[way].count = 0;
+  tuner->next_way = tries ? way : best;
+  tuner->next_rounds_to_time = tries ? LAT_BATCH_ROUNDS - 1 : 0;
+  tuner->next_choice = is_over ? next_trial(round) : round + LAT_BATCH_ROUNDS;
+  if (is_over) tuner->batch = 0;
+  if (is_over && tuner->remembered) *tuner->remembered = (uint8_t)(1 + best);
 }
 
-static bool try_in_turn(lat_tuner *tuner, int64_t turn) {
-  bool usual = turn < tuner->rounds_each;
-  lat_steps *tried = usual ? &tuner->usual : &tuner->other;
-  /* A protocol's first round finds the caches as the other left them, and does not count. */
-  if (turn % tuner->rounds_each == 0)
-    *tried = (lat_steps){0, INFINITY, INFINITY};
-  else if (is_beaten(tried, usual ? &tuner->other : &tuner->usual))
-    return !usual;
-  else
-    tuner->timed = tried;
-  return usual;
-}
-
-bool lat_tuner_keeps_usual(lat_tuner *tuner, double (*clock)(void)) {
-  if (tuner->lesson && tuner->round <= 0) tuner->verdict = *tuner->lesson;
-  bool skips_trial = tuner->round == 0 && tuner->verdict != LAT_UNDECIDED;
-  int64_t turn = rounds_since_trial_began(tuner->round++);
-  if (turn == 0) tuner->rounds_each = skips_trial ? 0 : ROUNDS_EACH;
-  if (tuner->rounds_each) {
-    double now = clock();
-    if (tuner->timed) record(tuner->timed, now - tuner->began);
-    tuner->timed = NULL;
-    tuner->began = now;
-    if (turn == FEWEST_ROUNDS_EACH && are_long_and_even(&tuner->usual))
-      tuner->rounds_each = FEWEST_ROUNDS_EACH;
-    if (turn < 2 * (int64_t)tuner->rounds_each) return try_in_turn(tuner, turn);
-    tuner->rounds_each = 0;
-    decide(tuner);
+int lat_tuner_start_round(lat_tuner *tuner) {
+  int64_t round = tuner->round++;
+  if (round <= 0) {
+    int known = tuner->remembered ? *tuner->remembered - 1 : -1;
+    bool knows = known >= 0 && tuner->ways >> known & 1;
+    tuner->next_way = knows ? known : tuner->preferred;
+    tuner->next_choice = knows ? next_trial(0) : 0;
   }
-  return tuner->verdict != LAT_TAKE_OTHER;
+  tuner->way = tuner->next_way;
+  /* A batch's first round finds the caches as the way before left them, and does not count. */
+  tuner->is_timed = tuner->rounds_to_time-- > 0;
+  if (!tuner->is_timed) tuner->rounds_to_time = tuner->next_rounds_to_time;
+  tuner->next_rounds_to_time = 0;
+  if (round == tuner->next_choice) choose_next_batch(tuner, round);
+  return tuner->way;
 }

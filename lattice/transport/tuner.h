@@ -1,38 +1,55 @@
-/* Choosing between the usual protocol and another, by trying both on the user's own rounds. What is
- * timed is the whole step from one round's start to the next, because a protocol may leave part of
- * its cost to whoever next touches the data. Where the step is too noisy to show a difference, the
- * choice matters little. */
+/* Choosing among a few ways to move a message, by trying each on the user's own rounds.
+ *
+ * A trial gives each way a batch of rounds, and then another to those that are not far behind.
+ * All ranks try the same way in the same rounds, since its speed depends on the peer's too. Trials
+ * come again, because programs change their pattern and cores move. A batch's way is chosen one
+ * round ahead, so that a sender can tell its receiver. */
 #ifndef LAT_TUNER_H
 #define LAT_TUNER_H
 
-#include <stdbool.h>
+#include "shm/sync/wait.h"
+
 #include <stdint.h>
 
-enum { LAT_TUNING_ROUNDS = 14 }; /* of a trial, at most */
+enum { LAT_MOST_WAYS = 4, LAT_BATCH_ROUNDS = 3 };
 
-typedef enum { LAT_UNDECIDED, LAT_KEEP_USUAL, LAT_TAKE_OTHER } lat_verdict;
+/** Until a verdict holds. */
+#define LAT_TRIAL_ROUNDS(way_count) (1 + (2 * (way_count) + 1) * LAT_BATCH_ROUNDS)
 
-/** The two shortest steps of one protocol, in its latest trial. */
+/** The two shortest times of one way, in its latest trial. */
 typedef struct {
   int count;
   double least, second;
-} lat_steps;
+} lat_times;
 
-/** Start it zeroed, or with `round` below 0 to put off every trial by so many rounds. */
+/** Set the members before `next_choice`, and zero the others. */
 typedef struct {
-  int64_t round;
-  uint8_t *lesson; /* optional: the latest lat_verdict of all tuners for work of this kind */
-  lat_verdict verdict;
-  int rounds_each; /* in this trial */
-  lat_steps usual, other;
-  lat_steps *timed; /* where the step under way counts, or NULL */
+  int way_count;       /* alike on all ranks, so that their batches line up */
+  unsigned ways;       /* a bit for each that this rank can take */
+  int preferred;       /* wins a tie */
+  uint8_t *remembered; /* optional: 1 + the latest verdict for such work, which spares a trial */
+  int64_t round;       /* that starts next; below 0 to put off every trial by so many rounds */
+
+  int64_t next_choice; /* the round at whose start `next_way` is chosen anew */
+  int batch;           /* the next of this trial */
+  int way, next_way;
+  int rounds_to_time, next_rounds_to_time;
+  bool is_timed; /* this round */
   double began;
+  lat_times times[LAT_MOST_WAYS];
 } lat_tuner;
 
-/** Whether the next round's choice may differ from the last. It depends on `round` alone. */
-bool lat_tuner_may_change(const lat_tuner *tuner);
+/** Gives the round's way. If it then `is_timed`, record its time before the next starts. */
+int lat_tuner_start_round(lat_tuner *tuner);
+void lat_tuner_record(lat_tuner *tuner, double seconds);
 
-/** At the start of every round. The clock is read only in trials. */
-bool lat_tuner_keeps_usual(lat_tuner *tuner, double (*clock)(void));
+/** Both, timing the whole step from one round's start to the next: a way may leave part of its cost
+ *  to whoever next touches the data, or hide it behind the user's work. */
+static inline int lat_tuner_start_step(lat_tuner *tuner) {
+  if (tuner->is_timed) lat_tuner_record(tuner, lat_now() - tuner->began);
+  int way = lat_tuner_start_round(tuner);
+  if (tuner->is_timed) tuner->began = lat_now();
+  return way;
+}
 
 #endif

@@ -160,11 +160,9 @@ lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, 
 
 static void release_list(lat_pack_list *list) {
   free(list->copies.items);
-  for (lat_cut *cut = list->payload.cuts; cut < list->payload.cuts + 2; cut++) {
-    for (int i = 0; i < cut->count; i++)
-      if (cut->sections[i].type != MPI_DATATYPE_NULL) MPI_Type_free(&cut->sections[i].type);
-    free(cut->sections);
-  }
+  for (int i = 0; i < list->section_count; i++)
+    if (list->payload.sections[i].type != MPI_BYTE) MPI_Type_free(&list->payload.sections[i].type);
+  free(list->payload.sections);
   free(list->direct.items);
   for (size_t i = 0; i < list->pieces.count; i++) free(list->pieces.items[i].copies.items);
   free(list->pieces.items);

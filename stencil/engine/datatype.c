@@ -5,13 +5,7 @@
 #include <stdlib.h>
 
 /* Where MPI, which packs as it sends, may beat packing first. */
-#define LEAST_TYPED_BYTES ((size_t)4 << 10)
 #define LEAST_TYPED_RUN ((size_t)32)
-
-/* MPI sends a contiguous face with no copy, but not two of them in one message. Smaller faces are
- * usually best merged, unless that takes them past the network's eager limit. */
-#define LEAST_USUAL_SECTION_BYTES ((size_t)128 << 10)
-#define LEAST_SPLIT_BYTES ((size_t)2 << 10)
 
 /* Replaces `*type`, which is `*length` of MPI_BYTE until it is first wrapped. */
 static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *type) {
@@ -41,9 +35,10 @@ static lat_status describe_box(const lat_move *move, const lat_array *array, con
 }
 
 /* For the `to` or the `from` boxes of some moves, of at most INT_MAX bytes, in the wire's order. It
- * counts from the origin of the first move's array. */
+ * counts from the origin of the first move's array. A contiguous face gets no datatype, since UCX
+ * gives up its zero copy for one with a displacement. */
 static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[], bool to_side,
-                                MPI_Datatype *type) {
+                                lat_section *section) {
   int *lengths = calloc(moves->count, sizeof *lengths);
   MPI_Aint *addresses = calloc(moves->count, sizeof *addresses);
   MPI_Datatype *boxes = calloc(moves->count, sizeof(MPI_Datatype));
@@ -53,9 +48,14 @@ static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[]
     status = describe_box(&moves->items[made], &arrays[moves->items[made].field],
                           arrays[moves->items[0].field].origin, to_side, &lengths[made],
                           &addresses[made], &boxes[made]);
-  if (status == LAT_OK)
-    status = LAT_MPI(MPI_Type_create_struct((int)made, lengths, addresses, boxes, type));
-  if (status == LAT_OK) status = LAT_MPI(MPI_Type_commit(type));
+  if (status == LAT_OK && made == 1 && boxes[0] == MPI_BYTE) {
+    section->offset = addresses[0];
+  } else if (status == LAT_OK) {
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    status = LAT_MPI(MPI_Type_create_struct((int)made, lengths, addresses, boxes, &type));
+    if (status == LAT_OK) section->type = type;
+    if (status == LAT_OK) status = LAT_MPI(MPI_Type_commit(&section->type));
+  }
   for (size_t i = 0; i < made; i++)
     if (boxes[i] != MPI_BYTE) MPI_Type_free(&boxes[i]);
   free(lengths);
@@ -64,52 +64,38 @@ static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[]
   return status;
 }
 
-/* Ends a section once it has `least` bytes. From the moves alone, so that both ends find the same.
- */
-static lat_status compile_cut(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
-                              size_t least, lat_pack_list *list, lat_cut *cut) {
-  cut->sections = calloc(LAT_MOST_SECTIONS, sizeof *cut->sections);
-  if (!cut->sections) return LAT_OUT_OF_MEMORY("a plan");
+/* MPI sends a contiguous face with no copy, but not two of them in one message. The sections follow
+ * from the moves alone, so that both ends find the same. */
+static lat_status compile_sections(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
+                                   lat_pack_list *list) {
+  size_t bytes = lat_list_bytes(list), least = (bytes + LAT_MOST_SECTIONS - 1) / LAT_MOST_SECTIONS;
+  if (least < LAT_LEAST_SECTION_BYTES) least = LAT_LEAST_SECTION_BYTES;
+  if (desc->grid->observer.checking || bytes < 2 * LAT_LEAST_SECTION_BYTES) return LAT_OK;
+  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
+  list->typed = desc->threads <= 1 && bytes <= INT_MAX &&
+                lat_are_plain(&list->copies, bytes, LEAST_TYPED_RUN) &&
+                lat_copied_bytes(&list->copies) == bytes;
+  list->payload.sections = calloc(LAT_MOST_SECTIONS, sizeof(lat_section));
+  if (!list->payload.sections) return LAT_OUT_OF_MEMORY("a plan");
   for (size_t first = 0, end = 0, start = 0, offset = 0; end < moves->count;) {
     const lat_move *move = &moves->items[end++];
     lat_wire_view(move, lat_wire_type(desc, move), &offset);
-    bool is_full = offset - start >= least && lat_list_bytes(list) - offset >= least;
-    if (!is_full && end < moves->count) continue;
+    if ((offset - start < least || bytes - offset < least) && end < moves->count) continue;
     lat_moves own = {&moves->items[first], end - first};
-    lat_section *section = &cut->sections[cut->count++];
-    *section = (lat_section){offset - start, MPI_DATATYPE_NULL,
-                             &(to_side ? list->plan->to : list->plan->from)[own.items[0].field]};
-    cut->spans_arrays |= own.items[0].field != move->field;
+    lat_section *section = &list->payload.sections[list->section_count++];
+    *section = (lat_section){offset - start, MPI_BYTE,
+                             &(to_side ? list->plan->to : list->plan->from)[own.items[0].field], 0};
+    list->spans_arrays |= own.items[0].field != move->field;
     if (list->typed)
-      LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, &section->type));
+      LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, section));
     first = end;
     start = offset;
   }
   return LAT_OK;
 }
 
-static lat_status compile_cuts(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
-                               lat_pack_list *list) {
-  size_t bytes = lat_list_bytes(list);
-  if (desc->grid->observer.checking || bytes < LEAST_SPLIT_BYTES ||
-      lat_duplex_fragments(&list->end->duplex, bytes))
-    return LAT_OK;
-  /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
-  list->typed = desc->threads <= 1 && bytes <= INT_MAX &&
-                lat_are_plain(&list->copies, LEAST_TYPED_BYTES, LEAST_TYPED_RUN) &&
-                lat_copied_bytes(&list->copies) == bytes;
-  lat_cut *cuts = list->payload.cuts;
-  LAT_TRY(compile_cut(desc, moves, to_side, bytes, list, &cuts[0]));
-  LAT_TRY(compile_cut(desc, moves, to_side, 1 + (bytes - 1) / LAT_MOST_SECTIONS, list, &cuts[1]));
-  if (bytes / (size_t)cuts[1].count < LEAST_USUAL_SECTION_BYTES) return LAT_OK;
-  lat_cut merged = cuts[0];
-  cuts[0] = cuts[1];
-  cuts[1] = merged;
-  return LAT_OK;
-}
-
 lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_peer_moves *moves,
                                 lat_plan_peer *peer) {
-  LAT_TRY(compile_cuts(desc, &moves->asked, false, &peer->out[LAT_FORWARD]));
-  return compile_cuts(desc, &moves->needed, true, &peer->in[LAT_FORWARD]);
+  LAT_TRY(compile_sections(desc, &moves->asked, false, &peer->out[LAT_FORWARD]));
+  return compile_sections(desc, &moves->needed, true, &peer->in[LAT_FORWARD]);
 }

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An expert would hand runs of a page or more to MPI where they lie. */
-#define LEAST_UNPACKED_RUN ((size_t)4 << 10)
-
 enum { NO_MESSAGE = -1 }; /* as a move's peer */
 
 /* What is needed only while the plan is made. */
@@ -185,22 +182,14 @@ static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
   }
 }
 
-/* A plan learns with those whose largest message is like its own: lessons lie in order of size. */
-static void open_choice(lat_plan *plan, lat_choice choice, const lat_pack_list *list) {
-  size_t bytes = lat_list_bytes(list), run = bytes / lat_count_runs(&list->copies);
-  uint8_t *lesson = lat_lesson_for(plan->grid, choice, bytes, run);
-  lat_tuner *tuner = &plan->tuners[choice];
-  if (tuner->lesson && lesson <= tuner->lesson) return;
-  tuner->lesson = lesson;
-  plan->usually_skips_packing[choice] =
-      plan->grid->desc.tune == LAT_OFF || (choice == LAT_DATATYPES && run >= LEAST_UNPACKED_RUN);
-}
-
-static void open_mpi_choices(lat_plan *plan, lat_plan_peer *peer, const lat_pack_list *list) {
-  if (list->typed) open_choice(plan, LAT_DATATYPES, list);
-  if (list->payload.cuts[0].count == list->payload.cuts[1].count) return;
-  peer->has_two_cuts = true;
-  open_choice(plan, LAT_CUTS, list);
+/* A plan learns with those whose largest message is like its own: the table is in order of size. */
+static void share_verdicts(const lat_pack_list *list, lat_tuner *tuner) {
+  size_t bytes = lat_list_bytes(list);
+  if (!bytes) return;
+  uint8_t *remembered =
+      lat_remembered_way(list->plan->grid, lat_link_route(list->end) == LAT_ROUTE_MPI, bytes,
+                         bytes / lat_count_runs(&list->copies));
+  if (!tuner->remembered || remembered > tuner->remembered) tuner->remembered = remembered;
 }
 
 /* Peers that may copy straight to or from this rank's arrays are told how those lie. */
@@ -213,15 +202,15 @@ static lat_status follow_routes(builder *b) {
   for (int i = 0; i < plan->peer_count; i++) {
     lat_plan_peer *peer = &plan->peers[i];
     peer->end = find_end(plan->links, b->specs[i].peer);
-    const lat_duplex *duplex = &peer->end->duplex;
     attach(peer->out, plan, peer->end);
     attach(peer->in, plan, peer->end);
-    plan->shares |= duplex->route == LAT_ROUTE_SHARED;
-    if (duplex->route == LAT_ROUTE_MPI) LAT_TRY(lat_compile_sections(b->desc, &b->moves[i], peer));
-    open_mpi_choices(plan, peer, &peer->out[LAT_FORWARD]);
-    open_mpi_choices(plan, peer, &peer->in[LAT_FORWARD]);
-    if (duplex->array_count)
-      b->outgoing[b->outgoing_count++] = (lat_parcel){duplex->peer, layout_bytes(plan), b->layout};
+    plan->shares |= lat_link_route(peer->end) == LAT_ROUTE_SHARED;
+    if (lat_link_shares_arrays(peer->end))
+      b->outgoing[b->outgoing_count++] =
+          (lat_parcel){b->specs[i].peer, layout_bytes(plan), b->layout};
+    if (lat_link_route(peer->end) != LAT_ROUTE_MPI) continue;
+    LAT_TRY(lat_compile_sections(b->desc, &b->moves[i], peer));
+    share_verdicts(&peer->out[LAT_FORWARD], &plan->links->tuner);
   }
   return LAT_OK;
 }
@@ -232,21 +221,28 @@ static lat_status compile_shared_routes(builder *b) {
     while (b->moves[i].peer != b->layouts.items[got].rank) i++;
     LAT_TRY(lat_compile_pipeline(b->desc, &b->moves[i], &peers[i]));
     LAT_TRY(lat_compile_direct(b->desc, &b->moves[i], b->layouts.items[got].data, &peers[i]));
-    if (peers[i].out[LAT_FORWARD].may_push)
-      open_choice(b->plan, LAT_DIRECT_COPIES, &peers[i].out[LAT_FORWARD]);
+    if (!peers[i].out[LAT_FORWARD].may_push || b->plan->grid->desc.tune == LAT_OFF) continue;
+    b->plan->tuner.ways = 1 << LAT_PACKS | 1 << LAT_COPIES_DIRECTLY;
+    share_verdicts(&peers[i].out[LAT_FORWARD], &b->plan->tuner);
   }
   for (int i = 0; i < b->plan->peer_count; i++)
-    if (peers[i].end->duplex.route == LAT_ROUTE_SHARED) lat_buffer_one_way_lists(&peers[i]);
+    if (lat_link_route(peers[i].end) == LAT_ROUTE_SHARED) lat_buffer_one_way_lists(&peers[i]);
   return LAT_OK;
 }
 
+/* If all ranks sent to the lowest first, they would queue there. */
+static int distance_up(const lat_plan_peer *peer) {
+  const lat_grid *grid = peer->out[LAT_FORWARD].plan->grid;
+  int distance = peer->end->spec.peer - grid->rank;
+  return distance < 0 ? distance + grid->size : distance;
+}
+
 static int slowest_route_first(const void *left, const void *right) {
-  const lat_duplex *a = &((const lat_plan_peer *)left)->end->duplex,
-                   *b = &((const lat_plan_peer *)right)->end->duplex;
-  if (a->route != b->route && (a->route == LAT_ROUTE_SELF || b->route == LAT_ROUTE_SELF))
-    return a->route == LAT_ROUTE_SELF ? -1 : 1; /* where local copies come in a sum */
-  if (a->route != b->route) return a->route > b->route ? -1 : 1;
-  return (a->peer > b->peer) - (a->peer < b->peer);
+  const lat_plan_peer *a = left, *b = right;
+  lat_route first = lat_link_route(a->end), second = lat_link_route(b->end);
+  bool has_self = !distance_up(a) || !distance_up(b); /* it leads, as local copies do in a sum */
+  if (first != second && !has_self) return first > second ? -1 : 1;
+  return distance_up(a) - distance_up(b);
 }
 
 /* Collective. A rank that has failed takes part, with nothing to send. */
@@ -267,10 +263,9 @@ static lat_status build(builder *b, lat_status status) {
   if (!plan->links || compiled != LAT_OK) return status;
   status = send_outgoing(b, status == LAT_OK ? follow_routes(b) : status, &b->layouts);
   LAT_TRY(lat_links_agree(grid, status == LAT_OK ? compile_shared_routes(b) : status));
-  /* A step can time only one choice, so their trials come in turn, alike on every rank. */
-  int first = grid->node_count < grid->size && grid->desc.shm == LAT_ON ? 0 : LAT_DATATYPES;
-  for (int choice = first; choice < LAT_CHOICE_COUNT; choice++)
-    plan->tuners[choice].round = (int64_t)(first - choice) * (LAT_TUNING_ROUNDS + 1);
+  /* A step can time only one choice, so the trials on the node follow those through MPI. */
+  plan->tuner.way_count = LAT_NODE_WAYS;
+  if (grid->node_count > 1) plan->tuner.round = -LAT_TRIAL_ROUNDS(LAT_MOST_WAYS);
   qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
   lat_plan_adopt_request(plan);
   return LAT_OK;

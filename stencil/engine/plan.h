@@ -4,7 +4,6 @@
 #define LAT_PLAN_H
 
 #include "lattice/links/links.h"
-#include "lattice/transport/tuner.h"
 #include "stencil/engine/copy.h"
 
 /** A field as the engine sees it. */
@@ -44,7 +43,11 @@ typedef struct {
   lat_plan *plan;
   lat_link_end *end;
   lat_copies copies;
-  bool typed; /* MPI can do the copies instead */
+
+  /* For forward messages through MPI. */
+  int section_count;
+  bool typed;        /* MPI can do the copies instead */
+  bool spans_arrays; /* some section's type does, and holds only for the plan's own arrays */
 
   /* For large forward messages on a node. */
   lat_copies direct; /* between this rank's arrays and the peer's */
@@ -59,19 +62,18 @@ typedef struct {
   lat_link_end *end;
   lat_pack_list out[2], in[2]; /* by direction */
   lat_copies poison;           /* of what is to arrive, in the checking mode */
-  bool has_two_cuts;
 } lat_plan_peer;
 
-/** What a plan tunes: the two that may take the place of packing, and how MPI's messages are cut.
- */
-typedef enum { LAT_DIRECT_COPIES, LAT_DATATYPES, LAT_CUTS, LAT_CHOICE_COUNT } lat_choice;
+/** The ways of a plan's large messages on a node. */
+enum { LAT_PACKS, LAT_COPIES_DIRECTLY, LAT_NODE_WAYS };
 
 struct lat_plan {
   lat_grid *grid;
   lat_links *links;
   int field_count, peer_count;
-  lat_plan_peer *peers; /* this rank, then by MPI, then by shared memory; each by rank */
-  lat_copies local[2];  /* by direction */
+  lat_plan_peer
+      *peers; /* this rank, then by MPI, then by shared memory; each from the next rank on */
+  lat_copies local[2]; /* by direction */
   lat_copies late_periodic_copies;
   size_t local_bytes[2];
   struct {
@@ -86,8 +88,7 @@ struct lat_plan {
   bool in_place; /* on this rank, what is written may be what is still to be read */
   bool shares;   /* some message goes by shared memory */
 
-  lat_tuner tuners[LAT_CHOICE_COUNT]; /* without a lesson if no message has the choice */
-  bool usually_skips_packing[LAT_CHOICE_COUNT];
+  lat_tuner tuner; /* on the node; with no ways if no message has the choice */
 
   const char *kind;
   void (*completed)(lat_plan *plan); /* the owner's, or NULL: a round has ended */

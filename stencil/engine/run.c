@@ -30,7 +30,7 @@ static lat_status check_in_flight(const lat_plan *plan) {
 }
 
 static bool is_by_mpi(const lat_plan_peer *peer) {
-  return peer->end->duplex.route == LAT_ROUTE_MPI;
+  return lat_link_route(peer->end) == LAT_ROUTE_MPI;
 }
 
 /* Those through MPI, or else those on the node. */
@@ -54,35 +54,20 @@ static void copy_locally(lat_plan *plan) {
   lat_link_note(plan->links, NULL, LAT_LINK_PACKED);
 }
 
-static bool keeps_usual(lat_plan *plan, lat_choice choice) {
-  return !plan->tuners[choice].lesson || plan->grid->desc.tune == LAT_OFF ||
-         lat_tuner_keeps_usual(&plan->tuners[choice], lat_now);
-}
-
-static bool skips_packing(lat_plan *plan, lat_choice choice) {
-  return keeps_usual(plan, choice) == plan->usually_skips_packing[choice];
-}
-
-static bool fits_datatypes(const lat_plan *plan, const lat_pack_list *list) {
-  return list->typed &&
-         (plan->own_arrays || !list->payload.cuts[list->end->duplex.cut].spans_arrays);
+static bool types_hold(const lat_plan *plan, const lat_pack_list *list) {
+  return list->typed && !plan->in_place && (plan->own_arrays || !list->spans_arrays);
 }
 
 /* Tells the transport which protocols can serve this round's forward messages. */
 static void offer_alternatives(lat_plan *plan) {
-  bool pushes = skips_packing(plan, LAT_DIRECT_COPIES);
-  bool by_datatypes = skips_packing(plan, LAT_DATATYPES) && !plan->in_place;
-  bool tunes_cuts = plan->tuners[LAT_CUTS].lesson && plan->grid->desc.tune != LAT_OFF &&
-                    lat_tuner_may_change(&plan->tuners[LAT_CUTS]);
-  bool usual_cut = keeps_usual(plan, LAT_CUTS);
+  bool pushes = !plan->tuner.ways || lat_tuner_start_step(&plan->tuner) == LAT_COPIES_DIRECTLY;
   for (lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
     lat_pack_list *out = &peer->out[LAT_FORWARD], *in = &peer->in[LAT_FORWARD];
-    if (peer->has_two_cuts) lat_duplex_choose_cut(&peer->end->duplex, tunes_cuts, usual_cut);
     out->payload.arrays = out->may_push && plan->shared_from[0] ? plan->shared_from : NULL;
     in->payload.arrays = plan->shared_to[0] ? plan->shared_to : NULL;
     out->payload.offers = pushes;
-    out->payload.by_datatypes = by_datatypes && fits_datatypes(plan, out);
-    in->payload.by_datatypes = by_datatypes && fits_datatypes(plan, in);
+    out->payload.types_hold = types_hold(plan, out);
+    in->payload.types_hold = types_hold(plan, in);
   }
 }
 
@@ -102,10 +87,10 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   bool poisons = plan->scratch && direction == LAT_FORWARD && !plan->in_place;
   lat_plan_peer *const last = plan->peers + plan->peer_count;
   for (lat_plan_peer *peer = plan->peers; peer < last; peer++)
-    lat_link_receive(links, peer->end, &peer->in[direction].payload);
+    lat_link_begin(links, peer->end, &peer->out[direction].payload, &peer->in[direction].payload);
   for (lat_plan_peer *peer = plan->peers; peer < last; peer++) {
-    lat_link_send(links, peer->end, &peer->out[direction].payload, waits);
-    *(is_by_mpi(peer) ? &plan->sending : &plan->negotiating) += peer->end->duplex.out.busy;
+    lat_link_send(links, peer->end, waits);
+    *(is_by_mpi(peer) ? &plan->sending : &plan->negotiating) += lat_link_is_sending(peer->end);
   }
   if (plan->local_bytes[direction]) copy_locally(plan);
   for (lat_plan_peer *peer = plan->peers; poisons && peer < last; peer++)
@@ -141,7 +126,7 @@ static bool advance(lat_request *request) {
   for (lat_plan_peer *peer = plan->peers; plan->receiving && peer < plan->peers + plan->peer_count;
        peer++) {
     plan->receiving -= lat_link_advance_receive(plan->links, peer->end);
-    if (!peer->end->duplex.in.busy) continue;
+    if (!lat_link_is_receiving(peer->end)) continue;
     request->polls_mpi |= is_by_mpi(peer);
     if (plan->direction == LAT_REVERSE) break; /* sums repeat only if their terms keep one order */
   }

@@ -44,18 +44,22 @@ MPI_TEST(resources, six_fields_take_one_message_for_each_peer, "2") {
   lat_halo *halo = NULL;
   OK(lat_halo_create(&(lat_halo_desc){.fields = fields, .field_count = FIELDS}, &halo));
 
+  /* Through MPI, a notice of the next rounds' way goes along. */
+  shim.sends = 0;
+  OK(lat_halo_exchange(halo));
+  cr_assert_eq(shim.sends, route == ROUTE_MPI_ONLY ? 2 : 0);
   shim.sends = 0;
   OK(lat_halo_exchange(halo));
   cr_assert_eq(shim.sends, route == ROUTE_MPI_ONLY);
 
-  /* Later, both ends try the faces apart for a few rounds, as the lower rank announces. */
+  /* Later, the tuner tries pieces, and the fields apart. */
   long most = 0;
   for (int round = 0; round < 30; round++) {
     shim.sends = 0;
     OK(lat_halo_exchange(halo));
     if (shim.sends > most) most = shim.sends;
   }
-  cr_assert_eq(most, route == ROUTE_MPI_ONLY ? FIELDS + (world_rank == 0) : 0);
+  cr_assert_eq(most, route == ROUTE_MPI_ONLY ? FIELDS + 1 : 0);
 
   OK(lat_halo_destroy(&halo));
   for (int i = 0; i < FIELDS; i++) OK(lat_field_destroy(&fields[i]));

@@ -260,7 +260,7 @@ MPI_TEST(channel, a_strided_message_arrives_whoever_packs_it, "2") {
     size_t span = (size_t)to.blocks * STRIDE, got = 0;
     lat_channel *out = sender(&r, r.send[0], from), *in = receiver(&r, r.recv[0], to);
     int typed_rounds = 0;
-    for (int turn = 0; turn < LAT_TUNING_ROUNDS; turn++) {
+    for (int turn = 0; turn < LAT_TRIAL_ROUNDS(2); turn++) {
       fill_pattern(r.send[0], span, turn + world_rank);
       fill_pattern(r.send[1], span, turn + r.left);
       memset(r.recv[0], 'x', span);
@@ -275,7 +275,7 @@ MPI_TEST(channel, a_strided_message_arrives_whoever_packs_it, "2") {
               "byte %zu of %d blocks, turn %d", i, from.blocks, turn);
     }
     if (got > LAT_MOST_SLOT_BYTES)
-      cr_assert(typed_rounds > 0 && typed_rounds < LAT_TUNING_ROUNDS, "%d", typed_rounds);
+      cr_assert(typed_rounds > 0 && typed_rounds < LAT_TRIAL_ROUNDS(2), "%d", typed_rounds);
     wait_and_free(&out);
     wait_and_free(&in);
   }
@@ -288,7 +288,7 @@ MPI_TEST(channel, a_message_past_a_slot_arrives_whoever_copies_it, "2") {
     char *send = r.send[kinds & 1], *recv = r.recv[kinds >> 1];
     lat_channel_desc desc = {.bytes = LAT_MOST_SLOT_BYTES + 1};
     lat_channel *out = sender(&r, send, desc), *in = receiver(&r, recv, desc);
-    for (int turn = 0; turn < LAT_TUNING_ROUNDS; turn++) {
+    for (int turn = 0; turn < LAT_TRIAL_ROUNDS(2); turn++) {
       fill_pattern(send, desc.bytes, turn + world_rank);
       start_in_order(turn & 1 ? in : out, turn & 1 ? out : in);
       OK(lat_channel_wait(world_rank ? in : out, NULL));
@@ -299,7 +299,7 @@ MPI_TEST(channel, a_message_past_a_slot_arrives_whoever_copies_it, "2") {
     lat_tuned_choice choice = kinds >> 1 ? LAT_SHARED_COPIER : LAT_MPI_COPIES;
     if (all->regions && lat_grid_on_my_node(r.grid, r.left) &&
         (kinds >> 1 || (!kinds && all->guards.is_ob1)))
-      cr_assert_gt(all->tuners[choice][lat_size_class(desc.bytes)].tuner.other.count, 0);
+      cr_assert_gt(all->tuners[choice][lat_size_class(desc.bytes)].tuner.times[1].count, 0);
     wait_and_free(&out);
     wait_and_free(&in);
     close_ring(&r);

@@ -1,3 +1,4 @@
+#include "lattice/transport/tuner.h"
 #include "tests/support/harness.h"
 
 #include <complex.h>
@@ -288,7 +289,7 @@ MPI_TEST_ONCE(all_to_all, large_blocks_try_both_routes_unless_tuning_is_off, "3"
     uint64_t by_mpi = traffic.mpi_bytes / (UINT64_C(2) * BLOCK),
              by_board = traffic.shared_bytes / (UINT64_C(2) * BLOCK);
     if (lat_grid_node_count(grid) == 1)
-      cr_assert(by_mpi + by_board == CALLS && (tunes ? by_mpi == 2 || by_mpi == 5 : by_mpi == 0));
+      cr_assert(by_mpi + by_board == CALLS && (tunes ? by_mpi == LAT_BATCH_ROUNDS : by_mpi == 0));
     OK(lat_grid_destroy(&grid));
   }
 }

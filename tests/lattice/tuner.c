@@ -1,67 +1,80 @@
-/* The choice between two protocols, on a made-up clock. */
+/* The choice among ways, on made-up times. */
 #include "lattice/transport/tuner.h"
 #include "tests/support/harness.h"
 
-static double microseconds;
-static double made_up_clock(void) { return microseconds * 1e-6; }
+#define TWO_WAYS .way_count = 2, .ways = 3
+#define FOUR_WAYS .way_count = 4, .ways = 15
+#define TIMES(...) ((const double[LAT_MOST_WAYS]){__VA_ARGS__})
 
-/* Gives how many of the rounds kept the usual protocol, packing. Every `pause`-th step is followed
- * by other work. */
-static int run(lat_tuner *tuner, int rounds, double packed, double in_place, int pause) {
-  int packs = 0;
+/* Gives how many of the rounds took way 0. Every `pause`-th step is followed by other work. */
+static int run(lat_tuner *tuner, int rounds, const double times[], int pause) {
+  int count = 0;
   for (int round = 1; round <= rounds; round++) {
-    bool packing = lat_tuner_keeps_usual(tuner, made_up_clock);
-    packs += packing;
-    microseconds +=
-        (packing ? packed : in_place) + (pause && round % pause == 0 ? 1000 + round : 0);
+    int way = lat_tuner_start_round(tuner);
+    CHECK(tuner->ways >> way & 1, "way %d cannot be taken", way);
+    count += way == 0;
+    if (tuner->is_timed)
+      lat_tuner_record(tuner, times[way] + (pause && round % pause == 0 ? 1000 + round : 0));
   }
-  return packs;
+  return count;
 }
 
-Test(tuner, a_far_slower_protocol_gets_few_rounds) {
-  cr_assert_eq(run(&(lat_tuner){0}, 1024, 1, 2, 0), 1024 - 4 * 3);
-  /* The first protocol of the first trial has nothing to fall behind. */
-  cr_assert_eq(run(&(lat_tuner){0}, 1024, 2, 1, 0), 7 + 3 * 3);
+Test(tuner, a_far_slower_way_gets_one_batch_of_each_trial) {
+  cr_assert_eq(run(&(lat_tuner){TWO_WAYS}, 1024, TIMES(1, 2), 0), 1024 - 4 * LAT_BATCH_ROUNDS);
+  cr_assert_eq(run(&(lat_tuner){TWO_WAYS}, 1024, TIMES(2, 1), 0), 1 + 4 * LAT_BATCH_ROUNDS);
+}
+
+Test(tuner, finds_the_fastest_of_those_that_it_can_take) {
+  for (int fastest = 0; fastest < LAT_MOST_WAYS; fastest++) {
+    double times[] = {1.1, 1.1, 1.1, 1.1};
+    times[fastest] = 1;
+    lat_tuner tuner = {FOUR_WAYS}, without = {4, 15 & ~(1U << fastest), .preferred = !fastest};
+    run(&tuner, LAT_TRIAL_ROUNDS(4) + 1, times, 0);
+    cr_assert_eq(tuner.way, fastest);
+    run(&without, 100, times, 0);
+    cr_assert_eq(without.way, !fastest, "the preferred way wins a tie");
+  }
 }
 
 Test(tuner, the_choice_follows_a_change_in_the_machine) {
-  lat_tuner tuner = {0};
-  run(&tuner, 512, 1, 2, 0);
-  run(&tuner, LAT_TUNING_ROUNDS, 9, 6, 0);
-  cr_assert_eq(run(&tuner, 512 - LAT_TUNING_ROUNDS, 9, 6, 0), 0);
-  run(&tuner, LAT_TUNING_ROUNDS, 10, 12, 0);
-  cr_assert_eq(run(&tuner, 100, 10, 12, 0), 100);
+  lat_tuner tuner = {TWO_WAYS};
+  run(&tuner, 512, TIMES(1, 2), 0);
+  run(&tuner, LAT_TRIAL_ROUNDS(2), TIMES(9, 6), 0);
+  cr_assert_eq(run(&tuner, 512 - LAT_TRIAL_ROUNDS(2), TIMES(9, 6), 0), 0);
+  run(&tuner, LAT_TRIAL_ROUNDS(2), TIMES(10, 12), 0);
+  cr_assert_eq(run(&tuner, 100, TIMES(10, 12), 0), 100);
 }
 
 Test(tuner, other_work_in_half_of_the_steps_does_not_mislead) {
-  for (int packing_wins = 0; packing_wins < 2; packing_wins++) {
-    lat_tuner tuner = {0};
-    run(&tuner, 46, packing_wins ? 1 : 2, 1.5, 2);
-    cr_assert_eq(run(&tuner, 50, 1, 1, 0), packing_wins ? 50 : 0);
+  for (int first_wins = 0; first_wins < 2; first_wins++) {
+    lat_tuner tuner = {TWO_WAYS};
+    run(&tuner, LAT_TRIAL_ROUNDS(2), TIMES(first_wins ? 1 : 2, 1.5), 2);
+    cr_assert_eq(run(&tuner, 40, TIMES(1, 1), 0), first_wins ? 40 : 0);
   }
 }
 
-Test(tuner, packs_while_it_is_put_off) {
-  cr_assert_eq(run(&(lat_tuner){.round = -20}, 20, 2, 1, 0), 20);
+Test(tuner, takes_the_preferred_way_while_it_is_put_off) {
+  cr_assert_eq(run(&(lat_tuner){TWO_WAYS, .round = -20}, 20, TIMES(2, 1), 0), 20);
 }
 
-Test(tuner, long_steps_get_a_short_trial) {
-  cr_assert_eq(run(&(lat_tuner){0}, 32, 11000, 10000, 0), 3);
-  cr_assert_eq(run(&(lat_tuner){0}, 32, 10000, 11000, 0), 32 - 3);
-}
-
-Test(tuner, long_steps_of_which_half_hold_other_work_get_a_whole_trial) {
-  lat_tuner tuner = {0};
-  run(&tuner, LAT_TUNING_ROUNDS + 1, 2400, 2200, 2);
-  cr_assert_eq(tuner.other.count, LAT_TUNING_ROUNDS / 2 - 1);
-  cr_assert_eq(tuner.verdict, LAT_TAKE_OTHER);
+Test(tuner, a_way_holds_for_as_long_as_it_was_announced) {
+  uint64_t state = 1;
+  lat_tuner tuner = {FOUR_WAYS};
+  int64_t next_notice = 0;
+  for (int round = 0, announced = 0; round < 1100; round++) {
+    cr_assert_eq(lat_tuner_start_round(&tuner), announced, "round %d", round);
+    if (tuner.is_timed) lat_tuner_record(&tuner, 10.0 + (double)random_below(&state, 5));
+    if (round < next_notice) continue;
+    announced = tuner.next_way;
+    next_notice = tuner.next_choice;
+  }
 }
 
 Test(tuner, what_one_has_learnt_spares_the_next_its_first_trial) {
-  uint8_t lesson = LAT_UNDECIDED;
-  cr_assert_eq(run(&(lat_tuner){.lesson = &lesson}, 32, 2, 1, 0), 7);
-  lat_tuner next = {.lesson = &lesson};
-  cr_assert_eq(run(&next, 32, 1, 2, 0), 0);
-  run(&next, LAT_TUNING_ROUNDS + 1, 1, 2, 0);
-  cr_assert_eq(lesson, LAT_KEEP_USUAL);
+  uint8_t verdict = 0;
+  run(&(lat_tuner){TWO_WAYS, .remembered = &verdict}, 64, TIMES(2, 1), 0);
+  lat_tuner next = {TWO_WAYS, .remembered = &verdict};
+  cr_assert_eq(run(&next, 64, TIMES(1, 2), 0), 0);
+  run(&next, LAT_TRIAL_ROUNDS(2), TIMES(1, 2), 0);
+  cr_assert_eq(run(&(lat_tuner){TWO_WAYS, .remembered = &verdict}, 64, TIMES(2, 1), 0), 64);
 }

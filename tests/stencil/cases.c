@@ -1,4 +1,5 @@
 #include "tests/stencil/cases.h"
+#include "lattice/transport/duplex.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +38,14 @@ space random_space(bool large) {
   return s;
 }
 
+/* A case has too few rounds for the tuner to come to each way. */
+static lattice with_a_first_way(lattice l) {
+  static const lat_mpi_way ways[] = {LAT_IN_SECTIONS, LAT_IN_SMALL_PIECES, LAT_IN_SECTIONS,
+                                     LAT_IN_LARGE_PIECES, LAT_AS_ONE};
+  l.grid->protocols->first_way = ways[state % (sizeof ways / sizeof *ways)];
+  return l;
+}
+
 lattice random_lattice(const space *s, int first, int size) {
   lat_grid_desc grid = {.ndims = s->ndims, .tune = one_in(3) ? LAT_ON : LAT_OFF};
   if (one_in(5)) grid.check = LAT_ON;
@@ -53,7 +62,7 @@ lattice random_lattice(const space *s, int first, int size) {
       counts[a][pick(grid.ranks[a])] += share = 1 + pick((int)left);
     domain.counts[a] = counts[a];
   }
-  if (size == world_size) return open_lattice(grid, domain);
+  if (size == world_size) return with_a_first_way(open_lattice(grid, domain));
   bool is_member = world_rank >= first && world_rank < first + size;
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, is_member ? 0 : MPI_UNDEFINED, -world_rank, &comm);
@@ -62,7 +71,7 @@ lattice random_lattice(const space *s, int first, int size) {
   OK(lat_grid_create(comm, &grid, &l.grid));
   OK(lat_domain_create(l.grid, &domain, &l.domain));
   MPI_Comm_free(&comm);
-  return l;
+  return with_a_first_way(l);
 }
 
 lat_field_desc random_field(const space *s) {

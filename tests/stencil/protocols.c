@@ -1,5 +1,5 @@
 /* Halos between two ranks, by each protocol and through every kind of call. */
-#include "lattice/transport/protocol.h"
+#include "lattice/transport/duplex.h"
 #include "tests/support/harness.h"
 
 #include <stdlib.h>
@@ -80,7 +80,7 @@ MPI_TEST_ONCE(protocols, each_can_be_forced_and_lets_either_end_finish_alone, "2
   }
 }
 
-MPI_TEST_ONCE(protocols, both_ends_change_together_between_merged_and_split_faces, "2") {
+MPI_TEST_ONCE(protocols, both_ends_change_together_between_the_ways_through_mpi, "2") {
   slab s = open_slab("mpi", NULL);
   for (int round = 0; round < 64; round++) {
     exchange(&s, round, BY_ANY_CALLS);
@@ -110,6 +110,7 @@ MPI_TEST_ONCE(protocols, mirrored_bytes_survive_a_datatype, "2") {
   lat_part folds[2] = {{.edge_high[1] = {LAT_EDGE_EVEN_FACE, .mirror[0] = true}}};
   folds[1] = folds[0];
   OK(lat_grid_create(MPI_COMM_WORLD, &layout, &grid));
+  grid->protocols->first_way = LAT_IN_SECTIONS;
   OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {2 * (int64_t)HALF, ROWS}}, &domain));
   for (int i = 0; i < 2; i++) OK(lat_field_create(domain, i ? &mask : &wide, &fields[i]));
   OK(lat_halo_create(&(lat_halo_desc){.fields = fields, .field_count = 2, .parts = folds}, &halo));
