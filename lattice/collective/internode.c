@@ -53,7 +53,7 @@ static lat_status spread(lat_mpi_group *group, void *values, spreading data) {
     trade(&steps, data.bytes, cube.partner, -1);
   else if (trade(&steps, 0, -1, cube.partner))
     swap_boxes(boxes);
-  if (data.bytes && steps.status != LAT_ERR_MISMATCH)
+  if (values && data.bytes && steps.status != LAT_ERR_MISMATCH)
     memcpy(values, lat_signed_data(boxes->outbox), data.bytes);
   return steps.status;
 }

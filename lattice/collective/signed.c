@@ -9,7 +9,7 @@
 enum { TAG_DATA = 1, TAG_ALARM = 2, POLLS_PER_LOOK = 256 };
 
 #define MESSAGE_BYTES (sizeof(lat_signed_message) + LAT_MOST_SIGNED_BYTES)
-#define BOX_BYTES (MESSAGE_BYTES + LAT_MOST_SIGNED_SENDS * 2 * sizeof(lat_signed_message))
+#define BOX_BYTES (MESSAGE_BYTES + 2 * sizeof(lat_signed_message) * LAT_MOST_SIGNED_SENDS)
 
 typedef struct {
   lat_numbered_call call;

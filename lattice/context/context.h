@@ -25,8 +25,7 @@ typedef enum {
 enum {
   LAT_TAG_SETUP = 0,    /* and 1 */
   LAT_TAG_QUESTION = 2, /* from a rank that has long waited for this one in a collective */
-  LAT_TAG_GATHER = 3,
-  LAT_TAG_CELL = 4 /* plus the number of a cell */
+  LAT_TAG_GATHER = 3
 };
 
 typedef struct lat_allocation lat_allocation;

@@ -1,4 +1,4 @@
-/* Setting up a grid's transport. */
+/* Opening and closing a grid's transport. */
 #include "lattice/transport/endpoints.h"
 
 #include <stdlib.h>
@@ -36,6 +36,19 @@ static lat_status share_regions(lat_grid *grid) {
 lat_status lat_endpoints_open(lat_grid *grid) {
   LAT_TRY(lat_grid_agree(grid, allocate(grid), NULL));
   return lat_grid_agree(grid, share_regions(grid), NULL);
+}
+
+/* MPI might hand a message that is left over to whichever communicator it makes next. */
+lat_status lat_endpoints_drain(lat_grid *grid) {
+  const MPI_Comm comms[] = {grid->comms[LAT_COMM_EXCHANGE], grid->comms[LAT_COMM_LINKS],
+                            grid->comms[LAT_COMM_CHECKSUMS]};
+  lat_status status = LAT_OK;
+  for (int pass = 0; pass < 2; pass++) { /* the barrier lets the last messages arrive */
+    if (pass) lat_keep_failure(&status, LAT_MPI(MPI_Barrier(lat_control(grid))));
+    for (int i = 0; i < 3 && comms[i] != MPI_COMM_NULL; i++)
+      lat_keep_failure(&status, lat_drop_messages(comms[i], &grid->pace, &(int64_t){0}));
+  }
+  return status;
 }
 
 void lat_endpoints_close(lat_grid *grid) {

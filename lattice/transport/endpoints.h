@@ -85,9 +85,6 @@ void lat_send_by_mpi(lat_operation *send, size_t bytes, bool fits);
 /** Into `scratch`, for `sent_bytes`, if that is set. */
 void lat_receive_by_mpi(lat_operation *receive);
 
-/** For one that no message can match. */
-void lat_cancel_mpi_receive(lat_operation *receive);
-
 /* True once the operation's MPI request has ended. The second sets `sent_bytes`. */
 bool lat_test_mpi_send(lat_operation *send);
 bool lat_test_mpi_receive(lat_operation *receive);

@@ -69,11 +69,6 @@ typedef enum { LAT_FIRST, LAT_SECOND, LAT_OVERFLOWED, LAT_NOT_YET } lat_arrival;
  */
 lat_arrival lat_match(lat_operation *operation, bool claims, bool overflows);
 
-/** Under this tag, a receive that is posted to MPI can be cancelled without upsetting any order. */
-static inline int lat_tag_of_cell(const lat_operation *operation) {
-  return LAT_TAG_CELL + (int)(operation->cell - operation->table->shared->cells);
-}
-
 /** For a send that has overflowed: whether so many are queued that it should be synchronous. */
 bool lat_finds_long_queue(const lat_operation *send);
 

@@ -104,8 +104,8 @@ static inline void lat_send_eagerly(lat_message *message, char *slot) {
 void lat_push(lat_message *message, const lat_ref targets[]);
 
 /** A step of a sender that has offered, and has just seen `state`. Unless the receiver has claimed
- *  the message, it goes to `targets` or, if that is NULL, to `slot`. With neither, the
- *  offer stands. True once the sender is done. */
+ *  the message, it goes to `targets` or, if that is NULL, to `slot`. With neither, the offer
+ * stands. True once the sender is done. */
 bool lat_advance_offer(lat_message *message, lat_state state, const lat_ref targets[], char *slot);
 
 /** For a receiver that has claimed the offer. */

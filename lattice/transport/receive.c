@@ -21,11 +21,10 @@ static void receive_first(lat_operation *receive) {
   bool has_slot = receive->packs && !wants_push(receive) &&
                   (cell->capacity <= LAT_INLINE_BYTES || lat_take_slot(receive, &cell->target));
   cell->destination = has_slot ? LAT_TO_SLOT : receive->ref ? LAT_TO_BUFFER : LAT_TO_MPI;
+  receive->holds_cell = cell->destination == LAT_TO_MPI;
   lat_set_state(&receive->message, LAT_POSTED);
   receive->stage = LAT_IN_CELL;
-  if (has_slot || receive->ref) return;
-  receive->cell_tag = lat_tag_of_cell(receive);
-  lat_receive_by_mpi(receive);
+  if (receive->holds_cell) lat_receive_by_mpi(receive);
 }
 
 static void follow_to_mpi(lat_operation *receive) {
@@ -69,8 +68,7 @@ void lat_start_receive(lat_operation *receive) {
   receive->sent_bytes = 0;
   receive->buffer.sent_bytes = &receive->sent_bytes;
   receive->scratch = NULL;
-  receive->overflowed = false;
-  receive->cell_tag = 0;
+  receive->overflowed = receive->holds_cell = false;
   receive->tuner = NULL;
   if (receive->route == LAT_ROUTE_MPI) {
     lat_choose_packer(receive);
@@ -107,25 +105,13 @@ static void advance_in_cell(lat_operation *receive) {
   receive->stage = LAT_DONE;
 }
 
-/* The sender has found the receive posted to MPI, but has a shared buffer to offer. */
-static bool pull_instead(lat_operation *receive) {
-  lat_message *message = &receive->message;
-  if (lat_get_state(message) != LAT_OFFERED || !lat_claim(message, LAT_OFFERED, LAT_PULLING))
-    return false;
-  lat_cancel_mpi_receive(receive);
-  learn_size(receive);
-  lat_finish_pull(message, &receive->cell->source);
-  receive->stage = LAT_DONE;
-  return true;
-}
-
 static void advance_in_mpi(lat_operation *receive) {
-  if ((receive->cell_tag && pull_instead(receive)) || !lat_test_mpi_receive(receive)) return;
+  if (!lat_test_mpi_receive(receive)) return;
   receive->stage = LAT_DONE;
   if (receive->scratch) free(receive->scratch);
   if (receive->overflowed) {
     lat_end_overflow(receive->cell);
-  } else if (receive->cell_tag && lat_get_state(&receive->message) == LAT_IN_MPI) {
+  } else if (receive->holds_cell && lat_get_state(&receive->message) == LAT_IN_MPI) {
     learn_size(receive);
     lat_set_state(&receive->message, LAT_FINISHED);
   }

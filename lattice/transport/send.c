@@ -14,12 +14,10 @@ static void send_eagerly(lat_operation *send, char *slot) {
   sent(send);
 }
 
-/* Without a `source`, by MPI. The receiver has seen the size by then, or will before it posts. */
-static void send_in_place(lat_operation *send, lat_ref source, size_t bytes) {
-  send->cell->source = source;
-  lat_set_state(&send->message, source ? LAT_OFFERED : LAT_IN_MPI);
-  send->stage = LAT_IN_CELL;
-  if (!source) lat_send_by_mpi(send, bytes, true);
+/* The receiver has seen the size by then, or will before it posts. */
+static void hand_to_mpi(lat_operation *send, size_t bytes) {
+  lat_set_state(&send->message, LAT_IN_MPI);
+  lat_send_by_mpi(send, bytes, true);
 }
 
 static void send_first(lat_operation *send) {
@@ -28,10 +26,15 @@ static void send_first(lat_operation *send) {
   bool is_inline = send->packs && bytes <= LAT_INLINE_BYTES;
   char *slot = is_inline ? cell->data : send->packs ? lat_take_slot(send, &cell->source) : NULL;
   if (slot && !is_inline) lat_set_state(&send->message, LAT_FILLING);
-  if (slot)
+  if (slot) {
     send_eagerly(send, slot);
-  else
-    send_in_place(send, send->ref, bytes);
+  } else if (send->ref) {
+    cell->source = send->ref;
+    lat_set_state(&send->message, LAT_OFFERED);
+    send->stage = LAT_IN_CELL;
+  } else {
+    hand_to_mpi(send, bytes);
+  }
 }
 
 static void send_second(lat_operation *send) {
@@ -39,8 +42,7 @@ static void send_second(lat_operation *send) {
   size_t bytes = cell->bytes = send->buffer.capacity;
   bool fits = bytes <= cell->capacity;
   if (cell->destination == LAT_TO_MPI) {
-    send->cell_tag = lat_tag_of_cell(send);
-    send_in_place(send, fits ? send->ref : 0, fits ? bytes : 0);
+    hand_to_mpi(send, fits ? bytes : 0);
   } else if (!fits) {
     lat_set_state(&send->message, LAT_DELIVERED); /* the receiver finds the size, and no payload */
     send->stage = LAT_DONE;
@@ -75,7 +77,6 @@ void lat_start_send(lat_operation *send) {
   send->stage = LAT_DONE;
   send->status = LAT_OK;
   send->synchronous = false;
-  send->cell_tag = 0;
   send->tuner = NULL;
   send->scratch = NULL;
   if (send->route == LAT_ROUTE_MPI) {
@@ -92,31 +93,9 @@ void lat_start_send(lat_operation *send) {
     lat_prefetch_next_cell(send, true);
 }
 
-/* False if the offer has to stand: it has been claimed, or there is no room for it. */
-static bool withdraw_offer(lat_operation *send) {
-  lat_message *message = &send->message;
-  if (send->cell_tag) {
-    if (!lat_claim(message, LAT_OFFERED, LAT_IN_MPI)) return false;
-    lat_send_by_mpi(send, send->buffer.capacity, true);
-    return true;
-  }
-  lat_ref ref = 0;
-  char *slot = lat_may_use(send->buffer.grid, LAT_EAGER) ? lat_take_slot(send, &ref) : NULL;
-  if (!slot || !lat_claim(message, LAT_OFFERED, LAT_FILLING)) return false;
-  send->cell->source = ref;
-  send_eagerly(send, slot);
-  return true;
-}
-
-/* An offer that stands for long goes as it would from a private buffer. */
 static void advance_offer(lat_operation *send) {
   lat_message *message = &send->message;
   lat_state state = lat_get_state(message);
-  if (state == LAT_OFFERED &&
-      lat_has_waited(message, 200e-6 + (double)send->buffer.capacity * 2e-9)) {
-    message->deadline = 0;
-    if (withdraw_offer(send)) return;
-  }
   if (lat_advance_offer(message, state, state == LAT_ACCEPTED ? &send->cell->target : NULL, NULL))
     sent(send);
 }

@@ -44,7 +44,6 @@ typedef struct lat_operation {
 
   lat_stage stage;
   lat_status status;
-  int cell_tag; /* 0 unless the receive came first, and was posted to MPI under its cell's tag */
   size_t sent_bytes; /* a receive's, once done. Past the capacity, nothing has been written there */
 
   lat_size_class_tuner *tuner; /* NULL unless its protocol is timed */
@@ -53,6 +52,7 @@ typedef struct lat_operation {
   bool packs;     /* if it comes first, and finds a slot */
   bool mpi_packs; /* should MPI carry it: by a datatype with gaps */
   bool overflowed, synchronous;
+  bool holds_cell; /* a receive that came first, and is posted to MPI */
   lat_message message;
   MPI_Request mpi;
   lat_guard *guard;

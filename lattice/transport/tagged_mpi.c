@@ -19,15 +19,12 @@ static lat_status describe_strided(lat_operation *operation, lat_mpi_message *me
 static inline lat_status describe(lat_operation *operation, size_t bytes,
                                   lat_mpi_message *message) {
   const lat_buffer *buffer = &operation->buffer;
-  int cell_tag = operation->cell_tag;
-  *message =
-      (lat_mpi_message){buffer->data,
-                        bytes,
-                        MPI_BYTE,
-                        operation->peer,
-                        cell_tag ? cell_tag : operation->tag,
-                        buffer->grid->comms[cell_tag ? LAT_COMM_CONTROL : LAT_COMM_EXCHANGE]};
-  if (operation->scratch) message->data = operation->scratch;
+  *message = (lat_mpi_message){operation->scratch ? operation->scratch : buffer->data,
+                               bytes,
+                               MPI_BYTE,
+                               operation->peer,
+                               operation->tag,
+                               buffer->grid->comms[LAT_COMM_EXCHANGE]};
   bool is_plain = lat_buffer_is_contiguous(buffer) || !bytes || operation->scratch;
   return is_plain ? LAT_OK : describe_strided(operation, message);
 }
@@ -65,12 +62,6 @@ void lat_receive_by_mpi(lat_operation *receive) {
     receive->status = lat_mpi_post(message, LAT_MPI_RECEIVE, &receive->mpi);
   receive->stage = receive->status == LAT_OK ? LAT_WITH_MPI : LAT_DONE;
   if (receive->status != LAT_OK) free(receive->scratch);
-}
-
-void lat_cancel_mpi_receive(lat_operation *receive) {
-  receive->status = LAT_MPI(MPI_Cancel(&receive->mpi));
-  if (receive->status == LAT_OK)
-    receive->status = LAT_MPI(MPI_Wait(&receive->mpi, MPI_STATUS_IGNORE));
 }
 
 bool lat_test_mpi_receive(lat_operation *receive) {

@@ -1,6 +1,8 @@
 # The parts of the library that need HDF5 or OTF2: see lattice/core/module.h.
 
-add_library(latcomm_linked_modules INTERFACE) # puts them into a test program
+if(LATCOMM_BUILD_TESTS)
+  add_library(latcomm_linked_modules INTERFACE) # puts them into a test program
+endif()
 
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(latcomm_objects PUBLIC LAT_LOADS_MODULES)
@@ -19,9 +21,11 @@ function(latcomm_add_module name includes libraries)
   target_include_directories(${module}_objects SYSTEM PRIVATE ${includes})
   target_link_libraries(${module}_objects PRIVATE latcomm_objects)
   set(objects $<TARGET_OBJECTS:${module}_objects>)
-  target_sources(latcomm_linked_modules INTERFACE ${objects})
-  target_include_directories(latcomm_linked_modules SYSTEM INTERFACE ${includes})
-  target_link_libraries(latcomm_linked_modules INTERFACE ${libraries})
+  if(LATCOMM_BUILD_TESTS)
+    target_sources(latcomm_linked_modules INTERFACE ${objects})
+    target_include_directories(latcomm_linked_modules SYSTEM INTERFACE ${includes})
+    target_link_libraries(latcomm_linked_modules INTERFACE ${libraries})
+  endif()
 
   if(NOT BUILD_SHARED_LIBS)
     target_sources(latcomm PRIVATE ${objects})

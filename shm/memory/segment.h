@@ -6,6 +6,7 @@
 #include "shm/node.h"
 
 #include <limits.h>
+#include <stddef.h>
 
 typedef struct {
   MPI_Win window; /* null if the memory can do without it */

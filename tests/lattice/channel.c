@@ -368,7 +368,7 @@ static lat_protocol send_one(const ring *r, size_t bytes, int from, int to, bool
     if (world_rank == (turn ^ receiver_first)) OK(lat_channel_start(channel));
     MPI_Barrier(MPI_COMM_WORLD);
   }
-  /* An offer to private memory is not withdrawn while its sender does not wait. */
+  /* An offer to private memory stands until its receiver pulls it. */
   if (world_rank == 1) wait_and_free(&channel);
   MPI_Barrier(MPI_COMM_WORLD);
   if (world_rank == 0) wait_and_free(&channel);
@@ -393,7 +393,8 @@ MPI_TEST_ONCE(channel, each_protocol_serves_its_kind_of_message, "2") {
     TAKES(LAT_EAGER, send_one(&r, 20000, PRIVATE, PRIVATE, receiver_first));
     TAKES(LAT_RENDEZVOUS, send_one(&r, 5 * MIB, SHARED, SHARED, receiver_first));
     TAKES(LAT_BY_MPI, send_one(&r, 5 * MIB, PRIVATE, PRIVATE, receiver_first));
-    TAKES(LAT_RENDEZVOUS, send_one(&r, 5 * MIB, SHARED, PRIVATE, receiver_first));
+    TAKES(receiver_first ? LAT_BY_MPI : LAT_RENDEZVOUS,
+          send_one(&r, 5 * MIB, SHARED, PRIVATE, receiver_first));
   }
   TAKES(LAT_RENDEZVOUS, send_one(&r, 5 * MIB, PRIVATE, SHARED, true));
   close_ring(&r);

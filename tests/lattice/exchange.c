@@ -170,7 +170,9 @@ MPI_TEST(exchange, stamped_messages_survive_random_stalls, "2 3 8") {
 /* A send waits for its receive once it finds no room, as MPI_Send does. These few find room. */
 MPI_TEST_ONCE(exchange, a_grid_with_unreceived_messages_can_be_destroyed, "2") {
   ring r = open_ring();
-  int kinds = lat_grid_on_my_node(r.grid, r.right) ? 9 : 6;
+  int kinds = lat_grid_on_my_node(r.grid, r.right) ? 8 : 6;
+  if (kinds == 8) /* a first large message from private memory is left in a slot */
+    OK(lat_send_to_recv_from(r.grid, r.private, r.right, NULL, MPI_PROC_NULL, sizes[8], 0));
   for (int i = 0; i < 30; i++)
     OK(lat_send_to_recv_from(r.grid, r.shared, r.right, NULL, MPI_PROC_NULL, sizes[i % kinds], 0));
   for (int i = 0; i < 70; i++)

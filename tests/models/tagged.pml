@@ -1,7 +1,7 @@
 /* Tagged messages one way on a node, as in lattice/transport/match.c, send.c and receive.c. Two tags
  * share two cells, and the receiver asks for the tags in any order. Each operation is finished by a
  * process of its own; one rank's may be held back until all of the other's have ended. MPI is a
- * queue for each tag, and for each cell. To bound the search, all but the first message are eager. */
+ * queue for each tag. To bound the search, all but the first message are eager. */
 #include "message.inc"
 
 #define WITHOUT_TAG_IN_CLAIM 1      /* an end takes another tag's message for its partner */
@@ -31,7 +31,7 @@ byte parity[CELLS], claimed_tag[CELLS], overflowed[CELLS]; /* one word: the clai
 byte word[CELLS], slot[CELLS], source[CELLS], target[CELLS];
 mtype destination[CELLS];
 byte sent[MESSAGES], got[MESSAGES]; /* the users' buffers */
-byte in_mpi[2 * MESSAGES], mpi_sends[2], mpi_receives[2], under_cell_tag[CELLS];
+byte in_mpi[2 * MESSAGES], mpi_sends[2], mpi_receives[2];
 byte away, finished[2];
 
 inline match() {
@@ -93,14 +93,12 @@ inline pull() {
   SET(FINISHED)
 }
 
-proctype FinishSend(byte message, cell, serial; bool posted) {
+proctype FinishSend(byte message, cell, serial) {
   MAY_FINISH(SENDER);
   if
   :: word[cell] >= WORD(serial, FINISHED)
   :: IS(PULLING) && mutation == WITHOUT_WAIT_FOR_PULL
   :: CLAIM(IS(ACCEPTED), FILLING); push()
-  :: CLAIM(IS(OFFERED) && posted, IN_MPI); under_cell_tag[cell] = sent[message]
-  :: CLAIM(IS(OFFERED) && !posted && away != RECEIVER, FILLING); pack() /* if it can */
   fi;
   atomic { sent[message] = 0; finished[SENDER]++ }
 }
@@ -112,11 +110,9 @@ proctype FinishReceive(byte message, cell, serial, place_in_mpi, arrival) {
     got[message] = in_mpi[TAG * MESSAGES + place_in_mpi - 1];
     if
     :: arrival == OVERFLOWED -> overflowed[cell] = overflowed[cell] - 2
+    :: arrival == FIRST -> assert(IS(IN_MPI)); SET(FINISHED)
     :: else
     fi
-  :: arrival == FIRST && under_cell_tag[cell] ->
-    atomic { assert(IS(IN_MPI)); got[message] = under_cell_tag[cell]; under_cell_tag[cell] = 0 }
-    SET(FINISHED)
   :: !place_in_mpi && word[cell] >= WORD(serial, FINISHED) && got[message] /* pulled at its start */
   :: !place_in_mpi && IS(READY) -> got[message] = slot[cell]; SET(FINISHED)
   :: !place_in_mpi && IS(DELIVERED) -> SET(FINISHED)
@@ -135,20 +131,18 @@ proctype Sender() {
     if
     :: arrival == OVERFLOWED -> send_by_mpi()
     :: arrival == FIRST -> pack()
-    :: arrival == FIRST && ANY_PROTOCOL || arrival == SECOND && destination[cell] == TO_MPI ->
+    :: arrival == FIRST && ANY_PROTOCOL ->
       source[cell] = message;
       SET(OFFERED);
       offered = true
     :: arrival == FIRST && ANY_PROTOCOL -> SET(IN_MPI); send_by_mpi()
-    :: arrival == SECOND && destination[cell] == TO_MPI ->
-      SET(IN_MPI);
-      under_cell_tag[cell] = sent[message]
+    :: arrival == SECOND && destination[cell] == TO_MPI -> SET(IN_MPI); send_by_mpi()
     :: arrival == SECOND && destination[cell] == TO_SLOT -> pack()
     :: arrival == SECOND && destination[cell] == TO_BUFFER -> push()
     fi;
     atomic {
       if
-      :: offered -> run FinishSend(message, cell, serial, arrival == SECOND)
+      :: offered -> run FinishSend(message, cell, serial)
       :: else -> sent[message] = 0; finished[SENDER]++
       fi
     }
@@ -176,7 +170,7 @@ proctype Receiver() {
     :: arrival == FIRST && ANY_PROTOCOL ->
       atomic { destination[cell] = TO_BUFFER; target[cell] = message }
       SET(POSTED)
-    :: arrival == FIRST && ANY_PROTOCOL -> destination[cell] = TO_MPI; SET(POSTED)
+    :: arrival == FIRST && ANY_PROTOCOL -> destination[cell] = TO_MPI; SET(POSTED); receive_by_mpi()
     :: arrival == SECOND && IS(IN_MPI) -> SET(FINISHED); receive_by_mpi()
     :: arrival == SECOND && IS(OFFERED) ->
       target[cell] = message;

@@ -7,7 +7,7 @@ find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c
   ${PROJECT_SOURCE_DIR}/shm/sync/*.c ${PROJECT_SOURCE_DIR}/lattice/transport/*.c
   ${PROJECT_SOURCE_DIR}/lattice/collective/intranode/*.c ../support/intranode.c)
-list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|drain|overrun)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|overrun)\\.c$")
 
 # The rest of the library, of which the linker takes what those refer to.
 add_library(test_threads_rest STATIC $<TARGET_OBJECTS:latcomm_objects>)

@@ -54,10 +54,6 @@ static struct {
 } posted[MOST_IN_MPI];
 static int posted_count;
 
-static int tag_of(const lat_operation *operation) {
-  return operation->cell_tag ? -operation->cell_tag : operation->tag;
-}
-
 static void post(lat_operation *operation, bool sends, size_t bytes) {
   operation->stage = LAT_WITH_MPI;
   pthread_mutex_lock(&guard);
@@ -65,7 +61,7 @@ static void post(lat_operation *operation, bool sends, size_t bytes) {
   REQUIRE(mine < MOST_IN_MPI);
   posted[mine] = (__typeof__(*posted)){operation, sends, false, bytes};
   while (theirs < mine && (posted[theirs].done || posted[theirs].sends == sends ||
-                           tag_of(posted[theirs].operation) != tag_of(operation)))
+                           posted[theirs].operation->tag != operation->tag))
     theirs++;
   if (theirs < mine) {
     int send = sends ? mine : theirs, receive = sends ? theirs : mine;
@@ -76,13 +72,12 @@ static void post(lat_operation *operation, bool sends, size_t bytes) {
   pthread_mutex_unlock(&guard);
 }
 
-static bool end(lat_operation *operation, bool cancels) {
+static bool end(lat_operation *operation) {
   pthread_mutex_lock(&guard);
   int mine = 0;
   while (posted[mine].operation != operation) mine++;
   bool done = posted[mine].done;
-  REQUIRE(!done || !cancels);
-  if (done || cancels) {
+  if (done) {
     operation->sent_bytes = posted[mine].bytes;
     memmove(&posted[mine], &posted[mine + 1], (size_t)(--posted_count - mine) * sizeof *posted);
   }
@@ -97,6 +92,5 @@ void lat_send_by_mpi(lat_operation *send, size_t bytes, bool fits) {
 }
 
 void lat_receive_by_mpi(lat_operation *receive) { post(receive, false, 0); }
-bool lat_test_mpi_send(lat_operation *send) { return end(send, false); }
-bool lat_test_mpi_receive(lat_operation *receive) { return end(receive, false); }
-void lat_cancel_mpi_receive(lat_operation *receive) { end(receive, true); }
+bool lat_test_mpi_send(lat_operation *send) { return end(send); }
+bool lat_test_mpi_receive(lat_operation *receive) { return end(receive); }
