@@ -11,6 +11,14 @@
 #define LAT_LEAST_STRING_COPY ((size_t)1536)
 #define LAT_PREFETCHED_BYTES ((size_t)4096)
 
+/** Whether this processor has a fast string copy. It is set when the library is loaded. */
+extern bool lat_copies_by_string;
+void lat_choose_copy_method(void);
+
+static inline bool lat_is_string_copy(size_t bytes) {
+  return bytes >= LAT_LEAST_STRING_COPY && lat_copies_by_string;
+}
+
 /** A string copy goes ten times slower where, within a page, its target lies less than a vector
  *  ahead of its source: the processor must allow for an overlap. Two arrays from malloc often do.
  */
@@ -30,8 +38,8 @@ static inline void lat_copy_by_lines(char *to, const char *from, size_t bytes) {
 /** memcpy, to memory that another core may have in its cache. Ordinary stores fetch each such line
  *  before they overwrite it; a string copy replaces whole lines, at up to three times the speed. */
 static inline void lat_copy_over(void *to, const void *from, size_t bytes) {
-#if defined(__x86_64__) && !defined(LAT_NO_CLONES) /* sanitizers cannot see into it */
-  if (bytes >= LAT_LEAST_STRING_COPY) {
+#ifdef __x86_64__
+  if (lat_is_string_copy(bytes)) {
     if (lat_seem_to_overlap(to, from))
       lat_copy_by_lines(to, from, bytes);
     else

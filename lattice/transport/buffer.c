@@ -51,10 +51,10 @@ static void pack(lat_payload *payload, size_t piece, char *slot) {
   (void)piece;
   if (!payload->bytes) return;
   /* Ordinary stores would take the receiver's lines from it a few at a time. */
-  if (payload->bytes < LAT_LEAST_STRING_COPY) lat_prefetch_arrival(slot, payload->bytes);
+  if (!lat_is_string_copy(payload->bytes)) lat_prefetch_arrival(slot, payload->bytes);
   if (lat_buffer_is_contiguous(b))
     lat_copy_over(slot, b->data, payload->bytes);
-  else if (lat_buffer_has_short_blocks(b) && payload->bytes >= LAT_LEAST_STRING_COPY)
+  else if (lat_buffer_has_short_blocks(b) && lat_is_string_copy(payload->bytes))
     gather_in_batches(b, slot);
   else
     gather(b, 0, payload->bytes, slot);

@@ -3,7 +3,7 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize")
   return() # the members are coroutines, whose stacks a sanitizer does not know
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/lattice/collective/intranode/*.c)
-add_executable(test_intranode ${sources} ../support/intranode.c
+add_executable(test_intranode ${sources} ../support/intranode.c ${PROJECT_SOURCE_DIR}/lattice/core/cache.c
   ${PROJECT_SOURCE_DIR}/shm/sync/board.c ${PROJECT_SOURCE_DIR}/shm/sync/tree.c)
 latcomm_set_dialect(test_intranode)
 target_compile_options(test_intranode PRIVATE

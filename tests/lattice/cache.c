@@ -2,7 +2,7 @@
 #include "lattice/core/cache.h"
 #include "tests/support/harness.h"
 
-Test(cache, a_copy_is_exact_at_any_distance_within_a_page) {
+static void copy_at_each_distance(void) {
   enum { PAGE = 4096, GUARD = 0x5a };
   static char pages[4 * PAGE];
   char *from = pages + 3;
@@ -16,6 +16,15 @@ Test(cache, a_copy_is_exact_at_any_distance_within_a_page) {
       CHECK(has_pattern(to, bytes, bytes) && to[-1] == GUARD && to[bytes] == GUARD,
             "%zu bytes, %d ahead", bytes, distance);
     }
+}
+
+Test(cache, each_method_is_exact_at_any_distance_within_a_page) {
+  enum { PAGE = 4096 };
+  static char pages[2 * PAGE];
+  for (int by_string = 0; by_string < 2; by_string++) {
+    lat_copies_by_string = by_string;
+    copy_at_each_distance();
+  }
   cr_assert(lat_seem_to_overlap(pages + PAGE + 16, pages));
   cr_assert_not(lat_seem_to_overlap(pages + PAGE, pages));
 }

@@ -38,10 +38,12 @@ space random_space(bool large) {
   return s;
 }
 
-/* A case has too few rounds for the tuner to come to each way. */
-static lattice with_a_first_way(lattice l) {
+/* A case has too few rounds for the tuner to come to each way, and a processor picks
+ * only one copy method. */
+static lattice with_forced_choices(lattice l) {
   static const lat_mpi_way ways[] = {LAT_IN_SECTIONS, LAT_IN_SMALL_PIECES, LAT_IN_SECTIONS,
                                      LAT_IN_LARGE_PIECES, LAT_AS_ONE};
+  lat_copies_by_string = state / 8 % 2;
   l.grid->protocols->first_way = ways[state % (sizeof ways / sizeof *ways)];
   return l;
 }
@@ -62,7 +64,7 @@ lattice random_lattice(const space *s, int first, int size) {
       counts[a][pick(grid.ranks[a])] += share = 1 + pick((int)left);
     domain.counts[a] = counts[a];
   }
-  if (size == world_size) return with_a_first_way(open_lattice(grid, domain));
+  if (size == world_size) return with_forced_choices(open_lattice(grid, domain));
   bool is_member = world_rank >= first && world_rank < first + size;
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, is_member ? 0 : MPI_UNDEFINED, -world_rank, &comm);
@@ -71,7 +73,7 @@ lattice random_lattice(const space *s, int first, int size) {
   OK(lat_grid_create(comm, &grid, &l.grid));
   OK(lat_domain_create(l.grid, &domain, &l.domain));
   MPI_Comm_free(&comm);
-  return with_a_first_way(l);
+  return with_forced_choices(l);
 }
 
 lat_field_desc random_field(const space *s) {

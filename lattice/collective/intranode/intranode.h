@@ -28,7 +28,7 @@ static inline size_t lat_pipeline_piece(size_t bytes, int pieces) {
 
 /** memcpy into the user's array, at full speed wherever in a page that starts. */
 static inline void lat_copy_out(void *to, const void *from, size_t bytes) {
-  if (bytes >= LAT_LEAST_STRING_COPY && lat_seem_to_overlap(to, from))
+  if (lat_is_string_copy(bytes) && lat_seem_to_overlap(to, from))
     lat_copy_by_lines(to, from, bytes);
   else
     memcpy(to, from, bytes);
