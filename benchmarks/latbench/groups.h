@@ -14,6 +14,7 @@ void overlap_rows(bench *run);
 void overlap_piece_rows(bench *run);
 void fresh_rows(bench *run);
 void fresh_piece_rows(bench *run);
+void thread_rows(bench *run);
 void feature_rows(bench *run);
 void transfer_rows(bench *run);
 void edge_rows(bench *run);

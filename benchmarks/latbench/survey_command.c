@@ -36,7 +36,8 @@ static const struct {
     {"files", file_rows, "Saving and loading fields, under TMPDIR"},
     {"kernel", kernel_rows, "A stencil on fields and on malloc'ed arrays"},
     {"setup", setup_rows, "Making grids, sub-grids and plans"},
-    /* The last NAMED_ONLY groups are for links with latency, and take long. */
+    /* The last NAMED_ONLY groups need threads or a link with latency, and take long. */
+    {"threads", thread_rows, "4-D halos with OMP_NUM_THREADS threads, beside one"},
     {"halo-faces", face_rows, "Two faces of 8 to 256 KiB each way"},
     {"faces-pieces", face_piece_rows, "The same, beside pieces sent by hand"},
     {"halo-overlap", overlap_rows, "Those faces, with --work between begin and complete"},
@@ -45,7 +46,7 @@ static const struct {
     {"fresh-pieces", fresh_piece_rows, "The same, beside pieces sent by hand"},
 };
 
-enum { GROUP_COUNT = COUNT_OF(groups), NAMED_ONLY = 6 };
+enum { GROUP_COUNT = COUNT_OF(groups), NAMED_ONLY = 7 };
 enum { MOST_SHAPES = 1000, MOST_WORST = 10000, MOST_WORK = 1000000 };
 
 static bool runs_by_default(int group) { return group < GROUP_COUNT - NAMED_ONLY; }

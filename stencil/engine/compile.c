@@ -118,6 +118,7 @@ static lat_status add_stage(const lat_plan_desc *desc, const lat_moves *moves, l
   if (copies->count == first) return LAT_OK;
   lat_copies stage = {copies->items + first, copies->count - first};
   lat_copies_finish(&stage);
+  stage.items[0].waits = true;
   copies->count = first + stage.count;
   return LAT_OK;
 }

@@ -10,6 +10,12 @@ typedef struct {
   lat_moves needed, asked;
 } lat_peer_moves;
 
+/** What a rank tells the peers on its node with which it trades large messages. */
+typedef struct {
+  int threads;
+  lat_strides arrays[]; /* its `from` arrays, then its `to` arrays */
+} lat_peer_layout;
+
 static inline lat_view lat_to_view(const lat_plan_desc *desc, const lat_move *move) {
   return lat_array_view(&desc->to[move->field].strides, move->field, &move->to);
 }
@@ -50,10 +56,10 @@ lat_status lat_compile_peer(const lat_plan_desc *desc, lat_peer_moves *moves, la
 lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_peer_moves *moves,
                                 lat_plan_peer *peer);
 
-/** For a peer with large messages on this node. `theirs` has its `from` arrays, then its `to`. */
+/** For a peer with large messages on this node. Both ends give the same `threads`. */
 lat_status lat_compile_direct(const lat_plan_desc *desc, const lat_peer_moves *moves,
                               const lat_strides *theirs, lat_plan_peer *peer);
-lat_status lat_compile_pipeline(const lat_plan_desc *desc, const lat_peer_moves *moves,
+lat_status lat_compile_pipeline(const lat_plan_desc *desc, const lat_peer_moves *moves, int threads,
                                 lat_plan_peer *peer);
 
 /** Last of all, for any peer on this node. */

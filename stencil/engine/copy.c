@@ -115,9 +115,7 @@ static bool are_twins(const lat_copy *a, const lat_copy *b) {
 
 /* The twin is left with no bytes. */
 static void adopt_twin(lat_copy *copy, lat_copy *end) {
-  /* Sums, and rules that follow a copy, must keep their places in the list. */
-  bool keeps_place = copy->action == LAT_ACTION_ACCUMULATE || copy->from_base == LAT_IN_PLACE;
-  if (keeps_place || copy->run > SHORT_RUN) return;
+  if (copy->waits || copy->from_base == LAT_IN_PLACE || copy->run > SHORT_RUN) return;
   for (lat_copy *other = copy + 1; other < end && other <= copy + TWIN_SEARCH; other++) {
     if (!are_twins(copy, other)) continue;
     copy->to_twin = other->to_offset - copy->to_offset;
@@ -133,6 +131,9 @@ void lat_copies_finish(lat_copies *copies) {
   for (size_t i = 0; i < copies->count; i++) {
     lat_copy *copy = &copies->items[i];
     if (!copy->bytes) continue;
+    /* Sums may overlap, and a rule in place follows the copy that it changes. */
+    copy->waits = copy->action == LAT_ACTION_ACCUMULATE ||
+                  (copy->from_base == LAT_IN_PLACE && copy->action != LAT_ACTION_FILL);
     adopt_twin(copy, copies->items + copies->count);
     copy->kernel =
         copy->action == LAT_ACTION_COPY ? lat_plain_kernel(copy) : lat_arithmetic_kernel(copy);
@@ -151,7 +152,7 @@ static bool writes_in_order(const lat_copy *copy) {
 void lat_buffer_short_runs(lat_copies *copies) {
   for (size_t i = 0; i < copies->count; i++) {
     lat_copy *copy = &copies->items[i];
-    copy->buffered = copy->run < LAT_LEAST_STRING_COPY && copy->bytes >= LAT_LEAST_STRING_COPY &&
+    copy->buffered = copy->run < LAT_LEAST_STRING_COPY && lat_is_string_copy(copy->bytes) &&
                      writes_in_order(copy);
   }
 }

@@ -56,6 +56,7 @@ struct lat_copy {
   int depth;                    /* loops in use; the first two always have a count */
   lat_loop loops[LAT_MOVE_AXES + 1];
   size_t bytes;
+  bool waits;    /* for the copies before it, whose results it may read */
   bool buffered; /* gathers its runs in a small buffer, and writes that out as one */
   lat_action action;
   lat_type type; /* at the destination */
@@ -85,25 +86,42 @@ bool lat_runs_reach(const lat_copies *copies, size_t bytes);
 lat_kernel *lat_plain_kernel(const lat_copy *copy);
 lat_kernel *lat_arithmetic_kernel(const lat_copy *copy);
 
+typedef struct lat_thread_team lat_thread_team;
+
 typedef struct {
-  int threads;
+  lat_thread_team *team; /* NULL: this thread alone */
   lat_op op;
 } lat_copy_options;
 
-void lat_run_loop_nest(const lat_copy *copy, char *to, const char *from, lat_copy_options options);
+void lat_run_loop_nest(const lat_copy *copy, char *to, const char *from, lat_op op);
+void lat_share_copies(const lat_copies *copies, char *const to[], char *const from[],
+                      lat_copy_options options);
+
+static inline char *lat_copy_target(const lat_copy *copy, char *const to[]) {
+  return to[copy->to_base] + copy->to_offset;
+}
+
+static inline const char *lat_copy_source(const lat_copy *copy, char *const to[],
+                                          char *const from[]) {
+  return copy->from_base == LAT_IN_PLACE ? lat_copy_target(copy, to)
+                                         : from[copy->from_base] + copy->from_offset;
+}
+
+static inline void lat_run_copies_alone(const lat_copies *copies, char *const to[],
+                                        char *const from[], lat_op op) {
+  for (size_t i = 0; i < copies->count; i++) {
+    const lat_copy *copy = &copies->items[i];
+    lat_kernel *run = copy->depth <= 2 && !copy->buffered ? copy->kernel : lat_run_loop_nest;
+    run(copy, lat_copy_target(copy, to), lat_copy_source(copy, to, from), op);
+  }
+}
 
 static inline void lat_run_copies(const lat_copies *copies, char *const to[], char *const from[],
                                   lat_copy_options options) {
-  for (size_t i = 0; i < copies->count; i++) {
-    const lat_copy *copy = &copies->items[i];
-    char *target = to[copy->to_base] + copy->to_offset;
-    const char *source =
-        copy->from_base == LAT_IN_PLACE ? target : from[copy->from_base] + copy->from_offset;
-    if (copy->depth <= 2 && options.threads <= 1 && !copy->buffered)
-      copy->kernel(copy, target, source, options.op);
-    else
-      lat_run_loop_nest(copy, target, source, options);
-  }
+  if (options.team)
+    lat_share_copies(copies, to, from, options);
+  else
+    lat_run_copies_alone(copies, to, from, options.op);
 }
 
 #endif

@@ -72,8 +72,7 @@ static lat_status compile_sections(const lat_plan_desc *desc, const lat_moves *m
   if (least < LAT_LEAST_SECTION_BYTES) least = LAT_LEAST_SECTION_BYTES;
   if (desc->grid->observer.checking || bytes < 2 * LAT_LEAST_SECTION_BYTES) return LAT_OK;
   /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
-  list->typed = desc->threads <= 1 && bytes <= INT_MAX &&
-                lat_are_plain(&list->copies, bytes, LEAST_TYPED_RUN) &&
+  list->typed = bytes <= INT_MAX && lat_are_plain(&list->copies, bytes, LEAST_TYPED_RUN) &&
                 lat_copied_bytes(&list->copies) == bytes;
   list->payload.sections = calloc(LAT_MOST_SECTIONS, sizeof(lat_section));
   if (!list->payload.sections) return LAT_OUT_OF_MEMORY("a plan");

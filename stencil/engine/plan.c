@@ -19,11 +19,11 @@ typedef struct {
   lat_parcels requests, layouts;
   lat_peer_moves *moves; /* by peer */
   lat_link *specs;
-  lat_strides *layout; /* of the `from` arrays, then of the `to` arrays */
+  lat_peer_layout *layout;
 } builder;
 
 static size_t layout_bytes(const lat_plan *plan) {
-  return 2 * (size_t)plan->field_count * sizeof(lat_strides);
+  return sizeof(lat_peer_layout) + 2 * (size_t)plan->field_count * sizeof(lat_strides);
 }
 
 /* The receiver's fastest axis goes first, so that unpacking reads and writes in order. */
@@ -112,12 +112,13 @@ static lat_status compile(builder *b) {
   plan->shared_to = calloc(2 * fields, sizeof *plan->shared_to);
   if (!b->moves || !b->specs || !b->layout || !plan->peers || !plan->to || !plan->shared_to)
     return LAT_OUT_OF_MEMORY("a plan");
+  b->layout->threads = plan->team.size;
   plan->from = plan->to + fields;
   plan->peer_arrays = plan->from + fields;
   plan->shared_from = plan->shared_to + fields;
   for (int field = 0; field < plan->field_count; field++) {
-    b->layout[field] = b->desc->from[field].strides;
-    b->layout[plan->field_count + field] = b->desc->to[field].strides;
+    b->layout->arrays[field] = b->desc->from[field].strides;
+    b->layout->arrays[plan->field_count + field] = b->desc->to[field].strides;
     lat_plan_bind(plan, field, &b->desc->to[field], &b->desc->from[field]);
   }
   lat_plan_rebound(plan, true, false);
@@ -219,8 +220,10 @@ static lat_status compile_shared_routes(builder *b) {
   lat_plan_peer *peers = b->plan->peers;
   for (size_t got = 0, i = 0; got < b->layouts.count; got++) {
     while (b->moves[i].peer != b->layouts.items[got].rank) i++;
-    LAT_TRY(lat_compile_pipeline(b->desc, &b->moves[i], &peers[i]));
-    LAT_TRY(lat_compile_direct(b->desc, &b->moves[i], b->layouts.items[got].data, &peers[i]));
+    const lat_peer_layout *theirs = b->layouts.items[got].data;
+    LAT_TRY(lat_compile_pipeline(b->desc, &b->moves[i],
+                                 (int)lat_max(theirs->threads, b->layout->threads), &peers[i]));
+    LAT_TRY(lat_compile_direct(b->desc, &b->moves[i], theirs->arrays, &peers[i]));
     if (!peers[i].out[LAT_FORWARD].may_push || b->plan->grid->desc.tune == LAT_OFF) continue;
     b->plan->tuner.ways = 1 << LAT_PACKS | 1 << LAT_COPIES_DIRECTLY;
     share_verdicts(&peers[i].out[LAT_FORWARD], &b->plan->tuner);
@@ -245,6 +248,20 @@ static int slowest_route_first(const void *left, const void *right) {
   return distance_up(a) - distance_up(b);
 }
 
+static size_t shared_bytes(size_t bytes) { return bytes >= LAT_LEAST_SHARED_BYTES ? bytes : 0; }
+
+static void choose_where_threads_join(lat_plan *plan) {
+  if (plan->team.size == 1) return;
+  size_t late = lat_copied_bytes(&plan->late_periodic_copies), messages = 0;
+  for (const lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++)
+    messages += shared_bytes(lat_list_bytes(&peer->out[LAT_FORWARD])) / 2 +
+                shared_bytes(lat_list_bytes(&peer->in[LAT_FORWARD])) / 2;
+  plan->begins_with_threads =
+      messages + plan->local_bytes[LAT_FORWARD] - late >= LAT_LEAST_THREADED_BYTES;
+  plan->completes_with_threads = messages + late >= LAT_LEAST_THREADED_BYTES;
+  if (plan->begins_with_threads || plan->completes_with_threads) plan->options.team = &plan->team;
+}
+
 /* Collective. A rank that has failed takes part, with nothing to send. */
 static lat_status send_outgoing(const builder *b, lat_status so_far, lat_parcels *received) {
   lat_parcels parcels = {0};
@@ -267,6 +284,7 @@ static lat_status build(builder *b, lat_status status) {
   plan->tuner.way_count = LAT_NODE_WAYS;
   if (grid->node_count > 1) plan->tuner.round = -LAT_TRIAL_ROUNDS(LAT_MOST_WAYS);
   qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
+  choose_where_threads_join(plan);
   lat_plan_adopt_request(plan);
   return LAT_OK;
 }
@@ -290,7 +308,7 @@ lat_status lat_plan_make(const lat_plan_desc *desc, lat_status so_far, lat_plan 
   *plan = (lat_plan){.grid = desc->grid,
                      .field_count = desc->field_count,
                      .kind = desc->kind,
-                     .options.threads = desc->threads};
+                     .team.size = lat_usable_threads(desc->threads)};
   builder b = {.desc = desc, .plan = plan};
   lat_status status = build(&b, so_far);
   free(b.outgoing);

@@ -4,7 +4,7 @@
 #define LAT_PLAN_H
 
 #include "lattice/links/links.h"
-#include "stencil/engine/copy.h"
+#include "stencil/engine/threads.h"
 
 /** A field as the engine sees it. */
 typedef struct {
@@ -95,7 +95,10 @@ struct lat_plan {
   char *scratch;                     /* for the largest message, in the checking mode */
   bool must_check_sources;           /* the sources are still to be checked this round */
   lat_direction direction;
+  bool waits; /* its caller completes it at once */
   lat_copy_options options;
+  lat_thread_team team;
+  bool begins_with_threads, completes_with_threads; /* enough is copied there for a region */
   int receiving, sending, negotiating; /* messages not yet done: coming, in MPI, and on the node */
   bool awaits_late_copies;             /* the late periodic copies are still to run */
 };

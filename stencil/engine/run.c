@@ -71,31 +71,38 @@ static void offer_alternatives(lat_plan *plan) {
   }
 }
 
-lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool waits) {
+static inline void send_and_copy(void *data) {
+  lat_plan *plan = data;
   lat_links *links = plan->links;
-  LAT_TRY(lat_links_start_round(links));
-  links->reversed = direction == LAT_REVERSE;
-  plan->direction = direction;
-  plan->options.op = op;
-  plan->receiving = plan->peer_count;
-  plan->must_check_sources = plan->scratch != NULL;
-  plan->awaits_late_copies = direction == LAT_FORWARD && plan->late_periodic_copies.count;
-  if (direction == LAT_FORWARD) offer_alternatives(plan);
-
-  /* A round in place packs all that it sends before it writes anything. */
-  waits &= !plan->in_place;
+  lat_direction direction = plan->direction;
   bool poisons = plan->scratch && direction == LAT_FORWARD && !plan->in_place;
   lat_plan_peer *const last = plan->peers + plan->peer_count;
   for (lat_plan_peer *peer = plan->peers; peer < last; peer++)
     lat_link_begin(links, peer->end, &peer->out[direction].payload, &peer->in[direction].payload);
   for (lat_plan_peer *peer = plan->peers; peer < last; peer++) {
-    lat_link_send(links, peer->end, waits);
+    lat_link_send(links, peer->end, plan->waits);
     *(is_by_mpi(peer) ? &plan->sending : &plan->negotiating) += lat_link_is_sending(peer->end);
   }
   if (plan->local_bytes[direction]) copy_locally(plan);
   for (lat_plan_peer *peer = plan->peers; poisons && peer < last; peer++)
     lat_run_copies(&peer->poison, plan->to, plan->from, plan->options);
   advance_sends(plan, false); /* to peers that began first, and may be waiting */
+}
+
+lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool waits) {
+  LAT_TRY(lat_links_start_round(plan->links));
+  plan->links->reversed = direction == LAT_REVERSE;
+  plan->direction = direction;
+  plan->options.op = op;
+  plan->waits = waits && !plan->in_place; /* which packs all that it sends before it writes */
+  plan->receiving = plan->peer_count;
+  plan->must_check_sources = plan->scratch != NULL;
+  plan->awaits_late_copies = direction == LAT_FORWARD && plan->late_periodic_copies.count;
+  if (direction == LAT_FORWARD) offer_alternatives(plan);
+  if (plan->begins_with_threads)
+    lat_lead_threads(&plan->team, send_and_copy, plan);
+  else
+    send_and_copy(plan);
   return LAT_OK; /* a failure waits for the completion, since peers may be using the arrays */
 }
 
@@ -164,13 +171,21 @@ lat_status lat_plan_test(lat_plan *plan, bool *done) {
   return plan->links->request.status;
 }
 
-lat_status lat_plan_complete(lat_plan *plan) {
-  LAT_TRY(resume(plan));
+static inline void finish(void *data) {
+  lat_plan *plan = data;
   /* Now, while the peers' messages are still on their way. */
   if (plan->must_check_sources) check_sources(plan);
   advance_sends(plan, true);
   if (plan->shares) lat_settle();
   lat_request_finish(&plan->links->request);
+}
+
+lat_status lat_plan_complete(lat_plan *plan) {
+  LAT_TRY(resume(plan));
+  if (plan->completes_with_threads && !plan->links->request.done)
+    lat_lead_threads(&plan->team, finish, plan);
+  else
+    finish(plan);
   return retire(&plan->links->request);
 }
 

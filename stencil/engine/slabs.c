@@ -4,9 +4,10 @@
 #include "lattice/core/list.h"
 #include "stencil/engine/compile.h"
 
-/* A piece stays in a core's own cache. With the shortest runs, taking turns costs more. */
+/* Each thread's share of a piece stays in its core's own cache. With the shortest runs, taking
+ * turns costs more. */
 #define PIECE_BYTES ((size_t)128 << 10)
-#define LEAST_PIPELINED_BYTES (8 * PIECE_BYTES)
+#define FEWEST_PIECES 8
 #define LEAST_PIPELINED_RUN ((size_t)24)
 #define LEAST_SLAB_BYTES ((size_t)4 << 10)
 
@@ -48,8 +49,8 @@ static lat_status cut_move(cutter *c, lat_move move, int level) {
 }
 
 static lat_status cut_list(const lat_plan_desc *desc, const lat_moves *moves, bool outgoing,
-                           lat_pack_list *list) {
-  size_t pieces = 1 + lat_list_bytes(list) / PIECE_BYTES;
+                           size_t piece_bytes, lat_pack_list *list) {
+  size_t pieces = 1 + lat_list_bytes(list) / piece_bytes;
   for (size_t i = 0; i < moves->count; i++) {
     size_t share = 1 + lat_wire_bytes(desc, &moves->items[i], LAT_MOVE_AXES) / pieces;
     cutter c = {desc, list, outgoing, share > LEAST_SLAB_BYTES ? share : LEAST_SLAB_BYTES, 0};
@@ -64,16 +65,16 @@ static lat_status finish_list(lat_pack_list *list, size_t pieces) {
   return LAT_OK;
 }
 
-lat_status lat_compile_pipeline(const lat_plan_desc *desc, const lat_peer_moves *moves,
+lat_status lat_compile_pipeline(const lat_plan_desc *desc, const lat_peer_moves *moves, int threads,
                                 lat_plan_peer *peer) {
   lat_pack_list *out = &peer->out[LAT_FORWARD], *in = &peer->in[LAT_FORWARD];
-  if (desc->threads > 1 ||
-      (lat_list_bytes(out) < LEAST_PIPELINED_BYTES && lat_list_bytes(in) < LEAST_PIPELINED_BYTES) ||
+  size_t piece = (size_t)threads * PIECE_BYTES, least = FEWEST_PIECES * piece;
+  if ((lat_list_bytes(out) < least && lat_list_bytes(in) < least) ||
       !lat_runs_reach(&out->copies, LEAST_PIPELINED_RUN) ||
       !lat_runs_reach(&in->copies, LEAST_PIPELINED_RUN))
     return LAT_OK;
-  LAT_TRY(cut_list(desc, &moves->asked, true, out));
-  LAT_TRY(cut_list(desc, &moves->needed, false, in));
+  LAT_TRY(cut_list(desc, &moves->asked, true, piece, out));
+  LAT_TRY(cut_list(desc, &moves->needed, false, piece, in));
   size_t pieces = (out->pieces.count > in->pieces.count ? out : in)->pieces.count | 1;
   LAT_TRY(finish_list(out, pieces));
   return finish_list(in, pieces);

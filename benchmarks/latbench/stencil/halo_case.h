@@ -45,10 +45,11 @@ typedef struct {
   bool periodic[LAT_MAX_DIMS];
   bool star, user_arrays;
   halo_feature feature;
-  int64_t shift;        /* at the high edge of a pole or a shear; at the low one, its negative */
-  double work_seconds;  /* of HALO_SPLIT: between begin and complete, without a call to MPI */
-  bool peers_in_pieces; /* in place of the usual peers, those that stay under an eager limit */
-  bool fresh;           /* a new grid and plan for each turn; needs `user_arrays` */
+  int64_t shift;          /* at the high edge of a pole or a shear; at the low one, its negative */
+  double work_seconds;    /* of HALO_SPLIT: between begin and complete, without a call to MPI */
+  bool peers_in_pieces;   /* in place of the usual peers, those that stay under an eager limit */
+  bool beside_one_thread; /* in place of the usual peers, the library without threads */
+  bool fresh;             /* a new grid and plan for each turn; needs `user_arrays` */
 } halo_case;
 
 /** Sides are -1 and 1; 0 stands for the owned sites between them. */

@@ -146,6 +146,20 @@ static halo_case feature_case(const bench *run, halo_feature feature, int64_t ed
   return shape;
 }
 
+/* Eight faces of 1.5 KB to 4 MB, with a colour vector of complex numbers at each site. */
+void thread_rows(bench *run) {
+  static const int64_t edges[] = {3, 6, 9, 13, 18, 24, 32, 44};
+  for (int e = 0; e < COUNT_OF(edges); e++) {
+    halo_case shape = halo_cube(4, edges[e], 6, 1);
+    shape.star = shape.beside_one_thread = true;
+    shape.feature = HALO_THREADS;
+    shape.threads = run->host.threads;
+    halo_cut(&shape, 3);
+    halo_wrap_all(&shape);
+    if (3 * halo_array_bytes(&shape) < run->host.memory_per_rank) halo_row(run, &shape);
+  }
+}
+
 static void rows_of_features(bench *run, halo_feature first, halo_feature end) {
   static const int64_t edges[] = {8, 96};
   for (halo_feature feature = first; feature < end; feature++)

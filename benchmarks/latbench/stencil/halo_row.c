@@ -51,9 +51,9 @@ static bool check_arrays(void *state, int salt) {
 
 static void touch_arrays(void *state) {
   halo_data *side = state;
-  moves_run(&side->direct[side->turn]->reads, 1);
+  moves_run(&side->direct[side->turn]->reads, side->shape->threads);
   next_turn(side);
-  moves_run(&side->direct[side->turn]->rewrites, 1);
+  moves_run(&side->direct[side->turn]->rewrites, side->shape->threads);
 }
 
 static void do_chore(const halo_data *side) { rewrite_all(side->chore, side->chore_count); }
@@ -179,11 +179,12 @@ static void renew_plan(void *plan) {
 
 static void release_renewed(void *renewed) { workload_release(renewed); }
 
-static void add_library(workload *work, lat_domain *domain, const halo_data *peers) {
-  const halo_case *shape = peers->shape;
+static void add_library(workload *work, lat_domain *domain, const halo_data *peers,
+                        const halo_case *shape) {
   library_halo *ours = workload_malloc(work, sizeof *ours);
   halo_data *side = &ours->side;
   *side = *peers;
+  side->shape = shape;
   side->strict = true;
   if (shape->fresh) {
     work->renew = renew_plan;
@@ -201,7 +202,16 @@ static void add_library(workload *work, lat_domain *domain, const halo_data *pee
   if (shape->feature == HALO_BARE) run = run_library_bare;
   if (shape->feature == HALO_SHEAR) run = run_library_sheared;
   if (shape->feature == HALO_OVERLAP) run = run_library_overlapped;
-  workload_add(work, "latcomm", ROLE_LIBRARY, &side->data, run, ours);
+  bool is_peer = shape != peers->shape;
+  workload_add(work, is_peer ? "one-thread" : "latcomm", is_peer ? ROLE_PEER : ROLE_LIBRARY,
+               &side->data, run, ours);
+}
+
+static void add_library_on_one_thread(workload *work, lat_domain *domain, const halo_data *peers) {
+  halo_case *serial = workload_malloc(work, sizeof *serial);
+  *serial = *peers->shape;
+  serial->threads = 1;
+  add_library(work, domain, peers, serial);
 }
 
 typedef struct {
@@ -341,12 +351,14 @@ size_t halo_add_methods(workload *work, lat_domain *domain, const halo_case *sha
   for (int turn = 0; turn < peers->turns; turn++)
     for (int f = 0; f < peers->field_count; f++)
       peers->blocks[turn][f] = malloc_array(work, domain, &field);
-  add_library(work, domain, peers);
+  add_library(work, domain, peers, shape);
   finish_data(work, peers);
   if (only_peer)
     add_peer(work, peers, only_peer, false);
   else if (shape->feature == HALO_SHEAR)
     add_shearing_peer(work, peers);
+  else if (shape->beside_one_thread)
+    add_library_on_one_thread(work, domain, peers);
   else if (shape->peers_in_pieces)
     add_peers_in_pieces(work, peers);
   else
