@@ -2,7 +2,7 @@
 #ifndef LAT_OBSERVER_H
 #define LAT_OBSERVER_H
 
-#include <latcomm/grid.h>
+#include <latcomm/debug.h>
 #include <sys/queue.h>
 
 typedef struct lat_statistics lat_statistics;
@@ -25,10 +25,14 @@ typedef struct {
 typedef struct {
   const char *call; /* the public function that is running, if it says */
   bool checking;
+  bool watching;           /* checks, traces or keeps statistics */
   bool guards_collectives; /* compares arguments before each, since MPI would wait silently */
   lat_trace *trace;
   lat_statistics *statistics; /* newest first */
   int kept_statistics;        /* of links that are gone */
+  lat_statistics *exchanges;  /* and channels; by ascending peer. NULL until the first */
+  lat_stall_wording reword;
+  void *reword_context;
   char *trace_folder;
   lat_ending ending;
 } lat_observer;

@@ -43,6 +43,7 @@ lat_status lat_half_watch_start(lat_half *half, bool sends) {
   const lat_operation *operation = &half->operation;
   const lat_grid *grid = operation->buffer.grid;
   half->checksum_request = MPI_REQUEST_NULL;
+  half->operation.message.protocol = LAT_BY_MPI; /* unless a step in shared memory says otherwise */
   trace(half, sends ? LAT_TRACE_SEND : LAT_TRACE_EXPECT, operation->buffer.capacity);
   if (!grid->observer.checking || operation->peer == MPI_PROC_NULL) return LAT_OK;
   if (sends) half->checksum = checksum_of(&operation->buffer, operation->buffer.capacity);
@@ -76,5 +77,12 @@ bool lat_half_watch_end(lat_half *half, bool sends) {
   if (operation->buffer.grid->observer.checking && operation->status == LAT_OK)
     operation->status = check(half, sends, bytes);
   trace(half, sends ? LAT_TRACE_SENT : LAT_TRACE_RECEIVED, bytes);
+  lat_peer_stats *totals =
+      lat_count_ending(operation->buffer.grid, operation->peer, operation->route);
+  if (!totals || !sends) return true;
+  totals->rounds++;
+  totals->sent_bytes += bytes;
+  if (operation->route == LAT_ROUTE_SHARED && operation->message.protocol == LAT_RENDEZVOUS)
+    totals->direct_bytes += bytes;
   return true;
 }

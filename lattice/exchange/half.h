@@ -1,5 +1,6 @@
-/* A tagged send or receive as users see it: with its size checked and, where the grid is checked or
- * traced, with its checksum and its events. An exchange is two halves, a persistent channel one. */
+/* A tagged send or receive as users see it: with its size checked and, where the grid is
+ * watched, with its checksum and its events. An exchange is two halves, a persistent channel one.
+ */
 #ifndef LAT_HALF_H
 #define LAT_HALF_H
 
@@ -14,9 +15,7 @@ typedef struct {
   MPI_Request checksum_request;
 } lat_half;
 
-static inline bool lat_is_watched(const lat_grid *grid) {
-  return grid->observer.checking || grid->observer.trace;
-}
+static inline bool lat_is_watched(const lat_grid *grid) { return grid->observer.watching; }
 
 /* The parts of the calls below that are off the usual path. */
 lat_status lat_half_watch_start(lat_half *half, bool sends);

@@ -148,6 +148,24 @@ lat_status lat_channel_test(lat_channel *channel, bool *done, size_t *bytes) {
   return *done ? end(channel, bytes) : LAT_OK;
 }
 
+lat_status lat_channel_poll(lat_channel *channel, lat_polling *polling, bool *done, size_t *bytes) {
+  LAT_REQUIRE_SET(channel);
+  LAT_REQUIRE_SET(polling);
+  lat_grid *grid = channel->request.grid;
+  const lat_operation *operation = &channel->half.operation;
+  if (lat_is_watched(grid)) lat_count_poll(grid, operation->peer, operation->route, polling);
+  LAT_CALL(grid);
+  LAT_TRY(lat_channel_test(channel, done, bytes));
+  if (*done) {
+    polling->mark = 0; /* the ending has counted this poll's time */
+  } else if (++polling->polls % LAT_POLLS_PER_LOOK == 0) {
+    lat_waiter waiter = {&grid->pace, 0, polling->since, lat_request_describe, channel, 0};
+    lat_look_for_stall(&waiter);
+    polling->since = waiter.since;
+  }
+  return LAT_OK;
+}
+
 lat_status lat_channel_request(lat_channel *channel, lat_request **request) {
   LAT_REQUIRE_SET(channel);
   return lat_request_lend(

@@ -8,16 +8,14 @@
 static inline lat_grid *lat_enter(lat_grid *grid, const char *name) {
   if (grid->observer.call) return NULL;
   grid->observer.call = name;
-  if (__builtin_expect(grid->observer.trace != NULL, 0))
-    lat_trace_call(grid->observer.trace, name, true);
+  if (__builtin_expect(grid->observer.watching, 0)) lat_watch_call(grid, true);
   return grid;
 }
 
 static inline void lat_leave(lat_grid **entered) {
   if (!*entered) return;
   lat_observer *observer = &(*entered)->observer;
-  if (__builtin_expect(observer->trace != NULL, 0))
-    lat_trace_call(observer->trace, observer->call, false);
+  if (__builtin_expect(observer->watching, 0)) lat_watch_call(*entered, false);
   observer->call = NULL;
 }
 

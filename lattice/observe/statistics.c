@@ -37,6 +37,8 @@ void lat_statistics_drop(lat_grid *grid, lat_statistics *statistics, bool was_us
   free(statistics);
 }
 
+bool lat_grid_has_stats(const lat_grid *grid) { return grid && grid->desc.stats == LAT_ON; }
+
 static char side_of(int up, int ranks, bool periodic) {
   if (up == 0) return '0';
   if (periodic && abs(up) == ranks - abs(up)) return '*';

@@ -51,7 +51,7 @@ void lat_requests_release(lat_grid *grid) {
   }
 }
 
-static void describe(const lat_waiter *waiter, char *text, size_t size) {
+void lat_request_describe(const lat_waiter *waiter, char *text, size_t size) {
   const lat_request *request = waiter->subject;
   char direction[LAT_MAX_DIMS + 1], tag[24] = "";
   if (request->describe) request->describe(request, text, size);
@@ -63,7 +63,7 @@ static void describe(const lat_waiter *waiter, char *text, size_t size) {
 
 void lat_request_relax(lat_request *request, lat_waiter *waiter) {
   if (request->give_up) request->give_up(request);
-  waiter->describe = describe;
+  waiter->describe = lat_request_describe;
   waiter->subject = request;
   waiter->pace = &request->grid->pace;
   lat_grid_relax(waiter, request->polls_mpi);

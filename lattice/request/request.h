@@ -76,6 +76,9 @@ static inline void lat_request_free(lat_request **request) {
   *request = NULL;
 }
 
+/** For a waiter whose subject is a request. */
+void lat_request_describe(const lat_waiter *waiter, char *text, size_t size);
+
 /** Goes on with a wait that cannot end before this request, which is not done. */
 void lat_request_relax(lat_request *request, lat_waiter *waiter);
 

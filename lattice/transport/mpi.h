@@ -44,9 +44,9 @@ static inline lat_status lat_mpi_post(lat_mpi_message m, lat_mpi_action action,
 }
 
 /** Whether a blocking call may be MPI's own, which is quickest, but neither reports a stall nor
- *  shows in a check or a trace. */
+ *  shows in a check, a trace or the statistics. */
 static inline bool lat_may_block_in_mpi(const lat_grid *grid, size_t bytes) {
-  return bytes <= INT_MAX && !grid->observer.guards_collectives && !grid->observer.trace;
+  return bytes <= INT_MAX && !grid->observer.guards_collectives && !grid->observer.watching;
 }
 
 /** The length of what a receive got, once MPI has returned `code` for it; or LAT_TOO_MANY_BYTES. */

@@ -9,7 +9,7 @@
 #define LAT_SIMULATED 0 /* 1 under SimGrid, where no other rank runs while this one spins */
 #endif
 
-enum { SPINS_ON_OWN_CORE = LAT_SIMULATED ? 0 : 512, COUNTS_PER_RETRY = 256, POLLS_PER_LOOK = 64 };
+enum { SPINS_ON_OWN_CORE = LAT_SIMULATED ? 0 : 512, COUNTS_PER_RETRY = 256 };
 
 static long count_switches(void) {
   struct rusage usage = {0};
@@ -36,7 +36,7 @@ static void adapt(lat_pace *pace) {
   pace->waits = pace->long_waits = 0;
 }
 
-static void look_at_clock(lat_waiter *waiter) {
+void lat_look_for_stall(lat_waiter *waiter) {
   const lat_pace *pace = waiter->pace;
   double now = lat_now();
   if (waiter->since == 0) waiter->since = now;
@@ -54,7 +54,7 @@ static void sleep_in_simulation(const lat_waiter *waiter) {
 
 void lat_relax_slowly(lat_waiter *waiter, bool progressed) {
   lat_pace *pace = waiter->pace;
-  if (waiter->polls % POLLS_PER_LOOK == 0 && pace->stalled) look_at_clock(waiter);
+  if (waiter->polls % LAT_POLLS_PER_LOOK == 0 && pace->stalled) lat_look_for_stall(waiter);
   if (LAT_SIMULATED) {
     sleep_in_simulation(waiter);
     return;

@@ -34,6 +34,11 @@ struct lat_waiter {
 void lat_pace_init(lat_pace *pace, void (*progress)(void *), void *context);
 void lat_relax_slowly(lat_waiter *waiter, bool progressed);
 
+/** Reports the wait, once, if it has lasted too long. It reads the clock, so not every poll looks.
+ */
+void lat_look_for_stall(lat_waiter *waiter);
+enum { LAT_POLLS_PER_LOOK = 64 };
+
 static inline void lat_pause(void) {
 #if defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();

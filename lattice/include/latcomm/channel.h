@@ -47,6 +47,17 @@ LAT_API LAT_CHECKED lat_status lat_channel_wait(lat_channel *channel, size_t *by
 /** The same, if that needs no waiting; `*done` tells. */
 LAT_API LAT_CHECKED lat_status lat_channel_test(lat_channel *channel, bool *done, size_t *bytes);
 
+/** One wait that is made of polls, of any channels. Start it as {0}; the members are private. */
+typedef struct {
+  unsigned long polls;
+  double since, mark;
+} lat_polling;
+
+/** lat_channel_test as a step of a wait, for threads that must release a lock between the steps.
+ *  The wait then reports a stall, and counts in the statistics. */
+LAT_API LAT_CHECKED lat_status lat_channel_poll(lat_channel *channel, lat_polling *polling,
+                                                bool *done, size_t *bytes);
+
 /** Instead of lat_channel_wait: a request that ends the message, to wait for beside others. */
 LAT_API LAT_CHECKED lat_status lat_channel_request(lat_channel *channel, lat_request **request);
 

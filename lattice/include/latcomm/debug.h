@@ -17,4 +17,16 @@ LAT_API double lat_time(void);
  *  calling thread only. Link with -rdynamic to see the program's function names. */
 LAT_API LAT_CHECKED lat_status lat_install_crash_handler(void);
 
+/** The words of a stall report. */
+typedef struct {
+  const char *call;
+  char awaited[512];
+  const void *subject; /* equal to a channel's handle if the wait is for that channel */
+} lat_stall;
+typedef void (*lat_stall_wording)(lat_stall *stall, void *context);
+
+/** Local; for a library on top of latcomm. The waiting thread calls `reword` before each of the
+ *  grid's stall reports. It may change the words, but not call latcomm. NULL removes it. */
+LAT_API void lat_grid_reword_stalls(lat_grid *grid, lat_stall_wording reword, void *context);
+
 #endif

@@ -23,7 +23,7 @@ typedef struct {
   int node_size;            /* LATCOMM_NODE_SIZE: treat so many consecutive ranks as a node */
   lat_switch tune;          /* LATCOMM_TUNE; off: plans do not time their protocols */
   lat_switch check;         /* LATCOMM_CHECK; on: look for corrupt data and unmatched calls */
-  lat_switch stats;         /* LATCOMM_STATS; on: time plans and links */
+  lat_switch stats;         /* LATCOMM_STATS; on: time plans, links, exchanges and channels */
   lat_switch report;        /* LATCOMM_REPORT; on: that, and lat_grid_report to stderr at the end */
   double stall_seconds;     /* LATCOMM_STALL: report a wait this long; INFINITY: never */
   const char *trace_folder; /* LATCOMM_TRACE: write an OTF2 trace there */

@@ -1,4 +1,4 @@
-/* Where the bytes and the time of plans and links go. */
+/* Where the bytes and the time of plans, links, exchanges and channels go. */
 #ifndef LATCOMM_STATS_H
 #define LATCOMM_STATS_H
 
@@ -27,7 +27,11 @@ typedef struct {
 
 /** Collective. The boss writes a table to `stream`, which the others ignore: for each plan and
  *  direction, the least, mean and most over ranks. It covers live plans and links and, if the grid
- *  has `stats` on, the first 256 destroyed ones. LAT_ERR_IO: the stream has failed. */
+ *  has `stats` on, the first 256 destroyed ones, and exchanges and channels.
+ *  LAT_ERR_IO: the stream has failed. */
 LAT_API LAT_CHECKED lat_status lat_grid_report(lat_grid *grid, FILE *stream);
+
+/** Local. Whether `stats` is on, by the description or by the environment. */
+LAT_API bool lat_grid_has_stats(const lat_grid *grid);
 
 #endif
