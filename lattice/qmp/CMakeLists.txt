@@ -9,7 +9,7 @@ set_target_properties(latcomm_qmp_objects PROPERTIES POSITION_INDEPENDENT_CODE O
 string(REGEX REPLACE "(.+)\\.(.+)\\.(.+)" "(\\1 * 1000 + \\2) * 1000 + \\3" number ${qmp_version})
 math(EXPR number ${number})
 target_compile_definitions(latcomm_qmp_objects PRIVATE
-  LAT_QMP_VERSION="${qmp_version}" LAT_QMP_VERSION_NUMBER=${number})
+  LAT_QMP_VERSION="${qmp_version}+latcomm-${PROJECT_VERSION}" LAT_QMP_VERSION_NUMBER=${number})
 target_compile_options(latcomm_qmp_objects PRIVATE -fno-semantic-interposition)
 target_include_directories(latcomm_qmp_objects PUBLIC include PRIVATE ${public_includes})
 target_link_libraries(latcomm_qmp_objects PRIVATE MPI::MPI_C)

@@ -1,10 +1,9 @@
 /* Barriers, broadcasts, all-to-alls and reductions. */
 #include "comm.h"
 #include "memory.h"
+#include "timer.h"
 
 #include <latcomm/collective.h>
-
-static lat_grid *grid_of(QMP_comm_t comm) { return lat_qmp_running(comm)->collective_grid; }
 
 static QMP_status_t checked(lat_status status) {
   LAT_QMP_CHECK(status);
@@ -22,21 +21,33 @@ static size_t size_of_count(int count) {
   return (size_t)count;
 }
 
-QMP_status_t QMP_comm_barrier(QMP_comm_t comm) { return checked(lat_barrier(grid_of(comm))); }
-QMP_status_t QMP_barrier(void) { return QMP_comm_barrier(QMP_comm_get_default()); }
+QMP_status_t lat_qmp_barrier(QMP_comm_t comm, const char *call) {
+  LAT_QMP_TIMED;
+  return checked(lat_barrier(lat_qmp_collective_grid(comm, call)));
+}
+
+QMP_status_t QMP_comm_barrier(QMP_comm_t comm) { return lat_qmp_barrier(comm, __func__); }
+QMP_status_t QMP_barrier(void) { return lat_qmp_barrier(QMP_comm_get_default(), __func__); }
+
+static QMP_status_t broadcast(QMP_comm_t comm, void *buffer, size_t nbytes, const char *call) {
+  LAT_QMP_TIMED;
+  return checked(lat_broadcast(lat_qmp_collective_grid(comm, call), on_host(buffer, nbytes), nbytes,
+                               LAT_BOSS));
+}
 
 QMP_status_t QMP_comm_broadcast(QMP_comm_t comm, void *buffer, size_t nbytes) {
-  return checked(lat_broadcast(grid_of(comm), on_host(buffer, nbytes), nbytes, LAT_BOSS));
+  return broadcast(comm, buffer, nbytes, __func__);
 }
 
 QMP_status_t QMP_broadcast(void *buffer, size_t nbytes) {
-  return QMP_comm_broadcast(QMP_comm_get_default(), buffer, nbytes);
+  return broadcast(QMP_comm_get_default(), buffer, nbytes, __func__);
 }
 
 QMP_status_t QMP_comm_alltoall(QMP_comm_t comm, char *received, char *sent, int nbytes) {
+  LAT_QMP_TIMED;
   size_t block = size_of_count(nbytes), bytes = block * (size_t)lat_qmp_running(comm)->nodes;
-  return checked(lat_all_to_all(grid_of(comm), LAT_ALL_AXES, on_host(sent, bytes),
-                                on_host(received, bytes), block));
+  return checked(lat_all_to_all(lat_qmp_collective_grid(comm, __func__), LAT_ALL_AXES,
+                                on_host(sent, bytes), on_host(received, bytes), block));
 }
 
 typedef struct {
@@ -51,59 +62,71 @@ static void apply(const void *lower, void *upper, size_t count, void *context) {
 }
 
 /* The function is not told a length, so the whole buffer is one element. */
-QMP_status_t QMP_comm_binary_reduction(QMP_comm_t comm, void *buffer, size_t nbytes,
-                                       QMP_binary_func combine) {
+static QMP_status_t reduce_with(QMP_comm_t comm, void *buffer, size_t nbytes,
+                                QMP_binary_func combine, const char *call) {
+  LAT_QMP_TIMED;
   LAT_QMP_REQUIRE(combine, "the reduction's function is NULL");
   if (!nbytes) return QMP_SUCCESS;
-  return checked(lat_allreduce_with(grid_of(comm), on_host(buffer, nbytes), 1, nbytes, apply,
-                                    &(binary_operation){combine, nbytes}));
+  return checked(lat_allreduce_with(lat_qmp_collective_grid(comm, call), on_host(buffer, nbytes), 1,
+                                    nbytes, apply, &(binary_operation){combine, nbytes}));
+}
+
+QMP_status_t QMP_comm_binary_reduction(QMP_comm_t comm, void *buffer, size_t nbytes,
+                                       QMP_binary_func combine) {
+  return reduce_with(comm, buffer, nbytes, combine, __func__);
 }
 
 QMP_status_t QMP_binary_reduction(void *buffer, size_t nbytes, QMP_binary_func combine) {
-  return QMP_comm_binary_reduction(QMP_comm_get_default(), buffer, nbytes, combine);
+  return reduce_with(QMP_comm_get_default(), buffer, nbytes, combine, __func__);
 }
 
-static QMP_status_t sum_array(QMP_comm_t comm, void *values, int count, lat_type type) {
+static QMP_status_t sum_array(QMP_comm_t comm, void *values, int count, lat_type type,
+                              const char *call) {
+  LAT_QMP_TIMED;
   size_t elements = size_of_count(count);
-  return checked(lat_global_sum(grid_of(comm), on_host(values, elements * lat_type_size(type)),
-                                elements, type));
+  return checked(lat_global_sum(lat_qmp_collective_grid(comm, call),
+                                on_host(values, elements * lat_type_size(type)), elements, type));
 }
 
 QMP_status_t QMP_comm_sum_float_array(QMP_comm_t comm, float values[], int count) {
-  return sum_array(comm, values, count, LAT_F32);
+  return sum_array(comm, values, count, LAT_F32, __func__);
 }
 
 QMP_status_t QMP_comm_sum_double_array(QMP_comm_t comm, double values[], int count) {
-  return sum_array(comm, values, count, LAT_F64);
+  return sum_array(comm, values, count, LAT_F64, __func__);
 }
 
 QMP_status_t QMP_comm_sum_long_double_array(QMP_comm_t comm, long double values[], int count) {
-  return sum_array(comm, values, count, LAT_LONG_DOUBLE);
+  return sum_array(comm, values, count, LAT_LONG_DOUBLE, __func__);
 }
 
 QMP_status_t QMP_sum_float_array(float values[], int count) {
-  return QMP_comm_sum_float_array(QMP_comm_get_default(), values, count);
+  return sum_array(QMP_comm_get_default(), values, count, LAT_F32, __func__);
 }
 
 QMP_status_t QMP_sum_double_array(double values[], int count) {
-  return QMP_comm_sum_double_array(QMP_comm_get_default(), values, count);
+  return sum_array(QMP_comm_get_default(), values, count, LAT_F64, __func__);
 }
 
 QMP_status_t QMP_sum_long_double_array(long double values[], int count) {
-  return QMP_comm_sum_long_double_array(QMP_comm_get_default(), values, count);
+  return sum_array(QMP_comm_get_default(), values, count, LAT_LONG_DOUBLE, __func__);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 
 /* QMP_name and QMP_comm_name, which reduce one variable as a `wide_type`. */
 #define DEFINE_REDUCTION(name, type, wide_type, op)                                                \
-  QMP_status_t QMP_comm_##name(QMP_comm_t comm, type *value) {                                     \
+  static QMP_status_t name(QMP_comm_t comm, type *value, const char *call) {                       \
+    LAT_QMP_TIMED;                                                                                 \
     wide_type wide = *value;                                                                       \
-    LAT_QMP_CHECK(lat_reduce_one(grid_of(comm), &wide, op));                                       \
+    LAT_QMP_CHECK(lat_reduce_one(lat_qmp_collective_grid(comm, call), &wide, op));                 \
     *value = (type)wide;                                                                           \
     return QMP_SUCCESS;                                                                            \
   }                                                                                                \
-  QMP_status_t QMP_##name(type *value) { return QMP_comm_##name(QMP_comm_get_default(), value); }
+  QMP_status_t QMP_comm_##name(QMP_comm_t comm, type *value) {                                     \
+    return name(comm, value, __func__);                                                            \
+  }                                                                                                \
+  QMP_status_t QMP_##name(type *value) { return name(QMP_comm_get_default(), value, __func__); }
 
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -2,8 +2,10 @@
 #include "comm.h"
 
 #include "handle.h"
+#include "timer.h"
 
 #include <latcomm/collective.h>
+#include <latcomm/stats.h>
 #include <stdlib.h>
 
 /* Programs ask for their node's number before they start QMP, if only to print an error. */
@@ -44,13 +46,17 @@ QMP_comm_t lat_qmp_comm_new(MPI_Comm parent, int color, int key) {
   int any_threaded = comm->threaded;
   LAT_QMP_CHECK(lat_reduce_one(comm->message_grid, &any_threaded, LAT_MAX));
   if (any_threaded) LAT_QMP_CHECK(lat_grid_dup(comm->message_grid, &comm->collective_grid));
+  lat_qmp_reword_stalls(comm);
+  if (lat_grid_has_stats(comm->message_grid)) lat_qmp_switch_timer_on();
   return comm;
 }
 
 QMP_status_t QMP_comm_split(QMP_comm_t comm, int color, int key, QMP_comm_t *newcomm) {
-  lat_grid *parent = lat_qmp_running(comm)->collective_grid;
+  LAT_QMP_TIMED;
+  lat_grid *parent = lat_qmp_collective_grid(comm, __func__);
   LAT_QMP_REQUIRE(color >= 0, "QMP_comm_split: color is %d, but must not be negative", color);
   LAT_QMP_REQUIRE(newcomm, "QMP_comm_split: newcomm is NULL");
+  LAT_QMP_CHECK(lat_barrier(parent)); /* MPI_Comm_split would wait silently */
   QMP_comm_t part = lat_qmp_comm_new(lat_grid_comm(parent), color, key);
   part->colors = part->node == 0;
   LAT_QMP_CHECK(lat_sum_one(parent, &part->colors));
@@ -59,7 +65,10 @@ QMP_status_t QMP_comm_split(QMP_comm_t comm, int color, int key, QMP_comm_t *new
 }
 
 QMP_status_t QMP_comm_free(QMP_comm_t comm) {
-  while (!LIST_EMPTY(&lat_qmp_running(comm)->handles)) lat_qmp_detach(LIST_FIRST(&comm->handles));
+  LAT_QMP_TIMED;
+  while (!LIST_EMPTY(&lat_qmp_running(comm)->handles))
+    lat_qmp_detach(LIST_FIRST(&comm->handles), __func__);
+  lat_qmp_barrier(comm, __func__); /* a grid's destroy may wait silently */
   if (comm->collective_grid != comm->message_grid)
     LAT_QMP_CHECK(lat_grid_destroy(&comm->collective_grid));
   LAT_QMP_CHECK(lat_grid_destroy(&comm->message_grid));

@@ -22,6 +22,7 @@ struct QMP_comm_struct {
   /* A grid serves one thread at a time. Where threads may call at once, messages take turns under
    * the mutex, and collectives, which block, have a second grid. Otherwise the two are one. */
   lat_grid *message_grid, *collective_grid;
+  const char *message_call, *collective_call; /* the latest that may wait, for stall reports */
   bool threaded;
   pthread_mutex_t mutex;
   LIST_HEAD(, QMP_msghandle_struct) handles; /* those that hold a channel */
@@ -42,6 +43,17 @@ static inline QMP_comm_t lat_qmp_running(QMP_comm_t comm) {
                   "the communicator has been freed, or QMP_init_msg_passing has not been called");
   return comm;
 }
+
+/** The grid for a collective, in the QMP function `call`. */
+static inline lat_grid *lat_qmp_collective_grid(QMP_comm_t comm, const char *call) {
+  lat_qmp_running(comm)->collective_call = call;
+  return comm->collective_grid;
+}
+
+QMP_status_t lat_qmp_barrier(QMP_comm_t comm, const char *call);
+
+/** Once the communicator has its grids. */
+void lat_qmp_reword_stalls(QMP_comm_t comm);
 
 static inline void lat_qmp_lock(QMP_comm_t comm) {
   if (comm->threaded) pthread_mutex_lock(&comm->mutex);

@@ -2,6 +2,7 @@
 #include "handle.h"
 
 #include "memory.h"
+#include "timer.h"
 
 #include <latcomm/memory.h>
 #include <stdlib.h>
@@ -46,10 +47,10 @@ static void attach(QMP_msghandle_t message, QMP_comm_t comm, int node, int tag) 
   lat_qmp_unlock(comm);
 }
 
-void lat_qmp_detach(QMP_msghandle_t message) {
+void lat_qmp_detach(QMP_msghandle_t message, const char *call) {
   QMP_comm_t comm = message->comm;
   if (!comm) return;
-  if (message->in_flight) QMP_wait(message);
+  if (message->in_flight) lat_qmp_wait(message, call);
   lat_qmp_lock(comm);
   LAT_QMP_CHECK(lat_channel_free(&message->channel));
   LIST_REMOVE(message, link);
@@ -59,6 +60,7 @@ void lat_qmp_detach(QMP_msghandle_t message) {
 
 static QMP_msghandle_t declare(QMP_comm_t comm, QMP_msgmem_t msgmem, bool sends, int node,
                                int tag) {
+  LAT_QMP_TIMED;
   LAT_QMP_REQUIRE(node < lat_qmp_running(comm)->nodes && node >= 0,
                   "a message names node %d, but the communicator has nodes 0 to %d", node,
                   comm->nodes - 1);
@@ -74,8 +76,19 @@ static QMP_msghandle_t declare(QMP_comm_t comm, QMP_msgmem_t msgmem, bool sends,
   message->messages = &message->itself;
   message->count = 1;
   message->sends = sends;
+  message->node = node;
   message->msgmem = memcpy(message + 1, msgmem, size);
   attach(message, comm, node, tag);
+  return message;
+}
+
+static QMP_msghandle_t declare_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, bool sends, int axis,
+                                        int dir) {
+  QMP_msghandle_t message = declare(comm, msgmem, sends, lat_qmp_neighbour(comm, axis, dir),
+                                    (dir > 0) == sends ? TAG_UP : TAG_DOWN);
+  if (!message) return NULL;
+  message->axis = axis;
+  message->dir = dir > 0 ? 1 : -1;
   return message;
 }
 
@@ -94,15 +107,13 @@ QMP_msghandle_t QMP_comm_declare_receive_from(QMP_comm_t comm, QMP_msgmem_t msgm
 QMP_msghandle_t QMP_comm_declare_send_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, int axis,
                                                int dir, int priority) {
   (void)priority;
-  return declare(comm, msgmem, true, lat_qmp_neighbour(comm, axis, dir),
-                 dir > 0 ? TAG_UP : TAG_DOWN);
+  return declare_relative(comm, msgmem, true, axis, dir);
 }
 
 QMP_msghandle_t QMP_comm_declare_receive_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, int axis,
                                                   int dir, int priority) {
   (void)priority;
-  return declare(comm, msgmem, false, lat_qmp_neighbour(comm, axis, dir),
-                 dir > 0 ? TAG_DOWN : TAG_UP);
+  return declare_relative(comm, msgmem, false, axis, dir);
 }
 
 QMP_msghandle_t QMP_declare_send_to(QMP_msgmem_t msgmem, int node, int priority) {
@@ -145,10 +156,11 @@ QMP_msghandle_t QMP_declare_send_recv_pairs(QMP_msghandle_t handles[], int count
 
 void QMP_free_msghandle(QMP_msghandle_t handle) {
   if (!handle) return;
+  LAT_QMP_TIMED;
   LAT_QMP_REQUIRE(!handle->is_member, "the handle belongs to a multiple: free only that");
   for (int i = 0; i < handle->count; i++) {
     QMP_msghandle_t message = handle->messages[i];
-    lat_qmp_detach(message);
+    lat_qmp_detach(message, __func__);
     if (message->staging) LAT_QMP_CHECK(lat_free_local(message->staging));
     if (message != handle) free(message);
   }

@@ -13,6 +13,7 @@ struct QMP_msghandle_struct {
   int count;
   bool is_member; /* of a multiple, which frees it */
   bool sends, in_flight;
+  int node, axis, dir; /* dir is 0 unless it was declared relative */
   QMP_status_t status;
   QMP_comm_t comm; /* NULL, like the channel, once the communicator has been freed */
   lat_channel *channel;
@@ -26,7 +27,11 @@ static inline QMP_msghandle_t lat_qmp_checked_handle(QMP_msghandle_t handle) {
   return handle;
 }
 
+/* `call` is the QMP function that a stall report names. */
+
+QMP_status_t lat_qmp_wait(QMP_msghandle_t handle, const char *call);
+
 /** Waits for a send or a receive, and frees its channel. */
-void lat_qmp_detach(QMP_msghandle_t message);
+void lat_qmp_detach(QMP_msghandle_t message, const char *call);
 
 #endif

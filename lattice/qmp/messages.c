@@ -1,5 +1,6 @@
 /* Starting handles, and waiting for them. */
 #include "handle.h"
+#include "timer.h"
 
 #include <sched.h>
 
@@ -19,6 +20,7 @@ static void start(QMP_msghandle_t message) {
 }
 
 QMP_status_t QMP_start(QMP_msghandle_t handle) {
+  LAT_QMP_TIMED;
   for (int i = 0; i < lat_qmp_checked_handle(handle)->count; i++) start(handle->messages[i]);
   return QMP_SUCCESS;
 }
@@ -35,26 +37,34 @@ static void end(QMP_msghandle_t message, size_t received_bytes) {
   message->in_flight = false;
 }
 
-static bool test(QMP_msghandle_t message) {
+/* `polling` is NULL unless the test is a step of a wait. */
+static bool test(QMP_msghandle_t message, lat_polling *polling, const char *call) {
   if (!message->in_flight) return true;
   bool done = false;
   size_t bytes = 0;
   lat_qmp_lock(message->comm);
-  LAT_QMP_CHECK(lat_channel_test(message->channel, &done, &bytes));
+  message->comm->message_call = call;
+  LAT_QMP_CHECK(polling ? lat_channel_poll(message->channel, polling, &done, &bytes)
+                        : lat_channel_test(message->channel, &done, &bytes));
   lat_qmp_unlock(message->comm);
   if (done) end(message, bytes);
   return done;
 }
 
-QMP_bool_t QMP_is_complete(QMP_msghandle_t handle) {
+static bool test_all(QMP_msghandle_t handle, lat_polling *polling, const char *call) {
   bool done = true;
-  for (int i = 0; i < lat_qmp_checked_handle(handle)->count; i++) done &= test(handle->messages[i]);
+  for (int i = 0; i < handle->count; i++) done &= test(handle->messages[i], polling, call);
   return done;
 }
 
+QMP_bool_t QMP_is_complete(QMP_msghandle_t handle) {
+  LAT_QMP_TIMED;
+  return test_all(lat_qmp_checked_handle(handle), NULL, __func__);
+}
+
 /* A blocking wait would hold the mutex, and the message may depend on another thread's. */
-static void poll_until_complete(QMP_msghandle_t handle) {
-  for (unsigned long polls = 0; !QMP_is_complete(handle); polls++)
+static void poll_until_complete(QMP_msghandle_t handle, lat_polling *polling, const char *call) {
+  for (unsigned long polls = 0; !test_all(handle, polling, call); polls++)
     if (polls >= POLLS_BEFORE_YIELDING) sched_yield();
 }
 
@@ -72,14 +82,16 @@ static void finish(batch *awaited) {
   awaited->count = 0;
 }
 
-static void add(batch *awaited, QMP_msghandle_t message) {
+static void add(batch *awaited, QMP_msghandle_t message, const char *call) {
+  message->comm->message_call = call;
   message->in_flight = false; /* in case the caller lists it twice */
   awaited->messages[awaited->count] = message;
   LAT_QMP_CHECK(lat_channel_request(message->channel, &awaited->requests[awaited->count]));
   if (++awaited->count == BATCH_LENGTH) finish(awaited);
 }
 
-QMP_status_t QMP_wait_all(QMP_msghandle_t handles[], int count) {
+static QMP_status_t wait_all(QMP_msghandle_t handles[], int count, const char *call) {
+  lat_polling polling = {0};
   batch awaited;
   awaited.count = 0;
   for (int i = 0; i < count; i++)
@@ -87,19 +99,29 @@ QMP_status_t QMP_wait_all(QMP_msghandle_t handles[], int count) {
       QMP_msghandle_t message = handles[i]->messages[j];
       if (!message->in_flight) continue;
       if (message->comm->threaded)
-        poll_until_complete(handles[i]);
+        poll_until_complete(handles[i], &polling, call);
       else
-        add(&awaited, message);
+        add(&awaited, message, call);
     }
   if (awaited.count) finish(&awaited);
   return QMP_SUCCESS;
 }
 
-QMP_status_t QMP_wait(QMP_msghandle_t handle) {
+QMP_status_t QMP_wait_all(QMP_msghandle_t handles[], int count) {
+  LAT_QMP_TIMED;
+  return wait_all(handles, count, __func__);
+}
+
+QMP_status_t lat_qmp_wait(QMP_msghandle_t handle, const char *call) {
+  LAT_QMP_TIMED;
+  /* A multiple is never in flight: only its messages are. */
   if (!lat_qmp_checked_handle(handle)->in_flight || handle->comm->threaded)
-    return QMP_wait_all(&handle, 1); /* also a multiple, of which only the messages are in flight */
+    return wait_all(&handle, 1, call);
+  handle->comm->message_call = call;
   size_t bytes = 0;
   LAT_QMP_CHECK(lat_channel_wait(handle->channel, &bytes));
   end(handle, bytes);
   return QMP_SUCCESS;
 }
+
+QMP_status_t QMP_wait(QMP_msghandle_t handle) { return lat_qmp_wait(handle, __func__); }

@@ -32,7 +32,7 @@ static void check_map(const int map[], int mapdim, int ndim) {
 
 QMP_status_t QMP_comm_declare_logical_topology_map(QMP_comm_t comm, const int dims[], int ndim,
                                                    const int map[], int mapdim) {
-  QMP_comm_barrier(comm);
+  lat_qmp_barrier(comm, "QMP_declare_logical_topology");
   if (!ndim) return QMP_SUCCESS;
   QMP_status_t status = check_dims(comm, dims, ndim);
   if (status != QMP_SUCCESS) return status;

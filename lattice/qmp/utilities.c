@@ -19,8 +19,6 @@ int QMP_profcontrol(int level) {
 }
 
 double QMP_time(void) { return lat_time(); }
-double QMP_get_total_qmp_time(void) { return 0; }
-void QMP_reset_total_qmp_time(void) {}
 
 const char *QMP_version_str(void) { return LAT_QMP_VERSION; }
 int QMP_version_int(void) { return LAT_QMP_VERSION_NUMBER; }

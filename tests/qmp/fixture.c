@@ -58,7 +58,7 @@ void run_once(QMP_msghandle_t first, QMP_msghandle_t second) {
 jmp_buf aborted;
 int abort_code;
 static FILE *real_stderr;
-static char printed[1024];
+static char printed[8192];
 
 int MPI_Abort(MPI_Comm comm, int errorcode) {
   if (!real_stderr) return PMPI_Abort(comm, errorcode);
@@ -73,9 +73,10 @@ void begin_capture(void) {
   stderr = fmemopen(printed, sizeof printed, "w");
 }
 
-void end_capture(const char *expected_words) {
+const char *end_capture(const char *expected_words) {
   fclose(stderr);
   stderr = real_stderr;
   real_stderr = NULL;
   CHECK(strstr(printed, expected_words), "expected \"%s\" in \"%s\"", expected_words, printed);
+  return printed;
 }

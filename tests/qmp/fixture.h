@@ -32,7 +32,7 @@ void run_once(QMP_msghandle_t first, QMP_msghandle_t second);
 extern jmp_buf aborted;
 extern int abort_code;
 void begin_capture(void);
-void end_capture(const char *expected_words);
+const char *end_capture(const char *expected_words); /* gives all that was printed */
 
 /** The call prints the words, and ends the job. */
 #define STOPS(call, words)                                                                         \

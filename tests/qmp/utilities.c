@@ -30,7 +30,8 @@ Test(qmp, each_status_has_words_of_its_own) {
 Test(qmp, keeps_levels_and_time_and_gives_its_version) {
   cr_assert(QMP_verbose(2) == 0 && QMP_profcontrol(3) == 0);
   cr_assert(QMP_verbose(0) == 2 && QMP_profcontrol(0) == 3);
-  cr_assert(QMP_version_int() == 2005003 && !strcmp(QMP_version_str(), "2.5.3"));
+  cr_assert(QMP_version_int() == 2005003 &&
+            strstr(QMP_version_str(), "2.5.3+latcomm-") == QMP_version_str());
   double before = QMP_time();
   usleep(1);
   cr_assert_gt(QMP_time(), before);

@@ -313,11 +313,13 @@ int QMP_profcontrol(int level);
 
 double QMP_time(void);
 
-/** The total is always 0, as in a QMP that is built without timing. */
+/** Seconds in which any thread was in a collective, or declared, started, tested, waited for or
+ *  freed a message. The timer starts at the first of these two calls, or with QMP if LATCOMM_STATS
+ *  is on. */
 double QMP_get_total_qmp_time(void);
 void QMP_reset_total_qmp_time(void);
 
-/** Of the API, not of latcomm. */
+/** The API's version. The string adds latcomm's, as in "2.5.3+latcomm-0.3.0". */
 const char *QMP_version_str(void);
 int QMP_version_int(void);
 

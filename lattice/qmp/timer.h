@@ -1,0 +1,28 @@
+/* The time behind QMP_get_total_qmp_time. Reading the clock twice costs as much as a short message,
+ * so the timer is off until the program or LATCOMM_STATS asks for it. */
+#ifndef LAT_QMP_TIMER_H
+#define LAT_QMP_TIMER_H
+
+#include <stdbool.h>
+
+extern __attribute__((visibility("hidden"))) bool lat_qmp_timer_is_on;
+
+void lat_qmp_switch_timer_on(void);
+void lat_qmp_count_call(bool enters);
+
+static inline bool lat_qmp_enter(void) {
+  /* Relaxed: a mutex guards all that the flag leads to. */
+  bool timed = __atomic_load_n(&lat_qmp_timer_is_on, __ATOMIC_RELAXED);
+  if (__builtin_expect(timed, 0)) lat_qmp_count_call(true);
+  return timed;
+}
+
+static inline void lat_qmp_leave(const bool *timed) {
+  if (__builtin_expect(*timed, 0)) lat_qmp_count_call(false);
+}
+
+/** Counts the time until the calling function returns. */
+#define LAT_QMP_TIMED                                                                              \
+  __attribute__((cleanup(lat_qmp_leave), unused)) const bool timed_ = lat_qmp_enter()
+
+#endif
