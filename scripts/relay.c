@@ -70,12 +70,15 @@ static _Noreturn void relay(int device, int64_t delay) {
   sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
   for (queue waiting = {0};;) {
     take_packets(device, &waiting, delay);
-    int64_t left = waiting.first ? waiting.first->due - now() : NANOSECONDS;
-    if (left <= 0)
+    for (int64_t time = now(); waiting.first && waiting.first->due <= time;)
       return_first_packet(device, &waiting);
-    else
-      ppoll(&(struct pollfd){.fd = device, .events = POLLIN}, 1,
-            &(struct timespec){left / NANOSECONDS, left % NANOSECONDS}, NULL);
+    /* Waking for each packet of a burst would cost its sender more than a network does. So while
+     * packets wait, new ones are taken in batches, up to an eighth of the delay late. */
+    int64_t left = waiting.first ? waiting.first->due - now() : 0;
+    if (!waiting.first)
+      poll(&(struct pollfd){.fd = device, .events = POLLIN}, 1, -1);
+    else if (left > 0)
+      nanosleep(&(struct timespec){.tv_nsec = left < delay / 8 ? left : delay / 8}, NULL);
   }
 }
 

@@ -9,22 +9,30 @@ static int64_t next_trial(int64_t round) {
 
 void lat_tuner_record(lat_tuner *tuner, double seconds) {
   lat_times *times = &tuner->times[tuner->way];
-  if (!times->count) times->least = seconds;
-  double longer = fmax(times->least, seconds);
-  times->second = ++times->count <= 2 ? longer : fmin(times->second, longer);
+  if (!times->count++) *times = (lat_times){1, seconds, seconds, INFINITY, INFINITY};
+  times->second_least =
+      fmin(times->count > 2 ? times->second_least : INFINITY, fmax(times->least, seconds));
   times->least = fmin(times->least, seconds);
+  if (times->count % 2 == 0) times->least_pair = fmin(times->least_pair, times->last + seconds);
+  times->last = seconds;
 }
 
-/* Not by the least time: a rank that was late for one step has a short next one. */
-static double score(const lat_tuner *tuner, int way) {
-  const lat_times *times = &tuner->times[way];
-  return !times->count ? INFINITY : times->second * (way == tuner->preferred ? 0.97 : 1);
+static bool is_close(double a, double b) { return a < 1.25 * b && b < 1.25 * a; }
+
+/* Over a slow link, a rank's steps are short and long by turns, so pairs are the finer measure. But
+ * one may hold other work of the program's, so a wide gap has to show in single steps. */
+static bool is_faster(const lat_tuner *tuner, int way, int other) {
+  const lat_times *a = &tuner->times[way], *b = &tuner->times[other];
+  if (!a->count || !b->count) return a->count;
+  double margin = other == tuner->preferred ? 0.97 : 1;
+  return is_close(a->least_pair, b->least_pair) ? a->least_pair < margin * b->least_pair
+                                                : a->second_least < margin * b->second_least;
 }
 
 static int fastest(const lat_tuner *tuner) {
   int best = tuner->preferred;
   for (int way = 0; way < tuner->way_count; way++)
-    if (score(tuner, way) < score(tuner, best)) best = way;
+    if (way != tuner->preferred && is_faster(tuner, way, best)) best = way;
   return best;
 }
 
@@ -33,7 +41,7 @@ static void choose_next_batch(lat_tuner *tuner, int64_t round) {
   int batch = tuner->batch++, way = batch % tuner->way_count, best = fastest(tuner);
   bool is_first_pass = batch<tuner->way_count, is_over = batch> 2 * tuner->way_count;
   bool tries = batch < 2 * tuner->way_count && tuner->ways >> way & 1 &&
-               (is_first_pass || tuner->times[way].least < 1.25 * tuner->times[best].second);
+               (is_first_pass || tuner->times[way].least < 1.25 * tuner->times[best].second_least);
   if (tries && is_first_pass) tuner->times[way].count = 0;
   tuner->next_way = tries ? way : best;
   tuner->next_rounds_to_time = tries ? LAT_BATCH_ROUNDS - 1 : 0;

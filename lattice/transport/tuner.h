@@ -16,10 +16,10 @@ enum { LAT_MOST_WAYS = 4, LAT_BATCH_ROUNDS = 3 };
 /** Until a verdict holds. */
 #define LAT_TRIAL_ROUNDS(way_count) (1 + (2 * (way_count) + 1) * LAT_BATCH_ROUNDS)
 
-/** The two shortest times of one way, in its latest trial. */
+/** Of one way, in its latest trial. A batch gives a pair of times. */
 typedef struct {
   int count;
-  double least, second;
+  double last, least, second_least, least_pair;
 } lat_times;
 
 /** Set the members before `next_choice`, and zero the others. */

@@ -14,7 +14,7 @@ static int run(lat_tuner *tuner, int rounds, const double times[], int pause) {
     CHECK(tuner->ways >> way & 1, "way %d cannot be taken", way);
     count += way == 0;
     if (tuner->is_timed)
-      lat_tuner_record(tuner, times[way] + (pause && round % pause == 0 ? 1000 + round : 0));
+      lat_tuner_record(tuner, times[way] + (pause && round % pause == 0 ? 10 : 0));
   }
   return count;
 }
@@ -45,12 +45,22 @@ Test(tuner, the_choice_follows_a_change_in_the_machine) {
   cr_assert_eq(run(&tuner, 100, TIMES(10, 12), 0), 100);
 }
 
-Test(tuner, other_work_in_half_of_the_steps_does_not_mislead) {
-  for (int first_wins = 0; first_wins < 2; first_wins++) {
-    lat_tuner tuner = {TWO_WAYS};
-    run(&tuner, LAT_TRIAL_ROUNDS(2), TIMES(first_wins ? 1 : 2, 1.5), 2);
-    cr_assert_eq(run(&tuner, 40, TIMES(1, 1), 0), first_wins ? 40 : 0);
+Test(tuner, other_work_in_some_of_the_steps_does_not_mislead) {
+  for (int pause = 2; pause < 14; pause++)
+    for (int first_wins = 0; first_wins < 2; first_wins++) {
+      lat_tuner tuner = {TWO_WAYS};
+      run(&tuner, LAT_TRIAL_ROUNDS(2), TIMES(first_wins ? 1 : 2, 1.5), pause);
+      cr_assert_eq(run(&tuner, 40, TIMES(1, 1), 0), first_wins ? 40 : 0, "in every %d", pause);
+    }
+}
+
+Test(tuner, steps_that_are_short_and_long_by_turns_count_by_their_mean) {
+  lat_tuner tuner = {TWO_WAYS};
+  for (int round = 0; round <= LAT_TRIAL_ROUNDS(2); round++) {
+    int way = lat_tuner_start_round(&tuner);
+    if (tuner.is_timed) lat_tuner_record(&tuner, way == 0 ? 550 : round % 2 ? 400 : 760);
   }
+  cr_assert_eq(tuner.way, 0);
 }
 
 Test(tuner, takes_the_preferred_way_while_it_is_put_off) {
