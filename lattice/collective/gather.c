@@ -13,7 +13,7 @@
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "counts travel as MPI_UINT64_T");
 
 /* Through MPI, the one-step gather serves only grids whose messages all fit on the stack. */
-enum { MOST_ONE_STEP_RANKS = 32, ONE_STEP_BYTES = 64 };
+enum { MOST_ONE_STEP_RANKS = 32, LEAST_ROOM = 64, MOST_ROOM_IN_ALL = 16 << 10 };
 
 typedef struct {
   lat_grid *grid;
@@ -139,34 +139,49 @@ static lat_status run_in_steps(gather g, size_t counts[]) {
   return status;
 }
 
-/* Each rank sends all others its header and, if they are few, its elements. `*agreed` is the same
+/* A program's next gather is most likely as long as its last, on whose length all ranks agree. */
+static void keep_room_for(const gather *g, size_t bytes) {
+  bool fits = bytes > LEAST_ROOM && bytes * (size_t)g->grid->size <= MOST_ROOM_IN_ALL;
+  if (!g->args.varies) g->grid->collectives->extra_gather_room = fits ? bytes - LEAST_ROOM : 0;
+}
+
+/* Each rank sends all others its header and, if there is room, its elements. `*agreed` is the same
  * on all ranks; unless it is true, nothing has changed. */
 static lat_status run_in_one_step(gather g, bool valid, bool *agreed) {
-  struct {
-    lat_gather_header header;
-    char elements[ONE_STEP_BYTES];
-  } mine = {.header = lat_gather_header_of(&g.args, valid)}, all[MOST_ONE_STEP_RANKS];
+  enum { HEADER = sizeof(lat_gather_header) };
+  char all[MOST_ROOM_IN_ALL + MOST_ONE_STEP_RANKS * HEADER];
+  size_t room = LEAST_ROOM + g.grid->collectives->extra_gather_room;
   size_t size = lat_element_bytes(g.args.type), bytes = valid ? g.args.count * size : 0;
-  if (bytes && bytes <= ONE_STEP_BYTES) memcpy(mine.elements, g.args.in, bytes);
-  LAT_TRY(LAT_MPI(
-      MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, comm_of(&g))));
-  lat_gather_summary summary = lat_gather_summary_of(all[0].header);
+  size_t part = HEADER + room;
+  lat_gather_header headers[MOST_ONE_STEP_RANKS], own = lat_gather_header_of(&g.args, valid);
+  char *mine = memset(all + (size_t)g.grid->rank * part, 0, part);
+  memcpy(mine, &own, HEADER);
+  if (bytes && bytes <= room) memcpy(mine + HEADER, g.args.in, bytes);
+  lat_status status =
+      LAT_MPI(MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all, (int)part, MPI_BYTE, comm_of(&g)));
+  if (status != LAT_OK) keep_room_for(&g, bytes); /* as the others will */
+  LAT_TRY(status);
+  for (int rank = 0; rank < g.grid->size; rank++)
+    memcpy(&headers[rank], all + (size_t)rank * part, HEADER);
+  lat_gather_summary summary = lat_gather_summary_of(headers[0]);
   for (int rank = 1; rank < g.grid->size; rank++)
-    lat_gather_merge(&summary, lat_gather_summary_of(all[rank].header));
+    lat_gather_merge(&summary, lat_gather_summary_of(headers[rank]));
   *agreed = lat_gather_is_agreed(&summary);
   if (!*agreed) return LAT_OK;
+  keep_room_for(&g, bytes);
 
   size_t counts[MOST_ONE_STEP_RANKS], offset = 0;
   int lengths[2 * MOST_ONE_STEP_RANKS];
   if (g.args.varies && g.args.receives) {
     if (!g.args.counts) g.args.counts = counts;
     g.lengths = lengths;
-    for (int rank = 0; rank < g.grid->size; rank++) g.args.counts[rank] = all[rank].header.count;
+    for (int rank = 0; rank < g.grid->size; rank++) g.args.counts[rank] = headers[rank].count;
   }
   g.total = summary.total;
-  if (summary.all.count * size > ONE_STEP_BYTES) return move(&g);
+  if (summary.all.count * size > room) return move(&g);
   for (int rank = 0; g.args.receives && rank < g.grid->size; offset += bytes_of(&g, rank++))
-    if (bytes_of(&g, rank)) memcpy(g.args.out + offset, all[rank].elements, bytes_of(&g, rank));
+    if (bytes_of(&g, rank))
+      memcpy(g.args.out + offset, all + (size_t)rank * part + HEADER, bytes_of(&g, rank));
   return LAT_OK;
 }
 

@@ -76,6 +76,7 @@ struct lat_collectives {
   lat_signed_message *inbox, *outbox;
   int64_t unreceived; /* the messages of signed.h that were sent from here, less those received */
   lat_envelope_types envelopes;
+  size_t extra_gather_room; /* for a rank's elements in a gather's first step; alike on all */
 };
 
 /** Collective, and fails together. Close them even then. */

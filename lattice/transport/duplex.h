@@ -18,7 +18,13 @@
 
 /** MPI's rendezvous takes several trips, and stands still while either rank computes. Pieces that
  *  are under its eager limit take one, but cost a call and a copy each. */
-typedef enum { LAT_AS_ONE, LAT_IN_SMALL_PIECES, LAT_IN_LARGE_PIECES, LAT_IN_SECTIONS } lat_mpi_way;
+typedef enum {
+  LAT_AS_ONE,
+  LAT_IN_SMALL_PIECES,
+  LAT_IN_MEDIUM_PIECES,
+  LAT_IN_LARGE_PIECES,
+  LAT_IN_SECTIONS
+} lat_mpi_way;
 
 /** A sender's word to its receiver, which has to post the same stretches. */
 typedef struct {

@@ -2,25 +2,26 @@
 #include "lattice/transport/duplex.h"
 #include "lattice/transport/mpi.h"
 
-/* Just under the eager limits of UCX, and of Open MPI's ob1 by TCP. */
-static const size_t piece_sizes[LAT_MOST_WAYS] = {
-    [LAT_IN_SMALL_PIECES] = 7936, [LAT_IN_LARGE_PIECES] = 61440};
+/* Just under the common eager limits of 8, 16 and 64 KiB. */
+static const size_t piece_sizes[LAT_MOST_WAYS] = {0, 7936, 16128, 61440};
 
 /* Beside a longer message, the trips that pieces save count for little. */
-enum { MOST_PIECES = 96 };
+enum { MOST_PIECES = 96, MOST_BYTES_IN_PIECES = 2 << 20 };
 
 /* Beside a shorter one, packing costs less than the calls for its sections. */
 #define LEAST_UNPACKED_BYTES ((size_t)256 << 10)
 
 static bool goes_in_pieces(lat_mpi_way way, size_t bytes) {
-  return bytes > piece_sizes[way] && bytes <= MOST_PIECES * piece_sizes[way];
+  return bytes > piece_sizes[way] &&
+         bytes <= lat_min_size(MOST_PIECES * piece_sizes[way], MOST_BYTES_IN_PIECES);
 }
 
 void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool has_sections) {
   size_t bytes = duplex->route == LAT_ROUTE_MPI && !duplex->checked ? half->capacity : 0;
-  unsigned ways = goes_in_pieces(LAT_IN_SMALL_PIECES, bytes) << LAT_IN_SMALL_PIECES |
-                  goes_in_pieces(LAT_IN_LARGE_PIECES, bytes) << LAT_IN_LARGE_PIECES |
-                  (has_sections && bytes >= 2 * LAT_LEAST_SECTION_BYTES) << LAT_IN_SECTIONS;
+  unsigned ways = (unsigned)(has_sections && bytes >= 2 * LAT_LEAST_SECTION_BYTES)
+                  << LAT_IN_SECTIONS;
+  for (lat_mpi_way way = LAT_IN_SMALL_PIECES; way <= LAT_IN_LARGE_PIECES; way++)
+    ways |= (unsigned)goes_in_pieces(way, bytes) << way;
   int first = duplex->grid->protocols->first_way;
   if (!first && bytes >= LEAST_UNPACKED_BYTES) first = LAT_IN_SECTIONS;
   half->way = ways >> first & 1 ? (lat_mpi_way)first : LAT_AS_ONE;

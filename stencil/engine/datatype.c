@@ -6,6 +6,7 @@
 
 /* Where MPI, which packs as it sends, may beat packing first. */
 #define LEAST_TYPED_RUN ((size_t)32)
+#define LEAST_TYPED_BYTES ((size_t)16 << 10) /* unless the runs are as long as sections */
 
 /* Replaces `*type`, which is `*length` of MPI_BYTE until it is first wrapped. */
 static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *type) {
@@ -71,8 +72,9 @@ static lat_status compile_sections(const lat_plan_desc *desc, const lat_moves *m
   size_t bytes = lat_list_bytes(list), least = (bytes + LAT_MOST_SECTIONS - 1) / LAT_MOST_SECTIONS;
   if (least < LAT_LEAST_SECTION_BYTES) least = LAT_LEAST_SECTION_BYTES;
   if (desc->grid->observer.checking || bytes < 2 * LAT_LEAST_SECTION_BYTES) return LAT_OK;
+  size_t least_run = bytes < LEAST_TYPED_BYTES ? LAT_LEAST_SECTION_BYTES : LEAST_TYPED_RUN;
   /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
-  list->typed = bytes <= INT_MAX && lat_are_plain(&list->copies, bytes, LEAST_TYPED_RUN) &&
+  list->typed = bytes <= INT_MAX && lat_are_plain(&list->copies, bytes, least_run) &&
                 lat_copied_bytes(&list->copies) == bytes;
   list->payload.sections = calloc(LAT_MOST_SECTIONS, sizeof(lat_section));
   if (!list->payload.sections) return LAT_OUT_OF_MEMORY("a plan");

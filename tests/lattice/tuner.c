@@ -25,7 +25,7 @@ Test(tuner, a_far_slower_way_gets_one_batch_of_each_trial) {
 }
 
 Test(tuner, finds_the_fastest_of_those_that_it_can_take) {
-  for (int fastest = 0; fastest < LAT_MOST_WAYS; fastest++) {
+  for (int fastest = 0; fastest < 4; fastest++) {
     double times[] = {1.1, 1.1, 1.1, 1.1};
     times[fastest] = 1;
     lat_tuner tuner = {FOUR_WAYS}, without = {4, 15 & ~(1U << fastest), .preferred = !fastest};

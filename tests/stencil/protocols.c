@@ -99,7 +99,7 @@ MPI_TEST_ONCE(protocols, the_tuner_tries_both_packing_and_one_copy, "2") {
 
 /* Open MPI misreads a datatype whose stride is -1. */
 MPI_TEST_ONCE(protocols, mirrored_bytes_survive_a_datatype, "2") {
-  enum { HALF = 50, ROWS = 8 };
+  enum { HALF = 60, ROWS = 8 };
   lat_grid *grid = NULL;
   lat_domain *domain = NULL;
   lat_field *fields[2];

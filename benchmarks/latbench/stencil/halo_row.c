@@ -331,9 +331,10 @@ static void add_peers(workload *work, halo_data *side) {
     petsc_add_peer(work, side->shape, side->grid, &side->blocks[0][0], &side->data);
 }
 
-/* Just under the eager limits of Open MPI's TCP transport, 64 KiB, and of UCX's, 8 KiB. */
+/* Just under the common eager limits of 64, 16 and 8 KiB. */
 static void add_peers_in_pieces(workload *work, halo_data *side) {
   static const exchange_style styles[] = {{.name = "pieces-61440", .most_bytes = 61440},
+                                          {.name = "pieces-16128", .most_bytes = 16128},
                                           {.name = "pieces-7936", .most_bytes = 7936}};
   for (int s = 0; s < COUNT_OF(styles); s++) add_peer(work, side, &styles[s], false);
 }
