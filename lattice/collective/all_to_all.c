@@ -67,7 +67,7 @@ static lat_status exchange_by_faster_route(lat_team *team, const void *in, void 
     size_class++;
   lat_tuner *tuner = &team->tuners[size_class];
   tuner->way_count = 2;
-  tuner->ways = 1 << BY_BOARD | 1 << BY_MPI;
+  tuner->ways = LAT_TWO_WAYS;
   LAT_TRY(lat_node_check_in(team));
   int route = lat_tuner_start_round(tuner);
   double start = lat_now();

@@ -9,7 +9,7 @@ static bool takes_first_way(lat_operation *operation, lat_tuned_choice choice) {
            ->tuners[choice][size_class < LAT_TUNED_CLASSES ? size_class : LAT_TUNED_CLASSES - 1];
   if (buffer->grid->desc.tune == LAT_OFF) return true;
   tuner->tuner.way_count = 2;
-  tuner->tuner.ways = 3;
+  tuner->tuner.ways = LAT_TWO_WAYS;
   if (!tuner->in_round) lat_tuner_start_step(&tuner->tuner);
   tuner->in_round = true;
   return tuner->tuner.way == 0;

@@ -71,6 +71,10 @@ static void match(lat_operation *send, bool overflows) {
   case LAT_OVERFLOWED: send_overflowed(send); break;
   case LAT_NOT_YET: send->stage = LAT_UNMATCHED;
   }
+  /* The end that came first will most likely do so again, and should have the next cell at hand.
+   * Fetching several lines early costs this message more than it saves the next. */
+  if (arrival == LAT_FIRST && send->buffer.capacity <= LAT_LINE - offsetof(lat_cell, data))
+    lat_prefetch_next_cell(send, true);
 }
 
 void lat_start_send(lat_operation *send) {
@@ -88,9 +92,6 @@ void lat_start_send(lat_operation *send) {
   send->message.deadline = 0;
   lat_choose_protocol(send, true);
   match(send, !send->waits);
-  /* Fetching several lines early costs this message more than it saves the next. */
-  if (send->buffer.capacity <= LAT_LINE - offsetof(lat_cell, data))
-    lat_prefetch_next_cell(send, true);
 }
 
 static void advance_offer(lat_operation *send) {

@@ -11,7 +11,7 @@
 
 #include <stdint.h>
 
-enum { LAT_MOST_WAYS = 5, LAT_BATCH_ROUNDS = 3 };
+enum { LAT_MOST_WAYS = 5, LAT_BATCH_ROUNDS = 3, LAT_TWO_WAYS = 3 /* as `ways` */ };
 
 /** Until a verdict holds. */
 #define LAT_TRIAL_ROUNDS(way_count) (1 + (2 * (way_count) + 1) * LAT_BATCH_ROUNDS)

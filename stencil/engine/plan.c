@@ -225,7 +225,7 @@ static lat_status compile_shared_routes(builder *b) {
                                  (int)lat_max(theirs->threads, b->layout->threads), &peers[i]));
     LAT_TRY(lat_compile_direct(b->desc, &b->moves[i], theirs->arrays, &peers[i]));
     if (!peers[i].out[LAT_FORWARD].may_push || b->plan->grid->desc.tune == LAT_OFF) continue;
-    b->plan->tuner.ways = 1 << LAT_PACKS | 1 << LAT_COPIES_DIRECTLY;
+    b->plan->tuner.ways = LAT_TWO_WAYS;
     share_verdicts(&peers[i].out[LAT_FORWARD], &b->plan->tuner);
   }
   for (int i = 0; i < b->plan->peer_count; i++)
@@ -259,7 +259,18 @@ static void choose_where_threads_join(lat_plan *plan) {
   plan->begins_with_threads =
       messages + plan->local_bytes[LAT_FORWARD] - late >= LAT_LEAST_THREADED_BYTES;
   plan->completes_with_threads = messages + late >= LAT_LEAST_THREADED_BYTES;
-  if (plan->begins_with_threads || plan->completes_with_threads) plan->options.team = &plan->team;
+  if (!plan->begins_with_threads && !plan->completes_with_threads) return;
+  plan->options.team = &plan->team;
+  if (plan->grid->desc.tune == LAT_ON) plan->thread_tuner.ways = LAT_TWO_WAYS;
+}
+
+/* A step can time only one choice, so their trials follow each other, alike on every rank. */
+static void order_trials(lat_plan *plan) {
+  const lat_grid *grid = plan->grid;
+  plan->tuner.way_count = plan->thread_tuner.way_count = 2;
+  plan->tuner.round = grid->node_count > 1 ? -LAT_TRIAL_ROUNDS(LAT_MOST_WAYS) : 0;
+  plan->thread_tuner.round =
+      plan->tuner.round - (grid->node_count < grid->size ? LAT_TRIAL_ROUNDS(2) : 0);
 }
 
 /* Collective. A rank that has failed takes part, with nothing to send. */
@@ -280,9 +291,7 @@ static lat_status build(builder *b, lat_status status) {
   if (!plan->links || compiled != LAT_OK) return status;
   status = send_outgoing(b, status == LAT_OK ? follow_routes(b) : status, &b->layouts);
   LAT_TRY(lat_links_agree(grid, status == LAT_OK ? compile_shared_routes(b) : status));
-  /* A step can time only one choice, so the trials on the node follow those through MPI. */
-  plan->tuner.way_count = LAT_NODE_WAYS;
-  if (grid->node_count > 1) plan->tuner.round = -LAT_TRIAL_ROUNDS(LAT_MOST_WAYS);
+  order_trials(plan);
   qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
   choose_where_threads_join(plan);
   lat_plan_adopt_request(plan);

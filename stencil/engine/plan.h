@@ -65,7 +65,10 @@ typedef struct {
 } lat_plan_peer;
 
 /** The ways of a plan's large messages on a node. */
-enum { LAT_PACKS, LAT_COPIES_DIRECTLY, LAT_NODE_WAYS };
+enum { LAT_PACKS, LAT_COPIES_DIRECTLY };
+
+/** The ways of its copies, if it has threads. */
+enum { LAT_SHARES_COPIES, LAT_COPIES_ALONE };
 
 struct lat_plan {
   lat_grid *grid;
@@ -98,6 +101,7 @@ struct lat_plan {
   bool waits; /* its caller completes it at once */
   lat_copy_options options;
   lat_thread_team team;
+  lat_tuner thread_tuner; /* threads lose where the arrays lie in one core's cache */
   bool begins_with_threads, completes_with_threads; /* enough is copied there for a region */
   int receiving, sending, negotiating; /* messages not yet done: coming, in MPI, and on the node */
   bool awaits_late_copies;             /* the late periodic copies are still to run */

@@ -99,7 +99,10 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->must_check_sources = plan->scratch != NULL;
   plan->awaits_late_copies = direction == LAT_FORWARD && plan->late_periodic_copies.count;
   if (direction == LAT_FORWARD) offer_alternatives(plan);
-  if (plan->begins_with_threads)
+  if (plan->thread_tuner.ways)
+    plan->options.team =
+        lat_tuner_start_step(&plan->thread_tuner) == LAT_SHARES_COPIES ? &plan->team : NULL;
+  if (plan->options.team && plan->begins_with_threads)
     lat_lead_threads(&plan->team, send_and_copy, plan);
   else
     send_and_copy(plan);
@@ -182,7 +185,7 @@ static inline void finish(void *data) {
 
 lat_status lat_plan_complete(lat_plan *plan) {
   LAT_TRY(resume(plan));
-  if (plan->completes_with_threads && !plan->links->request.done)
+  if (plan->options.team && plan->completes_with_threads && !plan->links->request.done)
     lat_lead_threads(&plan->team, finish, plan);
   else
     finish(plan);

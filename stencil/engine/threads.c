@@ -15,7 +15,7 @@ enum { LEAST_SHARE_BYTES = 4 << 10 };
 int lat_usable_threads(int asked) { return asked > 1 && GOMP_parallel && GOMP_barrier ? asked : 1; }
 
 static bool divides_well(int64_t count, int shares) {
-  return count % shares == 0 || count >= 8 * (int64_t)shares;
+  return count % shares == 0 || count >= 4 * (int64_t)shares;
 }
 
 /* Shares are of the outermost loop that will do, since the program's own threads most likely divide

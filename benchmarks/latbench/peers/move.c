@@ -137,9 +137,12 @@ static void walk_with_threads(const move *loop, int threads) {
   int axis = loop->count[1] > 1 ? loop->axes - 1 : 0;
   int64_t elements = loop->run, count = loop->count[axis];
   for (int a = 0; a < loop->axes; a++) elements *= loop->count[a];
-  if (elements < THREADED_ELEMENTS) threads = 1;
+  if (elements < THREADED_ELEMENTS) {
+    walk(loop, loop->axes - 1, loop->to, loop->from);
+    return;
+  }
 #ifdef _OPENMP
-#pragma omp parallel for num_threads(threads) if (threads > 1)
+#pragma omp parallel for num_threads(threads)
 #endif
   for (int t = 0; t < threads; t++) {
     int64_t first = count * t / threads;
