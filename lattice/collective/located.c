@@ -5,7 +5,7 @@
 #include <latcomm/collective.h>
 #include <math.h>
 
-enum { BATCH_BYTES = 32 << 10 };
+enum { BATCH_BYTES = LAT_ROUGHLY(32 << 10) };
 
 typedef lat_status locator(lat_team *team, void *values, int64_t places[], size_t count, lat_op op);
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* MPI gets a long reduction in pieces, so that it combines one while it moves another. */
-enum { MOST_PIECES = 16, LEAST_PIECE_BYTES = 256 << 10 };
+enum { MOST_PIECES = 16, LEAST_PIECE_BYTES = LAT_ROUGHLY(256 << 10) };
 
 /* In place, Open MPI sends a whole piece up and down a binomial tree, however long it is. From a
  * copy, a piece of this size is shared out among the ranks. */

@@ -12,6 +12,9 @@ typedef struct {
 } message;
 _Static_assert(sizeof(message) <= LAT_REQUEST_BYTES, "fits a request");
 
+/* By its defaults, no MPI makes a send this short wait for its receive. */
+enum { MOST_EAGER_BYTES = 1024 };
+
 static MPI_Comm comm_of(const lat_grid *grid) { return grid->comms[LAT_COMM_MESSAGES]; }
 
 static inline lat_status check_buffer(const void *data, size_t count, lat_type type, int peer,
@@ -126,7 +129,9 @@ LAT_INLINE lat_status start_send(message *m, const void *data, size_t count, lat
   m->request.conclude = conclude_send;
   lat_mpi_message sent = {(void *)data, bytes, MPI_BYTE, dest, tag, comm_of(grid)};
   LAT_TRY(lat_mpi_guard(grid, &sent, &m->guard));
-  m->request.done = waits && blocks_in_mpi(grid, sent);
+  bool is_eager =
+      bytes <= MOST_EAGER_BYTES && dest != grid->rank && lat_may_block_in_mpi(grid, bytes);
+  m->request.done = waits && (is_eager || blocks_in_mpi(grid, sent));
   lat_status status =
       m->request.done
           ? LAT_MPI(MPI_Send(data, lat_mpi_count(sent), sent.type, dest, tag, sent.comm))

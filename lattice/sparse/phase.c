@@ -12,7 +12,7 @@
 #define ALIGNMENT _Alignof(max_align_t)
 #define FRAME_MASK UINT64_C(0xf7a3e5c1d9b48267)
 
-enum { PACK_AHEAD_BYTES = 1024 };
+enum { PACK_AHEAD_BYTES = LAT_ROUGHLY(1024) };
 
 typedef enum { IDLE, PACKING, SENT, DELIVERING } phase_state;
 

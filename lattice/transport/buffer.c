@@ -37,7 +37,7 @@ static void gather(const lat_buffer *b, size_t offset, size_t bytes, char *to) {
 
 /* Short blocks are gathered in this core's cache, so that they cross in long copies. */
 static void gather_in_batches(const lat_buffer *b, char *slot) {
-  _Alignas(LAT_LINE) char batch[8 << 10];
+  _Alignas(LAT_LINE) char batch[LAT_ROUGHLY(8 << 10)];
   size_t most = sizeof batch - sizeof batch % b->block_bytes;
   for (size_t done = 0; done < b->payload.bytes; done += most) {
     size_t bytes = lat_min_size(most, b->payload.bytes - done);

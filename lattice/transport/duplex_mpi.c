@@ -9,7 +9,7 @@ static const size_t piece_sizes[LAT_MOST_WAYS] = {0, 7936, 16128, 61440};
 enum { MOST_PIECES = 96, MOST_BYTES_IN_PIECES = 2 << 20 };
 
 /* Beside a shorter one, packing costs less than the calls for its sections. */
-#define LEAST_UNPACKED_BYTES ((size_t)256 << 10)
+#define LEAST_UNPACKED_BYTES LAT_ROUGHLY((size_t)256 << 10)
 
 static bool goes_in_pieces(lat_mpi_way way, size_t bytes) {
   return bytes > piece_sizes[way] &&

@@ -8,7 +8,7 @@
 #include "shm/sync/pool.h"
 
 /** The largest slot. Past it, two copies are slower than MPI's, and the pool would hold too few. */
-#define LAT_MOST_SLOT_BYTES ((size_t)2 << 20)
+#define LAT_MOST_SLOT_BYTES LAT_ROUGHLY((size_t)2 << 20)
 
 typedef struct {
   lat_table out, in; /* with nothing shared if that could not be backed */

@@ -120,7 +120,7 @@ static inline bool lat_advance_arrival(lat_message *message, lat_state state,
   if (state == LAT_READY) lat_unpack(message->payload, slot);
   if (!lat_is_offered(state)) return state == LAT_READY || state == LAT_DELIVERED;
   /* The sender gets about as long to come as pulling would take. */
-  return lat_has_waited(message, 5e-6 + (double)message->payload->bytes * 1e-10) &&
+  return lat_has_waited(message, LAT_ROUGHLY(5e-6 + (double)message->payload->bytes * 1e-10)) &&
          lat_pull(message, state, sources);
 }
 

@@ -3,6 +3,7 @@
 #define LAT_PROTOCOL_H
 
 #include "lattice/context/context.h"
+#include "shm/memory/roughly.h"
 
 typedef enum {
   LAT_EAGER,      /* packed into a shared slot, and unpacked from it */
@@ -13,7 +14,7 @@ typedef enum {
 } lat_protocol;
 
 /** A smaller message on a node is not worth a choice, which costs cache-line crossings. */
-#define LAT_LEAST_LARGE_BYTES ((size_t)64 << 10)
+#define LAT_LEAST_LARGE_BYTES LAT_ROUGHLY((size_t)64 << 10)
 
 struct lat_protocols {
   /* For tests and measurements: LATCOMM_PROTOCOL=NAME takes that protocol wherever it can serve,

@@ -2,7 +2,7 @@
 #include "lattice/transport/endpoints.h"
 
 /* A receiver that keeps up frees a cell sooner than this, and sooner than MPI would serve. */
-#define SECONDS_FOR_A_CELL 5e-6
+#define SECONDS_FOR_A_CELL LAT_ROUGHLY(5e-6)
 
 static void sent(lat_operation *send) {
   lat_count_sent(send->buffer.grid, send->message.protocol, send->buffer.capacity);

@@ -5,12 +5,14 @@
 
 #include "lattice/context/context.h"
 #include "lattice/memory/views.h"
+#include "shm/memory/roughly.h"
 #include "shm/sync/lock.h"
 
 #include <latcomm/window.h>
 
 #define LAT_KNOWN_COUNTS 64
-#define LAT_POLLS_PER_PROGRESS 32 /* progress costs as much as several direct accesses */
+#define LAT_POLLS_PER_PROGRESS                                                                     \
+  LAT_ROUGHLY(32) /* progress costs as much as several direct accesses */
 
 /** What a rank tells the others of its node. */
 typedef struct {

@@ -1,6 +1,8 @@
 #ifndef LAT_SHM_ALIGN_H
 #define LAT_SHM_ALIGN_H
 
+#include "shm/memory/roughly.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

@@ -4,7 +4,7 @@
 #include "shm/memory/pages.h"
 
 /* Going back to the start this early keeps the slots in cache. */
-#define WARM_BYTES ((size_t)128 << 10)
+#define WARM_BYTES LAT_ROUGHLY((size_t)128 << 10)
 
 void lat_pool_init(lat_pool *pool, void *memory, size_t bytes) {
   *pool = (lat_pool){.memory = memory, .heap.bytes = bytes};

@@ -1,5 +1,7 @@
 #include "shm/sync/wait.h"
 
+#include "shm/memory/roughly.h"
+
 #include <math.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -9,7 +11,7 @@
 #define LAT_SIMULATED 0 /* 1 under SimGrid, where no other rank runs while this one spins */
 #endif
 
-enum { SPINS_ON_OWN_CORE = LAT_SIMULATED ? 0 : 512, COUNTS_PER_RETRY = 256 };
+enum { SPINS_ON_OWN_CORE = LAT_SIMULATED ? 0 : LAT_ROUGHLY(512), COUNTS_PER_RETRY = 256 };
 
 static long count_switches(void) {
   struct rusage usage = {0};

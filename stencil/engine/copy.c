@@ -5,9 +5,10 @@
 #include "lattice/core/list.h"
 
 enum {
-  SHORT_RUN = 256,  /* bytes; opposite faces with shorter runs share cache lines or pages */
-  TWIN_SEARCH = 32, /* copies to look ahead */
-  TILE_BYTES = 128
+  SHORT_RUN =
+      LAT_ROUGHLY(256), /* bytes; opposite faces with shorter runs share cache lines or pages */
+  TWIN_SEARCH = 32,     /* copies to look ahead */
+  TILE_BYTES = LAT_ROUGHLY(128)
 };
 
 lat_view lat_array_view(const lat_strides *array, int base, const lat_position *place) {

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 /* Where MPI, which packs as it sends, may beat packing first. */
-#define LEAST_TYPED_RUN ((size_t)32)
-#define LEAST_TYPED_BYTES ((size_t)16 << 10) /* unless the runs are as long as sections */
+#define LEAST_TYPED_RUN LAT_ROUGHLY((size_t)32)
+#define LEAST_TYPED_BYTES                                                                          \
+  LAT_ROUGHLY((size_t)16 << 10) /* unless the runs are as long as sections */
 
 /* Replaces `*type`, which is `*length` of MPI_BYTE until it is first wrapped. */
 static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *type) {

@@ -3,7 +3,7 @@
 
 /* Between distant cores, writing into the peer's arrays pays only for runs long enough to replace
  * whole lines without fetching them. Shorter ones are left to the tuner. */
-#define LEAST_TUNED_RUN ((size_t)128)
+#define LEAST_TUNED_RUN LAT_ROUGHLY((size_t)128)
 #define LEAST_UNTUNED_RUN LAT_LEAST_STRING_COPY
 
 static lat_status compile_direct(const lat_plan_desc *desc, const lat_moves *moves,

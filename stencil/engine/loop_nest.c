@@ -3,7 +3,7 @@
 
 #include "lattice/core/cache.h"
 
-enum { BUFFER_BYTES = 16 << 10 }; /* stays in the first-level cache */
+enum { BUFFER_BYTES = LAT_ROUGHLY(16 << 10) }; /* stays in the first-level cache */
 
 static void run_loops(const lat_copy *copy, int level, char *to, const char *from, lat_op op) {
   if (level < 2) {

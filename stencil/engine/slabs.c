@@ -6,10 +6,10 @@
 
 /* Each thread's share of a piece stays in its core's own cache. With the shortest runs, taking
  * turns costs more. */
-#define PIECE_BYTES ((size_t)128 << 10)
+#define PIECE_BYTES LAT_ROUGHLY((size_t)128 << 10)
 #define FEWEST_PIECES 8
-#define LEAST_PIPELINED_RUN ((size_t)24)
-#define LEAST_SLAB_BYTES ((size_t)4 << 10)
+#define LEAST_PIPELINED_RUN LAT_ROUGHLY((size_t)24)
+#define LEAST_SLAB_BYTES LAT_ROUGHLY((size_t)4 << 10)
 
 /* Cuts one move of one pack list. */
 typedef struct {

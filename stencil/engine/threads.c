@@ -10,7 +10,7 @@ __attribute__((weak)) void GOMP_barrier(void);
 __attribute__((weak)) int omp_get_thread_num(void);
 __attribute__((weak)) int omp_get_num_threads(void);
 
-enum { LEAST_SHARE_BYTES = 4 << 10 };
+enum { LEAST_SHARE_BYTES = LAT_ROUGHLY(4 << 10) };
 
 int lat_usable_threads(int asked) { return asked > 1 && GOMP_parallel && GOMP_barrier ? asked : 1; }
 

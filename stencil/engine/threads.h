@@ -6,10 +6,10 @@
 #include "stencil/engine/copy.h"
 
 /** Fewer bytes are not worth a parallel region. */
-#define LAT_LEAST_THREADED_BYTES ((size_t)128 << 10)
+#define LAT_LEAST_THREADED_BYTES LAT_ROUGHLY((size_t)128 << 10)
 
 /** Within one, a shorter list is not worth two barriers. */
-#define LAT_LEAST_SHARED_BYTES ((size_t)32 << 10)
+#define LAT_LEAST_SHARED_BYTES LAT_ROUGHLY((size_t)32 << 10)
 
 struct lat_thread_team {
   int size;     /* always the same, since GCC's runtime ends the threads that a region leaves out */

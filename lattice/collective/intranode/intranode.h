@@ -10,9 +10,9 @@
 #include "shm/sync/board.h"
 
 /** The capacity of a slot. */
-#define LAT_BOARD_BYTES ((size_t)64 << 10)
+#define LAT_BOARD_BYTES LAT_ROUGHLY((size_t)64 << 10)
 
-#define LAT_MOST_SHORT_BYTES ((size_t)4096)
+#define LAT_MOST_SHORT_BYTES LAT_ROUGHLY((size_t)4096)
 
 /** A short vector goes whole along a tree, on which a parent reads more as the tree gets deeper. */
 static inline bool lat_is_short(const lat_tree *tree, size_t bytes) {
