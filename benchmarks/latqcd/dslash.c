@@ -76,7 +76,7 @@ static double time_iterations(workload *work, int64_t count) {
   enum { BATCH = 32 }; /* a solve that goes on and on ends in slow subnormal numbers */
   double seconds = 0;
   for (int64_t done = 0; done < count;) {
-    memset(work->out.parity[EVEN], 0, work->hop.board[EVEN].count * sizeof(spinor));
+    memset(work->out.parity[EVEN], 0, work->hop.mailbox[EVEN].count * sizeof(spinor));
     solver_restart(&work->cg, &work->out, &work->in);
     LAT_CHECK(lat_barrier(work->space.grid));
     double start = MPI_Wtime();

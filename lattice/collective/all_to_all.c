@@ -1,5 +1,6 @@
-/* All-to-all. Blocks for the same node go by the board. Between nodes, large blocks go straight to
- * their ranks, and small ones are bundled by the leaders into a message for each pair of nodes. */
+/* All-to-all. Blocks for the same node go by the mailbox. Between nodes, large blocks go straight
+ * to their ranks, and small ones are bundled by the leaders into a message for each pair of nodes.
+ */
 #include "lattice/collective/bundle.h"
 #include "lattice/collective/call_order.h"
 #include "lattice/collective/internode.h"
@@ -11,18 +12,18 @@
 
 enum { PEERS_AT_ONCE = 32 };
 
-static lat_status exchange_on_board(lat_team *team, const char *in, char *out, size_t block) {
+static lat_status exchange_in_mailbox(lat_team *team, const char *in, char *out, size_t block) {
   if (!lat_team_shares(team)) {
     memcpy(out + (size_t)team->rank * block, in + (size_t)team->rank * block, block);
     return LAT_OK;
   }
-  team->grid->traffic.shared_bytes += (size_t)(team->board.size - 1) * block;
-  return lat_board_outcome(team,
-                           lat_intranode_all_to_all(&team->board, team->members, in, out, block));
+  team->grid->traffic.shared_bytes += (size_t)(team->mailbox.size - 1) * block;
+  return lat_mailbox_outcome(
+      team, lat_intranode_all_to_all(&team->mailbox, team->members, in, out, block));
 }
 
-static bool is_off_board(const lat_team *team, int rank) {
-  return lat_find_rank(team->members, team->board.size, rank) < 0;
+static bool is_outside_mailbox(const lat_team *team, int rank) {
+  return lat_find_rank(team->members, team->mailbox.size, rank) < 0;
 }
 
 /* A failure does not end it early: peers need this rank's other blocks, and MPI holds its buffers.
@@ -37,33 +38,33 @@ static lat_status exchange_directly(lat_team *team, const char *in, char *out, s
       int source = (team->rank - away + team->size) % team->size;
       int dest = (team->rank + away) % team->size;
       requests[count] = requests[count + 1] = MPI_REQUEST_NULL;
-      if (is_off_board(team, source))
+      if (is_outside_mailbox(team, source))
         lat_keep_failure(&status, lat_irecv_bytes(out + (size_t)source * block, block, source, 0,
                                                   team->comm, &requests[count++]));
-      if (is_off_board(team, dest))
+      if (is_outside_mailbox(team, dest))
         lat_keep_failure(&status, lat_isend_bytes(in + (size_t)dest * block, block, dest, 0,
                                                   team->comm, &requests[count++]));
     }
-    if (nearest == 1) lat_keep_failure(&status, exchange_on_board(team, in, out, block));
+    if (nearest == 1) lat_keep_failure(&status, exchange_in_mailbox(team, in, out, block));
     lat_keep_failure(&status, lat_wait_for_mpi(requests, count, &waiter));
   }
   return status;
 }
 
-enum { BY_BOARD, BY_MPI };
+enum { BY_MAILBOX, BY_MPI };
 
 static lat_status exchange_by(int route, lat_team *team, const void *in, void *out, size_t block) {
-  if (route == BY_BOARD) return exchange_on_board(team, in, out, block);
+  if (route == BY_MAILBOX) return exchange_in_mailbox(team, in, out, block);
   team->grid->traffic.mpi_bytes += (size_t)(team->size - 1) * block;
   return lat_all_to_all_by_mpi(team->comm, in, out, block);
 }
 
-/* MPI can copy a large block once, through the kernel, where the board copies it twice. Which is
+/* MPI can copy a large block once, through the kernel, where the mailbox copies it twice. Which is
  * faster depends on the processor, so a few of the program's own calls are timed by each route. */
 static lat_status exchange_by_faster_route(lat_team *team, const void *in, void *out,
                                            size_t block) {
   int size_class = 0;
-  while (size_class < LAT_TIMED_SIZES - 1 && block >> (size_class + 1) > LAT_BOARD_BYTES)
+  while (size_class < LAT_TIMED_SIZES - 1 && block >> (size_class + 1) > LAT_MAILBOX_BYTES)
     size_class++;
   lat_tuner *tuner = &team->tuners[size_class];
   tuner->way_count = 2;
@@ -75,7 +76,7 @@ static lat_status exchange_by_faster_route(lat_team *team, const void *in, void 
   if (!tuner->is_timed || status == LAT_ERR_MISMATCH) return status;
   double slowest = (lat_now() - start) / (double)block;
   lat_reducer maximum = lat_reducer_of(LAT_F64, LAT_MAX);
-  if (!lat_intranode_reduce(&team->board, &slowest, 1, &maximum, LAT_TO_ALL))
+  if (!lat_intranode_reduce(&team->mailbox, &slowest, 1, &maximum, LAT_TO_ALL))
     return lat_mismatch(team);
   lat_tuner_record(tuner, slowest);
   return status;
@@ -99,10 +100,10 @@ lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out, s
   LAT_TRY(lat_begin_collective(team, call, checked));
   if (!block_bytes) return lat_end_empty_call(team);
 
-  if (lat_team_is_one_board(team) && block_bytes > LAT_BOARD_BYTES && grid->desc.tune == LAT_ON)
+  if (lat_team_is_one_mailbox(team) && block_bytes > LAT_MAILBOX_BYTES && grid->desc.tune == LAT_ON)
     return exchange_by_faster_route(team, in, out, block_bytes);
-  if (!lat_team_spans_nodes(team)) return exchange_on_board(team, in, out, block_bytes);
-  grid->traffic.mpi_bytes += (size_t)(team->size - team->board.size) * block_bytes;
+  if (!lat_team_spans_nodes(team)) return exchange_in_mailbox(team, in, out, block_bytes);
+  grid->traffic.mpi_bytes += (size_t)(team->size - team->mailbox.size) * block_bytes;
   if (team->leader_count == team->size)
     return lat_internode_all_to_all(&team->leaders, in, out, block_bytes, NULL, NULL);
   if (lat_bundles_suit(team, block_bytes)) return lat_exchange_bundles(team, in, out, block_bytes);

@@ -15,10 +15,11 @@ static lat_status disagree(const lat_named_arguments *named, int index, const in
 }
 
 /* Node barriers and unchecked non-blocking sums compare nothing. A rank in one of those must be
- * found on the board, since MPI would wait for it for ever. */
+ * found in the mailbox, since MPI would wait for it for ever. */
 static lat_status check_in(lat_grid *grid) {
   lat_team *team = &grid->collectives->everyone;
-  LAT_TRY(lat_enter_call(grid, &team->board, (lat_signature){.kind = LAT_CALL_COMPARISON}, LAT_OK));
+  LAT_TRY(
+      lat_enter_call(grid, &team->mailbox, (lat_signature){.kind = LAT_CALL_COMPARISON}, LAT_OK));
   return lat_node_check_in(team);
 }
 

@@ -8,8 +8,8 @@
 
 LAT_INLINE lat_status broadcast_on_node(lat_team *team, void *data, size_t bytes, int root_member,
                                         lat_status status) {
-  if (team->board.me == root_member) team->grid->traffic.shared_bytes += bytes;
-  if (!lat_intranode_broadcast(&team->board, data, bytes, root_member, &status))
+  if (team->mailbox.me == root_member) team->grid->traffic.shared_bytes += bytes;
+  if (!lat_intranode_broadcast(&team->mailbox, data, bytes, root_member, &status))
     return lat_mismatch(team);
   return status;
 }
@@ -38,11 +38,11 @@ lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root) {
   lat_signature call = {LAT_CALL_BROADCAST, bytes, .root = root};
   LAT_TRY(lat_begin_collective(team, call, check(grid, data, bytes, root)));
   if (!bytes || grid->size == 1) return lat_end_empty_call(team);
-  if (lat_team_is_one_board(team)) return broadcast_on_node(team, data, bytes, root, LAT_OK);
+  if (lat_team_is_one_mailbox(team)) return broadcast_on_node(team, data, bytes, root, LAT_OK);
 
   /* No member may stop this leader once other leaders have gone on into MPI's broadcast. */
   if (bytes > LAT_MOST_SIGNED_BYTES) LAT_TRY(lat_node_check_in(team));
-  int root_member = lat_find_rank(team->members, team->board.size, root);
+  int root_member = lat_find_rank(team->members, team->mailbox.size, root);
   if (lat_team_shares(team) && root_member >= 0)
     LAT_TRY(broadcast_on_node(team, data, bytes, root_member, LAT_OK));
   lat_status status = LAT_OK;

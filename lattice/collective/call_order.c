@@ -44,7 +44,7 @@ static bool calls_differ(const lat_team *team, lat_call_words a, lat_call_words 
 /* The first difference is the cause, and may lie before the call that brought it to light. */
 static bool name_first_difference(const lat_team *team, int member, uint64_t last) {
   lat_call_log *own_log = team->grid->collectives->calls.log,
-               *their_log = team->board.members[member].log;
+               *their_log = team->mailbox.members[member].log;
   uint64_t first = last > LAT_CALL_LOG_DEPTH ? last - LAT_CALL_LOG_DEPTH : 1;
   for (uint64_t number = first; number <= last; number++) {
     lat_call_words own, theirs;
@@ -61,7 +61,7 @@ static bool name_first_difference(const lat_team *team, int member, uint64_t las
 
 /* For ranks so far apart that the logs no longer hold the difference. */
 static void name_latest_calls(const lat_team *team, int member) {
-  lat_call_log *logs[2] = {team->grid->collectives->calls.log, team->board.members[member].log};
+  lat_call_log *logs[2] = {team->grid->collectives->calls.log, team->mailbox.members[member].log};
   char texts[2][192] = {"still running", "still running"};
   uint64_t numbers[2];
   for (int i = 0; i < 2; i++) {
@@ -78,7 +78,7 @@ static void name_latest_calls(const lat_team *team, int member) {
 
 void lat_stop_at_mismatch(const lat_team *team, int member, uint64_t number) {
   lat_call_order *order = &team->grid->collectives->calls;
-  lat_call_log *theirs = team->board.members[member].log;
+  lat_call_log *theirs = team->mailbox.members[member].log;
   if (!name_first_difference(team, member, number)) {
     if (lat_signal_get(&theirs->stopped))
       lat_set_error("%s", theirs->reason);

@@ -11,8 +11,8 @@
 /** Sets the message of a rank that has stopped. */
 __attribute__((cold)) void lat_explain_stop(const lat_grid *grid);
 
-/** Begins a call that may use `board`. `checked` is this rank's own verdict on its arguments. */
-LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_board *board, lat_signature call,
+/** Begins a call that may use `mailbox`. `checked` is this rank's own verdict on its arguments. */
+LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_mailbox *mailbox, lat_signature call,
                                      lat_status checked) {
   if (checked != LAT_OK) {
     lat_log_call(&grid->collectives->calls, 0, lat_pack_signature(call, true));
@@ -22,8 +22,8 @@ LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_board *board, lat_signa
     lat_explain_stop(grid);
     return LAT_ERR_MISMATCH;
   }
-  board->call = lat_log_call(&grid->collectives->calls, board->call.signature,
-                             lat_pack_signature(call, false));
+  mailbox->call = lat_log_call(&grid->collectives->calls, mailbox->call.signature,
+                               lat_pack_signature(call, false));
   return LAT_OK;
 }
 
@@ -49,25 +49,25 @@ LAT_INLINE lat_status lat_begin_collective(lat_team *team, lat_signature call, l
     lat_signature copy = {call.kind, call.count, call.type, call.op, call.axis, call.root};
     LAT_TRY(lat_compare_calls(grid, &copy, checked));
   }
-  lat_status status = lat_enter_call(grid, &team->board, call, checked);
+  lat_status status = lat_enter_call(grid, &team->mailbox, call, checked);
   if (!lat_team_spans_nodes(team)) return status;
   team->call = lat_number_call(grid, call, checked);
   if (checked != LAT_OK) lat_end_refused_call(team);
   return status;
 }
 
-/** Stops this rank, since a member of one of the team's boards is not in the call with that number,
- *  and sets the message. */
+/** Stops this rank, since a member of one of the team's mailboxes is not in the call with that
+ * number, and sets the message. */
 __attribute__((cold)) void lat_stop_at_mismatch(const lat_team *team, int member, uint64_t number);
 
-/** What to return once a wait on the team's board has failed. */
+/** What to return once a wait in the team's mailbox has failed. */
 static inline lat_status lat_mismatch(const lat_team *team) {
-  lat_stop_at_mismatch(team, team->board.odd_member, team->board.call.number);
+  lat_stop_at_mismatch(team, team->mailbox.odd_member, team->mailbox.call.number);
   return LAT_ERR_MISMATCH;
 }
 
-/** The status of a step on the team's board. */
-static inline lat_status lat_board_outcome(const lat_team *team, bool matched) {
+/** The status of a step in the team's mailbox. */
+static inline lat_status lat_mailbox_outcome(const lat_team *team, bool matched) {
   return matched ? LAT_OK : lat_mismatch(team);
 }
 

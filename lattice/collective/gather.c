@@ -185,9 +185,9 @@ static lat_status run_in_one_step(gather g, bool valid, bool *agreed) {
   return LAT_OK;
 }
 
-static lat_status run_on_board(const gather *g, bool valid, bool *agreed) {
+static lat_status run_in_mailbox(const gather *g, bool valid, bool *agreed) {
   lat_team *team = &g->grid->collectives->everyone;
-  LAT_TRY(lat_board_outcome(team, lat_intranode_gather(&team->board, &g->args, valid, agreed)));
+  LAT_TRY(lat_mailbox_outcome(team, lat_intranode_gather(&team->mailbox, &g->args, valid, agreed)));
   if (*agreed && (g->args.to_all || !g->args.receives))
     g->grid->traffic.shared_bytes += g->args.count * lat_element_bytes(g->args.type);
   return LAT_OK;
@@ -204,8 +204,8 @@ static lat_status run(gather *g, size_t counts[]) {
   g->args.receives = g->args.to_all || g->args.root == team->rank;
   g->args.counts = g->args.receives ? counts : NULL;
   bool valid = check_own(g) == LAT_OK, agreed = false;
-  if (lat_team_is_one_board(team))
-    LAT_TRY(run_on_board(g, valid, &agreed));
+  if (lat_team_is_one_mailbox(team))
+    LAT_TRY(run_in_mailbox(g, valid, &agreed));
   else if (team->size <= MOST_ONE_STEP_RANKS)
     LAT_TRY(run_in_one_step(*g, valid, &agreed));
   g->args.counts = NULL;

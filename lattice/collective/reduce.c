@@ -12,8 +12,8 @@ LAT_INLINE lat_status reduce_on_node(lat_team *team, void *values, size_t count,
                                      const lat_reducer *reducer, lat_recipients recipients) {
   if (!lat_team_shares(team)) return LAT_OK;
   team->grid->traffic.shared_bytes += count * reducer->size;
-  return lat_board_outcome(team,
-                           lat_intranode_reduce(&team->board, values, count, reducer, recipients));
+  return lat_mailbox_outcome(
+      team, lat_intranode_reduce(&team->mailbox, values, count, reducer, recipients));
 }
 
 lat_status lat_node_check_in(lat_team *team) {
@@ -49,7 +49,7 @@ lat_status lat_node_barrier(lat_grid *grid) {
   LAT_REQUIRE_SET(grid);
   lat_team *team = &grid->collectives->everyone;
   lat_signature call = {.kind = LAT_CALL_NODE_BARRIER};
-  LAT_TRY(lat_enter_call(grid, &team->board, call, LAT_OK));
+  LAT_TRY(lat_enter_call(grid, &team->mailbox, call, LAT_OK));
   lat_call_order *order = &grid->collectives->calls;
   order->node_barriers++;
   order->last_node_barrier = order->begun;
@@ -58,7 +58,7 @@ lat_status lat_node_barrier(lat_grid *grid) {
 
 lat_status lat_team_reduce(lat_team *team, void *values, size_t count, const lat_reducer *reducer) {
   if (team->size == 1) return LAT_OK;
-  if (reducer->size <= LAT_BOARD_BYTES && !(reducer->in_rank_order && team->nodes_interleave))
+  if (reducer->size <= LAT_MAILBOX_BYTES && !(reducer->in_rank_order && team->nodes_interleave))
     return reduce_by_levels(team, values, count, reducer);
   team->grid->traffic.mpi_bytes += count * reducer->size;
   LAT_RETURN_UNLESS_MISMATCHED(lat_team_check_in(team),

@@ -29,9 +29,9 @@ typedef struct {
   int pieces_begun, pieces_done;
   void *values;
   size_t count, bytes;
-  lat_scratch copy; /* of the values, or room for two large envelopes, or empty */
-  bool is_on_board; /* and unfinished there */
-  int envelopes;    /* the first of the pieces are those, by their kinds */
+  lat_scratch copy;   /* of the values, or room for two large envelopes, or empty */
+  bool is_in_mailbox; /* and unfinished there */
+  int envelopes;      /* the first of the pieces are those, by their kinds */
   union {
     lat_nonblocking_reduction shared;
     _Alignas(
@@ -50,10 +50,10 @@ static lat_status mismatch(const pending_sum *sum, int member) {
   return LAT_ERR_MISMATCH;
 }
 
-/* True once the part on the board has finished, or has found a member in a different call. */
-static bool poll_board(pending_sum *sum) {
+/* True once the part in the mailbox has finished, or has found a member in a different call. */
+static bool poll_mailbox(pending_sum *sum) {
   lat_pending_sums *sums = &sum->request.grid->collectives->pending_sums;
-  bool finished = lat_intranode_reduce_poll(sums->boards, &sum->shared);
+  bool finished = lat_intranode_reduce_poll(sums->mailboxes, &sum->shared);
   sum->request.awaited = finished ? -1 : sum->shared.awaited;
   if (!finished) return false;
   if (sum->shared.mismatched) {
@@ -61,7 +61,7 @@ static bool poll_board(pending_sum *sum) {
     sum->pieces_begun = 0; /* they can neither end nor be cancelled, and keep the copy */
     sum->copy.data = NULL;
   }
-  sum->is_on_board = false;
+  sum->is_in_mailbox = false;
   sums->unread[sum->shared.round % LAT_MOST_IN_FLIGHT] = NULL;
   return true;
 }
@@ -124,7 +124,7 @@ static bool test_pieces(pending_sum *sum) {
 
 static bool advance(lat_request *request) {
   pending_sum *sum = (pending_sum *)request;
-  if (sum->is_on_board && !poll_board(sum)) return false;
+  if (sum->is_in_mailbox && !poll_mailbox(sum)) return false;
   request->polls_mpi = sum->pieces_begun > 0;
   if (!test_pieces(sum)) return false;
   give_copy(sum);
@@ -133,21 +133,22 @@ static bool advance(lat_request *request) {
 
 /* MPI may overrun a buffer if its calls do not match. Of any two ranks, the fence lets at least one
  * see the other's signature here, and keep out of MPI. */
-static lat_status check_earlier_arrivals(const pending_sum *sum, const lat_board *board) {
+static lat_status check_earlier_arrivals(const pending_sum *sum, const lat_mailbox *mailbox) {
   lat_fence();
-  for (int member = 0; member < board->size; member++)
-    if (lat_board_has(board, member, sum->shared.round) &&
-        !lat_board_slot_matches(lat_board_slot(board, member, sum->shared.round), sum->shared.call))
+  for (int member = 0; member < mailbox->size; member++)
+    if (lat_mailbox_has(mailbox, member, sum->shared.round) &&
+        !lat_mailbox_slot_matches(lat_mailbox_slot(mailbox, member, sum->shared.round),
+                                  sum->shared.call))
       return mismatch(sum, member);
   return LAT_OK;
 }
 
-static lat_status begin_on_board(pending_sum *sum, const lat_combiner *combiner) {
+static lat_status begin_in_mailbox(pending_sum *sum, const lat_combiner *combiner) {
   lat_grid *grid = sum->request.grid;
-  lat_board *boards = grid->collectives->pending_sums.boards;
+  lat_mailbox *mailboxes = grid->collectives->pending_sums.mailboxes;
   lat_request **unread =
-      &grid->collectives->pending_sums.unread[(boards->round + 1) % LAT_MOST_IN_FLIGHT];
-  for (lat_waiter waiter = {0}; *unread && !poll_board((pending_sum *)*unread);)
+      &grid->collectives->pending_sums.unread[(mailboxes->round + 1) % LAT_MOST_IN_FLIGHT];
+  for (lat_waiter waiter = {0}; *unread && !poll_mailbox((pending_sum *)*unread);)
     lat_request_relax(*unread, &waiter);
   if (grid->collectives->calls.stopped) return LAT_ERR_MISMATCH;
 
@@ -155,10 +156,10 @@ static lat_status begin_on_board(pending_sum *sum, const lat_combiner *combiner)
   sum->shared.count = fits_a_slot(sum) ? sum->count : 0;
   sum->shared.bytes = fits_a_slot(sum) ? sum->bytes : 0;
   sum->shared.combiner = combiner;
-  lat_intranode_reduce_begin(boards, &sum->shared);
+  lat_intranode_reduce_begin(mailboxes, &sum->shared);
   grid->traffic.shared_bytes += sum->shared.bytes;
-  if (!fits_a_slot(sum)) LAT_TRY(check_earlier_arrivals(sum, boards));
-  sum->is_on_board = true;
+  if (!fits_a_slot(sum)) LAT_TRY(check_earlier_arrivals(sum, mailboxes));
+  sum->is_in_mailbox = true;
   *unread = &sum->request;
   return LAT_OK;
 }
@@ -218,7 +219,7 @@ static lat_status prepare(pending_sum *sum, void *values, size_t count, lat_type
   sum->count = count;
   sum->bytes = count * lat_element_bytes(type);
   sum->envelopes = sum->pieces_begun = sum->pieces_done = 0;
-  sum->is_on_board = false;
+  sum->is_in_mailbox = false;
   sum->copy.data = NULL;
   return take_copy(sum);
 }
@@ -238,7 +239,7 @@ static lat_status begin(pending_sum *sum, lat_numbered_call call, lat_type type,
     sum->request.done = true;
     return LAT_OK;
   } else {
-    LAT_TRY(begin_on_board(sum, lat_combiner_of(type, op)));
+    LAT_TRY(begin_in_mailbox(sum, lat_combiner_of(type, op)));
     if (fits_a_slot(sum)) return LAT_OK;
     grid->traffic.mpi_bytes += sum->bytes;
   }
@@ -263,7 +264,8 @@ lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count, lat_t
   if (grid->observer.checking) LAT_TRY(lat_compare_calls(grid, &call, checked));
   if (checked == LAT_OK) checked = lat_request_new(grid, advance, request);
   if (checked == LAT_OK) checked = prepare((pending_sum *)*request, values, count, type);
-  lat_status status = lat_enter_call(grid, grid->collectives->pending_sums.boards, call, checked);
+  lat_status status =
+      lat_enter_call(grid, grid->collectives->pending_sums.mailboxes, call, checked);
   lat_numbered_call numbered = lat_number_call(grid, call, checked);
   if (checked != LAT_OK) tell_of_refusal(grid, numbered);
   if (status == LAT_OK) status = begin((pending_sum *)*request, numbered, type, op);

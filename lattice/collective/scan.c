@@ -4,12 +4,12 @@
 
 #include <latcomm/gather.h>
 
-static lat_status scan_on_board(lat_team *team, void *values, size_t count, lat_type type,
-                                lat_op op, bool inclusive) {
+static lat_status scan_in_mailbox(lat_team *team, void *values, size_t count, lat_type type,
+                                  lat_op op, bool inclusive) {
   size_t size = lat_element_bytes(type);
   if (team->rank < team->size - 1) team->grid->traffic.shared_bytes += count * size;
-  return lat_board_outcome(team, lat_intranode_scan(&team->board, values, count, size,
-                                                    lat_combiner_of(type, op), inclusive));
+  return lat_mailbox_outcome(team, lat_intranode_scan(&team->mailbox, values, count, size,
+                                                      lat_combiner_of(type, op), inclusive));
 }
 
 static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type, lat_op op,
@@ -23,7 +23,8 @@ static lat_status scan(lat_grid *grid, char *values, size_t count, lat_type type
   const lat_combiner *combiner = lat_combiner_of(type, op);
   lat_reduce_alone(values, count, op, combiner);
   lat_reducer reducer = lat_reducer_of(type, op);
-  if (lat_team_is_one_board(team)) LAT_TRY(scan_on_board(team, values, count, type, op, inclusive));
+  if (lat_team_is_one_mailbox(team))
+    LAT_TRY(scan_in_mailbox(team, values, count, type, op, inclusive));
   if (lat_team_spans_nodes(team))
     LAT_TRY(lat_internode_scan(&team->ranks, values, count, &reducer, inclusive));
   if (!inclusive && grid->rank == 0) combiner->fill_identity(values, count);

@@ -76,7 +76,7 @@ static inline lat_signature lat_unpack_signature(lat_call_words words) {
                          .root = (int)(others >> 24)};
 }
 
-/** Numbers a call and logs it. `before` is the signature of the last call on the same board:
+/** Numbers a call and logs it. `before` is the signature of the last call in the same mailbox:
  * folding it in exposes a mismatch in which no rank read another, such as two roots of one
  * broadcast, before their rounds can be confused. */
 static inline lat_call_id lat_log_call(lat_call_order *order, uint64_t before,
@@ -117,7 +117,7 @@ __attribute__((cold)) void lat_name_different_calls(int rank, lat_numbered_call 
 lat_status lat_compare_calls(lat_grid *grid, const lat_signature *call, lat_status checked);
 
 /** Counts an agreement through MPI as a collective call, so that no rank waits for this one on a
- *  board meanwhile. It is allowed after a mismatch, so that the grid can be destroyed. */
+ *  mailbox meanwhile. It is allowed after a mismatch, so that the grid can be destroyed. */
 lat_status lat_begin_agreement(lat_grid *grid);
 
 #endif

@@ -8,22 +8,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_TEAMS = 1 + LAT_MAX_DIMS, MOST_BOARDS = MOST_TEAMS + LAT_NONBLOCKING_BOARDS };
+enum { MOST_TEAMS = 1 + LAT_MAX_DIMS, MOST_MAILBOXES = MOST_TEAMS + LAT_NONBLOCKING_MAILBOXES };
 
 /* What each rank tells its node. */
 typedef struct {
-  lat_ref boards[MOST_BOARDS], log;
+  lat_ref mailboxes[MOST_MAILBOXES], log;
   lat_locality locality;
 } introduction;
 
 /* The teams of more than one rank, and what they need only while they are opened. */
 typedef struct {
-  int team_count, board_count;
+  int team_count, mailbox_count;
   lat_team *teams[MOST_TEAMS];
   MPI_Group lines[MOST_TEAMS];
-  lat_board *boards[MOST_BOARDS]; /* the teams', then perhaps those of the pending sums */
-  introduction *introductions;    /* by node rank */
-  lat_locality *localities;       /* room for those of one team */
+  lat_mailbox *mailboxes[MOST_MAILBOXES]; /* the teams', then perhaps those of the pending sums */
+  introduction *introductions;            /* by node rank */
+  lat_locality *localities;               /* room for those of one team */
 } opening;
 
 static bool is_whole_grid(const lat_grid *grid, int axis) {
@@ -61,13 +61,14 @@ static void describe_member(const lat_waiter *waiter, char *text, size_t size) {
   snprintf(text, size, "rank %d", lat_grid_rank_of_member(waiter->subject, waiter->member));
 }
 
-static lat_status add_board(opening *o, const lat_team *team, size_t capacity, lat_board *board) {
-  lat_board_member *members = calloc((size_t)members_on_node(team), sizeof *members);
-  *board = (lat_board){
+static lat_status add_mailbox(opening *o, const lat_team *team, size_t capacity,
+                              lat_mailbox *mailbox) {
+  lat_mailbox_member *members = calloc((size_t)members_on_node(team), sizeof *members);
+  *mailbox = (lat_mailbox){
       .members = members, .size = 1, .slot_size = lat_slot_size(capacity), .trees = team->trees};
-  board->waiter = (lat_waiter){&team->grid->pace, .describe = describe_member, .subject = team};
-  o->boards[o->board_count++] = board;
-  return members ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
+  mailbox->waiter = (lat_waiter){&team->grid->pace, .describe = describe_member, .subject = team};
+  o->mailboxes[o->mailbox_count++] = mailbox;
+  return members ? LAT_OK : LAT_OUT_OF_MEMORY("a mailbox");
 }
 
 static lat_status name_line(const lat_team *team, MPI_Group *line) {
@@ -87,7 +88,7 @@ static lat_status add_team(opening *o, lat_grid *grid, int axis, lat_team *team)
                      .rank = all ? grid->rank : grid->coords[axis],
                      .size = all ? grid->size : grid->desc.ranks[axis],
                      .comm = MPI_COMM_NULL,
-                     .board.size = 1,
+                     .mailbox.size = 1,
                      .leader_count = 1,
                      .leaders.comm = MPI_COMM_NULL};
   if (team->size == 1) return LAT_OK;
@@ -98,7 +99,7 @@ static lat_status add_team(opening *o, lat_grid *grid, int axis, lat_team *team)
   team->members = calloc((size_t)members_on_node(team), sizeof(int));
   if (!team->members) return LAT_OUT_OF_MEMORY("a team");
   team->members[0] = team->rank;
-  LAT_TRY(add_board(o, team, LAT_BOARD_BYTES, &team->board));
+  LAT_TRY(add_mailbox(o, team, LAT_MAILBOX_BYTES, &team->mailbox));
   return all ? LAT_OK : name_line(team, line);
 }
 
@@ -110,51 +111,51 @@ static lat_status prepare(opening *o, lat_grid *grid) {
   for (int axis = 0; axis < grid->desc.ndims; axis++)
     if (!is_whole_grid(grid, axis))
       LAT_TRY(add_team(o, grid, axis, &grid->collectives->lines[axis]));
-  int sum_boards = grid->node_count > 1 || grid->size == 1 ? 0
-                   : grid->size <= LAT_TREE_RADIX          ? 1
-                                                           : LAT_NONBLOCKING_BOARDS;
-  for (int i = 0; i < sum_boards; i++)
-    LAT_TRY(add_board(o, &grid->collectives->everyone, lat_nonblocking_bytes(grid->size),
-                      &grid->collectives->pending_sums.boards[i]));
+  int sum_mailboxes = grid->node_count > 1 || grid->size == 1 ? 0
+                      : grid->size <= LAT_TREE_RADIX          ? 1
+                                                              : LAT_NONBLOCKING_MAILBOXES;
+  for (int i = 0; i < sum_mailboxes; i++)
+    LAT_TRY(add_mailbox(o, &grid->collectives->everyone, lat_nonblocking_bytes(grid->size),
+                        &grid->collectives->pending_sums.mailboxes[i]));
   o->introductions = calloc((size_t)grid->node.size, sizeof *o->introductions);
   o->localities = calloc((size_t)grid->node.size, sizeof *o->localities);
-  return o->introductions && o->localities ? LAT_OK : LAT_OUT_OF_MEMORY("a board");
+  return o->introductions && o->localities ? LAT_OK : LAT_OUT_OF_MEMORY("a mailbox");
 }
 
-static lat_team *team_of_board(const opening *o, int board) {
-  return o->teams[board < o->team_count ? board : 0];
+static lat_team *team_of_mailbox(const opening *o, int mailbox) {
+  return o->teams[mailbox < o->team_count ? mailbox : 0];
 }
 
 static lat_status list_members(const opening *o, int index) {
-  lat_team *team = team_of_board(o, index);
+  lat_team *team = team_of_mailbox(o, index);
   const lat_grid *grid = team->grid;
-  lat_board *board = o->boards[index];
-  board->size = 0;
+  lat_mailbox *mailbox = o->mailboxes[index];
+  mailbox->size = 0;
   for (int i = 0; i < grid->node.size; i++) {
     int rank = team_rank_of(team, grid->node.members[i]);
     if (rank < 0) continue;
-    if (i == grid->node.rank) board->me = board->size;
-    team->members[board->size] = rank;
+    if (i == grid->node.rank) mailbox->me = mailbox->size;
+    team->members[mailbox->size] = rank;
     const introduction *theirs = &o->introductions[i];
-    o->localities[board->size] = theirs->locality;
-    board->members[board->size++] =
-        (lat_board_member){lat_arena_at(&grid->arena, theirs->boards[index]),
-                           .log = (lat_call_log *)lat_arena_at(&grid->arena, theirs->log)};
+    o->localities[mailbox->size] = theirs->locality;
+    mailbox->members[mailbox->size++] =
+        (lat_mailbox_member){lat_arena_at(&grid->arena, theirs->mailboxes[index]),
+                             .log = (lat_call_log *)lat_arena_at(&grid->arena, theirs->log)};
   }
-  for (lat_tree_order order = 0; order < LAT_ORDER_COUNT && board == &team->board; order++)
-    if (!lat_tree_make(&team->trees[order], order, o->localities, board->size, board->me))
-      return LAT_OUT_OF_MEMORY("a board");
+  for (lat_tree_order order = 0; order < LAT_ORDER_COUNT && mailbox == &team->mailbox; order++)
+    if (!lat_tree_make(&team->trees[order], order, o->localities, mailbox->size, mailbox->me))
+      return LAT_OUT_OF_MEMORY("a mailbox");
   return LAT_OK;
 }
 
-/* Collective over the node. Without shared memory each board is left with this rank alone. */
-static lat_status share_boards(const opening *o, lat_grid *grid) {
-  size_t starts[MOST_BOARDS + 1] = {0};
-  for (int i = 0; i < o->board_count; i++) {
-    bool has_company = members_on_node(team_of_board(o, i)) > 1;
-    starts[i + 1] = starts[i] + (has_company ? LAT_BOARD_DEPTH * o->boards[i]->slot_size : 0);
+/* Collective over the node. Without shared memory each mailbox is left with this rank alone. */
+static lat_status share_mailboxes(const opening *o, lat_grid *grid) {
+  size_t starts[MOST_MAILBOXES + 1] = {0};
+  for (int i = 0; i < o->mailbox_count; i++) {
+    bool has_company = members_on_node(team_of_mailbox(o, i)) > 1;
+    starts[i + 1] = starts[i] + (has_company ? LAT_MAILBOX_DEPTH * o->mailboxes[i]->slot_size : 0);
   }
-  size_t log_start = starts[o->board_count];
+  size_t log_start = starts[o->mailbox_count];
   size_t bytes = log_start ? log_start + lat_round_up(sizeof(lat_call_log), LAT_LINE_PAIR) : 0;
   char *memory = lat_arena_alloc_sparse(&grid->arena, bytes, bytes);
   if (!memory) return LAT_OK;
@@ -162,13 +163,13 @@ static lat_status share_boards(const opening *o, lat_grid *grid) {
   introduction mine = {.log = lat_arena_ref(&grid->arena, memory + log_start, 1)};
   if (grid->node.size > LAT_TREE_RADIX) mine.locality = lat_locality_of_thread();
   if (bytes) grid->collectives->calls.log = (lat_call_log *)(memory + log_start);
-  for (int i = 0; i < o->board_count; i++)
+  for (int i = 0; i < o->mailbox_count; i++)
     if (starts[i + 1] > starts[i])
-      mine.boards[i] = lat_arena_ref(&grid->arena, memory + starts[i], 1);
+      mine.mailboxes[i] = lat_arena_ref(&grid->arena, memory + starts[i], 1);
   LAT_TRY(LAT_MPI(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, o->introductions, sizeof mine,
                                 MPI_BYTE, grid->node.comm)));
-  for (int i = 0; i < o->board_count; i++)
-    if (mine.boards[i]) LAT_TRY(list_members(o, i));
+  for (int i = 0; i < o->mailbox_count; i++)
+    if (mine.mailboxes[i]) LAT_TRY(list_members(o, i));
   return LAT_OK;
 }
 
@@ -181,7 +182,7 @@ static lat_status make_communicator(lat_team *team, MPI_Group line) {
 }
 
 static lat_status connect_teams(const opening *o, lat_grid *grid) {
-  lat_status status = share_boards(o, grid);
+  lat_status status = share_mailboxes(o, grid);
   for (int i = 0; i < o->team_count; i++)
     status = lat_first_failure(status, make_communicator(o->teams[i], o->lines[i]));
   return status;
@@ -207,8 +208,8 @@ static lat_status find_leaders(const opening *o, lat_grid *grid) {
   lat_status status = LAT_OK;
   for (int i = 0; i < o->team_count; i++) {
     lat_team *team = o->teams[i];
-    if (lat_team_is_one_board(team)) continue;
-    int leads = lat_team_leads(team), members = team->board.size;
+    if (lat_team_is_one_mailbox(team)) continue;
+    int leads = lat_team_leads(team), members = team->mailbox.size;
     int counts[2] = {leads, team->members[members - 1] - team->members[0] >= members};
     lat_keep_failure(&status,
                      LAT_MPI(MPI_Allreduce(MPI_IN_PLACE, counts, 2, MPI_INT, MPI_SUM, team->comm)));
@@ -235,12 +236,12 @@ lat_status lat_teams_open(lat_grid *grid) {
   return status;
 }
 
-/* The boards' regions go with the arena. */
+/* The mailboxes' regions go with the arena. */
 static void close_team(lat_team *team) {
   if (!team->grid) return;
   if (team->leaders.comm != MPI_COMM_NULL) MPI_Comm_free(&team->leaders.comm);
   if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
-  free(team->board.members);
+  free(team->mailbox.members);
   for (int order = 0; order < LAT_ORDER_COUNT; order++) lat_tree_free(&team->trees[order]);
   free(team->members);
   free(team->bundles);
@@ -251,8 +252,8 @@ void lat_teams_close(lat_grid *grid) {
   if (!grid->collectives) return;
   close_team(&grid->collectives->everyone);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) close_team(&grid->collectives->lines[axis]);
-  for (int i = 0; i < LAT_NONBLOCKING_BOARDS; i++)
-    free(grid->collectives->pending_sums.boards[i].members);
+  for (int i = 0; i < LAT_NONBLOCKING_MAILBOXES; i++)
+    free(grid->collectives->pending_sums.mailboxes[i].members);
   free(grid->collectives->spare_copy.data);
   free(grid->collectives->inbox);
   free(grid->collectives->outbox);

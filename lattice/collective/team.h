@@ -1,5 +1,5 @@
 /* The ranks that take part in a collective: the whole grid, or one line of it along an axis.
- * Those that share memory use a board, and the first of them, their leader, calls MPI for all. */
+ * Those that share memory use a mailbox, and the first of them, their leader, calls MPI for all. */
 #ifndef LAT_TEAM_H
 #define LAT_TEAM_H
 
@@ -35,8 +35,8 @@ struct lat_team {
   lat_grid *grid; /* NULL until the team is opened */
   int axis, rank, size;
   MPI_Comm comm;
-  lat_board board; /* of size 1, without members, for a rank that shares with nobody */
-  int *members;    /* the team ranks on the board, ascending */
+  lat_mailbox mailbox; /* of size 1, without members, for a rank that shares with nobody */
+  int *members;        /* the team ranks in the mailbox, ascending */
   lat_tree trees[LAT_ORDER_COUNT];
   int leader_count;
   bool nodes_interleave; /* the ranks of some node are not consecutive */
@@ -46,7 +46,7 @@ struct lat_team {
   lat_mpi_group ranks;    /* all of the grid's own team, for scans */
   lat_numbered_call call; /* the latest */
 
-  /* Of all-to-alls on one board, for blocks that double from a slot's size on. Alike on all. */
+  /* Of all-to-alls in one mailbox, for blocks that double from a slot's size on. Alike on all. */
   lat_tuner tuners[LAT_TIMED_SIZES];
 
   /* For all-to-alls of small blocks, made by the first that needs them. */
@@ -62,7 +62,7 @@ typedef struct {
 
 /** Non-blocking sums on a grid of one node. */
 typedef struct {
-  lat_board boards[LAT_NONBLOCKING_BOARDS];
+  lat_mailbox mailboxes[LAT_NONBLOCKING_MAILBOXES];
   lat_request *unread[LAT_MOST_IN_FLIGHT]; /* by round */
 } lat_pending_sums;
 
@@ -91,12 +91,12 @@ const lat_team *lat_line_of_call(const lat_grid *grid, lat_signature call);
 
 int lat_grid_rank_of_member(const lat_team *team, int member);
 
-static inline bool lat_team_shares(const lat_team *team) { return team->board.size > 1; }
+static inline bool lat_team_shares(const lat_team *team) { return team->mailbox.size > 1; }
 static inline bool lat_team_spans_nodes(const lat_team *team) { return team->leader_count > 1; }
-static inline bool lat_team_is_one_board(const lat_team *team) {
-  return team->size > 1 && team->board.size == team->size;
+static inline bool lat_team_is_one_mailbox(const lat_team *team) {
+  return team->size > 1 && team->mailbox.size == team->size;
 }
-static inline bool lat_team_leads(const lat_team *team) { return team->board.me == 0; }
+static inline bool lat_team_leads(const lat_team *team) { return team->mailbox.me == 0; }
 
 /* Steps within a call that has begun. */
 

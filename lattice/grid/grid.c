@@ -92,7 +92,7 @@ lat_status lat_grid_open(lat_grid *grid, MPI_Comm users) {
   LAT_TRY(lat_agree(control, lat_first_failure(status, count_nodes(grid)), NULL));
   inherit_error_handler(users, grid->user_comm);
 
-  /* The endpoints ask for most, so the boards then fit in the spare room of their segment. */
+  /* The endpoints ask for most, so the mailboxes then fit in the spare room of their segment. */
   lat_arena_open(&grid->arena, &grid->node, grid->desc.shm == LAT_ON);
   LAT_TRY(lat_endpoints_open(grid));
   LAT_TRY(lat_teams_open(grid));

@@ -108,11 +108,11 @@ static lat_status find_leads(lat_window *window) {
 lat_status lat_window_expose(lat_window *window) {
   lat_grid *grid = window->grid;
   size_t bytes = window->desc.count * window->desc.element_size;
-  int turn = -1;
-  lat_status status = lat_window_take_turn(grid, &turn);
+  int lock = -1;
+  lat_status status = lat_window_lock_creation(grid, &lock);
   if (status == LAT_OK) status = expose(grid, window->desc.data, bytes, &window->elements);
   if (status == LAT_OK)
     status = expose(grid, &window->own.count, sizeof window->own.count, &window->directory);
-  lat_window_end_turn(turn);
+  lat_window_unlock_creation(lock);
   return status == LAT_OK ? find_leads(window) : status;
 }

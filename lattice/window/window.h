@@ -76,9 +76,9 @@ static inline MPI_Aint lat_window_displacement(const lat_window *window, int ran
 lat_status lat_window_expose(lat_window *window);
 
 /** Collective. Waits until no other grid on the same nodes is making a window. Whatever it returns,
- *  end the turn. */
-lat_status lat_window_take_turn(lat_grid *grid, int *turn);
-void lat_window_end_turn(int turn);
+ *  unlock. */
+lat_status lat_window_lock_creation(lat_grid *grid, int *lock);
+void lat_window_unlock_creation(int lock);
 
 /** For each call that a program may repeat until another rank has changed the window. That rank may
  *  first need this one's messages to advance, which access within a node never makes them do. */

@@ -1,4 +1,4 @@
-/* A word that one rank raises and others watch. Channels, boards and locks all stand on these
+/* A word that one rank raises and others watch. Channels, mailboxes and locks all stand on these
  * few operations. Nothing in this folder calls MPI, so it also runs between threads. */
 #ifndef LAT_SHM_SIGNAL_H
 #define LAT_SHM_SIGNAL_H

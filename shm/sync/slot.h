@@ -10,7 +10,7 @@
 
 typedef struct {
   lat_signal signal;
-  int64_t digest; /* on a board, the call's signature, and the writer's status in the low byte */
+  int64_t digest; /* in a mailbox, the call's signature, and the writer's status in the low byte */
 } lat_slot;
 
 static inline size_t lat_slot_size(size_t capacity) {

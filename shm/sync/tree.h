@@ -1,10 +1,10 @@
-/* The members of a board as a tree that follows the hardware.
+/* The members of a mailbox as a tree that follows the hardware.
  *
  * Members stand in a row, at positions. The row is a group, and each group is cut into at most
  * LAT_TREE_RADIX parts, which are the groups of the next level: between NUMA domains, else between
  * caches, else evenly. The first member of a group is the parent of the first members of its other
  * parts. The first members of the outermost parts are the roots, and have no parent. So a subtree
- * is a stretch of the row, and a small board has nothing but roots. */
+ * is a stretch of the row, and a small mailbox has nothing but roots. */
 #ifndef LAT_SHM_TREE_H
 #define LAT_SHM_TREE_H
 
@@ -26,7 +26,8 @@ typedef enum {
   LAT_ORDER_COUNT
 } lat_tree_order;
 
-/** Some members: those in `list` or, without one, `first`, `first + step`, ... round the board. */
+/** Some members: those in `list` or, without one, `first`, `first + step`, ... round the mailbox.
+ */
 typedef struct {
   const int *list;
   int count, first, step;

@@ -53,7 +53,7 @@ static double addend(double offset) { return offset == 0 ? -0.0 : offset; }
   const T offset = (T)addend(creal(copy->rule.offset))
 #define COMPLEX_RULE(T)                                                                            \
   REAL_RULE(T);                                                                                    \
-  const T turn = (T)cimag(copy->rule.scale);                                                       \
+  const T scale_im = (T)cimag(copy->rule.scale);                                                   \
   const T imaginary_offset = (T)addend(cimag(copy->rule.offset))
 #define INTEGER_RULE(T)                                                                            \
   const T scale = (T)(int64_t)creal(copy->rule.scale);                                             \
@@ -67,12 +67,13 @@ static double addend(double offset) { return offset == 0 ? -0.0 : offset; }
 
 /* A real scale multiplies each half alone, so that an infinite half does not spoil the other. */
 #define DEFINE_COMPLEX(name, T)                                                                    \
-  LAT_INLINE void apply_##name(T *t, T re, T im, T scale, T turn, T offset, T imaginary_offset) {  \
-    t[0] = (turn == 0 ? scale * re : scale * re - turn * im) + offset;                             \
-    t[1] = (turn == 0 ? scale * im : scale * im + turn * re) + imaginary_offset;                   \
+  LAT_INLINE void apply_##name(T *t, T re, T im, T scale, T scale_im, T offset,                    \
+                               T imaginary_offset) {                                               \
+    t[0] = (scale_im == 0 ? scale * re : scale * re - scale_im * im) + offset;                     \
+    t[1] = (scale_im == 0 ? scale * im : scale * im + scale_im * re) + imaginary_offset;           \
   }                                                                                                \
   DEFINE(affine_##name, T, T, 2, COMPLEX_RULE(T),                                                  \
-         apply_##name(t + k, f[k], f[k + 1], scale, turn, offset, imaginary_offset))               \
+         apply_##name(t + k, f[k], f[k + 1], scale, scale_im, offset, imaginary_offset))           \
   DEFINE(fill_##name, T _Complex, T, 1, const T _Complex value = copy->rule.offset, t[k] = value)
 
 DEFINE_SCALAR(f64, double, REAL_RULE)

@@ -4,7 +4,7 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize")
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c ${PROJECT_SOURCE_DIR}/lattice/collective/intranode/*.c)
 add_executable(test_intranode ${sources} ../support/intranode.c ${PROJECT_SOURCE_DIR}/lattice/core/cache.c
-  ${PROJECT_SOURCE_DIR}/shm/sync/board.c ${PROJECT_SOURCE_DIR}/shm/sync/tree.c)
+  ${PROJECT_SOURCE_DIR}/shm/sync/mailbox.c ${PROJECT_SOURCE_DIR}/shm/sync/tree.c)
 latcomm_set_dialect(test_intranode)
 target_compile_options(test_intranode PRIVATE
   -DLAT_NO_CLONES -include ${CMAKE_CURRENT_SOURCE_DIR}/probe.h)

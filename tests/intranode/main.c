@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONG_WORDS = 16384, SHORT_CALLS = 2 * LAT_BOARD_DEPTH + 2, LONG_CALLS = 2 };
+enum { LONG_WORDS = 16384, SHORT_CALLS = 2 * LAT_MAILBOX_DEPTH + 2, LONG_CALLS = 2 };
 
 static lat_locality localities[MOST_MEMBERS];
 static const collective *running;
@@ -21,8 +21,8 @@ static void require(bool condition, const char *text) {
 
 static void make_call(member *m) {
   if (running->is_right(m, words, turn)) return;
-  printf("%s of %zu words is wrong on member %d of %d\n", running->name, words, m->board.me,
-         m->board.size);
+  printf("%s of %zu words is wrong on member %d of %d\n", running->name, words, m->mailbox.me,
+         m->mailbox.size);
   exit(EXIT_FAILURE);
 }
 
@@ -60,7 +60,7 @@ static bool follows_hardware(int kind) {
 
 static void count_short(machine m, int kind) {
   words = 1;
-  costs c = worst_costs(SHORT_CALLS, LAT_BOARD_DEPTH);
+  costs c = worst_costs(SHORT_CALLS, LAT_MAILBOX_DEPTH);
   print_row("short", c);
   long levels = lround(ceil(log2(m.size)));
   long result_lines = running->has_parts ? (long)(m.size * sizeof(uint64_t) / LAT_LINE) : 0;
@@ -109,11 +109,11 @@ static unsigned shape_seed;
 /* With no barrier between the calls, and some members much slower than others. */
 static void make_random_calls(member *m) {
   static const size_t lengths[] = {1, 1, 2, 4, 7, 100, 200, 600, LONG_WORDS};
-  unsigned seed = shape_seed, own_seed = seed + (unsigned)m->board.me + 1;
+  unsigned seed = shape_seed, own_seed = seed + (unsigned)m->mailbox.me + 1;
   for (int call = 0; call < 60;) {
     const collective *c = &collectives[rand_r(&seed) % COLLECTIVE_COUNT];
     size_t length = lengths[rand_r(&seed) % (sizeof lengths / sizeof *lengths)];
-    if (c->has_parts) length = lat_min_size(length, LONG_WORDS / (size_t)m->board.size);
+    if (c->has_parts) length = lat_min_size(length, LONG_WORDS / (size_t)m->mailbox.size);
     for (int repeats = length > 100 ? 1 : rand_r(&seed) % 12; repeats; repeats--, call++) {
       for (int nap = rand_r(&own_seed) % 16 ? 0 : 30; nap; nap--) take_turns();
       if (c->is_right(m, length, call)) continue;
@@ -147,7 +147,7 @@ static bool has_finished;
 static void sum_with_the_others_away(member *m) {
   lat_nonblocking_reduction sum;
   begin_sum(m, &sum, words, turn);
-  while (m->board.me != present && !has_finished) take_turns();
+  while (m->mailbox.me != present && !has_finished) take_turns();
   REQUIRE(finish_sum(m, &sum, turn));
   has_finished = true;
 }

@@ -52,9 +52,9 @@ static line *line_at(const void *address) {
 
 static uint64_t round_at(const char *address, int owner) {
   const member *m = &node.members[owner];
-  const lat_board *board = address < m->sums->members[owner].slots ? &m->board : m->sums;
-  size_t offset = (size_t)(address - board->members[owner].slots);
-  return ((const lat_slot *)(address - offset % board->slot_size))->signal.value;
+  const lat_mailbox *mailbox = address < m->sums->members[owner].slots ? &m->mailbox : m->sums;
+  size_t offset = (size_t)(address - mailbox->members[owner].slots);
+  return ((const lat_slot *)(address - offset % mailbox->slot_size))->signal.value;
 }
 
 static void note_read(const char *start, size_t bytes) {
@@ -101,7 +101,7 @@ void open_machine(int size, const lat_locality localities[], size_t most_words) 
   lines = calloc((size_t)size * node.stride / LAT_LINE, sizeof *lines);
   if (!lines || size > MOST_MEMBERS) abort();
   for (int i = 0; i < size; i++) {
-    node.members[i].board.waiter.pace = &pace;
+    node.members[i].mailbox.waiter.pace = &pace;
     coroutines[i].stack = malloc(STACK_BYTES);
   }
 }

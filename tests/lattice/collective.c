@@ -287,9 +287,9 @@ MPI_TEST_ONCE(all_to_all, large_blocks_try_both_routes_unless_tuning_is_off, "3"
     for (int call = 0; call < CALLS; call++) check_all_to_all(grid, 0, BLOCK);
     lat_traffic traffic = lat_grid_traffic(grid);
     uint64_t by_mpi = traffic.mpi_bytes / (UINT64_C(2) * BLOCK),
-             by_board = traffic.shared_bytes / (UINT64_C(2) * BLOCK);
+             by_mailbox = traffic.shared_bytes / (UINT64_C(2) * BLOCK);
     if (lat_grid_node_count(grid) == 1)
-      cr_assert(by_mpi + by_board == CALLS && (tunes ? by_mpi == LAT_BATCH_ROUNDS : by_mpi == 0));
+      cr_assert(by_mpi + by_mailbox == CALLS && (tunes ? by_mpi == LAT_BATCH_ROUNDS : by_mpi == 0));
     OK(lat_grid_destroy(&grid));
   }
 }

@@ -40,20 +40,21 @@ static bool is_mapped(const void *address) {
 
 /* Shared pages keep their contents when unmapped, and come back when this rank looks at them. */
 static int peers_watched_in_a_barrier(lat_grid *grid) {
-  const lat_board *board = &grid->collectives->everyone.board;
-  for (int i = 0; i < 2 * board->size; i++) { /* up the tree, and down */
-    char *slot = (char *)lat_board_slot(board, i / 2, board->round + 1 + i % 2);
+  const lat_mailbox *mailbox = &grid->collectives->everyone.mailbox;
+  for (int i = 0; i < 2 * mailbox->size; i++) { /* up the tree, and down */
+    char *slot = (char *)lat_mailbox_slot(mailbox, i / 2, mailbox->round + 1 + i % 2);
     madvise(lat_align_down(slot, lat_page_size()), lat_page_size(), MADV_DONTNEED);
   }
   OK(lat_barrier(grid));
   int watched = 0;
-  for (int member = 0; member < board->size; member++)
-    watched += member != board->me && (is_mapped(lat_board_slot(board, member, board->round - 1)) ||
-                                       is_mapped(lat_board_slot(board, member, board->round)));
+  for (int member = 0; member < mailbox->size; member++)
+    watched += member != mailbox->me &&
+               (is_mapped(lat_mailbox_slot(mailbox, member, mailbox->round - 1)) ||
+                is_mapped(lat_mailbox_slot(mailbox, member, mailbox->round)));
   return watched;
 }
 
-/* Each rank is on three lines, and so on five boards. */
+/* Each rank is on three lines, and so in five mailboxes. */
 MPI_TEST_ONCE(crowd, a_grid_backs_only_what_its_calls_use, "8") {
   lat_grid *grid = NULL;
   OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){.ndims = 3}, &grid));
@@ -70,11 +71,11 @@ MPI_TEST_ONCE(crowd, a_grid_backs_only_what_its_calls_use, "8") {
 
 MPI_TEST_ONCE(crowd, memory_and_steps_do_not_grow_with_the_node, "64") {
   lat_grid *half = ring_with_nodes_of(32), *whole = ring_with_nodes_of(64);
-  cr_assert_eq(whole->collectives->everyone.board.size, 64);
+  cr_assert_eq(whole->collectives->everyone.mailbox.size, 64);
   OK(lat_sum_one(half, &(double){1})); /* until they are used, they back nothing */
   OK(lat_sum_one(whole, &(double){1}));
   size_t sums_on_one_node =
-      LAT_NONBLOCKING_BOARDS * lat_board_region_size(lat_nonblocking_bytes(64));
+      LAT_NONBLOCKING_MAILBOXES * lat_mailbox_region_size(lat_nonblocking_bytes(64));
   cr_assert_gt(own_shared_bytes(half), 0);
   cr_assert_leq(own_shared_bytes(whole), own_shared_bytes(half) + sums_on_one_node);
 

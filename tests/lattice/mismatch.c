@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LONG = 70000, MOST_RANKS = 16 }; /* LONG words take more rounds than a board has slots */
+enum { LONG = 70000, MOST_RANKS = 16 }; /* LONG words take more rounds than a mailbox has slots */
 
 typedef enum { SUM, BEGIN, EXACT, SCAN, BROADCAST, ALL_TO_ALL, GATHER, BARRIER } call_kind;
 

@@ -1,6 +1,6 @@
-/* The board (shm/sync/board.h) and the call logs (shm/sync/call_log.h), where each rank chooses its
+/* The mailbox (shm/sync/mailbox.h) and the call logs (shm/sync/call_log.h), where each rank chooses its
  * calls with no regard to the others. No rank may take a payload of a different call, or wait for
- * ever. A signature is exact here: it lists the rank's calls so far. models/board has the reuse of
+ * ever. A signature is exact here: it lists the rank's calls so far. models/mailbox has the reuse of
  * slots, so each round has its own here. */
 #include "common.inc"
 
@@ -21,7 +21,7 @@
 #define SUM 2        /* of two rounds */
 #define FROM_FIRST 3 /* broadcasts */
 #define FROM_LAST 4
-#define ELSEWHERE 5  /* on another board, on which the other member never appears */
+#define ELSEWHERE 5  /* in another mailbox, on which the other member never appears */
 #define KINDS 6
 
 bool published[MEMBERS * ROUNDS];

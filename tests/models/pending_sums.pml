@@ -2,7 +2,7 @@
 #include "common.inc"
 
 #define WITHOUT_WAIT_FOR_PAYLOAD 1 /* a member's slot is read before it is published */
-#define WITHOUT_FINISHING_OLDEST 2 /* a begin does not finish the sum of half a board ago */
+#define WITHOUT_FINISHING_OLDEST 2 /* a begin does not finish the sum of half a ring of slots ago */
 
 #define MEMBERS 2
 #define DEPTH 4

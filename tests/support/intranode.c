@@ -10,28 +10,28 @@ static void *allocate(size_t count, size_t size) {
   return memory;
 }
 
-static lat_board view_of(const made_up_node *node, int me, size_t start, size_t capacity) {
-  lat_board board = {allocate((size_t)node->size, sizeof *board.members), me, node->size,
-                     lat_slot_size(capacity), .trees = node->members[me].trees};
+static lat_mailbox view_of(const made_up_node *node, int me, size_t start, size_t capacity) {
+  lat_mailbox mailbox = {allocate((size_t)node->size, sizeof *mailbox.members), me, node->size,
+                         lat_slot_size(capacity), .trees = node->members[me].trees};
   for (int i = 0; i < node->size; i++)
-    board.members[i] =
-        (lat_board_member){node->memory + (size_t)i * node->stride + start, .log = &node->logs[i]};
-  return board;
+    mailbox.members[i] = (lat_mailbox_member){node->memory + (size_t)i * node->stride + start,
+                                              .log = &node->logs[i]};
+  return mailbox;
 }
 
 made_up_node make_node(int size, const lat_locality localities[], size_t most_words) {
-  size_t first = lat_board_region_size(LAT_BOARD_BYTES);
-  size_t each = lat_board_region_size(lat_nonblocking_bytes(size));
+  size_t first = lat_mailbox_region_size(LAT_MAILBOX_BYTES);
+  size_t each = lat_mailbox_region_size(lat_nonblocking_bytes(size));
   made_up_node node = {size, allocate((size_t)size, sizeof(member)),
-                       .stride = first + LAT_NONBLOCKING_BOARDS * each};
+                       .stride = first + LAT_NONBLOCKING_MAILBOXES * each};
   node.memory = allocate((size_t)size, node.stride);
   node.logs = allocate((size_t)size, sizeof *node.logs);
   for (int me = 0; me < size; me++) {
     member *m = &node.members[me];
     for (lat_tree_order order = 0; order < LAT_ORDER_COUNT; order++)
       if (!lat_tree_make(&m->trees[order], order, localities, size, me)) abort();
-    m->board = view_of(&node, me, 0, LAT_BOARD_BYTES);
-    for (size_t i = 0; i < LAT_NONBLOCKING_BOARDS; i++)
+    m->mailbox = view_of(&node, me, 0, LAT_MAILBOX_BYTES);
+    for (size_t i = 0; i < LAT_NONBLOCKING_MAILBOXES; i++)
       m->sums[i] = view_of(&node, me, first + i * each, lat_nonblocking_bytes(size));
     m->in = allocate(most_words, sizeof *m->in);
     m->out = allocate(most_words, sizeof *m->out);
@@ -44,8 +44,8 @@ made_up_node make_node(int size, const lat_locality localities[], size_t most_wo
 void free_node(made_up_node *node) {
   for (member *m = node->members; m < node->members + node->size; m++) {
     for (int order = 0; order < LAT_ORDER_COUNT; order++) lat_tree_free(&m->trees[order]);
-    for (int i = 0; i < LAT_NONBLOCKING_BOARDS; i++) free(m->sums[i].members);
-    free(m->board.members);
+    for (int i = 0; i < LAT_NONBLOCKING_MAILBOXES; i++) free(m->sums[i].members);
+    free(m->mailbox.members);
     free(m->in);
     free(m->out);
     free(m->places);
@@ -55,11 +55,11 @@ void free_node(made_up_node *node) {
   free(node->logs);
 }
 
-static lat_board *enter(member *m, lat_board *board) {
+static lat_mailbox *enter(member *m, lat_mailbox *mailbox) {
   m->calls++;
-  board->call = (lat_call_id){m->calls, m->calls << 8};
-  lat_call_log_add(board->members[board->me].log, board->call, (lat_call_words){0});
-  return board;
+  mailbox->call = (lat_call_id){m->calls, m->calls << 8};
+  lat_call_log_add(mailbox->members[mailbox->me].log, mailbox->call, (lat_call_words){0});
+  return mailbox;
 }
 
 static uint64_t value_of(int rank, size_t index, int turn) {
@@ -87,7 +87,7 @@ static bool holds_sums(const uint64_t *words, size_t count, int ranks, int turn)
   return right;
 }
 
-static int root_of(const member *m, int turn) { return turn * 37 % m->board.size; }
+static int root_of(const member *m, int turn) { return turn * 37 % m->mailbox.size; }
 
 /* Operands are read by memcpy, where tests/intranode counts them. */
 enum { BATCH = 64 };
@@ -122,41 +122,41 @@ static void join(const void *lower, void *upper, size_t count, void *context) {
 
 static bool barrier(member *m, size_t words, int turn) {
   (void)words, (void)turn;
-  return lat_intranode_reduce(enter(m, &m->board), NULL, 0, &adder, LAT_TO_ALL);
+  return lat_intranode_reduce(enter(m, &m->mailbox), NULL, 0, &adder, LAT_TO_ALL);
 }
 
 static bool sum(member *m, size_t words, int turn) {
-  fill(m->out, words, m->board.me, turn);
-  return lat_intranode_reduce(enter(m, &m->board), m->out, words, &adder, LAT_TO_ALL) &&
-         holds_sums(m->out, words, m->board.size, turn);
+  fill(m->out, words, m->mailbox.me, turn);
+  return lat_intranode_reduce(enter(m, &m->mailbox), m->out, words, &adder, LAT_TO_ALL) &&
+         holds_sums(m->out, words, m->mailbox.size, turn);
 }
 
 static bool sum_to_leader(member *m, size_t words, int turn) {
-  fill(m->out, words, m->board.me, turn);
-  return lat_intranode_reduce(enter(m, &m->board), m->out, words, &adder, LAT_TO_MEMBER_0) &&
-         (m->board.me || holds_sums(m->out, words, m->board.size, turn));
+  fill(m->out, words, m->mailbox.me, turn);
+  return lat_intranode_reduce(enter(m, &m->mailbox), m->out, words, &adder, LAT_TO_MEMBER_0) &&
+         (m->mailbox.me || holds_sums(m->out, words, m->mailbox.size, turn));
 }
 
 static bool ordered(member *m, size_t words, int turn) {
   static const lat_reducer joiner = {sizeof(uint64_t), .function = join, .in_rank_order = true};
-  uint64_t me = (uint64_t)m->board.me, size = (uint64_t)m->board.size, first = (uint64_t)turn;
+  uint64_t me = (uint64_t)m->mailbox.me, size = (uint64_t)m->mailbox.size, first = (uint64_t)turn;
   for (size_t i = 0; i < words; i++) m->out[i] = run_of(first + i + me, first + i + me + 1);
-  bool right = lat_intranode_reduce(enter(m, &m->board), m->out, words, &joiner, LAT_TO_ALL);
+  bool right = lat_intranode_reduce(enter(m, &m->mailbox), m->out, words, &joiner, LAT_TO_ALL);
   for (size_t i = 0; i < words; i++) right &= m->out[i] == run_of(first + i, first + i + size);
   return right;
 }
 
 void begin_sum(member *m, lat_nonblocking_reduction *sum, size_t words, int turn) {
-  words = lat_min_size(words, lat_nonblocking_bytes(m->board.size) / sizeof *m->out);
-  fill(m->out, words, m->board.me, turn);
+  words = lat_min_size(words, lat_nonblocking_bytes(m->mailbox.size) / sizeof *m->out);
+  fill(m->out, words, m->mailbox.me, turn);
   *sum = (lat_nonblocking_reduction){m->out, words, words * sizeof *m->out, .combiner = &addition};
   lat_intranode_reduce_begin(enter(m, m->sums), sum);
 }
 
 bool finish_sum(member *m, lat_nonblocking_reduction *sum, int turn) {
-  lat_waiter waiter = m->board.waiter;
+  lat_waiter waiter = m->mailbox.waiter;
   while (!lat_intranode_reduce_poll(m->sums, sum)) lat_relax(&waiter);
-  return !sum->mismatched && holds_sums(m->out, sum->count, m->board.size, turn);
+  return !sum->mismatched && holds_sums(m->out, sum->count, m->mailbox.size, turn);
 }
 
 static bool nonblocking(member *m, size_t words, int turn) {
@@ -168,17 +168,17 @@ static bool nonblocking(member *m, size_t words, int turn) {
 static bool broadcast(member *m, size_t words, int turn) {
   lat_status status = LAT_OK;
   int root = root_of(m, turn);
-  fill(m->out, words, m->board.me, turn);
-  return lat_intranode_broadcast(enter(m, &m->board), m->out, words * sizeof *m->out, root,
+  fill(m->out, words, m->mailbox.me, turn);
+  return lat_intranode_broadcast(enter(m, &m->mailbox), m->out, words * sizeof *m->out, root,
                                  &status) &&
          status == LAT_OK && holds(m->out, words, root, 0, turn);
 }
 
 static bool scan(member *m, size_t words, int turn) {
   bool inclusive = turn % 2;
-  int ranks = m->board.me + inclusive;
-  fill(m->out, words, m->board.me, turn);
-  return lat_intranode_scan(enter(m, &m->board), m->out, words, sizeof *m->out, &addition,
+  int ranks = m->mailbox.me + inclusive;
+  fill(m->out, words, m->mailbox.me, turn);
+  return lat_intranode_scan(enter(m, &m->mailbox), m->out, words, sizeof *m->out, &addition,
                             inclusive) &&
          (!ranks || holds_sums(m->out, words, ranks, turn));
 }
@@ -189,7 +189,7 @@ static size_t count_of(int rank, size_t words, int turn) {
 }
 
 static bool gather_parts(member *m, size_t words, int turn, bool to_all) {
-  int me = m->board.me, size = m->board.size, root = to_all ? 0 : root_of(m, turn);
+  int me = m->mailbox.me, size = m->mailbox.size, root = to_all ? 0 : root_of(m, turn);
   size_t *counts = allocate((size_t)size, sizeof *counts);
   lat_gathering g = {m->in,
                      count_of(me, words, turn),
@@ -203,7 +203,7 @@ static bool gather_parts(member *m, size_t words, int turn, bool to_all) {
                      .receives = to_all || me == root};
   fill(m->in, g.count, me, turn);
   bool agreed = false;
-  bool right = lat_intranode_gather(enter(m, &m->board), &g, true, &agreed) && agreed;
+  bool right = lat_intranode_gather(enter(m, &m->mailbox), &g, true, &agreed) && agreed;
   const uint64_t *part = m->out;
   for (int rank = 0; g.receives && rank < size; part += count_of(rank++, words, turn))
     right &= holds(part, count_of(rank, words, turn), rank, 0, turn) &&
@@ -221,9 +221,9 @@ static bool allgather(member *m, size_t words, int turn) {
 }
 
 static bool all_to_all(member *m, size_t words, int turn) {
-  int me = m->board.me, size = m->board.size;
+  int me = m->mailbox.me, size = m->mailbox.size;
   fill(m->in, words * (size_t)size, me, turn);
-  bool right = lat_intranode_all_to_all(enter(m, &m->board), m->places, (char *)m->in,
+  bool right = lat_intranode_all_to_all(enter(m, &m->mailbox), m->places, (char *)m->in,
                                         (char *)m->out, words * sizeof *m->in);
   for (int rank = 0; rank < size; rank++)
     right &= holds(m->out + (size_t)rank * words, words, rank, (size_t)me * words, turn);

@@ -1,18 +1,18 @@
-/* The library's collectives on one board, for members that live in one process. */
+/* The library's collectives in one mailbox, for members that live in one process. */
 #ifndef TEST_INTRANODE_H
 #define TEST_INTRANODE_H
 
 #include "lattice/collective/intranode/nonblocking.h"
 
 typedef struct {
-  lat_board board, sums[LAT_NONBLOCKING_BOARDS];
+  lat_mailbox mailbox, sums[LAT_NONBLOCKING_MAILBOXES];
   lat_tree trees[LAT_ORDER_COUNT];
   uint64_t calls;
   int *places;
   uint64_t *in, *out;
 } member;
 
-/** Each member's slots, of all its boards, are `stride` bytes of `memory`. */
+/** Each member's slots, of all its mailboxes, are `stride` bytes of `memory`. */
 typedef struct {
   int size;
   member *members;
@@ -21,7 +21,7 @@ typedef struct {
   lat_call_log *logs;
 } made_up_node;
 
-/** Each member has room for `most_words` in each direction. Set its `board.waiter` before use. */
+/** Each member has room for `most_words` in each direction. Set its `mailbox.waiter` before use. */
 made_up_node make_node(int size, const lat_locality localities[], size_t most_words);
 void free_node(made_up_node *node);
 

@@ -27,7 +27,7 @@ function(add_thread_program name)
 endfunction()
 
 add_thread_program(test_threads)
-foreach(protocol duplex tagged board collectives locks)
+foreach(protocol duplex tagged mailbox collectives locks)
   latcomm_add_test(threads/${protocol} test_threads ${protocol})
 endforeach()
 

@@ -1,4 +1,4 @@
-/* Random collectives, with no barrier between them, on a small board and on an uneven tree. */
+/* Random collectives, with no barrier between them, in a small mailbox and on an uneven tree. */
 #include "tests/support/intranode.h"
 #include "tests/threads/threads.h"
 
@@ -11,7 +11,7 @@ static made_up_node node;
 static void take_part(actor *a) {
   static const size_t lengths[] = {1, 1, 3, 7, 600, MOST_WORDS};
   member *m = &node.members[a->me];
-  m->board.waiter = a->waiter;
+  m->mailbox.waiter = a->waiter;
   unsigned seed = 1;
   /* In runs of one kind, so that members get ahead of each other. */
   for (int turn = 0; turn < CALLS;) {

@@ -1,4 +1,4 @@
-/* Usage: test_threads duplex|tagged|board|collectives|locks */
+/* Usage: test_threads duplex|tagged|mailbox|collectives|locks */
 #include "tests/threads/threads.h"
 
 #include <pthread.h>
@@ -64,7 +64,7 @@ int main(int argc, char **argv) {
     void (*run)(void);
   } tests[] = {{"duplex", test_duplex},
                {"tagged", test_tagged},
-               {"board", test_board},
+               {"mailbox", test_mailbox},
                {"collectives", test_collectives},
                {"locks", test_locks}};
   for (size_t i = 0; argc == 2 && i < sizeof tests / sizeof *tests; i++) {
@@ -72,6 +72,6 @@ int main(int argc, char **argv) {
     tests[i].run();
     return EXIT_SUCCESS;
   }
-  fputs("usage: test_threads duplex|tagged|board|collectives|locks\n", stderr);
+  fputs("usage: test_threads duplex|tagged|mailbox|collectives|locks\n", stderr);
   return EXIT_FAILURE;
 }

@@ -30,7 +30,7 @@ __attribute__((noreturn)) void fail(const char *condition, const char *file, int
 
 void test_duplex(void);
 void test_tagged(void);
-void test_board(void);
+void test_mailbox(void);
 void test_collectives(void);
 void test_locks(void);
 

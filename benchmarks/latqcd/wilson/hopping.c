@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 void hopping_apply(hopping *hop, int parity, spinor *out, const spinor *in) {
-  const checkerboard *to = &hop->board[parity], *from = &hop->board[!parity];
+  const checkerboard *to = &hop->mailbox[parity], *from = &hop->mailbox[!parity];
   const half_spinor *ghosts[DIRECTIONS] = {0};
   wilson_comm *comm = &hop->comm;
 
@@ -72,9 +72,9 @@ static void list_sites(hopping *hop, const lattice *space, const matrix_field *l
   for (int64_t site = 0; site < space->sites; site++) {
     point at = lattice_point(space, site);
     if (is_interior(space, at) != interior) continue;
-    checkerboard *board = &hop->board[site_parity(space, at)];
-    hop_site *entry = &board->sites[board->count++];
-    board->interior_count += interior;
+    checkerboard *mailbox = &hop->mailbox[site_parity(space, at)];
+    hop_site *entry = &mailbox->sites[mailbox->count++];
+    mailbox->interior_count += interior;
     entry->to = (int32_t)(site / 2);
     for (int direction = 0; direction < DIRECTIONS; direction++) {
       int axis = direction / 2;
@@ -85,7 +85,7 @@ static void list_sites(hopping *hop, const lattice *space, const matrix_field *l
     }
     for (int face = 0; face < hop->comm.face_count; face++)
       if (on_face(space, at, hop->direction[face]))
-        board->face_sites[face][board->face_count[face]++] = entry->to;
+        mailbox->face_sites[face][mailbox->face_count[face]++] = entry->to;
   }
 }
 
@@ -121,11 +121,11 @@ hopping hopping_create(const lattice *space, const matrix_field *links, double t
   }
   hop.comm = comm_create(space, faces, face_count);
 
-  for (checkerboard *board = hop.board; board < hop.board + PARITIES; board++) {
-    board->sites = lattice_allocate(space, (space->sites + 1) / 2, sizeof(hop_site));
+  for (checkerboard *mailbox = hop.mailbox; mailbox < hop.mailbox + PARITIES; mailbox++) {
+    mailbox->sites = lattice_allocate(space, (space->sites + 1) / 2, sizeof(hop_site));
     for (int face = 0; face < MAX_FACES; face++) { /* all, because allocation is collective */
       int64_t count = face < face_count ? face_sites(space, hop.direction[face] / 2) : 0;
-      board->face_sites[face] = lattice_allocate(space, count, sizeof(int32_t));
+      mailbox->face_sites[face] = lattice_allocate(space, count, sizeof(int32_t));
     }
   }
   list_sites(&hop, space, links, time_factor, true);
@@ -135,8 +135,8 @@ hopping hopping_create(const lattice *space, const matrix_field *links, double t
 
 void hopping_destroy(hopping *hop) {
   comm_destroy(&hop->comm);
-  for (checkerboard *board = hop->board; board < hop->board + PARITIES; board++) {
-    free(board->sites);
-    for (int face = 0; face < MAX_FACES; face++) free(board->face_sites[face]);
+  for (checkerboard *mailbox = hop->mailbox; mailbox < hop->mailbox + PARITIES; mailbox++) {
+    free(mailbox->sites);
+    for (int face = 0; face < MAX_FACES; face++) free(mailbox->face_sites[face]);
   }
 }

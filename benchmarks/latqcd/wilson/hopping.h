@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
   wilson_comm comm;
   int direction[MAX_FACES]; /* of each face, in which its peer lies */
-  checkerboard board[PARITIES];
+  checkerboard mailbox[PARITIES];
 } hopping;
 
 /** Collective. Copies the links, those from the last slice to the first times `time_factor`. */

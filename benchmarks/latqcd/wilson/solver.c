@@ -53,7 +53,7 @@ double solver_sum(const solver *cg, const double *terms, int64_t count) {
 }
 
 static double begin_norm(const solver *cg, const spinor *psi, int parity) {
-  int64_t count = cg->hop->board[parity].count;
+  int64_t count = cg->hop->mailbox[parity].count;
   spinors_norms(cg->norms, psi, count);
   return begin_sum(cg, cg->norms, count);
 }
@@ -68,7 +68,8 @@ static double norm(const solver *cg, const spinor *psi, int parity) {
 static void apply_q(solver *cg, const spinor *in) {
   hopping_apply(cg->hop, ODD, cg->odd, in);
   hopping_apply(cg->hop, EVEN, cg->image, cg->odd);
-  spinors_add_gamma5(cg->image, in, -cg->kappa * cg->kappa, cg->image, cg->hop->board[EVEN].count);
+  spinors_add_gamma5(cg->image, in, -cg->kappa * cg->kappa, cg->image,
+                     cg->hop->mailbox[EVEN].count);
 }
 
 /* image = Q residual, and the norms of both. */
@@ -83,7 +84,7 @@ static void measure_residual(solver *cg) {
 }
 
 void solver_restart(solver *cg, fermion *x, const fermion *b) {
-  int64_t evens = cg->hop->board[EVEN].count, odds = cg->hop->board[ODD].count;
+  int64_t evens = cg->hop->mailbox[EVEN].count, odds = cg->hop->mailbox[ODD].count;
   hopping_apply(cg->hop, ODD, cg->odd, x->parity[EVEN]);
   spinors_add(x->parity[ODD], b->parity[ODD], cg->kappa, cg->odd, odds);
   hopping_apply(cg->hop, EVEN, cg->image, x->parity[ODD]);
@@ -94,7 +95,7 @@ void solver_restart(solver *cg, fermion *x, const fermion *b) {
 }
 
 void solver_iterate(solver *cg, fermion *x) {
-  int64_t evens = cg->hop->board[EVEN].count;
+  int64_t evens = cg->hop->mailbox[EVEN].count;
   double last_gradient_norm = cg->gradient_norm;
   apply_q(cg, cg->search);
   double length = last_gradient_norm / norm(cg, cg->image, EVEN);
@@ -108,7 +109,7 @@ solve_result solver_solve(solver *cg, fermion *x, const fermion *b, double toler
                           int64_t iteration_limit) {
   double source_norm = norm(cg, b->parity[EVEN], EVEN);
   source_norm += norm(cg, b->parity[ODD], ODD);
-  memset(x->parity[EVEN], 0, cg->hop->board[EVEN].count * sizeof(spinor));
+  memset(x->parity[EVEN], 0, cg->hop->mailbox[EVEN].count * sizeof(spinor));
 
   /* The iterated residual drifts from the true one, so only a restart may end the solve. */
   for (solve_result result = {0};;) {

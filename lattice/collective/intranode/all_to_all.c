@@ -1,59 +1,60 @@
-/* All-to-all on one board. */
+/* All-to-all in one mailbox. */
 #include "lattice/collective/intranode/intranode.h"
 
 typedef struct {
-  lat_board *board;
+  lat_mailbox *mailbox;
   const int *places;
   const char *in;
   char *out;
   size_t block;
 } exchange;
 
-/* The member so many places on, round the board. */
-static int member_at(const lat_board *board, int away) {
-  return board->me + away - (board->me + away < board->size ? 0 : board->size);
+/* The member so many places on, round the mailbox. */
+static int member_at(const lat_mailbox *mailbox, int away) {
+  return mailbox->me + away - (mailbox->me + away < mailbox->size ? 0 : mailbox->size);
 }
 
 static const char *block_for(const exchange *e, int away) {
-  return e->in + (size_t)e->places[member_at(e->board, away)] * e->block;
+  return e->in + (size_t)e->places[member_at(e->mailbox, away)] * e->block;
 }
 
 /* From the member so many places back. */
 static char *block_from(const exchange *e, int away) {
-  return e->out + (size_t)e->places[member_at(e->board, e->board->size - away)] * e->block;
+  return e->out + (size_t)e->places[member_at(e->mailbox, e->mailbox->size - away)] * e->block;
 }
 
 /* One round, for the `peers` members from `nearest` places away on: a piece of the block for each
  * goes into this member's slot, and one comes from each that is as far the other way. */
 static bool exchange_pieces(const exchange *e, int nearest, int peers, size_t offset) {
-  lat_board *board = e->board;
-  size_t piece = lat_min_size(LAT_BOARD_BYTES, e->block - offset), bytes = (size_t)peers * piece;
-  lat_board_advance(board);
+  lat_mailbox *mailbox = e->mailbox;
+  size_t piece = lat_min_size(LAT_MAILBOX_BYTES, e->block - offset), bytes = (size_t)peers * piece;
+  lat_mailbox_advance(mailbox);
   char *outbox =
-      lat_board_outbox(board, bytes, (lat_member_set){NULL, peers, board->me + nearest, 1});
+      lat_mailbox_outbox(mailbox, bytes, (lat_member_set){NULL, peers, mailbox->me + nearest, 1});
   if (!outbox) return false;
   for (int i = 0; i < peers; i++)
     lat_copy_over(outbox + (size_t)i * piece, block_for(e, nearest + i) + offset, piece);
-  lat_board_publish(board, LAT_OK);
+  lat_mailbox_publish(mailbox, LAT_OK);
   if (nearest == 1) lat_copy_out(block_from(e, 0) + offset, block_for(e, 0) + offset, piece);
-  lat_board_settle(board);
+  lat_mailbox_settle(mailbox);
   for (int i = 0; i < peers; i++) {
-    const char *inbox = lat_board_inbox(board, member_at(board, board->size - nearest - i), bytes);
+    const char *inbox =
+        lat_mailbox_inbox(mailbox, member_at(mailbox, mailbox->size - nearest - i), bytes);
     if (!inbox) return false;
     lat_copy_out(block_from(e, nearest + i) + offset, inbox + (size_t)i * piece, piece);
   }
-  if (peers == board->size - 1) lat_board_all_published(board, board->round);
+  if (peers == mailbox->size - 1) lat_mailbox_all_published(mailbox, mailbox->round);
   return true;
 }
 
 /* A round serves as many peers as whole blocks fit a slot, so that copies are long. */
 static bool exchange_directly(const exchange *e) {
-  size_t others = (size_t)e->board->size - 1;
-  size_t at_once = others * e->block <= LAT_BOARD_BYTES ? others
-                   : e->block < LAT_BOARD_BYTES         ? LAT_BOARD_BYTES / e->block
-                                                        : 1;
+  size_t others = (size_t)e->mailbox->size - 1;
+  size_t at_once = others * e->block <= LAT_MAILBOX_BYTES ? others
+                   : e->block < LAT_MAILBOX_BYTES         ? LAT_MAILBOX_BYTES / e->block
+                                                          : 1;
   for (size_t served = 0; served < others; served += at_once)
-    for (size_t offset = 0; offset < e->block; offset += LAT_BOARD_BYTES)
+    for (size_t offset = 0; offset < e->block; offset += LAT_MAILBOX_BYTES)
       if (!exchange_pieces(e, (int)served + 1, (int)lat_min_size(at_once, others - served), offset))
         return false;
   return true;
@@ -67,26 +68,26 @@ static int next_with_same_digit(int away, int weight) {
 }
 
 static bool move_by_one_digit(const exchange *e, int weight) {
-  lat_board *board = e->board;
-  int digits = (board->size - 1) / weight;
+  lat_mailbox *mailbox = e->mailbox;
+  int digits = (mailbox->size - 1) / weight;
   if (digits >= LAT_TREE_RADIX) digits = LAT_TREE_RADIX - 1;
-  lat_board_advance(board);
-  char *outbox = lat_board_outbox(board, LAT_BOARD_BYTES,
-                                  (lat_member_set){NULL, digits, board->me + weight, weight});
+  lat_mailbox_advance(mailbox);
+  char *outbox = lat_mailbox_outbox(mailbox, LAT_MAILBOX_BYTES,
+                                    (lat_member_set){NULL, digits, mailbox->me + weight, weight});
   if (!outbox) return false;
   size_t at = 0;
   for (int step = weight; step <= digits * weight; step += weight)
-    for (int away = step; away < board->size; away = next_with_same_digit(away, weight)) {
+    for (int away = step; away < mailbox->size; away = next_with_same_digit(away, weight)) {
       memcpy(outbox + at, block_from(e, away), e->block);
       at += e->block;
     }
-  lat_board_publish(board, LAT_OK);
+  lat_mailbox_publish(mailbox, LAT_OK);
   at = 0;
   for (int step = weight; step <= digits * weight; step += weight) {
     const char *inbox =
-        lat_board_inbox(board, member_at(board, board->size - step), LAT_BOARD_BYTES);
+        lat_mailbox_inbox(mailbox, member_at(mailbox, mailbox->size - step), LAT_MAILBOX_BYTES);
     if (!inbox) return false;
-    for (int away = step; away < board->size; away = next_with_same_digit(away, weight)) {
+    for (int away = step; away < mailbox->size; away = next_with_same_digit(away, weight)) {
       memcpy(block_from(e, away), inbox + at, e->block);
       at += e->block;
     }
@@ -94,16 +95,16 @@ static bool move_by_one_digit(const exchange *e, int weight) {
   return true;
 }
 
-bool lat_intranode_all_to_all(lat_board *board, const int places[], const char *in, char *out,
+bool lat_intranode_all_to_all(lat_mailbox *mailbox, const int places[], const char *in, char *out,
                               size_t block_bytes) {
-  exchange e = {board, places, in, out, block_bytes};
+  exchange e = {mailbox, places, in, out, block_bytes};
   /* Directly, each block costs a line and its flag. Forwarding pays where several share a line. */
-  if (board->size <= LAT_TREE_RADIX || block_bytes > LAT_LINE / 2 ||
-      (size_t)board->size * block_bytes > LAT_BOARD_BYTES)
+  if (mailbox->size <= LAT_TREE_RADIX || block_bytes > LAT_LINE / 2 ||
+      (size_t)mailbox->size * block_bytes > LAT_MAILBOX_BYTES)
     return exchange_directly(&e);
-  for (int away = 0; away < board->size; away++)
+  for (int away = 0; away < mailbox->size; away++)
     memcpy(block_from(&e, away), block_for(&e, away), block_bytes);
-  for (int weight = 1; weight < board->size; weight *= LAT_TREE_RADIX)
+  for (int weight = 1; weight < mailbox->size; weight *= LAT_TREE_RADIX)
     if (!move_by_one_digit(&e, weight)) return false;
   return true;
 }

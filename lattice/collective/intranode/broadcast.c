@@ -1,15 +1,15 @@
-/* A broadcast on one board. Each member reads from its neighbour on the way to the root, so the
+/* A broadcast in one mailbox. Each member reads from its neighbour on the way to the root, so the
  * data enters each NUMA domain and each cache once. */
 #include "lattice/collective/intranode/intranode.h"
 #include "lattice/core/simd.h"
 
 #include <stdio.h>
 
-bool lat_publish_failure(lat_board *board, lat_status status, lat_member_set readers) {
-  char *outbox = lat_board_outbox(board, LAT_BOARD_BYTES, readers);
+bool lat_publish_failure(lat_mailbox *mailbox, lat_status status, lat_member_set readers) {
+  char *outbox = lat_mailbox_outbox(mailbox, LAT_MAILBOX_BYTES, readers);
   if (!outbox) return false;
-  snprintf(outbox, LAT_BOARD_BYTES, "%s", lat_last_error());
-  lat_board_publish(board, (uint8_t)status);
+  snprintf(outbox, LAT_MAILBOX_BYTES, "%s", lat_last_error());
+  lat_mailbox_publish(mailbox, (uint8_t)status);
   return true;
 }
 
@@ -22,45 +22,46 @@ static int neighbour_towards(const lat_tree *tree, int member) {
   return tree->member_at[sibling];
 }
 
-static bool take_piece(lat_board *board, const lat_tree *tree, void *piece, size_t bytes, int root,
-                       lat_status *status) {
+static bool take_piece(lat_mailbox *mailbox, const lat_tree *tree, void *piece, size_t bytes,
+                       int root, lat_status *status) {
   bool forwards = lat_tree_has_children(tree, tree->me);
   int source = lat_tree_is_flat(tree) ? root : neighbour_towards(tree, root);
-  if (!forwards) lat_board_pass(board);
-  const char *inbox = lat_board_inbox(board, source, bytes);
+  if (!forwards) lat_mailbox_pass(mailbox);
+  const char *inbox = lat_mailbox_inbox(mailbox, source, bytes);
   if (!inbox) return false;
-  *status = lat_read_failure(board, source);
-  if (*status != LAT_OK) return !forwards || lat_publish_failure(board, *status, tree->neighbours);
+  *status = lat_read_failure(mailbox, source);
+  if (*status != LAT_OK)
+    return !forwards || lat_publish_failure(mailbox, *status, tree->neighbours);
   if (bytes == sizeof(double))
     memcpy(piece, inbox, sizeof(double)); /* without a call */
   else if (bytes)
     lat_copy_out(piece, inbox, bytes);
-  return !forwards || lat_publish_copy(board, piece, bytes, tree->neighbours);
+  return !forwards || lat_publish_copy(mailbox, piece, bytes, tree->neighbours);
 }
 
-LAT_INLINE bool broadcast_piece(lat_board *board, void *piece, size_t bytes, int root,
+LAT_INLINE bool broadcast_piece(lat_mailbox *mailbox, void *piece, size_t bytes, int root,
                                 lat_status *status) {
-  const lat_tree *tree = &board->trees[LAT_BY_LOCALITY];
-  lat_board_advance(board);
-  if (board->me != root) return take_piece(board, tree, piece, bytes, root, status);
-  return *status == LAT_OK ? lat_publish_copy(board, piece, bytes, tree->neighbours)
-                           : lat_publish_failure(board, *status, tree->neighbours);
+  const lat_tree *tree = &mailbox->trees[LAT_BY_LOCALITY];
+  lat_mailbox_advance(mailbox);
+  if (mailbox->me != root) return take_piece(mailbox, tree, piece, bytes, root, status);
+  return *status == LAT_OK ? lat_publish_copy(mailbox, piece, bytes, tree->neighbours)
+                           : lat_publish_failure(mailbox, *status, tree->neighbours);
 }
 
 /* A failure takes one round, in place of all the pieces. */
-__attribute__((noinline)) static bool broadcast_long(lat_board *board, char *data, size_t bytes,
+__attribute__((noinline)) static bool broadcast_long(lat_mailbox *mailbox, char *data, size_t bytes,
                                                      int root, lat_status *status) {
-  size_t most = lat_pipeline_piece(bytes, LAT_BOARD_DEPTH), done = 0;
+  size_t most = lat_pipeline_piece(bytes, LAT_MAILBOX_DEPTH), done = 0;
   do {
-    if (!broadcast_piece(board, data + done, lat_min_size(most, bytes - done), root, status))
+    if (!broadcast_piece(mailbox, data + done, lat_min_size(most, bytes - done), root, status))
       return false;
     done += most;
   } while (done < bytes && *status == LAT_OK);
   return true;
 }
 
-bool lat_intranode_broadcast(lat_board *board, void *data, size_t bytes, int root,
+bool lat_intranode_broadcast(lat_mailbox *mailbox, void *data, size_t bytes, int root,
                              lat_status *status) {
-  return bytes <= LAT_MOST_SHORT_BYTES ? broadcast_piece(board, data, bytes, root, status)
-                                       : broadcast_long(board, data, bytes, root, status);
+  return bytes <= LAT_MOST_SHORT_BYTES ? broadcast_piece(mailbox, data, bytes, root, status)
+                                       : broadcast_long(mailbox, data, bytes, root, status);
 }

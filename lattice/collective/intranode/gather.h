@@ -1,4 +1,4 @@
-/* A gather's arguments, how the ranks compare them, and the gather on one board. */
+/* A gather's arguments, how the ranks compare them, and the gather in one mailbox. */
 #ifndef LAT_INTRANODE_GATHER_H
 #define LAT_INTRANODE_GATHER_H
 
@@ -57,6 +57,6 @@ static inline bool lat_gather_is_agreed(const lat_gather_summary *summary) {
 
 /** Members are ranks. `valid`: this rank's own checks have passed. `*agreed` is the same on all
  *  members; unless it is true, nothing has changed. */
-bool lat_intranode_gather(lat_board *board, const lat_gathering *g, bool valid, bool *agreed);
+bool lat_intranode_gather(lat_mailbox *mailbox, const lat_gathering *g, bool valid, bool *agreed);
 
 #endif

@@ -1,5 +1,5 @@
-/* Collectives among the members of one board, within a call that has begun. They make no MPI call
- * and know no grid. The board has several members. Each gives false if it finds a member in a
+/* Collectives among the members of one mailbox, within a call that has begun. They make no MPI call
+ * and know no grid. The mailbox has several members. Each gives false if it finds a member in a
  * different call. */
 #ifndef LAT_INTRANODE_H
 #define LAT_INTRANODE_H
@@ -7,10 +7,10 @@
 #include "lattice/core/cache.h"
 #include "lattice/core/sizes.h"
 #include "lattice/core/types.h"
-#include "shm/sync/board.h"
+#include "shm/sync/mailbox.h"
 
 /** The capacity of a slot. */
-#define LAT_BOARD_BYTES LAT_ROUGHLY((size_t)64 << 10)
+#define LAT_MAILBOX_BYTES LAT_ROUGHLY((size_t)64 << 10)
 
 #define LAT_MOST_SHORT_BYTES LAT_ROUGHLY((size_t)4096)
 
@@ -21,8 +21,9 @@ static inline bool lat_is_short(const lat_tree *tree, size_t bytes) {
 
 /** How much of `bytes` to send at a time, to make about so many pieces that are worth a flag. */
 static inline size_t lat_pipeline_piece(size_t bytes, int pieces) {
-  size_t least = LAT_BOARD_BYTES / (size_t)(pieces > LAT_BOARD_DEPTH ? pieces : LAT_BOARD_DEPTH);
-  size_t piece = lat_min_size(bytes / (size_t)pieces, LAT_BOARD_BYTES);
+  size_t least =
+      LAT_MAILBOX_BYTES / (size_t)(pieces > LAT_MAILBOX_DEPTH ? pieces : LAT_MAILBOX_DEPTH);
+  size_t piece = lat_min_size(bytes / (size_t)pieces, LAT_MAILBOX_BYTES);
   return lat_round_up(piece > least ? piece : least, LAT_LINE);
 }
 
@@ -35,15 +36,15 @@ static inline void lat_copy_out(void *to, const void *from, size_t bytes) {
 }
 
 /** Publishes a copy of `data` in this round. */
-static inline bool lat_publish_copy(lat_board *board, const void *data, size_t bytes,
+static inline bool lat_publish_copy(lat_mailbox *mailbox, const void *data, size_t bytes,
                                     lat_member_set readers) {
-  char *outbox = lat_board_outbox(board, bytes, readers);
+  char *outbox = lat_mailbox_outbox(mailbox, bytes, readers);
   if (!outbox) return false;
   if (bytes == sizeof(double))
     memcpy(outbox, data, sizeof(double)); /* the commonest size, without a call */
   else if (bytes)
     lat_copy_over(outbox, data, bytes);
-  lat_board_publish(board, LAT_OK);
+  lat_mailbox_publish(mailbox, LAT_OK);
   return true;
 }
 
@@ -51,30 +52,30 @@ typedef enum { LAT_TO_ALL, LAT_TO_MEMBER_0 } lat_recipients;
 
 /** An element fits a slot. With a count of 0, a barrier. Members that are not recipients may return
  *  before the others have come, and are left with unspecified values. */
-bool lat_intranode_reduce(lat_board *board, void *values, size_t count, const lat_reducer *reducer,
-                          lat_recipients recipients);
+bool lat_intranode_reduce(lat_mailbox *mailbox, void *values, size_t count,
+                          const lat_reducer *reducer, lat_recipients recipients);
 
 /** If the root publishes a failure instead, the others get it in `status`, with its message. */
-bool lat_intranode_broadcast(lat_board *board, void *data, size_t bytes, int root,
+bool lat_intranode_broadcast(lat_mailbox *mailbox, void *data, size_t bytes, int root,
                              lat_status *status);
 
 /** Publishes `status`, with this thread's last message, in place of this round's payload. */
-bool lat_publish_failure(lat_board *board, lat_status status, lat_member_set readers);
+bool lat_publish_failure(lat_mailbox *mailbox, lat_status status, lat_member_set readers);
 
-/** The failure, if any, that lat_board_inbox has found in place of the member's payload. */
-static inline lat_status lat_read_failure(const lat_board *board, int member) {
-  lat_status status = (lat_status)lat_board_status(board, member);
+/** The failure, if any, that lat_mailbox_inbox has found in place of the member's payload. */
+static inline lat_status lat_read_failure(const lat_mailbox *mailbox, int member) {
+  lat_status status = (lat_status)lat_mailbox_status(mailbox, member);
   if (status == LAT_OK) return LAT_OK;
-  lat_slot *slot = lat_board_slot(board, member, board->round);
-  return LAT_FAIL(status, "%s", lat_slot_payload(slot, LAT_BOARD_BYTES));
+  lat_slot *slot = lat_mailbox_slot(mailbox, member, mailbox->round);
+  return LAT_FAIL(status, "%s", lat_slot_payload(slot, LAT_MAILBOX_BYTES));
 }
 
 /** An exclusive scan leaves member 0's values unspecified. */
-bool lat_intranode_scan(lat_board *board, void *values, size_t count, size_t size,
+bool lat_intranode_scan(lat_mailbox *mailbox, void *values, size_t count, size_t size,
                         const lat_combiner *combiner, bool inclusive);
 
 /** In both arrays, member m's block is the one at index `places[m]`. */
-bool lat_intranode_all_to_all(lat_board *board, const int places[], const char *in, char *out,
+bool lat_intranode_all_to_all(lat_mailbox *mailbox, const int places[], const char *in, char *out,
                               size_t block_bytes);
 
 #endif

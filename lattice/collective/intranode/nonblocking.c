@@ -4,47 +4,47 @@
 enum { POLLS_PER_SEARCH = 64 };
 
 typedef struct {
-  const lat_board *boards;
+  const lat_mailbox *mailboxes;
   const lat_tree *tree;
   lat_nonblocking_reduction *r;
   bool searches;
 } attempt;
 
-static void publish(const lat_board *board, const lat_nonblocking_reduction *r) {
-  lat_slot *slot = lat_board_slot(board, board->me, r->round);
+static void publish(const lat_mailbox *mailbox, const lat_nonblocking_reduction *r) {
+  lat_slot *slot = lat_mailbox_slot(mailbox, mailbox->me, r->round);
   if (r->bytes) lat_copy_over(lat_slot_payload(slot, r->bytes), r->values, r->bytes);
-  lat_board_slot_publish(slot, r->round, r->call, LAT_OK);
+  lat_mailbox_slot_publish(slot, r->round, r->call, LAT_OK);
 }
 
-void lat_intranode_reduce_begin(lat_board boards[], lat_nonblocking_reduction *reduction) {
-  lat_board *board = &boards[LAT_OWN_VALUES];
-  const lat_tree *tree = &board->trees[LAT_BY_LOCALITY];
-  lat_board_advance(board);
-  reduction->call = board->call;
-  reduction->round = board->round;
+void lat_intranode_reduce_begin(lat_mailbox mailboxes[], lat_nonblocking_reduction *reduction) {
+  lat_mailbox *mailbox = &mailboxes[LAT_OWN_VALUES];
+  const lat_tree *tree = &mailbox->trees[LAT_BY_LOCALITY];
+  lat_mailbox_advance(mailbox);
+  reduction->call = mailbox->call;
+  reduction->round = mailbox->round;
   reduction->polls = 0;
   reduction->owes_total = lat_tree_has_children(tree, tree->me);
   reduction->awaited = -1;
   reduction->mismatched = false;
-  publish(board, reduction);
+  publish(mailbox, reduction);
   if (reduction->bytes <= sizeof reduction->own)
     memcpy(reduction->own, reduction->values, reduction->bytes);
 }
 
 /* NULL if it has not been published, or belongs to a different call. */
 static const char *payload_of(const attempt *p, int kind, int position) {
-  const lat_board *board = &p->boards[kind];
+  const lat_mailbox *mailbox = &p->mailboxes[kind];
   lat_nonblocking_reduction *r = p->r;
   if (r->mismatched) return NULL;
   if (kind == LAT_OWN_VALUES && position == p->tree->me && r->bytes <= sizeof r->own) return r->own;
   int member = r->awaited = p->tree->member_at[position];
-  if (!lat_board_has(board, member, r->round)) {
+  if (!lat_mailbox_has(mailbox, member, r->round)) {
     r->mismatched = kind == LAT_OWN_VALUES && p->searches &&
-                    lat_board_is_missing(board, member, r->round, r->call);
+                    lat_mailbox_is_missing(mailbox, member, r->round, r->call);
     return NULL;
   }
-  lat_slot *slot = lat_board_slot(board, member, r->round);
-  r->mismatched = !lat_board_slot_matches(slot, r->call);
+  lat_slot *slot = lat_mailbox_slot(mailbox, member, r->round);
+  r->mismatched = !lat_mailbox_slot_matches(slot, r->call);
   return r->mismatched ? NULL : lat_slot_payload(slot, r->bytes);
 }
 
@@ -80,19 +80,20 @@ static bool find_result(const attempt *p) {
   const char *result = is_root ? NULL : payload_of(p, LAT_RESULTS, p->tree->parent);
   if (result) memcpy(p->r->values, result, p->r->bytes);
   return result ||
-         ((is_root || p->searches) && add_subtrees(p, NULL, 0, p->boards->size, p->r->values));
+         ((is_root || p->searches) && add_subtrees(p, NULL, 0, p->mailboxes->size, p->r->values));
 }
 
 /* A poll that fails may leave anything in `values`: the next one starts from the slots again. */
-bool lat_intranode_reduce_poll(const lat_board boards[], lat_nonblocking_reduction *reduction) {
-  const lat_tree *tree = &boards->trees[LAT_BY_LOCALITY];
-  attempt p = {boards, tree, reduction, ++reduction->polls % POLLS_PER_SEARCH == 0};
+bool lat_intranode_reduce_poll(const lat_mailbox mailboxes[],
+                               lat_nonblocking_reduction *reduction) {
+  const lat_tree *tree = &mailboxes->trees[LAT_BY_LOCALITY];
+  attempt p = {mailboxes, tree, reduction, ++reduction->polls % POLLS_PER_SEARCH == 0};
   if (reduction->owes_total) {
     if (!work_out_total(&p, tree->me, reduction->values)) return reduction->mismatched;
-    publish(&boards[LAT_SUBTREE_TOTALS], reduction);
+    publish(&mailboxes[LAT_SUBTREE_TOTALS], reduction);
     reduction->owes_total = false;
   }
   if (!find_result(&p)) return reduction->mismatched;
-  if (lat_tree_has_children(tree, tree->me)) publish(&boards[LAT_RESULTS], reduction);
+  if (lat_tree_has_children(tree, tree->me)) publish(&mailboxes[LAT_RESULTS], reduction);
   return true;
 }

@@ -7,16 +7,16 @@
 #include "lattice/collective/intranode/intranode.h"
 
 #define LAT_LEAST_NONBLOCKING_BYTES ((size_t)2048)
-#define LAT_MOST_IN_FLIGHT (LAT_BOARD_DEPTH / 2)
+#define LAT_MOST_IN_FLIGHT (LAT_MAILBOX_DEPTH / 2)
 
 /** The capacity of their slots. The fewer members each has to read, the more it can afford. */
 static inline size_t lat_nonblocking_bytes(int members) {
-  return members <= LAT_TREE_RADIX ? LAT_BOARD_BYTES / (size_t)members
+  return members <= LAT_TREE_RADIX ? LAT_MAILBOX_BYTES / (size_t)members
                                    : LAT_LEAST_NONBLOCKING_BYTES;
 }
 
-/** The boards that they use. The first counts the rounds, and is the only one of a flat tree. */
-enum { LAT_OWN_VALUES, LAT_SUBTREE_TOTALS, LAT_RESULTS, LAT_NONBLOCKING_BOARDS };
+/** The mailboxes that they use. The first counts the rounds, and is the only one of a flat tree. */
+enum { LAT_OWN_VALUES, LAT_SUBTREE_TOTALS, LAT_RESULTS, LAT_NONBLOCKING_MAILBOXES };
 
 typedef struct {
   void *values;
@@ -33,10 +33,10 @@ typedef struct {
 
 /** With the first four members set. This member must have finished the reduction that it began
  *  LAT_MOST_IN_FLIGHT before. That shows that all members began that one, and so had finished the
- *  one of a whole board ago, whose slots this one takes. */
-void lat_intranode_reduce_begin(lat_board boards[], lat_nonblocking_reduction *reduction);
+ *  one of a whole ring of slots ago, whose slots this one takes. */
+void lat_intranode_reduce_begin(lat_mailbox mailboxes[], lat_nonblocking_reduction *reduction);
 
 /** Never waits. True once the reduction has finished, or is mismatched. */
-bool lat_intranode_reduce_poll(const lat_board boards[], lat_nonblocking_reduction *reduction);
+bool lat_intranode_reduce_poll(const lat_mailbox mailboxes[], lat_nonblocking_reduction *reduction);
 
 #endif

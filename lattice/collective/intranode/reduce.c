@@ -1,13 +1,13 @@
-/* Reductions on one board. The order of a floating sum follows from the tree and the length. */
+/* Reductions in one mailbox. The order of a floating sum follows from the tree and the length. */
 #include "lattice/collective/intranode/intranode.h"
 #include "lattice/core/simd.h"
 
 /* Each root publishes its subtree's result, and combines all the roots' in their order. */
-LAT_INLINE bool combine_roots(lat_board *board, const lat_tree *tree, char *values, size_t count,
-                              const lat_reducer *reducer) {
+LAT_INLINE bool combine_roots(lat_mailbox *mailbox, const lat_tree *tree, char *values,
+                              size_t count, const lat_reducer *reducer) {
   size_t bytes = count * reducer->size;
-  if (!lat_publish_copy(board, values, bytes, tree->neighbours)) return false;
-  lat_board_settle(board);
+  if (!lat_publish_copy(mailbox, values, bytes, tree->neighbours)) return false;
+  lat_mailbox_settle(mailbox);
   /* A line that others have read may have left this core, so its own slot is a last resort. */
   _Alignas(max_align_t) char spare[LAT_MOST_SHORT_BYTES];
   bool is_used_in_place = tree->me == 0 || (tree->me == tree->ends[0] && reducer->combiner);
@@ -16,41 +16,42 @@ LAT_INLINE bool combine_roots(lat_board *board, const lat_tree *tree, char *valu
                     : bytes <= sizeof spare ? memcpy(spare, values, bytes)
                                             : NULL;
   const char *so_far = NULL;
-  for (int root = 0; root < board->size; root = tree->ends[root]) {
+  for (int root = 0; root < mailbox->size; root = tree->ends[root]) {
     const char *next =
-        own && root == tree->me ? own : lat_board_inbox(board, tree->member_at[root], bytes);
+        own && root == tree->me ? own : lat_mailbox_inbox(mailbox, tree->member_at[root], bytes);
     if (!next) return false;
     if (root && count) lat_reducer_apply(reducer, values, so_far, next, count);
     so_far = root ? values : next;
   }
-  lat_board_all_published(board, board->round);
+  lat_mailbox_all_published(mailbox, mailbox->round);
   return true;
 }
 
-static bool reduce_to_roots(lat_board *board, const lat_tree *tree, char *values, size_t count,
+static bool reduce_to_roots(lat_mailbox *mailbox, const lat_tree *tree, char *values, size_t count,
                             const lat_reducer *reducer) {
   size_t bytes = count * reducer->size;
-  lat_board_advance(board);
+  lat_mailbox_advance(mailbox);
   for (int child = tree->me + 1; child < tree->ends[tree->me]; child = tree->ends[child]) {
-    const char *inbox = lat_board_inbox(board, tree->member_at[child], bytes);
+    const char *inbox = lat_mailbox_inbox(mailbox, tree->member_at[child], bytes);
     if (!inbox) return false;
     if (count) lat_reducer_apply(reducer, values, values, inbox, count);
   }
-  if (tree->parent == LAT_NO_PARENT) return combine_roots(board, tree, values, count, reducer);
-  return lat_publish_copy(board, values, bytes, lat_one_member(tree->member_at[tree->parent]));
+  if (tree->parent == LAT_NO_PARENT) return combine_roots(mailbox, tree, values, count, reducer);
+  return lat_publish_copy(mailbox, values, bytes, lat_one_member(tree->member_at[tree->parent]));
 }
 
-static bool spread_from_roots(lat_board *board, const lat_tree *tree, char *values, size_t bytes) {
-  lat_board_advance(board);
+static bool spread_from_roots(lat_mailbox *mailbox, const lat_tree *tree, char *values,
+                              size_t bytes) {
+  lat_mailbox_advance(mailbox);
   if (tree->parent != LAT_NO_PARENT) {
-    const char *inbox = lat_board_inbox(board, tree->member_at[tree->parent], bytes);
+    const char *inbox = lat_mailbox_inbox(mailbox, tree->member_at[tree->parent], bytes);
     if (!inbox) return false;
     if (bytes) memcpy(values, inbox, bytes);
   }
-  lat_board_all_published(board, board->round - 1);
+  lat_mailbox_all_published(mailbox, mailbox->round - 1);
   if (lat_tree_has_children(tree, tree->me))
-    return lat_publish_copy(board, values, bytes, tree->neighbours);
-  lat_board_pass(board);
+    return lat_publish_copy(mailbox, values, bytes, tree->neighbours);
+  lat_mailbox_pass(mailbox);
   return true;
 }
 
@@ -58,7 +59,7 @@ static bool spread_from_roots(lat_board *board, const lat_tree *tree, char *valu
  * share the vector evenly, and each combines its share of the results of the group's parts. Then
  * the steps are retraced to collect the shares. So a member reads about twice the vector. */
 typedef struct {
-  lat_board *board;
+  lat_mailbox *mailbox;
   const lat_tree *tree;
   const lat_reducer *reducer;
   char *values;
@@ -78,8 +79,8 @@ static range share_of(const vector *v, lat_stretch holders, int position) {
 static bool publish_share(const vector *v, lat_stretch holders) {
   range own = share_of(v, holders, v->tree->me);
   size_t size = v->reducer->size;
-  lat_board_advance(v->board);
-  return lat_publish_copy(v->board, v->values + own.first * size, (own.end - own.first) * size,
+  lat_mailbox_advance(v->mailbox);
+  return lat_publish_copy(v->mailbox, v->values + own.first * size, (own.end - own.first) * size,
                           v->tree->partners);
 }
 
@@ -93,7 +94,7 @@ static bool take_share(const vector *v, lat_stretch takers, lat_stretch holders,
     if (copy && source == tree->me) continue; /* the array still holds that share */
     range held = share_of(v, holders, source);
     const char *inbox =
-        lat_board_inbox(v->board, tree->member_at[source], (held.end - held.first) * size);
+        lat_mailbox_inbox(v->mailbox, tree->member_at[source], (held.end - held.first) * size);
     if (!inbox) return false;
     size_t first = held.first > wanted.first ? held.first : wanted.first;
     size_t end = lat_min_size(held.end, wanted.end);
@@ -109,59 +110,59 @@ static bool take_share(const vector *v, lat_stretch takers, lat_stretch holders,
 }
 
 /* Those who belong to fewer groups than others sit out the innermost levels. */
-static void sit_out(lat_board *board, int rounds) {
+static void sit_out(lat_mailbox *mailbox, int rounds) {
   for (int i = 0; i < rounds; i++) {
-    lat_board_advance(board);
-    lat_board_pass(board);
+    lat_mailbox_advance(mailbox);
+    lat_mailbox_pass(mailbox);
   }
 }
 
 static bool reduce_in_shares(const vector *v) {
   const lat_tree *tree = v->tree;
-  uint64_t first_round = v->board->round + 1;
-  sit_out(v->board, tree->depth - tree->group_count);
+  uint64_t first_round = v->mailbox->round + 1;
+  sit_out(v->mailbox, tree->depth - tree->group_count);
   for (int level = tree->group_count - 1; level >= 0; level--) {
     const lat_tree_group *group = &tree->groups[level];
     if (!publish_share(v, group->parts[group->own_part])) return false;
     for (int i = 0; i < group->part_count; i++)
       if (!take_share(v, group->whole, group->parts[i], i == 0)) return false;
   }
-  lat_board_all_published(v->board, first_round);
+  lat_mailbox_all_published(v->mailbox, first_round);
   for (int level = 0; level < tree->group_count; level++) {
     const lat_tree_group *group = &tree->groups[level];
     if (!publish_share(v, group->whole) ||
         !take_share(v, group->parts[group->own_part], group->whole, true))
       return false;
   }
-  sit_out(v->board, tree->depth - tree->group_count);
+  sit_out(v->mailbox, tree->depth - tree->group_count);
   return true;
 }
 
 /* Two members gain nothing from shares: either way, each reads the vector once. */
-static bool reduce_long(lat_board *board, const lat_tree *tree, char *values, size_t count,
+static bool reduce_long(lat_mailbox *mailbox, const lat_tree *tree, char *values, size_t count,
                         const lat_reducer *reducer) {
-  size_t most = LAT_BOARD_BYTES / reducer->size;
+  size_t most = LAT_MAILBOX_BYTES / reducer->size;
   for (size_t done = 0; done < count; done += most) {
-    vector v = {board, tree, reducer, values + done * reducer->size,
+    vector v = {mailbox, tree, reducer, values + done * reducer->size,
                 lat_min_size(most, count - done)};
-    if (board->size == 2 ? !reduce_to_roots(board, tree, v.values, v.count, reducer)
-                         : !reduce_in_shares(&v))
+    if (mailbox->size == 2 ? !reduce_to_roots(mailbox, tree, v.values, v.count, reducer)
+                           : !reduce_in_shares(&v))
       return false;
   }
   return true;
 }
 
-bool lat_intranode_reduce(lat_board *board, void *values, size_t count, const lat_reducer *reducer,
-                          lat_recipients recipients) {
+bool lat_intranode_reduce(lat_mailbox *mailbox, void *values, size_t count,
+                          const lat_reducer *reducer, lat_recipients recipients) {
   /* lat_reducer_apply puts the next operand on the left of a function. */
-  const lat_tree *tree = &board->trees[reducer->in_rank_order ? LAT_DESCENDING : LAT_BY_LOCALITY];
+  const lat_tree *tree = &mailbox->trees[reducer->in_rank_order ? LAT_DESCENDING : LAT_BY_LOCALITY];
   size_t bytes = count * reducer->size;
-  if (!lat_is_short(tree, bytes)) return reduce_long(board, tree, values, count, reducer);
+  if (!lat_is_short(tree, bytes)) return reduce_long(mailbox, tree, values, count, reducer);
   if (lat_tree_is_flat(tree)) {
-    lat_board_advance(board);
-    return combine_roots(board, tree, values, count, reducer);
+    lat_mailbox_advance(mailbox);
+    return combine_roots(mailbox, tree, values, count, reducer);
   }
-  if (!reduce_to_roots(board, tree, values, count, reducer)) return false;
+  if (!reduce_to_roots(mailbox, tree, values, count, reducer)) return false;
   if (recipients == LAT_TO_MEMBER_0 && tree->member_at[0] == 0) return true;
-  return spread_from_roots(board, tree, values, bytes);
+  return spread_from_roots(mailbox, tree, values, bytes);
 }

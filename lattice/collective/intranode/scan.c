@@ -1,8 +1,8 @@
-/* Scans on one board. A member's prefix is the combination of all lower members' values. */
+/* Scans in one mailbox. A member's prefix is the combination of all lower members' values. */
 #include "lattice/collective/intranode/intranode.h"
 
 typedef struct {
-  lat_board *board;
+  lat_mailbox *mailbox;
   const lat_combiner *combiner;
   char *values;
   size_t count, bytes;
@@ -20,7 +20,7 @@ static void finish(const scan *s, const char *prefix) {
 static bool add_subtrees(const scan *s, const lat_tree *tree, int first, int end,
                          const char **so_far, char *room) {
   for (int member = first; member < end; member = tree->ends[member]) {
-    const char *total = lat_board_inbox(s->board, member, s->bytes);
+    const char *total = lat_mailbox_inbox(s->mailbox, member, s->bytes);
     if (!total) return false;
     if (*so_far) s->combiner->combine(room, *so_far, total, s->count);
     *so_far = *so_far ? room : total;
@@ -30,14 +30,14 @@ static bool add_subtrees(const scan *s, const lat_tree *tree, int first, int end
 
 /* The first round: each member publishes the total of its subtree, and a root finds its prefix. */
 static bool sweep_up(const scan *s, const lat_tree *tree, const char **prefix, char *room) {
-  lat_board *board = s->board;
+  lat_mailbox *mailbox = s->mailbox;
   bool is_root = tree->parent == LAT_NO_PARENT;
   const char *total = s->values;
-  lat_board_advance(board);
+  lat_mailbox_advance(mailbox);
   if (!add_subtrees(s, tree, tree->me + 1, tree->ends[tree->me], &total, room)) return false;
-  if (is_root && tree->ends[tree->me] == board->size)
-    lat_board_pass(board);
-  else if (!lat_publish_copy(board, total, s->bytes, tree->neighbours))
+  if (is_root && tree->ends[tree->me] == mailbox->size)
+    lat_mailbox_pass(mailbox);
+  else if (!lat_publish_copy(mailbox, total, s->bytes, tree->neighbours))
     return false;
   return !is_root || add_subtrees(s, tree, 0, tree->me, prefix, room);
 }
@@ -54,32 +54,32 @@ static size_t bytes_for_children(const scan *s, const lat_tree *tree, int parent
 
 /* The second round: each parent publishes a prefix for each of its children. */
 static bool sweep_down(const scan *s, const lat_tree *tree, const char *prefix) {
-  lat_board *board = s->board;
+  lat_mailbox *mailbox = s->mailbox;
   int me = tree->me, parent = tree->parent;
-  lat_board_advance(board);
+  lat_mailbox_advance(mailbox);
   if (parent != LAT_NO_PARENT) {
-    prefix = lat_board_inbox(board, parent, bytes_for_children(s, tree, parent));
+    prefix = lat_mailbox_inbox(mailbox, parent, bytes_for_children(s, tree, parent));
     if (!prefix) return false;
     prefix += children_before(tree, parent, me) * s->bytes;
   }
   if (!lat_tree_has_children(tree, me)) {
     finish(s, prefix);
-    lat_board_pass(board);
+    lat_mailbox_pass(mailbox);
     return true;
   }
-  char *next = lat_board_outbox(board, bytes_for_children(s, tree, me), tree->neighbours);
+  char *next = lat_mailbox_outbox(mailbox, bytes_for_children(s, tree, me), tree->neighbours);
   if (!next) return false;
   if (prefix)
     s->combiner->combine(next, prefix, s->values, s->count);
   else
     memcpy(next, s->values, s->bytes);
   for (int child = me + 1; tree->ends[child] < tree->ends[me]; child = tree->ends[child]) {
-    const char *total = lat_board_last_inbox(board, child, s->bytes);
+    const char *total = lat_mailbox_last_inbox(mailbox, child, s->bytes);
     s->combiner->combine(next + s->bytes, next, total, s->count);
     next += s->bytes;
   }
   finish(s, prefix);
-  lat_board_publish(board, LAT_OK);
+  lat_mailbox_publish(mailbox, LAT_OK);
   return true;
 }
 
@@ -94,26 +94,27 @@ static bool scan_by_tree(const scan *s, const lat_tree *tree) {
 
 /* A long scan is a pipeline, in which each member hands the next its prefix, piece by piece. */
 static bool scan_piece(const scan *s) {
-  lat_board *board = s->board;
-  bool is_last = board->me == board->size - 1;
-  lat_board_advance(board);
-  if (is_last) lat_board_pass(board);
-  const char *prefix = board->me ? lat_board_inbox(board, board->me - 1, s->bytes) : NULL;
-  if (board->me && !prefix) return false;
+  lat_mailbox *mailbox = s->mailbox;
+  bool is_last = mailbox->me == mailbox->size - 1;
+  lat_mailbox_advance(mailbox);
+  if (is_last) lat_mailbox_pass(mailbox);
+  const char *prefix = mailbox->me ? lat_mailbox_inbox(mailbox, mailbox->me - 1, s->bytes) : NULL;
+  if (mailbox->me && !prefix) return false;
   if (!is_last) {
     if (prefix) s->combiner->combine(s->values, prefix, s->values, s->count);
-    if (!lat_publish_copy(board, s->values, s->bytes, lat_one_member(board->me + 1))) return false;
+    if (!lat_publish_copy(mailbox, s->values, s->bytes, lat_one_member(mailbox->me + 1)))
+      return false;
   }
   if (is_last || !s->inclusive) finish(s, prefix);
   return true;
 }
 
-bool lat_intranode_scan(lat_board *board, void *values, size_t count, size_t size,
+bool lat_intranode_scan(lat_mailbox *mailbox, void *values, size_t count, size_t size,
                         const lat_combiner *combiner, bool inclusive) {
-  const lat_tree *tree = &board->trees[LAT_ASCENDING];
-  scan s = {board, combiner, values, count, count * size, inclusive};
+  const lat_tree *tree = &mailbox->trees[LAT_ASCENDING];
+  scan s = {mailbox, combiner, values, count, count * size, inclusive};
   if (lat_is_short(tree, s.bytes)) return scan_by_tree(&s, tree);
-  size_t most = lat_pipeline_piece(s.bytes, board->size - 1) / size;
+  size_t most = lat_pipeline_piece(s.bytes, mailbox->size - 1) / size;
   for (size_t done = 0; done < count; done += s.count, s.values += s.bytes) {
     s.count = lat_min_size(most, count - done);
     s.bytes = s.count * size;

@@ -36,8 +36,8 @@ static lat_status lock_every_node(const lat_grid *grid, int folder) {
   return LAT_FAIL(LAT_ERR_MPI, "another grid on these nodes is stuck in making a window");
 }
 
-lat_status lat_window_take_turn(lat_grid *grid, int *turn) {
-  *turn = -1;
+lat_status lat_window_lock_creation(lat_grid *grid, int *lock) {
+  *lock = -1;
   if (!TAKES_TURNS) return LAT_OK;
   int level = MPI_THREAD_SINGLE;
   MPI_Query_thread(&level);
@@ -47,11 +47,11 @@ lat_status lat_window_take_turn(lat_grid *grid, int *turn) {
   lat_status status =
       lat_grid_agree(grid, LAT_MPI(lat_node_discover(lat_control(grid), 0, &real_node)), NULL);
   const char *folder = getenv("PMIX_SERVER_TMPDIR");
-  if (real_node.rank == 0 && folder) *turn = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (real_node.rank == 0 && folder) *lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   lat_node_release(&real_node);
-  return status == LAT_OK ? lock_every_node(grid, *turn) : status;
+  return status == LAT_OK ? lock_every_node(grid, *lock) : status;
 }
 
-void lat_window_end_turn(int turn) {
-  if (turn >= 0) close(turn);
+void lat_window_unlock_creation(int lock) {
+  if (lock >= 0) close(lock);
 }

@@ -1,10 +1,10 @@
-/* The board of shm/sync/board.h under any sequence of flat reductions, tree reductions and
+/* The mailbox of shm/sync/mailbox.h under any sequence of flat reductions, tree reductions and
  * broadcasts (lattice/collective/intranode). Shares, scans, gathers and all-to-alls are rounds like
  * these, with other readers. The tree here is a chain, so that it has a middle, which forwards.
  * models/mismatch has the calls that differ. */
 #include "common.inc"
 
-#define WITHOUT_WAIT_FOR_PAYLOAD 1 /* lat_board_inbox does not wait */
+#define WITHOUT_WAIT_FOR_PAYLOAD 1 /* lat_mailbox_inbox does not wait */
 #define WITHOUT_RECLAIM 2          /* a writer that runs ahead does not wait for its readers */
 #define WITHOUT_LAST_OF_RECLAIM 3  /* it waits for one round too few */
 #define WITHOUT_EMPTY_PUBLISH 4    /* the last reader of a broadcast does not publish */
