@@ -67,6 +67,30 @@ MPI_TEST(resources, six_fields_take_one_message_for_each_peer, "2") {
   OK(lat_grid_destroy(&grid));
 }
 
+MPI_TEST_ONCE(resources, off_the_node_mpi_gets_the_users_own_buffers, "2") {
+  enum { FACE = 40000 };
+  lat_grid *grid = NULL;
+  lat_grid_desc desc = {1, .periodic = {true}, .shm = LAT_OFF, .tune = LAT_OFF};
+  OK(lat_grid_create(MPI_COMM_WORLD, &desc, &grid));
+  int peer = 1 - world_rank, theirs = -1;
+  shim.sends = shim.sendrecvs = 0;
+  OK(lat_send_to_recv_from(grid, &world_rank, peer, &theirs, peer, sizeof theirs, 0));
+  cr_assert(shim.sends == 1 && shim.sendrecvs == 1 && shim.last_sent == &world_rank);
+
+  lat_domain *domain = NULL;
+  lat_field *field = NULL;
+  lat_halo *halo = NULL;
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {4}}, &domain));
+  OK(lat_field_create(domain, &(lat_field_desc){LAT_F64, FACE, .ghost_low = {1}}, &field));
+  OK(lat_halo_create(&(lat_halo_desc){.fields = &field, .field_count = 1}, &halo));
+  OK(lat_halo_exchange(halo));
+  cr_assert_eq(shim.last_sent, (double *)lat_field_origin(field) + lat_field_stride(field, 0));
+  OK(lat_halo_destroy(&halo));
+  OK(lat_field_destroy(&field));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
+}
+
 static long reductions_since(long *mark) {
   long made = shim.reductions - *mark;
   *mark = shim.reductions;

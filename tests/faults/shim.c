@@ -256,7 +256,8 @@ JOINT(Send, (const void *data, int count, MPI_Datatype type, int dest, int tag, 
 LOCAL(Irecv, (void *data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
       MPI_Request *request), (data, count, type, source, tag, comm, request), saw_tag(tag))
 LOCAL(Isend, (const void *data, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
-      MPI_Request *request), (data, count, type, dest, tag, comm, request), saw_send(tag))
+      MPI_Request *request), (data, count, type, dest, tag, comm, request),
+      (saw_send(tag), shim.last_sent = type == MPI_BYTE ? data : NULL))
 LOCAL(Issend, (const void *data, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
       MPI_Request *request), (data, count, type, dest, tag, comm, request), saw_send(tag))
 
@@ -284,4 +285,14 @@ int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status
   if (code || !*flag || !fails("MPI_Iprobe")) return code;
   *flag = 0;
   return MPI_ERR_OTHER;
+}
+
+int MPI_Sendrecv(const void *data, int count, MPI_Datatype type, int dest, int tag, void *room,
+                 int capacity, MPI_Datatype room_type, int source, int room_tag, MPI_Comm comm,
+                 MPI_Status *status) {
+  saw_send(tag);
+  shim.sendrecvs++;
+  shim.last_sent = type == MPI_BYTE ? data : NULL;
+  return PMPI_Sendrecv(data, count, type, dest, tag, room, capacity, room_type, source, room_tag,
+                       comm, status);
 }

@@ -18,6 +18,8 @@ typedef struct {
   holdings held;
   long allocations, windows_made, sends, commits, reductions;
   int greatest_tag;
+  long sendrecvs;
+  const void *last_sent; /* its address, if it was sent as plain bytes */
   MPI_Win newest_window; /* of MPI_Win_create */
 
   long countdown;      /* the call that brings this to 0 fails */
