@@ -59,11 +59,13 @@ lat_status lat_envelope_types_make(lat_envelope_types *made) {
 void lat_envelope_types_release(lat_envelope_types *made) {
   while (made->type_count) MPI_Type_free(&made->types[--made->type_count]);
   if (made->has_op) MPI_Op_free(&made->op);
+  made->has_op = false;
 }
 
-lat_status lat_envelope_begin(const lat_envelope_types *made, lat_envelope_kind kind,
+lat_status lat_envelope_begin(lat_envelope_types *made, lat_envelope_kind kind,
                               lat_numbered_call call, const void *values, void *room, MPI_Comm comm,
                               MPI_Request *request) {
+  if (!made->has_op) LAT_TRY(lat_envelope_types_make(made)); /* in a hook of MPI_Finalize */
   lat_envelope *sent = memset(room, 0, lat_envelope_bytes(kind));
   sent->least = sent->most = pack(call);
   size_t bytes = enclosed_bytes(sent->least, kind);

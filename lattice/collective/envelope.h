@@ -35,7 +35,7 @@ static inline size_t lat_envelope_bytes(lat_envelope_kind kind) {
 
 /** Begins the reduction of the call's envelope, with its values if they fit. `room` holds two
  *  envelopes, and must stay until the request has ended. */
-lat_status lat_envelope_begin(const lat_envelope_types *made, lat_envelope_kind kind,
+lat_status lat_envelope_begin(lat_envelope_types *made, lat_envelope_kind kind,
                               lat_numbered_call call, const void *values, void *room, MPI_Comm comm,
                               MPI_Request *request);
 

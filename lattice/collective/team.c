@@ -195,11 +195,16 @@ static void form_group(lat_mpi_group *group, const lat_team *team, MPI_Comm comm
   MPI_Comm_size(comm, &group->size);
 }
 
+static void release_envelopes(lat_grid *grid) {
+  lat_envelope_types_release(&grid->collectives->envelopes);
+}
+
 static lat_status prepare_messages(lat_grid *grid) {
   lat_team *everyone = &grid->collectives->everyone;
   if (!lat_team_spans_nodes(everyone)) return LAT_OK;
   form_group(&everyone->ranks, everyone, everyone->comm);
   grid->questioned = lat_answer_questions;
+  grid->finalizing = release_envelopes;
   LAT_TRY(lat_signed_open(grid));
   return lat_envelope_types_make(&grid->collectives->envelopes);
 }
@@ -257,7 +262,7 @@ void lat_teams_close(lat_grid *grid) {
   free(grid->collectives->spare_copy.data);
   free(grid->collectives->inbox);
   free(grid->collectives->outbox);
-  lat_envelope_types_release(&grid->collectives->envelopes);
+  release_envelopes(grid);
   free(grid->collectives);
 }
 

@@ -61,6 +61,7 @@ struct lat_grid {
   /* The collectives', once they are open. */
   lat_status (*before_agreement)(lat_grid *grid);
   void (*questioned)(lat_grid *grid);
+  void (*finalizing)(lat_grid *grid); /* or NULL: frees what MPICH would report as leaked */
 
   int node_count;
   lat_node node;

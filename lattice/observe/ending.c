@@ -80,7 +80,10 @@ static int end_all_runs(MPI_Comm self, int key, void *value, void *extra) {
   for (lat_grid *grid = LIST_FIRST(&running); grid; grid = LIST_NEXT(grid, observer.ending.link))
     lat_grid_progress(grid); /* takes in questions: UCX warns of messages that are left over */
   share_keys();
-  for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) lat_end_run(grid);
+  for (lat_grid *grid = next_to_end(); grid; grid = next_to_end()) {
+    lat_end_run(grid);
+    if (grid->finalizing) grid->finalizing(grid);
+  }
   return MPI_SUCCESS;
 }
 

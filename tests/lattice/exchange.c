@@ -66,8 +66,10 @@ MPI_TEST_ONCE(exchange, shared_memory_is_copied_once, "2") {
   ring r = open_ring();
   lat_request *request = NULL;
   bool sends = world_rank == 0, shares = lat_grid_on_my_node(r.grid, r.right);
+  if (!sends) MPI_Barrier(MPI_COMM_WORLD); /* a private receive that came first would ask MPI */
   OK(lat_send_to_recv_from_begin(r.grid, r.shared, sends ? 1 : MPI_PROC_NULL, r.recv,
                                  sends ? MPI_PROC_NULL : 0, MOST_BYTES, 0, &request));
+  if (sends) MPI_Barrier(MPI_COMM_WORLD);
   if (!sends) OK(lat_wait(&request, NULL));
   MPI_Barrier(MPI_COMM_WORLD);
   OK(lat_wait(&request, NULL));

@@ -134,6 +134,8 @@ static size_t dumped_bytes(const void *address, bool *is_dumped) {
 
 MPI_TEST_ONCE(pages, a_core_dump_holds_this_ranks_data_and_not_its_nodes, "4") {
   bool is_dumped = false;
+  static char blocks[2][4][4096]; /* UCX maps a peer's buffers only when it first sends there */
+  MPI_Alltoall(blocks[0], 4096, MPI_BYTE, blocks[1], 4096, MPI_BYTE, MPI_COMM_WORLD);
   size_t of_mpi = dumped_bytes(NULL, &is_dumped);
   lat_grid *grid = ring_grid();
   void *own = NULL, *peers = NULL, *local = touched_local_block(MIB);

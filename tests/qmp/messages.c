@@ -197,6 +197,7 @@ MPI_TEST_ONCE(qmp, memory_that_cannot_be_read_is_refused_where_it_is_declared, "
 }
 
 MPI_TEST(qmp, misused_handles_end_the_job_with_the_reason, "2") {
+  allow_messages_that_are_too_long();
   use_new_ring();
   static char sent[8], received[8];
   QMP_msgmem_t msgmem = QMP_declare_msgmem(sent, 8);
