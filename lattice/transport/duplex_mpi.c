@@ -8,6 +8,8 @@ static const size_t piece_sizes[LAT_MOST_WAYS] = {0, 7936, 16128, 61440};
 /* Beside a longer message, the trips that pieces save count for little. */
 enum { MOST_PIECES = 96, MOST_BYTES_IN_PIECES = 2 << 20 };
 
+enum { MOST_ROUNDS_AHEAD = 32 };
+
 /* Beside a shorter one, packing costs less than the calls for its sections. */
 #define LEAST_UNPACKED_BYTES LAT_ROUGHLY((size_t)256 << 10)
 
@@ -58,17 +60,26 @@ static inline lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *d
   return LAT_OK;
 }
 
-/* A sender of pieces never waits for its receiver. So that it gets at most a round ahead, an end
- * that has nothing to send back repeats its last notice. */
-static lat_status post_notice(lat_duplex *duplex, lat_duplex_half *half) {
+/* A sender of short messages or pieces never waits for its receiver, and would fill MPI's queue.
+ * So an end that has nothing to send back repeats its last notice: in every round of pieces, and
+ * now and then in others. */
+static bool paces(const lat_duplex *duplex, const lat_duplex_half *half) {
   const lat_duplex_half *other = half == &duplex->out ? &duplex->in : &duplex->out;
+  size_t bytes = other->message.payload->bytes;
+  return !half->message.payload->bytes && bytes &&
+         (duplex->round % MOST_ROUNDS_AHEAD == 0 || goes_in_pieces(other->way, bytes));
+}
+
+static lat_status post_notice(lat_duplex *duplex, lat_duplex_half *half) {
+  const lat_tuner *tuner = duplex->tuner; /* which may count rounds that leave this duplex out */
   lat_notice *notice = &half->slots[0]->notice;
   bool is_due = half->ways && notice->next_round == (uint32_t)(duplex->round - 1);
   if (is_due && half == &duplex->out)
-    *notice = (lat_notice){(uint32_t)duplex->tuner->next_way, (uint32_t)duplex->tuner->next_choice};
-  bool paces =
-      !half->message.payload->bytes && goes_in_pieces(other->way, other->message.payload->bytes);
-  return is_due || paces ? post(duplex, half, notice, sizeof *notice, MPI_BYTE) : LAT_OK;
+    *notice =
+        (lat_notice){(uint32_t)tuner->next_way,
+                     (uint32_t)(duplex->round + (uint64_t)(tuner->next_choice - tuner->round))};
+  return is_due || paces(duplex, half) ? post(duplex, half, notice, sizeof *notice, MPI_BYTE)
+                                       : LAT_OK;
 }
 
 lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {

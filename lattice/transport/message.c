@@ -24,13 +24,9 @@ bool lat_advance_offer(lat_message *message, lat_state state, const lat_ref targ
   return true;
 }
 
-void lat_finish_pull(lat_message *message, const lat_ref sources[]) {
-  message->payload->copier->pull(message->payload, sources);
-  lat_set_state(message, LAT_FINISHED);
-}
-
 bool lat_pull(lat_message *message, lat_state state, const lat_ref sources[]) {
   if (!lat_claim(message, state, LAT_PULLING)) return false;
-  lat_finish_pull(message, sources);
+  message->payload->copier->pull(message->payload, sources);
+  lat_set_state(message, LAT_FINISHED);
   return true;
 }

@@ -108,9 +108,6 @@ void lat_push(lat_message *message, const lat_ref targets[]);
  * stands. True once the sender is done. */
 bool lat_advance_offer(lat_message *message, lat_state state, const lat_ref targets[], char *slot);
 
-/** For a receiver that has claimed the offer. */
-void lat_finish_pull(lat_message *message, const lat_ref sources[]);
-
 /** Pulls the offer from `sources` and finishes the message, unless the sender has claimed it. */
 bool lat_pull(lat_message *message, lat_state state, const lat_ref sources[]);
 

@@ -108,7 +108,7 @@ static void advance_in_cell(lat_operation *receive) {
 static void advance_in_mpi(lat_operation *receive) {
   if (!lat_test_mpi_receive(receive)) return;
   receive->stage = LAT_DONE;
-  if (receive->scratch) free(receive->scratch);
+  free(receive->scratch);
   if (receive->overflowed) {
     lat_end_overflow(receive->cell);
   } else if (receive->holds_cell && lat_get_state(&receive->message) == LAT_IN_MPI) {

@@ -42,23 +42,32 @@ MPI_TEST_ONCE(pieces, a_trial_sends_each_size_and_then_the_notices_stop, "2") {
   OK(lat_grid_destroy(&grid));
 }
 
-MPI_TEST_ONCE(pieces, a_sender_gets_no_more_than_a_round_ahead, "2") {
-  enum { SHORT = 9000, TESTS = 2000 };
+/* Gives how many rounds a sender ends before its receiver has begun any. */
+static int rounds_ahead(lat_mpi_way way, size_t bytes) {
+  enum { ROUNDS = 40, TESTS = 2000 };
   lat_grid *grid = open_grid(LAT_OFF);
-  grid->protocols->first_way = LAT_IN_SMALL_PIECES;
-  lat_links *links = link_pair(grid, world_rank ? 0 : SHORT, world_rank ? SHORT : 0);
+  grid->protocols->first_way = way;
+  lat_links *links = link_pair(grid, world_rank ? 0 : bytes, world_rank ? bytes : 0);
+  int ahead = ROUNDS;
   if (world_rank) MPI_Barrier(MPI_COMM_WORLD);
-  shim.sends = 0;
-  lat_request *round = NULL;
-  OK(lat_links_begin(links));
-  OK(lat_links_post(links, 0));
-  OK(lat_links_request(links, &round));
-  cr_assert_eq(shim.sends, world_rank ? 1 : 2, "two pieces, and a notice back");
-  bool done = false;
-  for (int i = 0; !world_rank && !done && i < TESTS; i++) OK(lat_test(&round, &done, NULL));
-  cr_assert(!done, "the receiver has not begun");
-  if (!world_rank) MPI_Barrier(MPI_COMM_WORLD);
-  OK(lat_wait(&round, NULL));
+  for (int round = 0; round < ROUNDS; round++) {
+    lat_request *request = NULL;
+    OK(lat_links_begin(links));
+    OK(lat_links_post(links, 0));
+    OK(lat_links_request(links, &request));
+    bool done = world_rank || ahead < ROUNDS;
+    for (int i = 0; !done && i < TESTS; i++) OK(lat_test(&request, &done, NULL));
+    if (!done) ahead = round;
+    if (!world_rank && (!done || (round == ROUNDS - 1 && ahead == ROUNDS)))
+      MPI_Barrier(MPI_COMM_WORLD);
+    OK(lat_wait(&request, NULL));
+  }
   OK(lat_links_destroy(&links));
   OK(lat_grid_destroy(&grid));
+  return world_rank ? 0 : ahead;
+}
+
+MPI_TEST_ONCE(pieces, a_sender_cannot_run_far_ahead, "2") {
+  cr_assert_eq(rounds_ahead(LAT_IN_SMALL_PIECES, 9000), 0);
+  cr_assert_lt(rounds_ahead(LAT_AS_ONE, 8), 32);
 }

@@ -13,6 +13,11 @@ list(FILTER sources EXCLUDE REGEX "/(tagged_mpi|endpoints|overrun)\\.c$")
 add_library(test_threads_rest STATIC $<TARGET_OBJECTS:latcomm_objects>)
 target_link_libraries(test_threads_rest PUBLIC $<TARGET_PROPERTY:latcomm_objects,LINK_LIBRARIES>)
 
+file(GLOB own_sources CONFIGURE_DEPENDS *.c)
+add_library(test_threads_linted OBJECT EXCLUDE_FROM_ALL ${own_sources}) # tells the linter their flags
+latcomm_set_dialect(test_threads_linted)
+target_link_libraries(test_threads_linted PRIVATE latcomm_objects)
+
 function(add_thread_program name)
   add_executable(${name} ${sources})
   latcomm_set_dialect(${name})
