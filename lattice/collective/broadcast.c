@@ -41,7 +41,7 @@ lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root) {
   if (lat_team_is_one_mailbox(team)) return broadcast_on_node(team, data, bytes, root, LAT_OK);
 
   /* No member may stop this leader once other leaders have gone on into MPI's broadcast. */
-  if (bytes > LAT_MOST_SIGNED_BYTES) LAT_TRY(lat_node_check_in(team));
+  if (bytes > lat_most_signed_bytes(team->grid)) LAT_TRY(lat_node_check_in(team));
   int root_member = lat_find_rank(team->members, team->mailbox.size, root);
   if (lat_team_shares(team) && root_member >= 0)
     LAT_TRY(broadcast_on_node(team, data, bytes, root_member, LAT_OK));

@@ -78,7 +78,7 @@ lat_status lat_reduce_by_mpi(lat_grid *grid, MPI_Comm comm, char *values, size_t
 lat_status lat_internode_reduce(lat_mpi_group *group, char *values, size_t count,
                                 const lat_reducer *reducer) {
   size_t bytes = count * reducer->size;
-  if (bytes <= LAT_MOST_SIGNED_BYTES)
+  if (bytes <= lat_most_signed_bytes(group->team->grid))
     return spread(group, values, (spreading){count, bytes, reducer, true});
   LAT_RETURN_UNLESS_MISMATCHED(
       lat_internode_compare(group),
@@ -109,7 +109,7 @@ static lat_status spread_from_first(lat_mpi_group *group, void *data, size_t byt
 /* A tree from each rank's own idea of the root could leave two ranks waiting for each other. */
 lat_status lat_internode_broadcast(lat_mpi_group *group, void *data, size_t bytes, bool holds,
                                    bool from_first) {
-  if (bytes <= LAT_MOST_SIGNED_BYTES)
+  if (bytes <= lat_most_signed_bytes(group->team->grid))
     return from_first ? spread_from_first(group, data, bytes)
                       : spread(group, data, (spreading){.bytes = bytes, .holds = holds});
   int root = group->rank;
@@ -163,7 +163,7 @@ static lat_status compare_scans(lat_mpi_group *group) {
 
 lat_status lat_internode_scan(lat_mpi_group *group, char *values, size_t count,
                               const lat_reducer *reducer, bool inclusive) {
-  if (!count || count * reducer->size <= LAT_MOST_SIGNED_BYTES)
+  if (!count || count * reducer->size <= lat_most_signed_bytes(group->team->grid))
     return scan_signed(group, values, count, reducer, inclusive);
   LAT_RETURN_UNLESS_MISMATCHED(compare_scans(group),
                                scan_by_mpi(group, values, count, reducer, inclusive));
@@ -190,7 +190,8 @@ static block block_of(int rank, size_t bytes, const int counts[], const int offs
 lat_status lat_internode_all_to_all(lat_mpi_group *group, const char *in, char *out,
                                     size_t most_bytes, const int counts[], const int offsets[]) {
   int size = group->size;
-  if (size > LAT_MOST_SIGNED_SENDS || most_bytes * (size_t)(size - 1) > LAT_MOST_SIGNED_BYTES)
+  if (size > LAT_MOST_SIGNED_SENDS ||
+      most_bytes * (size_t)(size - 1) > lat_most_signed_bytes(group->team->grid))
     LAT_RETURN_UNLESS_MISMATCHED(
         lat_internode_compare(group),
         counts ? LAT_MPI(MPI_Alltoallv(in, counts, offsets, MPI_BYTE, out, counts, offsets,

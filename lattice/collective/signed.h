@@ -8,9 +8,16 @@
 #define LAT_SIGNED_H
 
 #include "lattice/collective/team.h"
+#include "lattice/transport/overrun.h"
 
 /** The most that follows a signature. */
 #define LAT_MOST_SIGNED_BYTES ((size_t)64 << 10)
+
+/** Past MPI's eager limit, comparing the signatures first takes fewer trips than sending them
+ *  along. That limit is 64 KiB for ob1 by TCP, and about 8 KiB for the other layers. */
+static inline size_t lat_most_signed_bytes(const lat_grid *grid) {
+  return grid->guards->is_ob1 ? LAT_MOST_SIGNED_BYTES : 8 << 10;
+}
 
 /** The most messages that a rank sends at once. */
 #define LAT_MOST_SIGNED_SENDS 32

@@ -35,7 +35,10 @@ static lat_status share_regions(lat_grid *grid) {
 
 lat_status lat_endpoints_open(lat_grid *grid) {
   LAT_TRY(lat_grid_agree(grid, allocate(grid), NULL));
-  return lat_grid_agree(grid, share_regions(grid), NULL);
+  lat_arguments arguments = {.polled = grid->guards->is_ob1};
+  LAT_TRY(lat_grid_agree(grid, share_regions(grid), &arguments));
+  grid->guards->is_ob1 = arguments.most;
+  return LAT_OK;
 }
 
 /* MPI might hand a message that is left over to whichever communicator it makes next. */

@@ -15,7 +15,7 @@ typedef struct lat_guard lat_guard;
 enum { LAT_GUARD_BUCKETS = 64 };
 
 struct lat_guards {
-  bool is_ob1;                           /* known by its overrun */
+  bool is_ob1;                           /* known by its overrun; alike on all ranks */
   lat_guard *buckets[LAT_GUARD_BUCKETS]; /* by the buffer's address */
 };
 

@@ -85,7 +85,7 @@ enum { LEAST_FACE = 8 << 10, MOST_FACE = 256 << 10, FACE_ROW = 32, FACE_CUT = 1,
 
 /* Over a slow link, a plan would still be tuning itself in the few turns that there is time for,
  * and a lap of one iteration would show how far apart the ranks left the barrier. */
-enum { SETTLING = 64, LEAST_LAP = 8, FRESH_ROUNDS = 20 };
+enum { SETTLING = 100, LEAST_LAP = 8, FRESH_ROUNDS = 20 };
 
 static halo_case face_case(const bench *run, double face, face_use use) {
   halo_case shape = halo_cube(3, FACE_ROW, 1, 1);
