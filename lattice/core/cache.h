@@ -8,8 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#define LAT_LEAST_STRING_COPY LAT_ROUGHLY((size_t)1536)
-#define LAT_PREFETCHED_BYTES LAT_ROUGHLY((size_t)4096)
+#define LAT_LEAST_STRING_COPY LAT_ROUGHLY((size_t)3 << 10)
+#define LAT_PREFETCHED_BYTES LAT_ROUGHLY((size_t)8 << 10)
 
 /** Whether this processor has a fast string copy. It is set when the library is loaded. */
 extern bool lat_copies_by_string;

@@ -2,7 +2,7 @@
 #include "lattice/core/runs.h"
 #include "stencil/engine/copy.h"
 
-enum { RUNS_AHEAD = LAT_ROUGHLY(3) };
+enum { RUNS_AHEAD = LAT_ROUGHLY(4) };
 
 LAT_INLINE void sweep(const lat_copy *copy, char *to, const char *from, size_t unit,
                       lat_run_method how, bool twinned) {

@@ -6,8 +6,8 @@
 
 /* Each thread's share of a piece stays in its core's own cache. With the shortest runs, taking
  * turns costs more. */
-#define PIECE_BYTES LAT_ROUGHLY((size_t)128 << 10)
-#define FEWEST_PIECES 8
+#define PIECE_BYTES LAT_ROUGHLY((size_t)256 << 10)
+#define FEWEST_PIECES 4
 #define LEAST_PIPELINED_RUN LAT_ROUGHLY((size_t)24)
 #define LEAST_SLAB_BYTES LAT_ROUGHLY((size_t)4 << 10)
 
