@@ -37,7 +37,7 @@ function(check_quote page path quote)
 endfunction()
 
 set(count 0)
-file(GLOB pages RELATIVE "${ROOT}" "${ROOT}/*.md" "${ROOT}/docs/*.md")
+file(GLOB pages RELATIVE "${ROOT}" "${ROOT}/*.md" "${ROOT}/docs/*.md" "${ROOT}/docs/*/*.md")
 foreach(page IN LISTS pages)
   file(READ "${ROOT}/${page}" rest)
   if(rest MATCHES "[^>]\n```(c|fortran|cmake)\n([^\n]*)")
