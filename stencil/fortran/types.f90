@@ -20,7 +20,7 @@ module latcomm_types
     enumerator :: LAT_BOX = 0, LAT_STAR
     enumerator :: LAT_EDGE_DEFAULT = 0, LAT_EDGE_CONSTANT, LAT_EDGE_EVEN_FACE, LAT_EDGE_ODD_FACE, &
                   LAT_EDGE_EVEN_VERTEX, LAT_EDGE_ODD_VERTEX, LAT_EDGE_USER, LAT_EDGE_PHASE, &
-                  LAT_EDGE_GRADIENT_FACE, LAT_EDGE_GRADIENT_VERTEX
+                  LAT_EDGE_GRADIENT_FACE, LAT_EDGE_GRADIENT_VERTEX, LAT_EDGE_NEAREST
     enumerator :: LAT_FILE_READ = 0, LAT_FILE_REPLACE, LAT_FILE_UPDATE, LAT_FILE_APPEND
     enumerator :: LAT_NATIVE_ENDIAN = 0, LAT_LITTLE_ENDIAN, LAT_BIG_ENDIAN
   end enum
@@ -101,6 +101,7 @@ module latcomm_types
     integer(c_int64_t) :: shift(0:last) = 0
     logical(c_bool) :: mirror(0:last) = .false.
     type(c_ptr) :: per_component = c_null_ptr
+    real(c_double) :: jump = 0
   end type
 
   type, bind(c) :: lat_components

@@ -19,7 +19,7 @@ static const lat_edge *edge_of(const lat_need *need, int axis, bool low, int64_t
 static double complex value_of(const lat_edge *edge) { return edge->value + I * edge->imaginary; }
 
 static bool are_alike(const lat_edge *a, const lat_edge *b) {
-  return a == b || (a->rule == b->rule && value_of(a) == value_of(b) &&
+  return a == b || (a->rule == b->rule && value_of(a) == value_of(b) && a->jump == b->jump &&
                     memcmp(a->shift, b->shift, sizeof a->shift) == 0 &&
                     memcmp(a->mirror, b->mirror, sizeof a->mirror) == 0);
 }
@@ -33,13 +33,15 @@ void lat_keep_like_components(const lat_need *need, int axis, lat_move *move) {
         *count = i;
 }
 
+static lat_affine compose(lat_affine outer, lat_affine inner) {
+  if (lat_is_unchanged(inner)) return outer;
+  if (lat_is_unchanged(outer)) return inner;
+  return (lat_affine){outer.scale * inner.scale, outer.scale * inner.offset + outer.offset};
+}
+
 /* The edges nearer the source are met later, and so apply first. */
 static void apply_first(lat_move *move, double complex scale, double complex offset) {
-  lat_affine outer = move->rule, inner = {scale, offset};
-  if (lat_is_unchanged(inner)) return;
-  move->rule = lat_is_unchanged(outer)
-                   ? inner
-                   : (lat_affine){outer.scale * scale, outer.scale * offset + outer.offset};
+  move->rule = compose(move->rule, (lat_affine){scale, offset});
 }
 
 static void become_constant(lat_move *move, double complex value) {
@@ -65,10 +67,10 @@ static lat_status join(const lat_need *need, const lat_edge *edge, int64_t cross
   return LAT_OK;
 }
 
-static double complex power(double complex base, int64_t exponent) {
-  double complex result = 1;
-  for (; exponent; exponent /= 2, base *= base)
-    if (exponent % 2) result *= base;
+static lat_affine repeated(lat_affine rule, int64_t times) {
+  lat_affine result = LAT_UNCHANGED;
+  for (; times; times /= 2, rule = compose(rule, rule))
+    if (times % 2) result = compose(result, rule);
   return result;
 }
 
@@ -82,7 +84,8 @@ static lat_status wrap(const lat_need *need, int axis, lat_move *move) {
   if (value_of(edge) == 0)
     become_constant(move, 0); /* needs no message, and is 0 whatever the site holds */
   else
-    apply_first(move, power(value_of(edge), llabs(wraps)), 0);
+    move->rule =
+        compose(move->rule, repeated((lat_affine){value_of(edge), edge->jump}, llabs(wraps)));
   return join(need, edge, llabs(wraps), move);
 }
 
@@ -110,6 +113,11 @@ lat_status lat_cross_edges(const lat_need *need, int axis, lat_move *move, lat_f
     if (edge->rule == LAT_EDGE_CONSTANT) {
       become_constant(move, value_of(edge));
       *fate = LAT_AT_THE_WALL;
+      return LAT_OK;
+    }
+    if (edge->rule == LAT_EDGE_NEAREST) {
+      move->from.start[axis] = low ? 0 : points - 1;
+      move->count[axis] = 1; /* a layer at a time, so that no reverse copy adds twice to a site */
       return LAT_OK;
     }
     if (!lat_reflects(edge->rule) && !reflections) {

@@ -7,12 +7,13 @@ static void shrink(lat_box *box, int axis, int64_t low, int64_t high) {
   box->count[axis] = lat_max(box->count[axis] - low - high, 0);
 }
 
-/* The layers that a reflection reads, next to its own wall. */
-static int64_t reflected_layers(const lat_sites *sites, const lat_edge *edge, int64_t depth) {
+/* The layers that a rule reads, next to its own wall. */
+static int64_t layers_read(const lat_sites *sites, const lat_edge *edge, int64_t depth) {
   int64_t layers = 0;
   for (int c = 0; depth && c < lat_distinct_edges(edge, sites); c++) {
     lat_edge_rule rule = lat_component_edge(edge, c)->rule;
     if (lat_reflects(rule)) layers = lat_max(layers, depth + lat_reflects_about_vertex(rule));
+    if (rule == LAT_EDGE_NEAREST) layers = lat_max(layers, 1);
   }
   return layers;
 }
@@ -40,8 +41,8 @@ lat_overlap lat_find_overlap(const lat_sites *sites, const lat_part *part) {
            : lat_edge_is_set(high_edge) ? high
                                         : 0);
     shrink(&overlap.writable, axis,
-           lat_max(low_neighbour ? reach_up : 0, reflected_layers(sites, low_edge, low) - below),
-           lat_max(high_neighbour ? low : 0, reflected_layers(sites, high_edge, high) - above));
+           lat_max(low_neighbour ? reach_up : 0, layers_read(sites, low_edge, low) - below),
+           lat_max(high_neighbour ? low : 0, layers_read(sites, high_edge, high) - above));
   }
   overlap.rim_count = lat_box_difference(owned, &overlap.interior, overlap.rim);
   return overlap;

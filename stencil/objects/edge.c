@@ -2,6 +2,7 @@
 #include "stencil/geometry/edges.h"
 #include "stencil/objects/objects.h"
 
+#include <complex.h>
 #include <float.h>
 #include <math.h>
 
@@ -51,6 +52,15 @@ static const char *value_fault(const lat_edge *edge, lat_type type, int ghosts) 
   return NULL;
 }
 
+/* Integers wrap round, so an unsigned field can jump down too. */
+static const char *jump_fault(const lat_edge *edge, lat_type type) {
+  if (edge->jump == 0) return NULL;
+  if (edge->rule != LAT_EDGE_PHASE) return "has a jump, but its rule is not LAT_EDGE_PHASE";
+  if (!has_value(edge)) return "has a jump, but a phase of 0: a plain wrap has the value 1";
+  return can_take(type, fabs(edge->jump), false) ? NULL
+                                                 : "has a jump that the field's type cannot take";
+}
+
 static const char *join_fault(const lat_edge *edge, const lat_sites *sites, int axis) {
   if (!joined_axes(edge)) return NULL;
   if (edge->rule != LAT_EDGE_PHASE && !lat_reflects(edge->rule))
@@ -77,7 +87,7 @@ static bool flips_parity(const lat_edge *edge) {
 
 static const char *edge_fault(const lat_edge *edge, const lat_field *field, int axis, int ghosts) {
   bool phase = edge->rule == LAT_EDGE_PHASE;
-  if ((unsigned)edge->rule > LAT_EDGE_GRADIENT_VERTEX) return "is no lat_edge_rule";
+  if ((unsigned)edge->rule > LAT_EDGE_NEAREST) return "is no lat_edge_rule";
   if (edge->per_component) return "has a per_component of its own";
   if (edge->rule != LAT_EDGE_DEFAULT) {
     if (axis >= field->sites.ndims) return "is set, but the grid has no such axis";
@@ -85,7 +95,10 @@ static const char *edge_fault(const lat_edge *edge, const lat_field *field, int 
       return phase ? "is a phase, but the axis is open" : "is a wall, but the axis is periodic";
   }
   const char *fault = value_fault(edge, field->desc.type, ghosts);
+  if (!fault) fault = jump_fault(edge, field->desc.type);
   if (!fault) fault = join_fault(edge, &field->sites, axis);
+  if (!fault && field->desc.parity && edge->rule == LAT_EDGE_NEAREST)
+    return "takes the nearest site, which may have the parity that the field does not store";
   if (fault || !field->desc.parity || !flips_parity(edge)) return fault;
   return joined_axes(edge)
              ? "shifts or mirrors onto the parity that the field does not store"
@@ -98,7 +111,8 @@ static lat_status check_side(const lat_field *field, const lat_part *part, int a
   const lat_edge *edges = &(high ? part->edge_high : part->edge_low)[axis];
   const char *name = high ? "high" : "low";
   int ghosts = (high ? field->desc.ghost_high : field->desc.ghost_low)[axis];
-  LAT_REQUIRE(!edges->per_component || !(edges->rule || has_value(edges) || joined_axes(edges)),
+  LAT_REQUIRE(!edges->per_component ||
+                  !(edges->rule || has_value(edges) || edges->jump != 0 || joined_axes(edges)),
               "edge_%s[%d] has per_component, so its other members must be 0", name, axis);
   for (int c = 0; c < lat_distinct_edges(edges, &field->sites); c++) {
     const char *fault = edge_fault(lat_component_edge(edges, c), field, axis, ghosts);
@@ -121,6 +135,11 @@ lat_status lat_check_edges(const lat_field *field, const lat_part *part) {
                   "the edges of axes %d and %d shift or mirror along each other", via, axis);
     }
   return LAT_OK;
+}
+
+lat_status lat_check_added(const lat_field *field, const lat_move *move) {
+  if (field->desc.type <= LAT_COMPLEX_F32 || fabs(creal(move->rule.offset)) < 0x1p53) return LAT_OK;
+  return LAT_FAIL(LAT_ERR_LIMIT, "the edges of an integer field add 2^53 or more to a ghost");
 }
 
 lat_status lat_part_shear(const lat_field *field, lat_part *part, int axis, int along,

@@ -103,7 +103,11 @@ static lat_status add_moves(const lat_halo *halo, int i, const lat_part *part, b
   d->arrays[i] = halo->fields[i]->array;
   /* The checking mode watches messages, and periodic copies would go unseen. */
   lat_periodic_copies *periodic_copies = halo->grid->observer.checking ? NULL : &d->periodic_copies;
-  return lat_add_halo(&d->moves, periodic_copies, &halo->fields[i]->sites, i, halo->shape, part);
+  size_t first = d->moves.count;
+  LAT_TRY(lat_add_halo(&d->moves, periodic_copies, &halo->fields[i]->sites, i, halo->shape, part));
+  for (size_t m = first; m < d->moves.count; m++)
+    LAT_TRY(lat_check_added(halo->fields[i], &d->moves.items[m]));
+  return LAT_OK;
 }
 
 static lat_status add_sheared_moves(const lat_halo *halo, int i, lat_shear shear, blueprint *d) {

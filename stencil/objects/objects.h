@@ -43,6 +43,9 @@ lat_status lat_part_resolve(const lat_field *field, lat_part *part);
 /** Its boundary rules. Local. */
 lat_status lat_check_edges(const lat_field *field, const lat_part *part);
 
+/** What the rules add up to in one move, after any number of wraps, must be exact for integers. */
+lat_status lat_check_added(const lat_field *field, const lat_move *move);
+
 /** What ranks must agree on. */
 void lat_part_arguments(const lat_sites *sites, const lat_part *part, lat_arguments *arguments);
 

@@ -86,7 +86,8 @@ static int64_t edge_digest(const lat_sites *sites, const lat_edge *edges) {
   int64_t digest = 0;
   for (int c = 0; lat_edge_is_set(edges) && c < lat_distinct_edges(edges, sites); c++) {
     const lat_edge *edge = lat_component_edge(edges, c);
-    double values[] = {edge->rule, edge->value + 0.0, edge->imaginary + 0.0}; /* -0 is 0 */
+    double values[] = {edge->rule, edge->value + 0.0, edge->imaginary + 0.0,
+                       edge->jump + 0.0}; /* -0 is 0 */
     digest = lat_digest(digest, values, sizeof values);
     digest = lat_digest(digest, edge->shift, sizeof edge->shift);
     digest = lat_digest(digest, edge->mirror, sizeof edge->mirror);

@@ -89,6 +89,41 @@ MPI_TEST(edges, a_phase_of_zero_gives_zero_whatever_the_site_holds, "1 4") {
   close_lattice(&l);
 }
 
+/* Site x of a line holds first + rise * x. `expected` starts at the outermost low ghost. */
+static void check_line(bool periodic, int64_t extent, int ghosts, double first, double rise,
+                       const lat_part *part, const double expected[]) {
+  lattice l = open_lattice((lat_grid_desc){1, .periodic = {periodic}},
+                           (lat_domain_desc){.extent = {extent}});
+  sample s =
+      open_sample(&l, with_ghosts((lat_field_desc){.type = LAT_F64}, 1, ghosts), USER_DENSE, 0);
+  lat_halo *halo = open_halo(&s, LAT_BOX, part);
+  for (const element *e = s.elements; e < s.elements + s.element_count; e++)
+    store(&s, e, e->owned ? first + rise * (double)e->global[0] : NAN);
+  OK(lat_halo_exchange(halo));
+  for (const element *e = s.elements; e < s.elements + s.element_count; e++)
+    CHECK(load(&s, e) == expected[e->global[0] + ghosts], "site %ld holds %g", e->global[0],
+          creal(load(&s, e)));
+  check_reverse(&s, halo, LAT_BOX, part, LAT_SUM);
+  OK(lat_halo_destroy(&halo));
+  close_sample(&s);
+  close_lattice(&l);
+}
+
+MPI_TEST(edges, a_jump_continues_a_longitude_and_nearest_repeats_the_last_site, "1 3") {
+  const lat_part longitude = {.edge_low[0] = {LAT_EDGE_PHASE, 1, .jump = -360},
+                              .edge_high[0] = {LAT_EDGE_PHASE, 1, .jump = 360}};
+  check_line(true, 8, 1, 0, 45, &longitude, ROW(-45, 0, 45, 90, 135, 180, 225, 270, 315, 360));
+  check_line(true, 2, 3, 0, 180, &longitude, ROW(-540, -360, -180, 0, 180, 360, 540, 720));
+  const lat_part doubling = {.edge_high[0] = {LAT_EDGE_PHASE, 2, .jump = 1}};
+  check_line(true, 1, 3, 5, 0, &doubling, ROW(5, 5, 5, 5, 11, 23, 47));
+
+  const lat_edge nearest = {.rule = LAT_EDGE_NEAREST};
+  check_line(false, 4, 2, 10, 1, &(lat_part){.edge_low[0] = nearest, .edge_high[0] = nearest},
+             ROW(10, 10, 10, 11, 12, 13, 13, 13));
+  const lat_part mirrored = {.edge_low[0].rule = LAT_EDGE_ODD_FACE, .edge_high[0] = nearest};
+  check_line(false, 2, 3, 10, 1, &mirrored, ROW(-11, -11, -10, 10, 11, 11, 11, 11));
+}
+
 static void shear_and_check(lat_halo *halo, const sample *s, int64_t shift) {
   lat_part part = {.edge_low[1] = {LAT_EDGE_PHASE, 1, .shift = {-shift}},
                    .edge_high[1] = {LAT_EDGE_PHASE, 1, .shift = {shift}}};
@@ -155,6 +190,16 @@ MPI_TEST_ONCE(edges, senseless_joins_are_refused, "2") {
   BAD_EDGES(bad, "cannot take", .edge_low[2] = {LAT_EDGE_GRADIENT_VERTEX, .value = 1 << 30});
   BAD_EDGES(bad, "edge_low[2].per_component[1] is a phase", .edge_low[2].per_component = each);
   BAD_EDGES(bad, "other members", .edge_low[2] = {LAT_EDGE_USER, .per_component = each});
+  BAD_EDGES(bad, "a jump, but its rule", .edge_low[0].jump = 1);
+  BAD_EDGES(bad, "a jump, but a phase of 0", .edge_low[0] = {LAT_EDGE_PHASE, .jump = 1});
+  BAD_EDGES(bad, "a jump that", .edge_low[0] = {LAT_EDGE_PHASE, 1, .jump = 0.5});
+  BAD_EDGES(bad, "a jump that", .edge_low[0] = {LAT_EDGE_PHASE, 1, .jump = NAN});
+  BAD_EDGES(bad, "other members", .edge_low[2] = {.per_component = each, .jump = 1});
+  BAD_EDGES(LAT_ERR_LIMIT, "2^53", .edge_high[0] = {LAT_EDGE_PHASE, 1, .jump = 1 << 30},
+            .edge_low[1] = {LAT_EDGE_PHASE, 1, .shift = {INT64_C(1) << 40}});
+  BAD_EDGES(LAT_ERR_MISMATCH, "edge_low", .edge_low[0] = {LAT_EDGE_PHASE, 1, .jump = world_rank});
+  BAD_EDGES(bad, "the nearest site", .edge_low[2].rule = LAT_EDGE_NEAREST);
+  BAD_EDGES(bad, "is a wall", .edge_low[0].rule = LAT_EDGE_NEAREST);
   BAD_EDGES(LAT_ERR_MISMATCH, "edge_low",
             .edge_low[0] = {LAT_EDGE_PHASE, 1, .shift = {0, world_rank ? 2 : 4}});
   close_sample(&s);

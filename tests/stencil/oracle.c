@@ -261,6 +261,7 @@ static bool step_inwards(const sample *s, const lat_edge *edge, int a, origin *o
   double complex value = edge->value + edge->imaginary * I;
   cross_join(s, edge, o);
   if (s->periodic[a]) {
+    o->offset += o->scale * edge->jump;
     if (edge->rule == LAT_EDGE_PHASE) o->scale *= value;
     o->constant |= o->scale == 0;
     *g += *g < 0 ? n : -n;
@@ -273,6 +274,7 @@ static bool step_inwards(const sample *s, const lat_edge *edge, int a, origin *o
     o->constant = true;
     return false;
   case LAT_EDGE_USER: o->from_user = true; return false;
+  case LAT_EDGE_NEAREST: *g = *g < 0 ? 0 : n - 1; return true;
   case LAT_EDGE_EVEN_FACE:
   case LAT_EDGE_GRADIENT_FACE:
   case LAT_EDGE_ODD_FACE: *g = *g < 0 ? -1 - *g : 2 * n - 1 - *g; break;

@@ -30,11 +30,13 @@ static lat_edge random_edge(const sample *s, int axis, int width, bool joins_upw
   if (s->periodic[axis]) {
     lat_edge edge = {LAT_EDGE_PHASE, .value = one_in(2) ? -1 : 1};
     if (is_complex && one_in(2)) edge = (lat_edge){LAT_EDGE_PHASE, .imaginary = edge.value};
+    if (one_in(2)) edge.jump = pick(19) - 9;
     join_at_random(s, axis, joins_upwards, &edge);
     return one_in(6) ? (lat_edge){.rule = LAT_EDGE_PHASE} : edge;
   }
-  lat_edge edge = {.rule = (lat_edge_rule)pick(LAT_EDGE_GRADIENT_VERTEX + 1)};
-  if (edge.rule == LAT_EDGE_PHASE) edge.rule = LAT_EDGE_USER;
+  lat_edge edge = {.rule = (lat_edge_rule)pick(LAT_EDGE_NEAREST + 1)};
+  if (edge.rule == LAT_EDGE_NEAREST && !s->desc.parity) return edge;
+  if (edge.rule == LAT_EDGE_PHASE || edge.rule == LAT_EDGE_NEAREST) edge.rule = LAT_EDGE_USER;
   bool face = edge.rule == LAT_EDGE_EVEN_FACE || edge.rule == LAT_EDGE_ODD_FACE ||
               edge.rule == LAT_EDGE_GRADIENT_FACE;
   bool vertex = edge.rule == LAT_EDGE_EVEN_VERTEX || edge.rule == LAT_EDGE_ODD_VERTEX ||

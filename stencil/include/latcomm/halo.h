@@ -29,8 +29,9 @@ typedef enum {
   LAT_EDGE_USER = 6,        /* the caller sets those beside its own sites; others get them too */
   LAT_EDGE_PHASE = 7,       /* periodic axis: times `value` at each wrap; -1 is antiperiodic */
   /* `value` is the rise from a site to the next along the axis, at either wall. */
-  LAT_EDGE_GRADIENT_FACE = 8,  /* u[-1] = u[0] - value */
-  LAT_EDGE_GRADIENT_VERTEX = 9 /* u[-1] = u[1] - 2 value */
+  LAT_EDGE_GRADIENT_FACE = 8,   /* u[-1] = u[0] - value */
+  LAT_EDGE_GRADIENT_VERTEX = 9, /* u[-1] = u[1] - 2 value */
+  LAT_EDGE_NEAREST = 10         /* every layer gets the nearest owned site: u[-2] = u[-1] = u[0] */
 } lat_edge_rule;
 
 typedef struct lat_edge {
@@ -40,8 +41,11 @@ typedef struct lat_edge {
    * its value from (mirror ? extent - 1 - x : x) + shift, wrapped. The extent is the domain's. */
   int64_t shift[LAT_MAX_DIMS];
   bool mirror[LAT_MAX_DIMS];
-  /* In place of all the above: an edge for each of the field's components. */
+  /* In place of all other members: an edge for each of the field's components. */
   const struct lat_edge *per_component;
+  /* For LAT_EDGE_PHASE: added after the factor, once for each wrap. A longitude has a `value` of 1,
+   * and a jump of -360 on the low side and 360 on the high. A reverse halo ignores it. */
+  double jump;
 } lat_edge;
 
 typedef struct {
