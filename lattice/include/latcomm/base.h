@@ -1,9 +1,11 @@
-/* Statuses, element types and operators: what every other header builds on.
+/** @file
+ * Statuses, element types and operators: what every other header builds on.
  *
  * Conventions of the whole API:
  * - "Collective" means that every rank of the grid makes the call, in the same order as its other
- *   collective calls. Every create, destroy, alloc and free is collective, and fails on all ranks
- *   or on none.
+ *   collective calls. "Local" means that no other rank takes part.
+ * - Calls that create, destroy, allocate or free are collective, and fail on all ranks or on none.
+ *   The exceptions say that they are local, as lat_alloc_local and the calls on channels do.
  * - In a `_desc`, zero is the safe default. The library copies what it needs from it.
  * - A destroy accepts a null handle and clears the handle. It refuses, with LAT_ERR_STATE, an
  *   object that is in flight or that others still depend on.
@@ -24,23 +26,30 @@
 #endif
 #define LAT_CHECKED __attribute__((warn_unused_result))
 
+/** The most axes that a grid can have. */
 #define LAT_MAX_DIMS 8
+
+/** In place of an axis: all ranks of the grid. */
 #define LAT_ALL_AXES (-1)
+
+/** Tags run from 0 to this. */
 #define LAT_MAX_TAG 32767
 
+/** What a call that can fail returns. lat_last_error gives the cause in words. */
 typedef enum {
   LAT_OK = 0,
-  LAT_ERR_ARGUMENT = 1, /* an argument or a setting makes no sense */
-  LAT_ERR_MISMATCH = 2, /* ranks disagree where they must agree */
-  LAT_ERR_STATE = 3,    /* the call is out of order; nothing was changed */
-  LAT_ERR_MEMORY = 4,
-  LAT_ERR_MPI = 5,
-  LAT_ERR_LIMIT = 6, /* past a documented limit */
-  LAT_ERR_IO = 7,
-  LAT_ERR_CHECK = 8 /* the checking mode found corrupt data; the call has run to its end */
+  LAT_ERR_ARGUMENT = 1, /**< an argument or a setting makes no sense */
+  LAT_ERR_MISMATCH = 2, /**< ranks disagree where they must agree */
+  LAT_ERR_STATE = 3,    /**< the call is out of order; nothing was changed */
+  LAT_ERR_MEMORY = 4,   /**< there is not enough memory */
+  LAT_ERR_MPI = 5,      /**< a call to MPI has failed */
+  LAT_ERR_LIMIT = 6,    /**< past a documented limit */
+  LAT_ERR_IO = 7,       /**< a file cannot be opened, read or written */
+  LAT_ERR_CHECK = 8     /**< the checking mode found corrupt data; the call has run to its end */
 } lat_status;
 
-/* 0 is no type: a forgotten type is an error, not an overrun. LAT_BYTE is unsigned. */
+/** The type of an element. 0 is no type, so that a forgotten type is an error and not an overrun.
+ *  LAT_BYTE is unsigned. */
 typedef enum {
   LAT_F64 = 1,
   LAT_F32 = 2,
@@ -51,11 +60,12 @@ typedef enum {
   LAT_U32 = 7,
   LAT_U64 = 8,
   LAT_BYTE = 9,
-  LAT_LONG_DOUBLE = 10 /* not for fields and files */
+  LAT_LONG_DOUBLE = 10 /**< not for fields and files */
 } lat_type;
 
-/* Integer sums and products wrap. LAT_MIN and LAT_MAX propagate NaN and refuse complex types.
- * The bitwise and logical operators take integers only; the logical ones give 0 or 1. */
+/** The operator of a reduction. Integer sums and products wrap. LAT_MIN and LAT_MAX propagate NaN
+ *  and refuse complex types. The bitwise and logical operators take integers only; the logical ones
+ *  give 0 or 1. */
 typedef enum {
   LAT_SUM = 1,
   LAT_MIN = 2,
@@ -68,13 +78,14 @@ typedef enum {
   LAT_LOGICAL_OR = 9
 } lat_op;
 
-/** This thread's last failure, in words. Valid until the thread's next failure. */
+/** This thread's last failure, in words. The text is valid until the thread's next failure. */
 LAT_API const char *lat_last_error(void);
 
-/** Replaces it with a copy of `text`: for bindings and layers that refuse calls of their own. */
+/** Replaces this thread's last failure with a copy of `text`. It is for bindings and layers that
+ *  refuse calls of their own. */
 LAT_API void lat_set_last_error(const char *text);
 
-/** Bytes in one element; 0 for a value that is no type. */
+/** The bytes in one element; 0 for a value that is no type. */
 LAT_API size_t lat_type_size(lat_type type);
 
 /** Prints the last failure with the given place ("" or 0: unknown), then calls MPI_Abort. */

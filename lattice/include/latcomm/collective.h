@@ -1,4 +1,5 @@
-/* Barriers, reductions, broadcast and all-to-all: shared memory within a node, MPI between nodes.
+/** @file
+ * Barriers, reductions, broadcast and all-to-all: shared memory within a node, MPI between nodes.
  *
  * All are collective, and all ranks pass the same counts, types, operators, axes and roots; but in
  * a call along an axis, each line of ranks may have a count or a block size of its own. Buffers are
@@ -13,20 +14,26 @@
 #include <latcomm/grid.h>
 #include <latcomm/request.h>
 
+/** Collective. Returns once every rank of the grid has called it. */
 LAT_API LAT_CHECKED lat_status lat_barrier(lat_grid *grid);
 
-/** Among the ranks of this node only. Orders their accesses to shared memory. */
+/** A barrier among the ranks of this node only. It orders their accesses to shared memory. */
 LAT_API LAT_CHECKED lat_status lat_node_barrier(lat_grid *grid);
 
-/** Combines `count` elements over all ranks, in place. */
+/** Collective. Combines `count` elements over all ranks, in place. */
 LAT_API LAT_CHECKED lat_status lat_allreduce(lat_grid *grid, void *values, size_t count,
                                              lat_type type, lat_op op);
+
+/** Collective. lat_allreduce with LAT_SUM. */
 LAT_API LAT_CHECKED lat_status lat_global_sum(lat_grid *grid, void *values, size_t count,
                                               lat_type type);
+
+/** Collective. lat_allreduce with LAT_XOR. */
 LAT_API LAT_CHECKED lat_status lat_global_xor(lat_grid *grid, void *values, size_t count,
                                               lat_type type);
 
-/** Among the ranks that differ in the coordinate along `axis` alone, or LAT_ALL_AXES. */
+/** Collective. lat_allreduce within each line of ranks along `axis`, that is, among the ranks that
+ *  differ in that coordinate alone. `axis` may be LAT_ALL_AXES. */
 LAT_API LAT_CHECKED lat_status lat_allreduce_along(lat_grid *grid, int axis, void *values,
                                                    size_t count, lat_type type, lat_op op);
 
@@ -35,30 +42,34 @@ LAT_API LAT_CHECKED lat_status lat_allreduce_along(lat_grid *grid, int axis, voi
  *  the elements, and must call neither MPI nor latcomm. */
 typedef void lat_combine_function(const void *lower, void *upper, size_t count, void *context);
 
-/** lat_allreduce by the program's own operation, in rank order. Elements are below 2^31 bytes, and
- *  are copied as bytes to places that suit any standard type. `context` is each rank's own. */
+/** Collective. lat_allreduce by the program's own operation, in rank order. Elements are below 2^31
+ *  bytes, and are copied as bytes to places that suit any standard type. `context` is each rank's
+ *  own. */
 LAT_API LAT_CHECKED lat_status lat_allreduce_with(lat_grid *grid, void *values, size_t count,
                                                   size_t element_size,
                                                   lat_combine_function *combine, void *context);
 
-/** LAT_MIN or LAT_MAX, which also replaces places[i] with that of the rank whose values[i] wins.
- *  A place is any label, such as a rank or a global index; the lowest breaks a tie. */
+/** Collective. lat_allreduce with LAT_MIN or LAT_MAX, which also replaces places[i] with that of
+ *  the rank whose values[i] wins. A place is any label, such as a rank or a global index; the
+ *  lowest breaks a tie. */
 LAT_API LAT_CHECKED lat_status lat_allreduce_located(lat_grid *grid, void *values, int64_t places[],
                                                      size_t count, lat_type type, lat_op op);
 
-/** Starts lat_allreduce, of at most 2^34 elements. Leave `values` alone until the request
- * completes. Outside the checking mode, it waits for no rank while at most four are in flight. */
+/** Collective. Starts lat_allreduce, of at most 2^34 elements. Leave `values` alone until the
+ *  request completes. It waits for no rank while at most four are in flight, except in the checking
+ *  mode, and for more than 2 KiB between nodes. */
 LAT_API LAT_CHECKED lat_status lat_allreduce_begin(lat_grid *grid, void *values, size_t count,
                                                    lat_type type, lat_op op, lat_request **request);
 
+/** Collective. Copies the bytes at `data` from the rank `root` to all others. */
 LAT_API LAT_CHECKED lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root);
 
-/** Among the ranks along one axis, or LAT_ALL_AXES; block i goes to coordinate (or rank) i.
- *  `in` and `out` must not overlap. */
+/** Collective. Each rank sends a block to each rank of its line along `axis`, or with LAT_ALL_AXES
+ *  to each rank of the grid. Block i of `in` goes to coordinate (or rank) i, and block i of `out`
+ *  comes from there. `in` and `out` must not overlap. */
 LAT_API LAT_CHECKED lat_status lat_all_to_all(lat_grid *grid, int axis, const void *in, void *out,
                                               size_t block_bytes);
 
-/* LAT_TYPE_OF(pointer) is the lat_type of what `pointer` points to. It is not evaluated. */
 // clang-format off
 #ifdef __cplusplus
 extern "C++" {
@@ -80,6 +91,7 @@ constexpr lat_type lat_type_of(const unsigned char *) { return LAT_BYTE; }
 }
 #define LAT_TYPE_OF(pointer) lat_type_of(static_cast<decltype(+(pointer))>(nullptr))
 #else
+/** The lat_type of what `pointer` points to. `pointer` is not evaluated. */
 #define LAT_TYPE_OF(pointer)                                                                       \
   _Generic(*(pointer),                                                                             \
     double: LAT_F64, float: LAT_F32, long double: LAT_LONG_DOUBLE,                                 \
@@ -90,8 +102,10 @@ constexpr lat_type lat_type_of(const unsigned char *) { return LAT_BYTE; }
 #endif
 // clang-format on
 
-/** Reduce the one variable that `pointer` points to. */
+/** Collective. lat_allreduce of the one variable that `pointer` points to. */
 #define lat_reduce_one(grid, pointer, op) lat_allreduce(grid, pointer, 1, LAT_TYPE_OF(pointer), op)
+
+/** Collective. Sums the one variable that `pointer` points to over all ranks. */
 #define lat_sum_one(grid, pointer) lat_reduce_one(grid, pointer, LAT_SUM)
 
 #endif

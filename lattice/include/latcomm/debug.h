@@ -1,4 +1,5 @@
-/* Aids to debugging a parallel program. */
+/** @file
+ * Aids to debugging a parallel program. */
 #ifndef LATCOMM_DEBUG_H
 #define LATCOMM_DEBUG_H
 
@@ -9,7 +10,7 @@
  *  `folder`/RANK.txt, or past 1000 ranks `folder`/THOUSANDS/RANK.txt. Makes the folders. */
 LAT_API LAT_CHECKED lat_status lat_debug_open(lat_grid *grid, const char *folder, FILE **file);
 
-/** Seconds on this node's steady clock. Needs no MPI. */
+/** Local. Seconds on this node's steady clock. It needs no MPI. */
 LAT_API double lat_time(void);
 
 /** Local; call it once MPI is running. A fatal signal then prints the world rank and a backtrace to
@@ -19,10 +20,12 @@ LAT_API LAT_CHECKED lat_status lat_install_crash_handler(void);
 
 /** The words of a stall report. */
 typedef struct {
-  const char *call;
-  char awaited[512];
-  const void *subject; /* equal to a channel's handle if the wait is for that channel */
+  const char *call;    /**< the call that waits */
+  char awaited[512];   /**< what it waits for */
+  const void *subject; /**< equal to a channel's handle if the wait is for that channel */
 } lat_stall;
+
+/** Changes the words of a stall report before it is printed. */
 typedef void (*lat_stall_wording)(lat_stall *stall, void *context);
 
 /** Local; for a library on top of latcomm. The waiting thread calls `reword` before each of the

@@ -1,4 +1,5 @@
-/* Links: standing two-way connections for codes that pack for themselves. On a node the peer reads
+/** @file
+ * Links: standing two-way connections for codes that pack for themselves. On a node the peer reads
  * the very buffer that was filled; between nodes the same calls use MPI. One round is
  *
  *     lat_links_begin
@@ -13,31 +14,40 @@
 #include <latcomm/request.h>
 #include <latcomm/stats.h>
 
+/** A set of links that run their rounds together. */
 typedef struct lat_links lat_links;
 
-/** Pairs with the link of `peer` that names this rank and has the two tags the other way round;
- *  among several such, in the order listed. Its sizes must be the other way round too. */
+/** One link. It pairs with the link of `peer` that names this rank and has the two tags the other
+ *  way round; among several such, in the order listed. Its sizes must be the other way round
+ *  too. */
 typedef struct {
-  int peer; /* any rank, self included; MPI_PROC_NULL: what is sent is dropped, nothing arrives */
-  size_t send_bytes, recv_bytes;
-  int send_tag, recv_tag; /* tell apart links to one peer, such as up and down on 2 ranks */
+  int peer; /**< any rank, self included; MPI_PROC_NULL: what is sent is dropped, nothing arrives */
+  size_t send_bytes; /**< in each round */
+  size_t recv_bytes; /**< in each round */
+  int send_tag;      /**< tags tell apart links to one peer, such as up and down on 2 ranks */
+  int recv_tag;      /**< the peer's send_tag */
 } lat_link;
 
+/** How many sends may be in MPI at once. */
 typedef enum {
-  LAT_CONCURRENT = 0,
-  LAT_SEQUENTIAL = 1 /* a post through MPI returns once its data has left: one at a time */
+  LAT_CONCURRENT = 0, /**< any number */
+  LAT_SEQUENTIAL = 1  /**< a post through MPI returns once its data has left: one at a time */
 } lat_link_policy;
 
+/** Describes a set of links. `links` and `link_count` may differ between ranks. */
 typedef struct {
-  const lat_link *links; /* these two differ between ranks */
+  const lat_link *links;
   int link_count;
   lat_link_policy policy;
-  const char *name; /* optional, for reports */
+  const char *name; /**< optional, for reports */
 } lat_links_desc;
 
-/** Collective. A link without a matching one at its peer is an error on every rank. */
+/** Collective. Connects the links. A link without a matching one at its peer is an error on every
+ *  rank. */
 LAT_API LAT_CHECKED lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc,
                                                 lat_links **links);
+
+/** Collective. Destroys the links and their buffers. No round may be in flight. */
 LAT_API LAT_CHECKED lat_status lat_links_destroy(lat_links **links);
 
 /** Starts a round, without waiting. What arrived in the last round may no longer be read. */
@@ -61,7 +71,8 @@ LAT_API LAT_CHECKED lat_status lat_links_wait_any(lat_links *links, int *link, c
 /** Ends the round, once every link has arrived and left. LAT_ERR_STATE if one is not posted. */
 LAT_API LAT_CHECKED lat_status lat_links_complete(lat_links *links);
 
-/** Instead of lat_links_complete: a request that ends the round, to wait for beside others. */
+/** Gives a request that ends the round, to wait for beside others. It takes the place of
+ *  lat_links_complete. */
 LAT_API LAT_CHECKED lat_status lat_links_request(lat_links *links, lat_request **request);
 
 /** The link's data, from its arrival until the next lat_links_begin; NULL outside that time. */
@@ -70,8 +81,8 @@ LAT_API const void *lat_links_recv_buffer(const lat_links *links, int link);
 /** The bytes that one round sends from this rank to other nodes. Local. */
 LAT_API size_t lat_links_off_node_bytes(const lat_links *links);
 
-/** Local. An entry for each link, kept up to date for as long as the links live. Packing is the
- *  time from the begin, or the last post, to a post. */
+/** Local. The statistics of each link, kept up to date for as long as the links live. Packing is
+ *  the time from the begin, or the last post, to a post. */
 LAT_API const lat_peer_stats *lat_links_stats(const lat_links *links, int *count);
 
 #endif

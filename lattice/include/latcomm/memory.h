@@ -1,31 +1,35 @@
-/* Memory that the other ranks of a node can read, which saves a copy when it is sent. */
+/** @file
+ * Memory that the other ranks of a node can read, which saves a copy when it is sent. */
 #ifndef LATCOMM_MEMORY_H
 #define LATCOMM_MEMORY_H
 
 #include <latcomm/grid.h>
 
-/** Collective; sizes may differ between ranks. The memory is never NULL, zeroed, 64-byte aligned
- *  and on the caller's NUMA nodes, unless the thread has set a policy. It is private where the node
- *  has no shared memory to spare. A forked child shares it, and gets no snapshot. */
+/** Collective. Allocates memory that the ranks of this node can reach; sizes may differ between
+ *  ranks. The memory is never NULL, zeroed, 64-byte aligned and on the caller's NUMA nodes, unless
+ *  the thread has set a policy. It is private where the node has no shared memory to spare. A
+ *  forked child shares it, and gets no snapshot. */
 LAT_API LAT_CHECKED lat_status lat_alloc(lat_grid *grid, size_t bytes, void **memory);
 
-/** Collective: every rank passes what one and the same lat_alloc gave it, or all pass NULL.
- *  LAT_ERR_STATE: a field or a window, of any grid, still lies in the memory. */
+/** Collective. Frees memory from lat_alloc: every rank passes what one and the same lat_alloc gave
+ *  it, or all pass NULL. LAT_ERR_STATE: a field or a window, of any grid, still lies in the
+ *  memory. */
 LAT_API LAT_CHECKED lat_status lat_free(lat_grid *grid, void *memory);
 
-/** `memory` points anywhere into what lat_alloc gave this rank. Gives the address here of the same
- *  offset in what it gave `rank`; NULL if that rank is on another node or the memory is private.
- *  Local. Order accesses to it with lat_node_barrier. */
+/** Local. `memory` points anywhere into what lat_alloc gave this rank. Gives the address here of
+ *  the same offset in what it gave `rank`; NULL if that rank is on another node or the memory is
+ *  private. Order accesses to it with lat_node_barrier. */
 LAT_API LAT_CHECKED lat_status lat_peer_memory(const lat_grid *grid, const void *memory, int rank,
                                                void **address);
 
-/** Local, safe from any thread, and needs no grid and no running MPI. The memory is shared on every
- *  grid of the process, or else private. It is never NULL, is 64-byte aligned, and is not zeroed.
- *  It is placed, and shared with a forked child, as lat_alloc's is. */
+/** Local. Takes the place of malloc for message buffers. It is safe from any thread, and needs no
+ *  grid and no running MPI. The memory is shared on every grid of the process, or else private. It
+ *  is never NULL, is 64-byte aligned, and is not zeroed. It is placed, and shared with a forked
+ *  child, as lat_alloc's is. */
 LAT_API LAT_CHECKED lat_status lat_alloc_local(size_t bytes, void **memory);
 
-/** Local, and safe from any thread; NULL is ignored. No message or peer may still be using the
- *  memory. LAT_ERR_STATE: a field or a window still lies in it. */
+/** Local. Frees memory from lat_alloc_local, from any thread; NULL is ignored. No message or peer
+ *  may still be using the memory. LAT_ERR_STATE: a field or a window still lies in it. */
 LAT_API LAT_CHECKED lat_status lat_free_local(void *memory);
 
 /** A number that names `address` to the other ranks of this node and grid, for as long as the
