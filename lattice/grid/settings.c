@@ -101,6 +101,8 @@ lat_status lat_grid_desc_resolve(const lat_grid_desc *given, lat_grid_desc *desc
   LAT_TRY(resolve_switch("check", "LATCOMM_CHECK", LAT_OFF, &desc->check));
   LAT_TRY(resolve_switch("report", "LATCOMM_REPORT", LAT_OFF, &desc->report));
   LAT_TRY(resolve_switch("stats", "LATCOMM_STATS", desc->report, &desc->stats));
+  LAT_TRY(
+      resolve_switch("gpu_aware_mpi", "LATCOMM_GPU_AWARE_MPI", LAT_DEFAULT, &desc->gpu_aware_mpi));
   LAT_TRY(resolve_stall(&desc->stall_seconds));
   if (!desc->trace_folder || !*desc->trace_folder) desc->trace_folder = setting("LATCOMM_TRACE");
   return resolve_node_size(&desc->node_size);
@@ -116,6 +118,7 @@ lat_status lat_grid_desc_compare(MPI_Comm comm, const lat_grid_desc *desc) {
   lat_add_argument(&arguments, "check (LATCOMM_CHECK)", -1, desc->check);
   lat_add_argument(&arguments, "stats (LATCOMM_STATS)", -1, desc->stats);
   lat_add_argument(&arguments, "report (LATCOMM_REPORT)", -1, desc->report);
+  lat_add_argument(&arguments, "gpu_aware_mpi (LATCOMM_GPU_AWARE_MPI)", -1, desc->gpu_aware_mpi);
   lat_add_argument(&arguments, "whether stall_seconds (LATCOMM_STALL) is set", -1,
                    lat_stall_is_set(desc));
   lat_add_argument(&arguments, "whether trace_folder (LATCOMM_TRACE) is set", -1,

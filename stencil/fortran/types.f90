@@ -10,7 +10,7 @@ module latcomm_types
 
   enum, bind(c)
     enumerator :: LAT_OK = 0, LAT_ERR_ARGUMENT, LAT_ERR_MISMATCH, LAT_ERR_STATE, LAT_ERR_MEMORY, &
-                  LAT_ERR_MPI, LAT_ERR_LIMIT, LAT_ERR_IO, LAT_ERR_CHECK
+                  LAT_ERR_MPI, LAT_ERR_LIMIT, LAT_ERR_IO, LAT_ERR_CHECK, LAT_ERR_DEVICE
     enumerator :: LAT_F64 = 1, LAT_F32, LAT_COMPLEX_F64, LAT_COMPLEX_F32, LAT_I32, LAT_I64, &
                   LAT_U32, LAT_U64, LAT_BYTE, LAT_LONG_DOUBLE
     enumerator :: LAT_SUM = 1, LAT_MIN, LAT_MAX, LAT_XOR, LAT_PRODUCT, LAT_BIT_AND, LAT_BIT_OR, &
@@ -36,6 +36,9 @@ module latcomm_types
   type, bind(c) :: lat_domain
     type(c_ptr) :: handle = c_null_ptr
   end type
+  type, bind(c) :: lat_device
+    type(c_ptr) :: handle = c_null_ptr
+  end type
   type, bind(c) :: lat_field
     type(c_ptr) :: handle = c_null_ptr
   end type
@@ -58,6 +61,7 @@ module latcomm_types
     integer(c_int) :: shm = 0, node_size = 0, tune = 0, check = 0, stats = 0, report = 0
     real(c_double) :: stall_seconds = 0
     type(c_ptr) :: trace_folder = c_null_ptr
+    integer(c_int) :: gpu_aware_mpi = 0
   end type
 
   type, bind(c) :: lat_message_info
@@ -84,6 +88,7 @@ module latcomm_types
     logical(c_bool) :: staggered(0:last) = .false.
     integer(c_int) :: parity = 0
     logical(c_bool) :: layout_only = .false.
+    type(lat_device) :: device = lat_device()
   end type
 
   type, bind(c) :: lat_region

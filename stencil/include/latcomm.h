@@ -6,6 +6,7 @@
 #include <latcomm/channel.h>
 #include <latcomm/collective.h>
 #include <latcomm/debug.h>
+#include <latcomm/device.h>
 #include <latcomm/domain.h>
 #include <latcomm/exact.h>
 #include <latcomm/exchange.h>

@@ -45,7 +45,8 @@ typedef enum {
   LAT_ERR_MPI = 5,      /**< a call to MPI has failed */
   LAT_ERR_LIMIT = 6,    /**< past a documented limit */
   LAT_ERR_IO = 7,       /**< a file cannot be opened, read or written */
-  LAT_ERR_CHECK = 8     /**< the checking mode found corrupt data; the call has run to its end */
+  LAT_ERR_CHECK = 8,    /**< the checking mode found corrupt data; the call has run to its end */
+  LAT_ERR_DEVICE = 9    /**< a device failed to copy or to run a kernel */
 } lat_status;
 
 /** The type of an element. 0 is no type, so that a forgotten type is an error and not an overrun.

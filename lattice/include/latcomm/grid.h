@@ -34,6 +34,8 @@ typedef struct {
   lat_switch report;            /**< LATCOMM_REPORT; on: stats, and lat_grid_report at the end */
   double stall_seconds;         /**< LATCOMM_STALL: report a wait this long; INFINITY: never */
   const char *trace_folder;     /**< LATCOMM_TRACE: write an OTF2 trace there */
+  /** LATCOMM_GPU_AWARE_MPI; on: plans give MPI the addresses of a device. Unset: if MPI says so. */
+  lat_switch gpu_aware_mpi;
 } lat_grid_desc;
 
 /** Makes a grid of all ranks of `comm`, on private duplicates of it. Collective over `comm`.

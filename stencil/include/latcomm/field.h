@@ -6,6 +6,7 @@
 #ifndef LATCOMM_FIELD_H
 #define LATCOMM_FIELD_H
 
+#include <latcomm/device.h>
 #include <latcomm/domain.h>
 
 typedef struct lat_field lat_field;
@@ -30,6 +31,9 @@ typedef struct {
   lat_parity parity;
   bool layout_only; /* no array: the field only says how arrays lie. Its plans run by the _on calls
                      */
+  /** NULL: the host. Otherwise `data`, and the arrays of the _on calls, are addresses on this
+   * device, which the host never reads or writes. It may differ between ranks. */
+  lat_device *device;
 } lat_field_desc;
 
 /** The global sites start + i * step, for i below count. step 0: 1; it may be negative.
