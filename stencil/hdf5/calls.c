@@ -2,6 +2,7 @@
 #include "lattice/context/context.h"
 #include "lattice/observe/call.h"
 #include "stencil/hdf5/request.h"
+#include "stencil/io/field_io.h"
 
 #include <latcomm/collective.h>
 #include <latcomm/hdf5.h>
@@ -53,32 +54,46 @@ static lat_status ask_boss(lat_file *file, lat_status status, lat_hdf5_request *
   return status;
 }
 
-static lat_status move_dataset(const lat_field *field, lat_file *file, lat_hdf5_call call,
-                               const char *name, const lat_file_part *part) {
+static lat_status move_dataset(const lat_field *field, lat_file_array array, lat_file *file,
+                               lat_hdf5_call call, const char *name, const lat_file_part *part) {
   LAT_REQUIRE_SET(file);
   lat_stored_field stored = {0};
   lat_hdf5_request request = {call, name, .field = &stored};
   lat_status status = check_name("name", name);
-  if (status == LAT_OK) status = lat_stored_field_of(field, part, &stored);
+  if (status == LAT_OK) status = lat_file_take_field(file, field, array, part, &stored);
   LAT_TRY(ask_boss(file, status, &request, &request.found, sizeof request.found));
   if (!writes(&request)) {
+    stored.site_bytes = lat_type_size(request.found.type) * (size_t)stored.desc.components;
     stored.part.type = request.found.type;
     stored.part.order = request.found.order;
   }
-  return lat_field_move(field, file, writes(&request) ? LAT_TO_FILE : LAT_FROM_FILE,
-                        request.found.offset, &stored.part, LAT_OK);
+  return lat_field_move(&stored, file, writes(&request) ? LAT_TO_FILE : LAT_FROM_FILE,
+                        request.found.offset, LAT_OK);
 }
 
 lat_status lat_field_write_dataset(const lat_field *field, lat_file *file, const char *name,
                                    const lat_file_part *part) {
   LAT_CALL_ON(file, file->grid);
-  return move_dataset(field, file, LAT_WRITE_DATASET, name, part);
+  return move_dataset(field, LAT_OWN_ARRAY, file, LAT_WRITE_DATASET, name, part);
+}
+
+lat_status lat_field_write_dataset_on(const lat_field *field, const void *data, lat_file *file,
+                                      const char *name, const lat_file_part *part) {
+  LAT_CALL_ON(file, file->grid);
+  return move_dataset(field, LAT_BARE_ARRAY(data), file, LAT_WRITE_DATASET, name, part);
 }
 
 lat_status lat_field_read_dataset(lat_field *field, lat_file *file, const char *name,
                                   const lat_region *region) {
   LAT_CALL_ON(file, file->grid);
-  return move_dataset(field, file, LAT_READ_DATASET, name,
+  return move_dataset(field, LAT_OWN_ARRAY, file, LAT_READ_DATASET, name,
+                      region ? &(lat_file_part){.region = *region} : NULL);
+}
+
+lat_status lat_field_read_dataset_on(const lat_field *field, void *data, lat_file *file,
+                                     const char *name, const lat_region *region) {
+  LAT_CALL_ON(file, file->grid);
+  return move_dataset(field, LAT_BARE_ARRAY(data), file, LAT_READ_DATASET, name,
                       region ? &(lat_file_part){.region = *region} : NULL);
 }
 

@@ -77,8 +77,7 @@ static herr_t write_bytes(H5FD_t *base, H5FD_mem_t kind, hid_t transfer, haddr_t
 
 static lat_status resize(const lat_file *file, int64_t size) {
   LAT_TRY(lat_check_size_limit(file->path, size));
-  if (TEMP_FAILURE_RETRY(ftruncate(file->descriptor, size)) == 0) return LAT_OK;
-  return LAT_FAIL_ON_PATH("write", file->path);
+  return lat_descriptor_resize(file->descriptor, file->path, size);
 }
 
 /* Readers refuse a file that is shorter than what HDF5 has allocated in it. */

@@ -60,9 +60,18 @@ lat_status lat_append_hold(lat_append *append, const char *name, const char *pat
   append->held = append->descriptor >= 0;
   LAT_TRY(status);
   /* A second appender would overwrite or cut off what the first commits. */
-  LAT_TRY(lat_descriptor_lock(append->descriptor, "append to", path));
+  LAT_TRY(lat_descriptor_lock(append->descriptor, LAT_LOCK_TO_WRITE, "append to", path));
   LAT_TRY(find_sizes(append->descriptor, path, &whole, &append->old_end));
   return append->old_end < whole ? cut(append, path, append->old_end) : LAT_OK;
+}
+
+lat_status lat_append_cut(lat_append *append, const char *name, const char *path, int64_t end) {
+  LAT_TRY(lat_check_still_named(append->descriptor, name, path));
+  /* An update knows a changed file by its size, which a cut and an append could bring back. */
+  LAT_TRY(lat_descriptor_lock(append->descriptor, LAT_LOCK_TO_CUT, "cut", path));
+  LAT_TRY(lat_descriptor_resize(append->descriptor, path, end));
+  append->old_end = end;
+  return lat_descriptor_flush(append->descriptor, path);
 }
 
 static lat_status write_trailer(const lat_append *append, const char *path, int64_t offset,

@@ -23,6 +23,9 @@ lat_status lat_committed_size(int descriptor, const char *path, int64_t *size);
  *  it even after a failure. */
 lat_status lat_append_hold(lat_append *append, const char *name, const char *path);
 
+/** Before any write. Cuts the file to `end` and flushes it, if it is still `name`. */
+lat_status lat_append_cut(lat_append *append, const char *name, const char *path, int64_t end);
+
 /** Before any rank writes up to `end`. */
 lat_status lat_append_make_room(lat_append *append, const char *path, int64_t end);
 

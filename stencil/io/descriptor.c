@@ -32,22 +32,30 @@ lat_status lat_descriptor_open(const char *name, const char *path, bool writable
   return set_caching(*descriptor, writable) ? LAT_OK : LAT_FAIL_ON_PATH(verb, path);
 }
 
-/* Not flock, which on GPFS holds only within a node. The byte lies past all data, because on CIFS a
- * lock blocks other descriptors' access. The lock is the descriptor's, and not the process's. */
-static int set_lock(int descriptor, short type) {
-  struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = INT64_MAX - 1, .l_len = 1};
+/* The locked bytes lie past all data, because on CIFS a lock blocks other descriptors' access. */
+#define CUT_BYTE (INT64_MAX - 2)
+#define WRITE_BYTE (INT64_MAX - 1)
+
+/* Not flock, which on GPFS holds only within a node. The lock is the descriptor's, and not the
+ * process's. */
+static int set_lock(int descriptor, short type, off_t byte) {
+  struct flock lock = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
   return fcntl(descriptor, F_OFD_SETLK, &lock);
 }
 
-lat_status lat_descriptor_lock(int descriptor, const char *verb, const char *path) {
-  if (TEMP_FAILURE_RETRY(set_lock(descriptor, F_WRLCK)) == 0 ||
+lat_status lat_descriptor_lock(int descriptor, lat_lock_purpose purpose, const char *verb,
+                               const char *path) {
+  short type = purpose == LAT_LOCK_AGAINST_CUTS ? F_RDLCK : F_WRLCK;
+  off_t byte = purpose == LAT_LOCK_TO_WRITE ? WRITE_BYTE : CUT_BYTE;
+  if (TEMP_FAILURE_RETRY(set_lock(descriptor, type, byte)) == 0 ||
       (errno != EAGAIN && errno != EACCES))
     return LAT_OK;
   return LAT_FAIL(LAT_ERR_IO, "cannot %s \"%s\": another writer has it locked", verb, path);
 }
 
 void lat_descriptor_release(int descriptor) {
-  set_lock(descriptor, F_UNLCK);
+  set_lock(descriptor, F_UNLCK, WRITE_BYTE);
+  set_lock(descriptor, F_UNLCK, CUT_BYTE);
   close(descriptor);
 }
 
@@ -90,6 +98,11 @@ lat_status lat_descriptor_move(int descriptor, const char *path, lat_file_direct
     bytes -= (size_t)moved;
   }
   return LAT_OK;
+}
+
+lat_status lat_descriptor_resize(int descriptor, const char *path, int64_t size) {
+  if (TEMP_FAILURE_RETRY(ftruncate(descriptor, size)) == 0) return LAT_OK;
+  return LAT_FAIL_ON_PATH("write", path);
 }
 
 void lat_descriptor_start_flush(int descriptor, int64_t offset, size_t bytes) {

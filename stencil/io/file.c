@@ -3,12 +3,14 @@
 
 #include "lattice/context/context.h"
 #include "lattice/observe/call.h"
+#include "stencil/io/chunks.h"
 #include "stencil/io/names.h"
 
 #include <assert.h>
 #include <inttypes.h>
 #include <latcomm/collective.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef enum {
@@ -20,7 +22,8 @@ typedef enum {
   READ_FIELD,
   WRITE_FIELD,
   USE_FORMAT,
-  DISCARD
+  DISCARD,
+  TRUNCATE
 } file_call;
 
 /* It has one length, so that ranks in different calls still meet in the same reduction. */
@@ -29,7 +32,7 @@ static lat_arguments record_of(file_call call, const lat_arguments *arguments) {
   lat_arguments record = {0};
   lat_add_argument(&record,
                    "the file call (1 open, 2 commit, 3 close, 4 read bytes, 5 write bytes, "
-                   "6 read a field, 7 write a field, 8 HDF5, 9 discard)",
+                   "6 read a field, 7 write a field, 8 HDF5, 9 discard, 10 truncate)",
                    -1, call);
   for (int i = 0; i < arguments->count; i++) record.items[record.count++] = arguments->items[i];
   assert(record.count <= RECORD_LENGTH);
@@ -55,6 +58,7 @@ static lat_status start(lat_grid *grid, const char *path, lat_file_mode mode, la
 /* What the boss has opened. */
 typedef struct {
   int64_t size; /* without an unfinished append */
+  int64_t block_bytes;
   lat_identity identity;
   char name[PATH_MAX];
 } opening;
@@ -89,6 +93,10 @@ static lat_status open_on_boss(lat_file *file, opening *chosen) {
     LAT_TRY(lat_committed_size(file->descriptor, file->path, &file->size));
   if (file->append.held)
     LAT_TRY(lat_check_still_named(file->append.descriptor, file->name, file->path));
+  struct stat about;
+  if (TEMP_FAILURE_RETRY(fstat(file->descriptor, &about)) != 0)
+    return LAT_FAIL_ON_PATH("open", file->path);
+  chosen->block_bytes = about.st_blksize;
   chosen->size = file->size;
   memcpy(chosen->name, file->name, PATH_MAX);
   return LAT_OK;
@@ -126,7 +134,8 @@ static lat_status open_everywhere(lat_file *file) {
   opening chosen = {0};
   LAT_TRY(lat_grid_agree(grid, is_boss ? open_on_boss(file, &chosen) : LAT_OK, NULL));
   LAT_TRY(lat_grid_agree(grid, lat_broadcast(grid, &chosen, sizeof chosen, LAT_BOSS), NULL));
-  file->size_at_open = chosen.size;
+  file->kept_size = chosen.size;
+  file->chunk_bytes = lat_file_chunk_bytes(chosen.block_bytes);
   return lat_grid_agree(grid, is_boss ? LAT_OK : follow_boss(file, &chosen), NULL);
 }
 
@@ -222,7 +231,7 @@ lat_status lat_file_commit(lat_file **file) {
 }
 
 static lat_status check_nothing_is_dropped(const lat_file *file, file_call call) {
-  if (call == DISCARD || !file->has_writes) return LAT_OK;
+  if (call == DISCARD || !(file->has_writes || file->has_cut)) return LAT_OK;
   return LAT_FAIL(LAT_ERR_STATE,
                   "what was written to \"%s\" is dropped: call lat_file_commit to keep it, or "
                   "lat_file_discard to drop it without this error",
@@ -250,11 +259,44 @@ lat_status lat_file_discard(lat_file **file) {
 
 int64_t lat_file_size(const lat_file *file) { return file->size; }
 
+static lat_status check_cut(const lat_file *file, int64_t bytes) {
+  if (file->mode != LAT_FILE_APPEND && file->mode != LAT_FILE_UPDATE)
+    return LAT_FAIL(LAT_ERR_STATE, "to cut \"%s\", open it for appending or updating", file->path);
+  if (file->has_writes || file->spoiled || file->format.in_use)
+    return LAT_FAIL(LAT_ERR_STATE, "\"%s\" can be cut only before any write or HDF5 call",
+                    file->path);
+  LAT_REQUIRE(bytes >= 0 && bytes <= file->size,
+              "bytes is %" PRId64 ", but must be 0 to %" PRId64 ", the size of \"%s\"", bytes,
+              file->size, file->path);
+  return LAT_OK;
+}
+
+static lat_status cut_on_boss(lat_file *file, int64_t bytes) {
+  if (file->append.held) return lat_append_cut(&file->append, file->name, file->path, bytes);
+  file->wrote = true;
+  return lat_descriptor_resize(file->descriptor, file->path, bytes);
+}
+
+lat_status lat_file_truncate(lat_file *file, int64_t bytes) {
+  LAT_REQUIRE_SET(file);
+  LAT_CALL(file->grid);
+  LAT_TRY(agree_on_file(file, TRUNCATE, check_cut(file, bytes), LAT_VALUE("bytes", bytes)));
+  if (bytes == file->size) return LAT_OK;
+  lat_grid *grid = file->grid;
+  lat_status status =
+      lat_grid_agree(grid, lat_grid_is_boss(grid) ? cut_on_boss(file, bytes) : LAT_OK, NULL);
+  file->spoiled = status != LAT_OK;
+  LAT_TRY(status);
+  file->size = file->kept_size = bytes;
+  file->has_cut = file->mode == LAT_FILE_UPDATE;
+  return LAT_OK;
+}
+
 /* Collective. */
 static lat_status begin_append(lat_file *file, int64_t offset, int64_t bytes) {
-  LAT_REQUIRE(offset >= file->size_at_open,
+  LAT_REQUIRE(offset >= file->kept_size,
               "offset is %" PRId64 ", but \"%s\" is open for appending from byte %" PRId64, offset,
-              file->path, file->size_at_open);
+              file->path, file->kept_size);
   if (!bytes) return LAT_OK;
   return lat_grid_agree(file->grid, lat_append_make_room(&file->append, file->path, offset + bytes),
                         NULL);

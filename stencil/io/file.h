@@ -11,7 +11,7 @@
 /** What keeps the structure of a file that is more than plain bytes. */
 typedef struct {
   bool in_use;
-  void *state;                       /* the boss's */
+  void *state;                       /* on the ranks that use the format's library */
   lat_status (*end)(lat_file *file); /* writes what it has held back, and clears `state` */
 } lat_file_format;
 
@@ -20,10 +20,12 @@ struct lat_file {
   int64_t serial;
   lat_file_mode mode;
   int descriptor;
-  int64_t size, size_at_open;
+  int64_t size, kept_size; /* an append may not write below `kept_size` */
+  int64_t chunk_bytes;     /* large writes are cut at its multiples */
   bool spoiled;            /* a write failed */
   bool has_writes;         /* some have succeeded, so a close would drop them */
-  bool wrote;              /* this rank did */
+  bool has_cut;            /* likewise for the cut of an update */
+  bool wrote;              /* this rank has changed the file */
   bool is_plain;           /* it has taken plain writes, so no format may be used */
   lat_temporary temporary; /* the boss's */
   lat_append append;       /* likewise, and in its place if the file to append to exists */
@@ -48,10 +50,6 @@ lat_status lat_file_begin_format(lat_file *file, lat_status status, lat_argument
 
 /** Local. Fails if the caller's own bytes would overwrite those of a format. */
 lat_status lat_file_check_plain(const lat_file *file, lat_file_direction direction);
-
-/** Collective. `status` is this rank's verdict so far. */
-lat_status lat_field_move(const lat_field *field, lat_file *file, lat_file_direction direction,
-                          int64_t offset, const lat_file_part *part, lat_status status);
 
 /** The boss's. The commit will put `data` in the file `path`. */
 LAT_FOR_MODULES lat_status lat_file_write_companion(lat_file *file, const char *path, char *data,

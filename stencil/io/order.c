@@ -1,6 +1,7 @@
 #include "stencil/io/order.h"
 
 #include "lattice/core/simd.h"
+#include "lattice/core/types.h"
 #include "stencil/geometry/region.h"
 
 #include <endian.h>
@@ -27,9 +28,11 @@ static lat_status resolve_part(const lat_field *field, lat_stored_field *stored)
   lat_file_part *part = &stored->part;
   lat_type own = stored->desc.type;
   if (!part->type) part->type = own;
+  LAT_REQUIRE(lat_type_size(part->type), "the type in the file is %d, which is no lat_type",
+              (int)part->type);
   LAT_REQUIRE(lat_can_store_as(own, part->type),
-              "the type in the file is %d, but must be the field's, %d, or its other precision",
-              (int)part->type, (int)own);
+              "the type in the file is %s, but must be the field's, %s, or its other precision",
+              lat_type_name(part->type), lat_type_name(own));
   LAT_REQUIRE((unsigned)part->order <= LAT_BIG_ENDIAN, "order is %d, which is no lat_byte_order",
               (int)part->order);
   int64_t extent[LAT_MAX_DIMS];
@@ -41,9 +44,9 @@ lat_status lat_stored_field_of(const lat_field *field, const lat_file_part *part
                                lat_stored_field *stored) {
   LAT_REQUIRE_SET(field);
   const lat_domain *domain = lat_field_domain(field);
-  *stored = (lat_stored_field){.ndims = lat_grid_ndims(lat_domain_grid(domain)),
-                               .desc = lat_field_describe(field),
-                               .origin = lat_field_origin(field)};
+  *stored = (lat_stored_field){.field = field,
+                               .ndims = lat_grid_ndims(lat_domain_grid(domain)),
+                               .desc = lat_field_describe(field)};
   if (part) stored->part = *part;
   LAT_TRY(resolve_part(field, stored));
   stored->site_bytes = lat_type_size(stored->part.type) * (size_t)stored->desc.components;

@@ -6,10 +6,11 @@
 #include "stencil/io/file.h"
 
 typedef struct {
+  const lat_field *field;
   int ndims;
   lat_field_desc desc;
-  lat_file_part part; /* with the defaults filled in */
-  char *origin;
+  lat_file_part part;                /* with the defaults filled in */
+  char *origin;                      /* of the array that is moved */
   int64_t origin_site[LAT_MAX_DIMS]; /* global */
   size_t site_bytes;                 /* in the file */
   lat_box whole, owned;
@@ -25,7 +26,12 @@ lat_status lat_stored_field_of(const lat_field *field, const lat_file_part *part
 /** Those of the field's parity. */
 LAT_FOR_MODULES int64_t lat_stored_sites(const lat_stored_field *field, const lat_box *box);
 
-/** How many stored sites of `box` come before `site`, which lies in it. */
+static inline size_t lat_stored_bytes(const lat_stored_field *field, const lat_box *box) {
+  return (size_t)lat_stored_sites(field, box) * field->site_bytes;
+}
+
+/** How many stored sites of `box` come before `site`, which lies in it or is the first of the
+ *  layer past its end. */
 int64_t lat_stored_before(const lat_stored_field *field, const lat_box *box, const int64_t site[]);
 
 /** Between the owned sites in `box` and `packed`, which holds them in the file's order and type. */

@@ -15,6 +15,7 @@
 static lat_status copy_original(lat_temporary *temporary, const char *path) {
   int64_t *bytes = &temporary->original_bytes;
   LAT_TRY(lat_descriptor_open(temporary->target, path, true, &temporary->original, bytes));
+  LAT_TRY(lat_descriptor_lock(temporary->original, LAT_LOCK_AGAINST_CUTS, "update", path));
   LAT_TRY(lat_committed_size(temporary->original, path, bytes));
   LAT_TRY(lat_check_size_limit(path, *bytes));
   LAT_TRY(lat_descriptor_copy(temporary->original, temporary->descriptor, path, *bytes));
@@ -54,7 +55,7 @@ lat_status lat_temporary_create(lat_temporary *temporary, const char *path,
 static lat_status lock_unchanged_original(const lat_temporary *temporary) {
   const char *target = temporary->target;
   int64_t bytes = 0;
-  LAT_TRY(lat_descriptor_lock(temporary->original, "update", target));
+  LAT_TRY(lat_descriptor_lock(temporary->original, LAT_LOCK_TO_WRITE, "update", target));
   LAT_TRY(lat_check_still_named(temporary->original, target, target));
   LAT_TRY(lat_committed_size(temporary->original, target, &bytes));
   if (bytes == temporary->original_bytes) return LAT_OK;

@@ -179,6 +179,39 @@ MPI_TEST_ONCE(disks, every_writer_flushes, "2") {
   remove_folder();
 }
 
+static struct { long count, whole_blocks, leaps, end; } writes;
+
+static void note_write(long offset, size_t bytes) {
+  long block = shim.block_bytes > 1 << 20 ? shim.block_bytes : 1 << 20, end = offset + (long)bytes;
+  CHECK(offset / block == (end - 1) / block, "a write goes from %ld to %ld", offset, end);
+  writes.whole_blocks += (long)bytes == block;
+  writes.leaps += writes.count++ && offset != writes.end;
+  writes.end = end;
+}
+
+MPI_TEST_ONCE(disks, each_rank_writes_neighbouring_whole_blocks, "2") {
+  enter_new_folder();
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){3, .ranks = {2, 1, 1}}, &grid));
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {300, 300, 6}}, &domain));
+  OK(lat_field_create(domain, &(lat_field_desc){LAT_F64, .components = 3}, &field));
+  shim.on_write = note_write;
+  static const long cases[][2] = {{4096, 11},
+                                  {4 << 20, 2}}; /* a local disk's block, and Lustre's */
+  for (int i = 0; i < 2; i++) {
+    shim.block_bytes = cases[i][0];
+    memset(&writes, 0, sizeof writes);
+    lat_file *file = NULL;
+    OK(lat_file_open(grid, "field", LAT_FILE_REPLACE, &file));
+    OK(lat_field_write(field, file, 13, LAT_NATIVE_ENDIAN));
+    OK(lat_file_discard(&file));
+    cr_assert(writes.count && !writes.leaps);
+    MPI_Allreduce(MPI_IN_PLACE, &writes, 2, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    cr_assert(writes.whole_blocks == cases[i][1] && writes.count == cases[i][1] + 2);
+  }
+  destroy_field();
+  remove_folder();
+}
+
 static lat_status append_snapshot(void) {
   lat_file *file = NULL;
   lat_status status = lat_file_open(grid, "field", LAT_FILE_APPEND, &file);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <latcomm/base.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 #include <sys/vfs.h>
 
@@ -96,6 +97,7 @@ WRAP(ssize_t, pread, int descriptor, void *data, size_t bytes, off_t offset) {
 WRAP(ssize_t, pwrite, int descriptor, const void *data, size_t bytes, off_t offset) {
   if (disk_fails("pwrite") || interrupted()) return -1;
   shim.unflushed_writes++;
+  if (shim.on_write) shim.on_write(offset, bytes);
   return __real_pwrite(descriptor, data, accepted(bytes), offset);
 }
 WRAP(int, fsync, int descriptor) {
@@ -106,6 +108,11 @@ WRAP(int, fsync, int descriptor) {
 WRAP(int, close, int descriptor) {
   int code = __real_close(descriptor);
   return disk_fails("close") ? -1 : code;
+}
+WRAP(int, fstat, int descriptor, struct stat *about) {
+  int code = __real_fstat(descriptor, about);
+  if (shim.block_bytes) about->st_blksize = shim.block_bytes;
+  return code;
 }
 WRAP(int, fstatfs, int descriptor, struct statfs *system) {
   return disk_fails("fstatfs") ? -1 : __real_fstatfs(descriptor, system);

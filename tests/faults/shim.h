@@ -29,6 +29,8 @@ typedef struct {
 
   bool halting_disk; /* every other call is interrupted, and the rest move half of their bytes */
   long unflushed_writes;
+  long block_bytes; /* if set, what fstat reports as a file's block size */
+  void (*on_write)(long offset, size_t bytes);
 
   bool no_libnuma, forbid_mbind;
   long mbinds;

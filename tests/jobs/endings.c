@@ -190,6 +190,18 @@ static bool die_in_the_second_append(void) {
   return false;
 }
 
+static bool die_after_a_cut(void) {
+  lat_grid *grid = line_on(MPI_COMM_WORLD);
+  lat_file *append = NULL, *update = NULL;
+  LAT_CHECK(lat_file_open(grid, "log", LAT_FILE_APPEND, &append));
+  LAT_CHECK(lat_file_truncate(append, 6));
+  LAT_CHECK(lat_file_write_bytes(append, 6, "unfinished", 10));
+  LAT_CHECK(lat_file_open(grid, "updated", LAT_FILE_UPDATE, &update));
+  LAT_CHECK(lat_file_truncate(update, 0));
+  raise(SIGKILL);
+  return false;
+}
+
 static bool leave_a_busy_grid(bool dies) {
   lat_grid *grid = line_on(MPI_COMM_WORLD);
   void *memory = NULL;
@@ -216,6 +228,7 @@ static bool end_by(const char *way) {
   if (strcmp(way, "callback") == 0) return destroy_in_callbacks();
   if (strcmp(way, "no_hook") == 0) return fail_to_hook_on_one_rank();
   if (strcmp(way, "file") == 0) return close_file_too_late();
+  if (strcmp(way, "cut") == 0) return die_after_a_cut();
   if (strcmp(way, "append") == 0) return die_in_the_second_append();
   return leave_a_busy_grid(strcmp(way, "kill") == 0);
 }

@@ -1,4 +1,5 @@
 /* Regions and precision in files. The oracle walks the region site by site. */
+#include "stencil/io/file.h"
 #include "tests/stencil/holder.h"
 #include "tests/support/folder.h"
 
@@ -108,6 +109,24 @@ static void expect_file(const char *image, size_t bytes) {
   free(found);
 }
 
+static lat_field *layout_of(const holder *held) {
+  lat_field_desc desc = lat_field_describe(held->field);
+  desc.data = NULL;
+  desc.layout_only = true;
+  lat_field *layout = NULL;
+  OK(lat_field_create(held->domain, &desc, &layout));
+  return layout;
+}
+
+/* Mostly with tiny chunks, so that small fields are cut inside their rows and sites too. */
+static lat_file *open_part(lat_grid *grid, lat_file_mode mode, size_t bytes, uint64_t *seed) {
+  lat_file *file = NULL;
+  OK(lat_file_open(grid, "part", mode, &file));
+  if (random_below(seed, 4))
+    file->chunk_bytes = (int64_t)(1 + bytes / (1 + random_below(seed, 20)));
+  return file;
+}
+
 /* `given` NULL: a random one. `dataset` NULL: plain bytes. */
 static void check_round_trip(contents what, const lat_file_part *given, const char *dataset,
                              uint64_t *seed) {
@@ -120,20 +139,29 @@ static void check_round_trip(contents what, const lat_file_part *given, const ch
   fclose(stream);
   CHECK(lat_field_part_bytes(writer.field, &part) == (int64_t)bytes, "wrong lat_field_part_bytes");
 
-  lat_file *file = NULL;
-  OK(lat_file_open(writer.grid, "part", LAT_FILE_REPLACE, &file));
+  bool is_bare = random_below(seed, 2);
+  lat_field *from = layout_of(&writer), *to = layout_of(&reader);
+  const void *source = lat_field_describe(writer.field).data;
+  void *target = lat_field_describe(reader.field).data;
+  lat_file *file = open_part(writer.grid, LAT_FILE_REPLACE, bytes, seed);
   if (dataset) {
-    OK(lat_field_write_dataset(writer.field, file, dataset, &part));
+    OK(is_bare ? lat_field_write_dataset_on(from, source, file, dataset, &part)
+               : lat_field_write_dataset(writer.field, file, dataset, &part));
     OK(lat_file_commit(&file));
-    OK(lat_file_open(reader.grid, "part", LAT_FILE_READ, &file));
-    OK(lat_field_read_dataset(reader.field, file, dataset, &part.region));
+    file = open_part(reader.grid, LAT_FILE_READ, bytes, seed);
+    OK(is_bare ? lat_field_read_dataset_on(to, target, file, dataset, &part.region)
+               : lat_field_read_dataset(reader.field, file, dataset, &part.region));
     OK(lat_file_close(&file));
   } else {
-    OK(lat_field_write_part(writer.field, file, OFFSET, &part));
-    OK(lat_field_read_part(reader.field, file, bytes ? OFFSET : 0, &part));
+    OK(is_bare ? lat_field_write_on(from, source, file, OFFSET, &part)
+               : lat_field_write_part(writer.field, file, OFFSET, &part));
+    OK(is_bare ? lat_field_read_on(to, target, file, bytes ? OFFSET : 0, &part)
+               : lat_field_read_part(reader.field, file, bytes ? OFFSET : 0, &part));
     OK(lat_file_commit(&file));
     expect_file(image, bytes);
   }
+  OK(lat_field_destroy(&from));
+  OK(lat_field_destroy(&to));
 
   unsigned char *got = memcpy(malloc(reader.bytes), reader.array, reader.bytes);
   memset(reader.array, UNTOUCHED, reader.bytes);
@@ -194,6 +222,12 @@ MPI_TEST_ONCE(file, unfit_parts_are_refused_on_every_rank, "2") {
   }
   lat_file_part plane = {.region = {.start = {world_rank}, .count = {1}}};
   FAILS(lat_field_write_part(held.field, file, 0, &plane), LAT_ERR_MISMATCH, "region.start");
+  lat_field *layout = layout_of(&held);
+  char *data = lat_field_describe(held.field).data;
+  FAILS(lat_field_write(layout, file, 0, 0), LAT_ERR_ARGUMENT, "layout_only, and no array");
+  FAILS(lat_field_write_on(layout, NULL, file, 0, NULL), LAT_ERR_ARGUMENT, "data is NULL");
+  FAILS(lat_field_read_on(layout, data + world_rank, file, 0, NULL), LAT_ERR_ARGUMENT, "aligned");
+  OK(lat_field_destroy(&layout));
   OK(lat_file_close(&file));
   let_go(&held);
   remove_folder();

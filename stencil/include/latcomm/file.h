@@ -49,6 +49,10 @@ LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
 /** In bytes, without those of another writer's unfinished append. Local. */
 LAT_API int64_t lat_file_size(const lat_file *file);
 
+/** Cuts a file that is open for appending or updating to `bytes`, before any write. An append's cut
+ *  is made at once, and a discard does not undo it; an update's takes effect at the commit. */
+LAT_API LAT_CHECKED lat_status lat_file_truncate(lat_file *file, int64_t bytes);
+
 /** The bytes that the whole field takes in a file; -1 if they are past 2^63. Local. */
 LAT_API int64_t lat_field_file_bytes(const lat_field *field);
 
@@ -67,13 +71,28 @@ LAT_API LAT_CHECKED lat_status lat_file_write_bytes(lat_file *file, int64_t offs
  *  before the field is changed. */
 LAT_API LAT_CHECKED lat_status lat_field_read(lat_field *field, lat_file *file, int64_t offset,
                                               lat_byte_order order);
+
+/** Stores the owned sites at `offset` bytes into the file. */
 LAT_API LAT_CHECKED lat_status lat_field_write(const lat_field *field, lat_file *file,
                                                int64_t offset, lat_byte_order order);
 
-/** The same for a part. A read leaves the other sites alone. A NULL `part` is one of all zeros. */
+/** lat_field_read for a part, which leaves the other sites alone. A NULL `part` is all zeros. */
 LAT_API LAT_CHECKED lat_status lat_field_read_part(lat_field *field, lat_file *file, int64_t offset,
                                                    const lat_file_part *part);
+
+/** lat_field_write for a part. A NULL `part` is all zeros. */
 LAT_API LAT_CHECKED lat_status lat_field_write_part(const lat_field *field, lat_file *file,
                                                     int64_t offset, const lat_file_part *part);
+
+/** lat_field_read_part into a bare array that is laid out as the field is, which may be
+ *  `layout_only`. The pointer is what the field's `data` would be; a rank without sites may give
+ *  NULL. */
+LAT_API LAT_CHECKED lat_status lat_field_read_on(const lat_field *field, void *data, lat_file *file,
+                                                 int64_t offset, const lat_file_part *part);
+
+/** lat_field_write_part from a bare array, as in lat_field_read_on. */
+LAT_API LAT_CHECKED lat_status lat_field_write_on(const lat_field *field, const void *data,
+                                                  lat_file *file, int64_t offset,
+                                                  const lat_file_part *part);
 
 #endif

@@ -19,6 +19,16 @@ LAT_API LAT_CHECKED lat_status lat_field_write_dataset(const lat_field *field, l
 LAT_API LAT_CHECKED lat_status lat_field_read_dataset(lat_field *field, lat_file *file,
                                                       const char *name, const lat_region *region);
 
+/** lat_field_write_dataset from a bare array, as in lat_field_read_on. */
+LAT_API LAT_CHECKED lat_status lat_field_write_dataset_on(const lat_field *field, const void *data,
+                                                          lat_file *file, const char *name,
+                                                          const lat_file_part *part);
+
+/** lat_field_read_dataset into a bare array, as in lat_field_read_on. */
+LAT_API LAT_CHECKED lat_status lat_field_read_dataset_on(const lat_field *field, void *data,
+                                                         lat_file *file, const char *name,
+                                                         const lat_region *region);
+
 /** Sets an attribute of the dataset or group `object` ("/": the file) to the boss's values. The
  *  other ranks may pass NULL. */
 LAT_API LAT_CHECKED lat_status lat_file_write_attribute(lat_file *file, const char *object,
