@@ -254,6 +254,9 @@ lat_status lat_file_take_field(const lat_file *file, const lat_field *field, lat
                                const lat_file_part *part, lat_stored_field *stored) {
   LAT_TRY(lat_stored_field_of(field, part, stored));
   LAT_TRY(check_ranks(field->domain->grid, file));
+  LAT_REQUIRE(
+      !field->desc.device,
+      "the field is on a device, but files take host memory: transfer it to a host field first");
   if (!array.is_bare) {
     LAT_REQUIRE(!field->desc.layout_only, "the field is layout_only, and no array is given");
     array.data = field->desc.data;
