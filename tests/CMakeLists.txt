@@ -14,6 +14,10 @@ target_compile_options(test_harness PUBLIC -Wno-missing-prototypes) # Criterion'
 add_library(test_emulated_exec OBJECT support/emulated_exec.c) # to be linted
 latcomm_set_dialect(test_emulated_exec)
 
+add_library(test_gpu_mpi OBJECT support/gpu_mpi.c)
+latcomm_set_dialect(test_gpu_mpi)
+target_link_libraries(test_gpu_mpi PRIVATE latcomm_objects)
+
 add_library(test_workout STATIC support/workout.c)
 latcomm_set_dialect(test_workout)
 target_link_libraries(test_workout PRIVATE test_harness)

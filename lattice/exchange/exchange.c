@@ -44,6 +44,8 @@ static inline lat_status start(exchange *e, const void *send, int dest, void *re
   lat_buffer_init(&in->buffer, grid, recv, bytes);
   out->peer = dest;
   in->peer = source;
+  lat_choose_copier(out);
+  lat_choose_copier(in);
   e->request.awaited_tag = out->tag = in->tag = tag;
   out->waits = in->waits = waits;
   out->fits = false;

@@ -3,12 +3,14 @@
 #include "lattice/observe/trace.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 lat_status lat_size_mismatch(size_t bytes, size_t sent_bytes, int source, int tag) {
   if (sent_bytes == LAT_UNREACHED_BYTES)
     return LAT_FAIL(LAT_ERR_MEMORY,
                     "the message from rank %d with tag %d is lost: one of the two processes can no "
-                    "longer reach the other's memory from lat_alloc_local",
+                    "longer reach the other's memory from lat_alloc_local, or MPI failed to copy "
+                    "a device's buffer",
                     source, tag);
   char sent[24] = "more";
   if (sent_bytes != LAT_TOO_MANY_BYTES) snprintf(sent, sizeof sent, "%zu", sent_bytes);
@@ -30,7 +32,7 @@ static void trace(const lat_half *half, lat_trace_event event, size_t bytes) {
                       bytes);
 }
 
-static int64_t checksum_of(const lat_buffer *buffer, size_t bytes) {
+static int64_t checksum_on_host(const lat_buffer *buffer, size_t bytes) {
   int64_t checksum = 0;
   for (size_t done = 0, run = 0; done < bytes; done += run) {
     const char *start = lat_buffer_run(buffer, done, &run);
@@ -39,25 +41,46 @@ static int64_t checksum_of(const lat_buffer *buffer, size_t bytes) {
   return checksum;
 }
 
+/* Of the buffer's first `bytes`. */
+static lat_status find_checksum(lat_buffer *buffer, size_t bytes, int64_t *checksum) {
+  if (!lat_buffer_is_on_device(buffer)) {
+    *checksum = checksum_on_host(buffer, bytes);
+    return LAT_OK;
+  }
+  lat_buffer copy;
+  lat_buffer_init(&copy, buffer->grid, malloc(buffer->capacity), buffer->capacity);
+  if (!copy.data) return LAT_OUT_OF_MEMORY("a checksum");
+  lat_status status = lat_copy_by_mpi(&copy, buffer);
+  if (status == LAT_OK) *checksum = checksum_on_host(&copy, bytes);
+  free(copy.data);
+  return status;
+}
+
 lat_status lat_half_watch_start(lat_half *half, bool sends) {
-  const lat_operation *operation = &half->operation;
+  lat_operation *operation = &half->operation;
   const lat_grid *grid = operation->buffer.grid;
   half->checksum_request = MPI_REQUEST_NULL;
   half->operation.message.protocol = LAT_BY_MPI; /* unless a step in shared memory says otherwise */
   trace(half, sends ? LAT_TRACE_SEND : LAT_TRACE_EXPECT, operation->buffer.capacity);
   if (!grid->observer.checking || operation->peer == MPI_PROC_NULL) return LAT_OK;
-  if (sends) half->checksum = checksum_of(&operation->buffer, operation->buffer.capacity);
+  half->checksum = 0; /* one is sent even after a failure, since the receiver waits for it */
+  lat_status status =
+      sends ? find_checksum(&operation->buffer, operation->buffer.capacity, &half->checksum)
+            : LAT_OK;
   lat_mpi_message message = {&half->checksum, sizeof half->checksum,
                              MPI_BYTE,        operation->peer,
                              operation->tag,  grid->comms[LAT_COMM_CHECKSUMS]};
-  return lat_mpi_post(message, sends ? LAT_MPI_SEND : LAT_MPI_RECEIVE, &half->checksum_request);
+  LAT_TRY(lat_mpi_post(message, sends ? LAT_MPI_SEND : LAT_MPI_RECEIVE, &half->checksum_request));
+  return status;
 }
 
-static lat_status check(const lat_half *half, bool sends, size_t bytes) {
-  const lat_operation *operation = &half->operation;
+static lat_status check(lat_half *half, bool sends, size_t bytes) {
+  lat_operation *operation = &half->operation;
   const lat_grid *grid = operation->buffer.grid;
-  if (operation->peer == MPI_PROC_NULL || half->checksum == checksum_of(&operation->buffer, bytes))
-    return LAT_OK;
+  if (operation->peer == MPI_PROC_NULL) return LAT_OK;
+  int64_t checksum = 0;
+  LAT_TRY(find_checksum(&operation->buffer, bytes, &checksum));
+  if (checksum == half->checksum) return LAT_OK;
   char direction[LAT_MAX_DIMS + 1];
   lat_direction_of(grid, operation->peer, direction);
   return LAT_FAIL(LAT_ERR_CHECK, "rank %d: the message %s rank %d (tag %d, direction %s) %s",

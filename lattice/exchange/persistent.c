@@ -68,6 +68,7 @@ static lat_status declare(lat_grid *grid, const void *data, const lat_channel_de
     operation->buffer.stride = desc->stride;
   }
   operation->peer = desc->peer;
+  lat_choose_copier(operation);
   request->awaited_tag = operation->tag = desc->tag;
   operation->waits = false;
   operation->fits = desc->fits;
@@ -103,6 +104,7 @@ lat_status lat_channel_free(lat_channel **channel) {
 lat_status lat_channel_set_data(lat_channel *channel, const void *data) {
   LAT_TRY(check_idle(channel));
   channel->half.operation.buffer.data = (char *)data;
+  lat_choose_copier(&channel->half.operation);
   return LAT_OK;
 }
 

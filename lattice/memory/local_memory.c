@@ -3,6 +3,7 @@
 #include "lattice/core/sizes.h"
 #include "lattice/memory/memory.h"
 #include "lattice/memory/views.h"
+#include "shm/topology/host_memory.h"
 
 #include <latcomm/memory.h>
 #include <pthread.h>
@@ -121,4 +122,8 @@ lat_status lat_peer_address(const lat_grid *grid, int rank, uint64_t ref, void *
   LAT_REQUIRE(lat_arena_knows(&grid->arena, ref), "ref is not from lat_memory_ref on this grid");
   *address = lat_arena_at(&grid->arena, ref);
   return LAT_OK;
+}
+
+bool lat_memory_is_on_device(const void *data, size_t bytes) {
+  return lat_is_on_device(data, bytes);
 }

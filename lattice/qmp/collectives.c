@@ -1,19 +1,25 @@
 /* Barriers, broadcasts, all-to-alls and reductions. */
 #include "comm.h"
-#include "memory.h"
 #include "timer.h"
 
 #include <latcomm/collective.h>
+#include <latcomm/memory.h>
+#include <stdlib.h>
 
-static QMP_status_t checked(lat_status status) {
-  LAT_QMP_CHECK(status);
-  return QMP_SUCCESS;
+/* Collectives work on the host. Gives the buffer itself, or a copy of it if it is a GPU's. */
+static void *to_host(lat_grid *grid, void *buffer, size_t bytes) {
+  if (!lat_memory_is_on_device(buffer, bytes)) return buffer;
+  void *copy = lat_qmp_calloc(bytes, 1);
+  lat_qmp_copy_by_message(grid, copy, buffer, bytes);
+  return copy;
 }
 
-/* The other nodes may be inside the call already, so a refusal has to end the job. */
-static void *on_host(void *buffer, size_t bytes) {
-  LAT_QMP_REQUIRE(lat_qmp_is_readable(buffer, bytes), "a collective cannot use that buffer");
-  return buffer;
+/* Ends the use of what to_host gave, of which the collective has written the first `bytes`. */
+static QMP_status_t from_host(lat_grid *grid, void *buffer, void *host, size_t bytes) {
+  if (host == buffer) return QMP_SUCCESS;
+  if (bytes) lat_qmp_copy_by_message(grid, buffer, host, bytes);
+  free(host);
+  return QMP_SUCCESS;
 }
 
 static size_t size_of_count(int count) {
@@ -23,7 +29,8 @@ static size_t size_of_count(int count) {
 
 QMP_status_t lat_qmp_barrier(QMP_comm_t comm, const char *call) {
   LAT_QMP_TIMED;
-  return checked(lat_barrier(lat_qmp_collective_grid(comm, call)));
+  LAT_QMP_CHECK(lat_barrier(lat_qmp_collective_grid(comm, call)));
+  return QMP_SUCCESS;
 }
 
 QMP_status_t QMP_comm_barrier(QMP_comm_t comm) { return lat_qmp_barrier(comm, __func__); }
@@ -31,8 +38,10 @@ QMP_status_t QMP_barrier(void) { return lat_qmp_barrier(QMP_comm_get_default(), 
 
 static QMP_status_t broadcast(QMP_comm_t comm, void *buffer, size_t nbytes, const char *call) {
   LAT_QMP_TIMED;
-  return checked(lat_broadcast(lat_qmp_collective_grid(comm, call), on_host(buffer, nbytes), nbytes,
-                               LAT_BOSS));
+  lat_grid *grid = lat_qmp_collective_grid(comm, call);
+  void *host = to_host(grid, buffer, nbytes);
+  LAT_QMP_CHECK(lat_broadcast(grid, host, nbytes, LAT_BOSS));
+  return from_host(grid, buffer, host, comm->node == LAT_BOSS ? 0 : nbytes);
 }
 
 QMP_status_t QMP_comm_broadcast(QMP_comm_t comm, void *buffer, size_t nbytes) {
@@ -46,8 +55,11 @@ QMP_status_t QMP_broadcast(void *buffer, size_t nbytes) {
 QMP_status_t QMP_comm_alltoall(QMP_comm_t comm, char *received, char *sent, int nbytes) {
   LAT_QMP_TIMED;
   size_t block = size_of_count(nbytes), bytes = block * (size_t)lat_qmp_running(comm)->nodes;
-  return checked(lat_all_to_all(lat_qmp_collective_grid(comm, __func__), LAT_ALL_AXES,
-                                on_host(sent, bytes), on_host(received, bytes), block));
+  lat_grid *grid = lat_qmp_collective_grid(comm, __func__);
+  void *out = to_host(grid, sent, bytes), *in = to_host(grid, received, bytes);
+  LAT_QMP_CHECK(lat_all_to_all(grid, LAT_ALL_AXES, out, in, block));
+  from_host(grid, sent, out, 0);
+  return from_host(grid, received, in, bytes);
 }
 
 typedef struct {
@@ -67,8 +79,11 @@ static QMP_status_t reduce_with(QMP_comm_t comm, void *buffer, size_t nbytes,
   LAT_QMP_TIMED;
   LAT_QMP_REQUIRE(combine, "the reduction's function is NULL");
   if (!nbytes) return QMP_SUCCESS;
-  return checked(lat_allreduce_with(lat_qmp_collective_grid(comm, call), on_host(buffer, nbytes), 1,
-                                    nbytes, apply, &(binary_operation){combine, nbytes}));
+  lat_grid *grid = lat_qmp_collective_grid(comm, call);
+  void *host = to_host(grid, buffer, nbytes);
+  LAT_QMP_CHECK(
+      lat_allreduce_with(grid, host, 1, nbytes, apply, &(binary_operation){combine, nbytes}));
+  return from_host(grid, buffer, host, nbytes);
 }
 
 QMP_status_t QMP_comm_binary_reduction(QMP_comm_t comm, void *buffer, size_t nbytes,
@@ -83,9 +98,11 @@ QMP_status_t QMP_binary_reduction(void *buffer, size_t nbytes, QMP_binary_func c
 static QMP_status_t sum_array(QMP_comm_t comm, void *values, int count, lat_type type,
                               const char *call) {
   LAT_QMP_TIMED;
-  size_t elements = size_of_count(count);
-  return checked(lat_global_sum(lat_qmp_collective_grid(comm, call),
-                                on_host(values, elements * lat_type_size(type)), elements, type));
+  size_t elements = size_of_count(count), bytes = elements * lat_type_size(type);
+  lat_grid *grid = lat_qmp_collective_grid(comm, call);
+  void *host = to_host(grid, values, bytes);
+  LAT_QMP_CHECK(lat_global_sum(grid, host, elements, type));
+  return from_host(grid, values, host, bytes);
 }
 
 QMP_status_t QMP_comm_sum_float_array(QMP_comm_t comm, float values[], int count) {

@@ -5,7 +5,7 @@
 
 #include "errors.h"
 
-#include <latcomm/grid.h>
+#include <latcomm/exchange.h>
 #include <pthread.h>
 #include <sys/queue.h>
 
@@ -61,6 +61,16 @@ static inline void lat_qmp_lock(QMP_comm_t comm) {
 
 static inline void lat_qmp_unlock(QMP_comm_t comm) {
   if (comm->threaded) pthread_mutex_unlock(&comm->mutex);
+}
+
+/* On an axis of two nodes, only the tag tells one face's message from the other's. */
+enum { LAT_QMP_TAG_DIRECT, LAT_QMP_TAG_UP, LAT_QMP_TAG_DOWN, LAT_QMP_TAG_COPY };
+
+/** memcpy for buffers that may be a GPU's: a message from this node to itself. */
+static inline void lat_qmp_copy_by_message(lat_grid *grid, void *to, const void *from,
+                                           size_t bytes) {
+  int node = lat_grid_rank(grid);
+  LAT_QMP_CHECK(lat_send_to_recv_from(grid, from, node, to, node, bytes, LAT_QMP_TAG_COPY));
 }
 
 /** The next node along the axis if `dir` is positive, else the one before. */

@@ -116,7 +116,7 @@ const char *QMP_error_string(QMP_status_t status) {
   case QMP_INVALID_TOPOLOGY: return "the topology makes no sense";
   case QMP_NONEIGHBOR_INFO: return "the neighbours are not known";
   case QMP_MEMSIZE_TOOBIG: return "the message is too large";
-  case QMP_BAD_MEMORY: return "the processor cannot read the message's buffer";
+  case QMP_BAD_MEMORY: return "the message's buffer cannot be used";
   case QMP_NO_PORTS: return "the transport has no port left";
   case QMP_NODE_OUTRANGE: return "there is no such node";
   case QMP_CHDEF_ERR: return "the channel is wrongly declared";

@@ -1,15 +1,11 @@
 /* Declaring, changing and freeing handles. */
 #include "handle.h"
 
-#include "memory.h"
 #include "timer.h"
 
 #include <latcomm/memory.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* On an axis of two nodes, only the tag tells one face's message from the other's. */
-enum { TAG_DIRECT, TAG_UP, TAG_DOWN };
 
 static QMP_msghandle_t new_handle(size_t bytes_behind) {
   QMP_msghandle_t handle = malloc(sizeof *handle + bytes_behind);
@@ -20,7 +16,8 @@ static QMP_msghandle_t new_handle(size_t bytes_behind) {
 
 static bool is_multiple(QMP_msghandle_t handle) { return !handle->itself; }
 
-/* A channel takes one vector, whose blocks do not overlap. */
+/* A channel takes only one vector, whose blocks must not overlap. Any other shape is packed into a
+ * staging buffer, which the channel then carries. */
 static bool needs_staging(QMP_msgmem_t msgmem) {
   const lat_qmp_vector *first = msgmem->vectors;
   return msgmem->count > 1 ||
@@ -31,7 +28,7 @@ static void attach(QMP_msghandle_t message, QMP_comm_t comm, int node, int tag) 
   QMP_msgmem_t msgmem = message->msgmem;
   lat_channel_desc desc = {.peer = node, .tag = tag, .bytes = msgmem->bytes};
   desc.accepts_shorter = !message->sends;
-  desc.fits = message->sends; /* one that does not ends the job */
+  desc.fits = message->sends; /* in QMP, a message that is too long is a fatal error anyway */
   void *data = message->staging ? message->staging : lat_qmp_first_byte(msgmem);
   if (!message->staging && msgmem->count) {
     desc.bytes = msgmem->vectors[0].block_bytes;
@@ -78,6 +75,7 @@ static QMP_msghandle_t declare(QMP_comm_t comm, QMP_msgmem_t msgmem, bool sends,
   message->sends = sends;
   message->node = node;
   message->msgmem = memcpy(message + 1, msgmem, size);
+  message->stages_device = message->staging && lat_qmp_is_on_device(msgmem);
   attach(message, comm, node, tag);
   return message;
 }
@@ -85,7 +83,7 @@ static QMP_msghandle_t declare(QMP_comm_t comm, QMP_msgmem_t msgmem, bool sends,
 static QMP_msghandle_t declare_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, bool sends, int axis,
                                         int dir) {
   QMP_msghandle_t message = declare(comm, msgmem, sends, lat_qmp_neighbour(comm, axis, dir),
-                                    (dir > 0) == sends ? TAG_UP : TAG_DOWN);
+                                    (dir > 0) == sends ? LAT_QMP_TAG_UP : LAT_QMP_TAG_DOWN);
   if (!message) return NULL;
   message->axis = axis;
   message->dir = dir > 0 ? 1 : -1;
@@ -95,13 +93,13 @@ static QMP_msghandle_t declare_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, bo
 QMP_msghandle_t QMP_comm_declare_send_to(QMP_comm_t comm, QMP_msgmem_t msgmem, int node,
                                          int priority) {
   (void)priority;
-  return declare(comm, msgmem, true, node, TAG_DIRECT);
+  return declare(comm, msgmem, true, node, LAT_QMP_TAG_DIRECT);
 }
 
 QMP_msghandle_t QMP_comm_declare_receive_from(QMP_comm_t comm, QMP_msgmem_t msgmem, int node,
                                               int priority) {
   (void)priority;
-  return declare(comm, msgmem, false, node, TAG_DIRECT);
+  return declare(comm, msgmem, false, node, LAT_QMP_TAG_DIRECT);
 }
 
 QMP_msghandle_t QMP_comm_declare_send_relative(QMP_comm_t comm, QMP_msgmem_t msgmem, int axis,
@@ -167,35 +165,32 @@ void QMP_free_msghandle(QMP_msghandle_t handle) {
   free(handle);
 }
 
-static QMP_status_t change_base(QMP_msghandle_t message, void *base) {
+static void change_base(QMP_msghandle_t message, void *base) {
   LAT_QMP_REQUIRE(!message->in_flight, "the handle is in flight, so its address cannot change");
   QMP_msgmem_t msgmem = message->msgmem;
   msgmem->base = base;
-  bool readable = lat_qmp_is_readable(lat_qmp_first_byte(msgmem), msgmem->bytes);
-  if (!readable) msgmem->base = NULL;
+  message->stages_device = message->staging && lat_qmp_is_on_device(msgmem);
   if (message->channel && !message->staging) {
     lat_qmp_lock(message->comm);
     LAT_QMP_CHECK(lat_channel_set_data(message->channel, lat_qmp_first_byte(msgmem)));
     lat_qmp_unlock(message->comm);
   }
-  return message->status = readable ? QMP_SUCCESS : QMP_BAD_MEMORY;
 }
 
 QMP_status_t QMP_change_address_multiple(QMP_msghandle_t handle, void *base[], int count) {
   LAT_QMP_REQUIRE(lat_qmp_checked_handle(handle)->count == count,
                   "the handle has %d messages, but is given %d addresses", handle->count, count);
-  QMP_status_t status = QMP_SUCCESS;
-  for (int i = 0; i < count; i++)
-    if (change_base(handle->messages[i], base[i]) != QMP_SUCCESS) status = QMP_BAD_MEMORY;
-  return handle->status = status;
+  for (int i = 0; i < count; i++) change_base(handle->messages[i], base[i]);
+  return QMP_SUCCESS;
 }
 
 QMP_status_t QMP_change_address(QMP_msghandle_t handle, void *base) {
   return QMP_change_address_multiple(handle, &base, 1);
 }
 
+/* A failure of a message ends the job, so a handle has none to report. */
 QMP_status_t QMP_get_error_number(QMP_msghandle_t handle) {
-  return handle ? handle->status : lat_qmp_last_failure();
+  return handle ? QMP_SUCCESS : lat_qmp_last_failure();
 }
 
 const char *QMP_get_error_string(QMP_msghandle_t handle) {

@@ -14,12 +14,12 @@ struct QMP_msghandle_struct {
   bool is_member; /* of a multiple, which frees it */
   bool sends, in_flight;
   int node, axis, dir; /* dir is 0 unless it was declared relative */
-  QMP_status_t status;
-  QMP_comm_t comm; /* NULL, like the channel, once the communicator has been freed */
+  QMP_comm_t comm;     /* NULL, like the channel, once the communicator has been freed */
   lat_channel *channel;
   LIST_ENTRY(QMP_msghandle_struct) link;
   QMP_msgmem_t msgmem; /* a copy, behind the handle */
-  void *staging;       /* what the channel carries, if the message has no shape that it takes */
+  void *staging;       /* what the channel carries, if it cannot take the message's shape */
+  bool stages_device;  /* there is a staging buffer, and some of the message lies on a GPU */
 };
 
 static inline QMP_msghandle_t lat_qmp_checked_handle(QMP_msghandle_t handle) {

@@ -1,12 +1,8 @@
-/* Allocating buffers, and telling those that the library can copy from a GPU's. */
-#include "memory.h"
+/* Allocating buffers. */
+#include "errors.h"
 
-#include <errno.h>
 #include <latcomm/memory.h>
-#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 struct QMP_mem_struct {
   void *block, *aligned;
@@ -36,30 +32,4 @@ void QMP_free_memory(QMP_mem_t *mem) {
   if (!mem) return;
   LAT_QMP_CHECK(lat_free_local(mem->block));
   free(mem);
-}
-
-/* This futex call wakes nobody: it only compares the word, and reports a fault as an error. */
-static bool kernel_can_read(uintptr_t address) {
-  uintptr_t word = address - address % sizeof(uint32_t);
-  return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, word, 0) >= 0 || errno != EFAULT;
-}
-
-/* A system call costs as much as a small message, so each thread remembers the pages of small
- * buffers. Not those of large ones: malloc unmaps them, and a GPU may get their addresses next. */
-enum { PAGE_BYTES = 4096, REMEMBERED_PAGES = 61, MOST_REMEMBERED_BYTES = 64 << 10 };
-
-bool lat_qmp_is_readable(const void *buffer, size_t bytes) {
-  static _Thread_local uintptr_t readable_pages[REMEMBERED_PAGES];
-  if (!buffer || !bytes) return true;
-  uintptr_t page = (uintptr_t)buffer / PAGE_BYTES + 1; /* 0 is an empty entry */
-  uintptr_t *entry = &readable_pages[page % REMEMBERED_PAGES];
-  if (*entry == page) return true;
-  if (kernel_can_read((uintptr_t)buffer)) {
-    if (bytes <= MOST_REMEMBERED_BYTES) *entry = page;
-    return true;
-  }
-  QMP_error("the processor cannot read the buffer at %p. latcomm's QMP takes host memory only: "
-            "copy a GPU's data to the host first, or link QMP on MPI",
-            buffer);
-  return false;
 }

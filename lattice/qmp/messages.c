@@ -6,13 +6,20 @@
 
 enum { BATCH_LENGTH = 32, POLLS_BEFORE_YIELDING = 100 };
 
+/* Copies the message's first `bytes` to its staging buffer if it is a send, and else from there. */
+static void stage(QMP_msghandle_t message, size_t bytes) {
+  lat_grid *grid = message->stages_device ? message->comm->message_grid : NULL;
+  if (grid) lat_qmp_lock(message->comm);
+  lat_qmp_copy(message->msgmem, message->staging, bytes, message->sends, grid);
+  if (grid) lat_qmp_unlock(message->comm);
+}
+
 static void start(QMP_msghandle_t message) {
   QMP_msgmem_t msgmem = message->msgmem;
   LAT_QMP_REQUIRE(message->channel, "the handle's communicator has been freed");
   LAT_QMP_REQUIRE(!message->in_flight, "the handle is in flight: wait before starting it again");
-  LAT_QMP_REQUIRE(msgmem->base || !msgmem->bytes, "the handle's address is NULL, or was refused");
-  if (message->staging && message->sends)
-    lat_qmp_copy(msgmem, message->staging, msgmem->bytes, true);
+  LAT_QMP_REQUIRE(msgmem->base || !msgmem->bytes, "the handle's address is NULL");
+  if (message->staging && message->sends) stage(message, msgmem->bytes);
   lat_qmp_lock(message->comm);
   LAT_QMP_CHECK(lat_channel_start(message->channel));
   lat_qmp_unlock(message->comm);
@@ -32,8 +39,7 @@ QMP_status_t QMP_clear_to_send(QMP_msghandle_t handle, QMP_clear_to_send_t state
 }
 
 static void end(QMP_msghandle_t message, size_t received_bytes) {
-  if (message->staging && !message->sends)
-    lat_qmp_copy(message->msgmem, message->staging, received_bytes, false);
+  if (message->staging && !message->sends) stage(message, received_bytes);
   message->in_flight = false;
 }
 

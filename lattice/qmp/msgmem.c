@@ -1,7 +1,6 @@
 #include "msgmem.h"
 
-#include "memory.h"
-
+#include <latcomm/memory.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,16 +30,6 @@ static void append(QMP_msgmem_t msgmem, lat_qmp_vector next) {
     msgmem->vectors[msgmem->count++] = next;
 }
 
-/* Each of the first `arrays` vectors may lie in another kind of memory. */
-static QMP_msgmem_t finish(QMP_msgmem_t msgmem, int arrays) {
-  for (int i = 0; msgmem->base && i < arrays && i < msgmem->count; i++)
-    if (!lat_qmp_is_readable(msgmem->base + msgmem->vectors[i].offset, msgmem->bytes)) {
-      free(msgmem);
-      return lat_qmp_fail(QMP_BAD_MEMORY);
-    }
-  return msgmem;
-}
-
 QMP_msgmem_t QMP_declare_strided_array_msgmem(void *base[], size_t blksize[], int nblocks[],
                                               ptrdiff_t stride[], int count) {
   QMP_msgmem_t msgmem = begin(count > 0 ? base[0] : NULL, count);
@@ -49,7 +38,8 @@ QMP_msgmem_t QMP_declare_strided_array_msgmem(void *base[], size_t blksize[], in
     ptrdiff_t offset = (ptrdiff_t)((uintptr_t)base[i] - (uintptr_t)base[0]);
     append(msgmem, (lat_qmp_vector){offset, stride[i], blksize[i], nblocks[i]});
   }
-  return finish(msgmem, count);
+  msgmem->arrays = count;
+  return msgmem;
 }
 
 QMP_msgmem_t QMP_declare_strided_msgmem(void *base, size_t blksize, int nblocks, ptrdiff_t stride) {
@@ -68,17 +58,29 @@ QMP_msgmem_t QMP_declare_indexed_msgmem(void *base, int blocklen[], int index[],
   for (int i = 0; i < count; i++)
     append(msgmem, (lat_qmp_vector){(ptrdiff_t)index[i] * elemsize, elemsize, (size_t)elemsize,
                                     blocklen[i]});
-  return finish(msgmem, 1);
+  msgmem->arrays = 1;
+  return msgmem;
 }
 
 void QMP_free_msgmem(QMP_msgmem_t msgmem) { free(msgmem); }
 
-void lat_qmp_copy(QMP_msgmem_t msgmem, char *packed, size_t bytes, bool packs) {
+bool lat_qmp_is_on_device(QMP_msgmem_t msgmem) {
+  for (int i = 0; msgmem->base && i < msgmem->arrays && i < msgmem->count; i++)
+    if (lat_memory_is_on_device(msgmem->base + msgmem->vectors[i].offset, msgmem->bytes))
+      return true;
+  return false;
+}
+
+void lat_qmp_copy(QMP_msgmem_t msgmem, char *packed, size_t bytes, bool packs, lat_grid *grid) {
   for (const lat_qmp_vector *vector = msgmem->vectors; bytes; vector++)
     for (int i = 0; bytes && i < vector->blocks; i++) {
       char *block = msgmem->base + vector->offset + i * vector->stride;
       size_t length = bytes < vector->block_bytes ? bytes : vector->block_bytes;
-      memcpy(packs ? packed : block, packs ? block : packed, length);
+      char *to = packs ? packed : block, *from = packs ? block : packed;
+      if (grid)
+        lat_qmp_copy_by_message(grid, to, from, length);
+      else
+        memcpy(to, from, length);
       packed += length;
       bytes -= length;
     }

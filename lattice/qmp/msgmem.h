@@ -2,7 +2,7 @@
 #ifndef LAT_QMP_MSGMEM_H
 #define LAT_QMP_MSGMEM_H
 
-#include "errors.h"
+#include "comm.h"
 
 /** Equal blocks at a stride. Never empty; contiguous bytes are one block. */
 typedef struct {
@@ -15,6 +15,7 @@ struct QMP_msgmem_struct {
   char *base;
   size_t bytes;
   int count;
+  int arrays; /* so many of the first vectors may each lie in another kind of memory */
   lat_qmp_vector vectors[];
 };
 
@@ -27,7 +28,11 @@ static inline char *lat_qmp_first_byte(QMP_msgmem_t msgmem) {
   return msgmem->base && msgmem->count ? msgmem->base + msgmem->vectors[0].offset : msgmem->base;
 }
 
-/** Copies the message's first `bytes` to `packed`, or from it. */
-void lat_qmp_copy(QMP_msgmem_t msgmem, char *packed, size_t bytes, bool packs);
+/** Whether any part of the message lies on a GPU. */
+bool lat_qmp_is_on_device(QMP_msgmem_t msgmem);
+
+/** Copies the message's first `bytes` to `packed`, or from it. If any lie on a GPU, give a `grid`
+ *  for lat_qmp_copy_by_message; otherwise NULL. */
+void lat_qmp_copy(QMP_msgmem_t msgmem, char *packed, size_t bytes, bool packs, lat_grid *grid);
 
 #endif

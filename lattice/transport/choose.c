@@ -19,7 +19,7 @@ static bool takes_first_way(lat_operation *operation, lat_tuned_choice choice) {
 void lat_choose_packer(lat_operation *operation) {
   const lat_buffer *buffer = &operation->buffer;
   operation->mpi_packs =
-      lat_buffer_has_short_blocks(buffer)
+      lat_buffer_has_short_blocks(buffer) && !lat_buffer_is_on_device(buffer)
           ? takes_first_way(operation, LAT_STRIDED_BY_MPI) == buffer->grid->guards->is_ob1
           : !lat_buffer_is_contiguous(buffer);
 }
@@ -44,6 +44,11 @@ void lat_choose_protocol(lat_operation *operation, bool sends) {
   bool may_share = bytes > LAT_INLINE_BYTES && lat_may_use(grid, LAT_RENDEZVOUS);
   bool is_strided = !lat_buffer_is_contiguous(&operation->buffer);
   operation->mpi_packs = is_strided;
+  if (lat_buffer_is_on_device(&operation->buffer)) {
+    operation->ref = 0;
+    operation->packs = false;
+    return;
+  }
   operation->ref = may_share ? lat_buffer_ref(&operation->buffer) : 0;
   operation->packs = bytes <= LAT_MOST_SLOT_BYTES && lat_may_use(grid, LAT_EAGER);
   if (bytes > LAT_MOST_SLOT_BYTES) choose_without_slot(operation, sends);

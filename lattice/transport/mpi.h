@@ -4,6 +4,7 @@
 #define LAT_TRANSPORT_MPI_H
 
 #include "lattice/transport/overrun.h"
+#include "shm/topology/host_memory.h"
 
 typedef struct {
   void *data;
@@ -20,10 +21,12 @@ typedef enum { LAT_MPI_RECEIVE, LAT_MPI_SEND, LAT_MPI_SYNCHRONOUS_SEND } lat_mpi
 /** Of a message of up to INT_MAX bytes. */
 static inline int lat_mpi_count(lat_mpi_message m) { return m.type == MPI_BYTE ? (int)m.bytes : 1; }
 
-/** For a send that may be longer than its receive. Once it has ended, release `*guard`. */
+/** For a send that may be longer than its receive. Once it has ended, release `*guard`.
+ *  A device's buffer gets no guard, since that needs a copy of its last byte. */
 static inline lat_status lat_mpi_guard(lat_grid *grid, lat_mpi_message *m, lat_guard **guard) {
   *guard = NULL;
   if (!lat_needs_guard(grid, m->bytes, m->peer) || m->type != MPI_BYTE) return LAT_OK;
+  if (lat_is_on_device(m->data, m->bytes)) return LAT_OK;
   return lat_guard_take(grid->guards, m->data, m->bytes, guard, &m->type);
 }
 

@@ -96,7 +96,7 @@ static void advance_in_cell(lat_operation *receive) {
   lat_state state = lat_get_state(&receive->message);
   if (state == LAT_POSTED || state == LAT_FILLING) return;
   learn_size(receive);
-  const char *slot = state == LAT_READY && cell->bytes > LAT_INLINE_BYTES
+  const char *slot = state == LAT_READY && receive->buffer.payload.bytes > LAT_INLINE_BYTES
                          ? lat_arena_at(&receive->buffer.grid->arena, cell->source)
                          : cell->data;
   if (!lat_advance_arrival(&receive->message, state, &cell->source, slot)) return;

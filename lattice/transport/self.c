@@ -38,6 +38,10 @@ static void copy(lat_operation *receive, lat_operation *send) {
   lat_buffer *to = &receive->buffer, *from = &send->buffer;
   size_t bytes = receive->sent_bytes = from->capacity;
   to->payload.bytes = bytes <= to->capacity ? bytes : 0;
+  if (lat_buffer_is_on_device(from) || lat_buffer_is_on_device(to)) {
+    if (to->payload.bytes) receive->status = lat_copy_by_mpi(to, from);
+    return;
+  }
   if (lat_buffer_is_contiguous(from)) {
     lat_unpack(&to->payload, from->data);
     return;
@@ -87,6 +91,7 @@ void lat_detach_from_self(lat_operation *send) {
   }
   *kept = (lat_operation){.tag = send->tag, .scratch = kept, .next = send->next};
   lat_buffer_init(&kept->buffer, send->buffer.grid, kept + 1, send->buffer.capacity);
+  send->buffer.sent_bytes = &kept->buffer.capacity;
   lat_pack(&send->buffer.payload, kept->buffer.data);
   *link = kept;
   if (!kept->next) unexpected->end = &kept->next;

@@ -9,11 +9,11 @@
  *     a receive    named its buffer or a slot posted to MPI
  *
  * Slots come from a bounded pool. So a sender that runs ahead leaves its payload where it is, and
- * completes when the receiver has it. */
+ * completes when the receiver has it. device.h says how a GPU's buffers fit in. */
 #ifndef LAT_TAGGED_H
 #define LAT_TAGGED_H
 
-#include "lattice/transport/buffer.h"
+#include "lattice/transport/device.h"
 #include "lattice/transport/mpi.h"
 
 #include <latcomm/stats.h>
@@ -59,6 +59,14 @@ typedef struct lat_operation {
   void *scratch;              /* takes a message that is too long; or holds one to this rank */
   struct lat_operation *next; /* in a queue */
 } lat_operation;
+
+/** Once the peer is set, and again whenever the buffer's address changes. */
+static inline void lat_choose_copier(lat_operation *operation) {
+  lat_buffer *buffer = &operation->buffer;
+  bool on_device =
+      operation->peer != MPI_PROC_NULL && lat_is_on_device(buffer->data, buffer->capacity);
+  buffer->payload.copier = on_device ? &lat_device_copier : &lat_buffer_copier;
+}
 
 /** Once the members before `route` are set, and for as long as the peer and the tag stay. */
 lat_status lat_choose_route(lat_operation *operation, bool sends);

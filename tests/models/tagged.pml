@@ -1,7 +1,10 @@
 /* Tagged messages one way on a node, as in lattice/transport/match.c, send.c and receive.c. Two tags
  * share two cells, and the receiver asks for the tags in any order. Each operation is finished by a
  * process of its own; one rank's may be held back until all of the other's have ended. MPI is a
- * queue for each tag. To bound the search, all but the first message are eager. */
+ * queue for each tag. To bound the search, only the first message may be a rendezvous.
+ *
+ * An end whose buffer is a device's chooses MPI if it comes first, and takes the usual steps if it
+ * comes second. Both messages of tag 0 may do so, which mixes devices and hosts under one tag. */
 #include "message.inc"
 
 #define WITHOUT_TAG_IN_CLAIM 1      /* an end takes another tag's message for its partner */
@@ -15,6 +18,7 @@
 #define TAG (message % 2)
 #define STAMP (message + 1)
 #define ANY_PROTOCOL (message == 0)
+#define MAY_CHOOSE_MPI (TAG == 0)
 #define SENDER 0
 #define RECEIVER 1
 #define IS(state) (word[cell] == WORD(serial, state))
@@ -135,7 +139,7 @@ proctype Sender() {
       source[cell] = message;
       SET(OFFERED);
       offered = true
-    :: arrival == FIRST && ANY_PROTOCOL -> SET(IN_MPI); send_by_mpi()
+    :: arrival == FIRST && MAY_CHOOSE_MPI -> SET(IN_MPI); send_by_mpi()
     :: arrival == SECOND && destination[cell] == TO_MPI -> SET(IN_MPI); send_by_mpi()
     :: arrival == SECOND && destination[cell] == TO_SLOT -> pack()
     :: arrival == SECOND && destination[cell] == TO_BUFFER -> push()
@@ -170,7 +174,8 @@ proctype Receiver() {
     :: arrival == FIRST && ANY_PROTOCOL ->
       atomic { destination[cell] = TO_BUFFER; target[cell] = message }
       SET(POSTED)
-    :: arrival == FIRST && ANY_PROTOCOL -> destination[cell] = TO_MPI; SET(POSTED); receive_by_mpi()
+    :: arrival == FIRST && MAY_CHOOSE_MPI ->
+      destination[cell] = TO_MPI; SET(POSTED); receive_by_mpi()
     :: arrival == SECOND && IS(IN_MPI) -> SET(FINISHED); receive_by_mpi()
     :: arrival == SECOND && IS(OFFERED) ->
       target[cell] = message;

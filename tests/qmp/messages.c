@@ -1,10 +1,10 @@
 #include "lattice/qmp/comm.h"
 #include "tests/qmp/fixture.h"
+#include "tests/support/gpu_mpi.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 MPI_TEST(qmp, faces_reach_their_neighbours, "1 2 6") {
   use_new_comm();
@@ -122,19 +122,23 @@ static void draw_shape(shape *made, char *buffer, bool may_overlap, uint64_t *se
 
 MPI_TEST(qmp, any_shape_fills_the_start_of_any_longer_one_at_any_address, "1 3") {
   use_new_comm();
-  static char sent[2][ROOM], received[2][ROOM], expected[ROOM], peers[ROOM];
+  static char host[4][ROOM], expected[ROOM], peers[ROOM];
+  char *device = gpu_alloc(sizeof host, GPU_RESERVED);
   static shape from, to;
-  uint64_t seed = 17;
-  for (int trial = 0; trial < 200; trial++) {
+  uint64_t seed = 17, own_seed = (uint64_t)world_rank;
+  for (int trial = 0; trial < 300; trial++) {
+    char *buffers[4], **sent = buffers, **received = buffers + 2;
+    for (int i = 0; i < 4; i++) /* in the last third, each is on a GPU or not at random */
+      buffers[i] = trial >= 200 && random_below(&own_seed, 2) ? device + (size_t)i * ROOM : host[i];
     draw_shape(&from, sent[0], true, &seed);
     draw_shape(&to, received[0], false, &seed);
     QMP_msghandle_t parts[] = {send_to(from.msgmem, next_node()),
                                receive_from(to.msgmem, previous_node())};
     QMP_msghandle_t both = QMP_declare_multiple(parts, 2);
     for (int copy = 0; copy < 2 && from.bytes <= to.bytes; copy++) {
-      fill_pattern(sent[copy], ROOM, seed + (uint64_t)(2 * world_rank + copy));
+      fill_pattern(gpu_bytes(sent[copy]), ROOM, seed + (uint64_t)(2 * world_rank + copy));
       fill_pattern(peers, ROOM, seed + (uint64_t)(2 * previous_node() + copy));
-      memset(received[copy], trial, ROOM);
+      memset(gpu_bytes(received[copy]), trial, ROOM);
       memset(expected, trial, ROOM);
       for (size_t i = 0; i < from.bytes; i++) expected[to.places[i]] = peers[from.places[i]];
       void *bases[] = {sent[1] + ROOM / 2, received[1] + ROOM / 2};
@@ -144,10 +148,11 @@ MPI_TEST(qmp, any_shape_fills_the_start_of_any_longer_one_at_any_address, "1 3")
         while (!QMP_is_complete(both)) continue;
       else
         SUCCEEDS(QMP_wait(both));
-      CHECK(!memcmp(received[copy], expected, ROOM), "trial %d, copy %d", trial, copy);
+      CHECK(!memcmp(gpu_bytes(received[copy]), expected, ROOM), "trial %d, copy %d", trial, copy);
     }
     QMP_free_msghandle(both);
   }
+  gpu_free(device);
 }
 
 MPI_TEST(qmp, many_messages_match_in_the_order_of_their_starts, "3") {
@@ -170,30 +175,6 @@ MPI_TEST(qmp, many_messages_match_in_the_order_of_their_starts, "3") {
     CHECK(received[i] == COUNT * previous_node() + i, "message %d", i);
     QMP_free_msghandle(receives[i]);
   }
-}
-
-/* A GPU's memory looks the same: address space that is reserved, but faults. */
-MPI_TEST_ONCE(qmp, memory_that_cannot_be_read_is_refused_where_it_is_declared, "1") {
-  use_new_comm();
-  char host[8] = {0}, *device = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  const char *words = "takes host memory only";
-  REFUSES(QMP_declare_msgmem(device + 1, 8), NULL, words);
-  cr_assert_eq(QMP_get_error_number(NULL), QMP_BAD_MEMORY);
-  cr_assert_str_eq(QMP_get_error_string(NULL), QMP_error_string(QMP_BAD_MEMORY));
-  REFUSES(QMP_declare_strided_msgmem(device, 8, 2, 16), NULL, words);
-  REFUSES(QMP_declare_indexed_msgmem(device, (int[]){1}, (int[]){2}, 8, 1), NULL, words);
-  REFUSES(QMP_declare_strided_array_msgmem((void *[]){host, device}, (size_t[]){8, 8},
-                                           (int[]){1, 1}, (ptrdiff_t[]){8, 8}, 2),
-          NULL, words);
-  STOPS(QMP_broadcast(device, 8), words);
-
-  QMP_msghandle_t send = send_to(QMP_declare_msgmem(host, 8), 0);
-  REFUSES(QMP_change_address(send, device), QMP_BAD_MEMORY, words);
-  cr_assert_eq(QMP_get_error_number(send), QMP_BAD_MEMORY);
-  STOPS(QMP_start(send), "was refused");
-  SUCCEEDS(QMP_change_address(send, "another"));
-  run_once(send, receive_from(QMP_declare_msgmem(host, 8), 0));
-  cr_assert_str_eq(host, "another");
 }
 
 MPI_TEST(qmp, misused_handles_end_the_job_with_the_reason, "2") {

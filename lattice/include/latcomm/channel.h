@@ -2,7 +2,10 @@
  * a receive once; then start it and wait for it as often as needed. No call here is collective.
  *
  * The n-th send that one rank starts with a tag meets the n-th receive that its peer starts with
- * that tag. Either may instead be a half of lat_send_to_recv_from. */
+ * that tag. Either may instead be a half of lat_send_to_recv_from.
+ *
+ * If MPI is GPU-aware, the buffer at either end or at both may be a GPU's. Only MPI then reads or
+ * writes it. Kernels that use the buffer must have finished before the channel is started. */
 #ifndef LATCOMM_CHANNEL_H
 #define LATCOMM_CHANNEL_H
 
@@ -41,7 +44,8 @@ LAT_API LAT_CHECKED lat_status lat_channel_start(lat_channel *channel);
 
 /** Ends the message; returns at once if none is in flight. A send may wait for its receive to
  * start. `bytes`, which may be NULL, gets the size of the last message received. One that is too
- * long gives the receiver LAT_ERR_MISMATCH, and overruns nothing unless it was sent as `fits`. */
+ * long gives the receiver LAT_ERR_MISMATCH, and overruns nothing unless it was sent with `fits`
+ * or from a GPU. */
 LAT_API LAT_CHECKED lat_status lat_channel_wait(lat_channel *channel, size_t *bytes);
 
 /** The same, if that needs no waiting; `*done` tells. */

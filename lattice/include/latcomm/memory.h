@@ -44,4 +44,9 @@ LAT_API LAT_CHECKED lat_status lat_memory_ref(const lat_grid *grid, const void *
 LAT_API LAT_CHECKED lat_status lat_peer_address(const lat_grid *grid, int rank, uint64_t ref,
                                                 void **address);
 
+/** Whether exchanges and channels take the buffer for a GPU's, and so leave all copying of it to
+ *  MPI. Judges by the first byte, and does not read it. Managed and pinned memory usually count as
+ *  the host's; an address at which nothing is mapped does not. Local, and safe from any thread. */
+LAT_API bool lat_memory_is_on_device(const void *data, size_t bytes);
+
 #endif

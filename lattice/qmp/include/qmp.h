@@ -272,8 +272,8 @@ void *QMP_get_memory_pointer(QMP_mem_t *mem);
 /** Local. Frees the memory; NULL is ignored. */
 void QMP_free_memory(QMP_mem_t *mem);
 
-/** Describes a message of `nbytes` contiguous bytes. NULL, with QMP_BAD_MEMORY: the processor
- *  cannot read the buffer, as with a GPU's. */
+/** Describes a message of `nbytes` contiguous bytes. They may be a GPU's, if MPI is GPU-aware.
+ *  Gives NULL if there is no memory. */
 QMP_msgmem_t QMP_declare_msgmem(const void *base, size_t nbytes);
 
 /** QMP_declare_msgmem for `nblocks` blocks of `blksize` bytes, whose starts are `stride` bytes
@@ -335,8 +335,7 @@ QMP_msghandle_t QMP_declare_send_recv_pairs(QMP_msghandle_t handles[], int count
 /** Frees the handle. If that is in flight, it waits first. */
 void QMP_free_msghandle(QMP_msghandle_t handle);
 
-/** Gives a handle that is not in flight a new `base`. After QMP_BAD_MEMORY it cannot be started
- *  until it has another. */
+/** Gives a handle that is not in flight a new `base`. */
 QMP_status_t QMP_change_address(QMP_msghandle_t handle, void *base);
 
 /** QMP_change_address with a base for each of the handle's messages. */
