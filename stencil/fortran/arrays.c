@@ -32,8 +32,10 @@ static lat_status assign(const lat_domain *domain, const lat_field_desc *desc,
     return lat_fortran_refuse("array has %d dimensions, but the field has %d axes%s", array->rank,
                               ndims, desc->components > 1 ? " and components" : "");
   if (desc->type && desc->type != lat_fortran_type(array))
-    return lat_fortran_refuse("array has lat_type %d, but the field has %d",
-                              (int)lat_fortran_type(array), (int)desc->type);
+    return lat_fortran_refuse(
+        "array is %s, but the field holds %s",
+        lat_fortran_is_logical(array) ? "logical" : lat_fortran_type_name(lat_fortran_type(array)),
+        lat_fortran_type_name(desc->type));
   return read_axes(axes, ndims, d->axis);
 }
 
@@ -71,10 +73,25 @@ static bool has_strides(const lat_field_desc *desc) {
   return false;
 }
 
+static lat_status check_components(const CFI_cdesc_t *array, dimensions d,
+                                   const lat_field_desc *desc) {
+  int64_t count = 1;
+  for (int i = d.first_component; i < d.first_component + d.more && count <= INT_MAX; i++)
+    count *= lat_fortran_extent(array, i);
+  if (desc->components == 1 && count != 1)
+    return lat_fortran_refuse("array has an extra dimension: it has %d, but the field has %d axes "
+                              "and one component",
+                              array->rank, d.ndims);
+  if (count && count <= INT_MAX && (!desc->components || desc->components == count)) return LAT_OK;
+  return lat_fortran_refuse("array has %" PRId64 " elements a site, but components is %d", count,
+                            desc->components);
+}
+
 /* Components are numbered in the order of their elements, and must be evenly spaced. */
 static lat_status take_components(const CFI_cdesc_t *array, dimensions d, lat_field_desc *desc) {
+  LAT_FORTRAN_TRY(check_components(array, d, desc));
   int64_t count = 1, stride = 1;
-  for (int i = d.first_component; i < d.first_component + d.more && count <= INT_MAX; i++) {
+  for (int i = d.first_component; i < d.first_component + d.more; i++) {
     if (count == 1) stride = stride_of(array, i);
     if (!steps_by(array, i, stride * count))
       return lat_fortran_refuse("dimensions %d and %d of array hold components, but there is a gap "
@@ -82,9 +99,6 @@ static lat_status take_components(const CFI_cdesc_t *array, dimensions d, lat_fi
                                 i, i + 1);
     count *= lat_fortran_extent(array, i);
   }
-  if (!count || count > INT_MAX || (desc->components && desc->components != count))
-    return lat_fortran_refuse("array has %" PRId64 " elements a site, but components is %d", count,
-                              desc->components);
   if (count == 1 || is_empty(array))
     stride = 1;
   else if (desc->component_stride && desc->component_stride != stride)
@@ -122,16 +136,27 @@ static void sort_axes(const lat_field_desc *desc, dimensions *d) {
     }
 }
 
+static lat_status check_extent(const lat_domain *domain, const lat_field_desc *desc,
+                               const CFI_cdesc_t *array, const dimensions *d, int i) {
+  int axis = d->axis[i - d->first_site];
+  int64_t needed = count_entries(domain, desc, axis).all;
+  if (lat_fortran_extent(array, i) == needed) return LAT_OK;
+  return lat_fortran_refuse(
+      "dimension %d of array has %" PRId64 " entries, but the sites and ghosts of axis %d are "
+      "%" PRId64 "%s",
+      i + 1, lat_fortran_extent(array, i), axis, needed,
+      !d->more       ? ""
+      : desc->planar ? "; an extra dimension holds components, and comes last in a planar field"
+                     : "; an extra dimension holds components, and comes first unless the field "
+                       "is planar");
+}
+
 static lat_status take_strides(const lat_domain *domain, const CFI_cdesc_t *array, dimensions d,
                                lat_field_desc *desc) {
   bool are_given = has_strides(desc);
   for (int i = d.first_site; i < d.first_site + d.ndims; i++) {
     int axis = d.axis[i - d.first_site];
-    int64_t needed = count_entries(domain, desc, axis).all;
-    if (lat_fortran_extent(array, i) != needed)
-      return lat_fortran_refuse("dimension %d of array has %" PRId64 " entries, but the sites and "
-                                "ghosts of axis %d are %" PRId64,
-                                i + 1, lat_fortran_extent(array, i), axis, needed);
+    LAT_FORTRAN_TRY(check_extent(domain, desc, array, &d, i));
     if (!are_given) desc->stride[axis] = stride_of(array, i);
     if (!steps_by(array, i, desc->stride[axis]))
       return lat_fortran_refuse("dimension %d of array steps by %" PRId64 " elements, but the "
@@ -141,15 +166,20 @@ static lat_status take_strides(const lat_domain *domain, const CFI_cdesc_t *arra
   return LAT_OK;
 }
 
-/* Fills in what the description leaves open, and checks what it gives. */
-static lat_status describe(const lat_domain *domain, const CFI_cdesc_t *array,
-                           const CFI_cdesc_t *axes, lat_field_desc *desc) {
+static lat_status check_usable(const CFI_cdesc_t *array) {
   if (!array->base_addr) return lat_fortran_refuse("array is not allocated");
   if (lat_fortran_is_assumed_size(array))
     return lat_fortran_refuse("array " LAT_FORTRAN_ASSUMED_SIZE);
   if (!lat_fortran_type(array))
     return lat_fortran_refuse("array has no type that a field holds; gfortran passes a logical "
                               "member of a derived type so, unless it is logical(c_bool)");
+  return LAT_OK;
+}
+
+/* Fills in what the description leaves open, and checks what it gives. */
+static lat_status describe(const lat_domain *domain, const CFI_cdesc_t *array,
+                           const CFI_cdesc_t *axes, lat_field_desc *desc) {
+  LAT_FORTRAN_TRY(check_usable(array));
   if (desc->data && desc->data != array->base_addr)
     return lat_fortran_refuse("data is set, but not to the first element of array");
   dimensions d;
@@ -174,15 +204,54 @@ lat_status lat_fortran_check_array(const lat_field *field, const CFI_cdesc_t *ar
   return describe(lat_field_domain(field), array, NULL, &desc);
 }
 
+/* Strides cannot tell where an axis with one entry is stored, so the array's shape must. */
+static void place_single_entries(const lat_domain *domain, const lat_field_desc *desc,
+                                 const CFI_cdesc_t *array, dimensions *d) {
+  for (int i = 0; i < d->ndims; i++) {
+    bool is_single = lat_fortran_extent(array, d->first_site + i) == 1;
+    int j = i;
+    while (j < d->ndims && (count_entries(domain, desc, d->axis[j]).all == 1) != is_single) j++;
+    if (j == d->ndims) return;
+    int axis = d->axis[j];
+    for (; j > i; j--) d->axis[j] = d->axis[j - 1];
+    d->axis[i] = axis;
+  }
+}
+
+lat_status lat_fortran_check_shape(const lat_field *field, const CFI_cdesc_t *array,
+                                   lat_fortran_dimension layout[]) {
+  const lat_domain *domain = lat_field_domain(field);
+  const lat_field_desc desc = lat_field_describe(field);
+  dimensions d;
+  LAT_FORTRAN_TRY(check_usable(array));
+  LAT_FORTRAN_TRY(assign(domain, &desc, array, NULL, &d));
+  LAT_FORTRAN_TRY(check_components(array, d, &desc));
+  sort_axes(&desc, &d);
+  place_single_entries(domain, &desc, array, &d);
+  for (int i = d.first_site; i < d.first_site + d.ndims; i++) {
+    LAT_FORTRAN_TRY(check_extent(domain, &desc, array, &d, i));
+    int axis = d.axis[i - d.first_site];
+    layout[i] =
+        (lat_fortran_dimension){axis, axis == 0 && desc.parity ? 2 : 1,
+                                count_entries(domain, &desc, axis).below_origin, desc.stride[axis]};
+  }
+  int64_t stride = desc.component_stride;
+  for (int i = d.first_component; i < d.first_component + d.more; i++) {
+    layout[i] = (lat_fortran_dimension){.axis = -1, .stride = stride};
+    stride *= lat_fortran_extent(array, i);
+  }
+  return LAT_OK;
+}
+
 lat_status lat_fortran_field_wrap(lat_domain *domain, const lat_field_desc *desc,
                                   const CFI_cdesc_t *array, lat_field **field,
                                   const CFI_cdesc_t *axes) {
   *field = NULL;
-  if (!domain) return lat_fortran_refuse("domain is null");
+  if (!domain) return LAT_FORTRAN_NAMED(lat_fortran_refuse("domain is NULL"));
   lat_field_desc whole = *desc;
   lat_status status = describe(domain, array, axes, &whole);
-  LAT_FORTRAN_TRY(lat_fortran_agree(lat_domain_grid(domain), status));
-  return lat_field_create(domain, &whole, field);
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_agree(lat_domain_grid(domain), status));
+  return LAT_FORTRAN_NAMED(lat_field_create(domain, &whole, field));
 }
 
 /* Strides that overflow are past the library's limit, which it reports. */
@@ -204,11 +273,11 @@ static lat_status make_dense(const lat_domain *domain, const CFI_cdesc_t *axes,
 lat_status lat_fortran_field_create(lat_domain *domain, const lat_field_desc *desc,
                                     lat_field **field, const CFI_cdesc_t *axes) {
   *field = NULL;
-  if (!domain) return lat_fortran_refuse("domain is null");
+  if (!domain) return LAT_FORTRAN_NAMED(lat_fortran_refuse("domain is NULL"));
   lat_field_desc whole = *desc;
   lat_status status = axes ? make_dense(domain, axes, &whole) : LAT_OK;
-  LAT_FORTRAN_TRY(lat_fortran_agree(lat_domain_grid(domain), status));
-  return lat_field_create(domain, &whole, field);
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_agree(lat_domain_grid(domain), status));
+  return LAT_FORTRAN_NAMED(lat_field_create(domain, &whole, field));
 }
 
 static lat_status read_all(const CFI_cdesc_t *given, const char *name, int count, const char *each,
@@ -238,15 +307,16 @@ static lat_status shape_components(const CFI_cdesc_t *given, int dimension_count
 lat_status lat_fortran_field_array(const lat_field *field, CFI_cdesc_t *array,
                                    const CFI_cdesc_t *first, const CFI_cdesc_t *axes,
                                    const CFI_cdesc_t *components) {
-  if (!field) return lat_fortran_refuse("field is null");
+  if (!field) return LAT_FORTRAN_NAMED(lat_fortran_refuse("field is NULL"));
   const lat_domain *domain = lat_field_domain(field);
   const lat_field_desc desc = lat_field_describe(field);
-  if (desc.layout_only) return lat_fortran_refuse("the field is layout_only, and has no array");
+  if (desc.layout_only)
+    return LAT_FORTRAN_NAMED(lat_fortran_refuse("the field is layout_only, and has no array"));
   dimensions d;
   int64_t origin[LAT_MAX_DIMS] = {0}, shape[CFI_MAX_RANK] = {0};
-  LAT_FORTRAN_TRY(assign(domain, &desc, array, axes, &d));
-  if (first) LAT_FORTRAN_TRY(read_all(first, "first", d.ndims, "axes", origin));
-  LAT_FORTRAN_TRY(shape_components(components, d.more, desc.components, shape));
+  LAT_FORTRAN_TRY_NAMED(assign(domain, &desc, array, axes, &d));
+  if (first) LAT_FORTRAN_TRY_NAMED(read_all(first, "first", d.ndims, "axes", origin));
+  LAT_FORTRAN_TRY_NAMED(shape_components(components, d.more, desc.components, shape));
 
   CFI_index_t lower[CFI_MAX_RANK], extents[CFI_MAX_RANK], strides[CFI_MAX_RANK] = {0};
   for (int i = 0; i < d.ndims; i++) {
@@ -266,5 +336,6 @@ lat_status lat_fortran_field_array(const lat_field *field, CFI_cdesc_t *array,
                            array->rank, extents);
   for (int i = 0; i < array->rank; i++) view->dim[i].sm = strides[i] * (CFI_index_t)array->elem_len;
   if (code == CFI_SUCCESS) code = CFI_setpointer(array, view, lower);
-  return code == CFI_SUCCESS ? LAT_OK : lat_fortran_refuse("Fortran refuses the array: %d", code);
+  return LAT_FORTRAN_NAMED(
+      code == CFI_SUCCESS ? LAT_OK : lat_fortran_refuse("Fortran refuses the array: %d", code));
 }

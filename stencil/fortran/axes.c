@@ -13,19 +13,19 @@ lat_status lat_fortran_shifted_ranks(const lat_grid *grid, const CFI_cdesc_t *ax
   const char *wrong = NULL;
   int along = lat_fortran_int(axis, "axis", &wrong), by = lat_fortran_int(shift, "shift", &wrong);
   int below = MPI_PROC_NULL, above = MPI_PROC_NULL;
-  LAT_FORTRAN_TRY(lat_fortran_explain_int(wrong, LAT_OK));
-  LAT_FORTRAN_TRY(lat_shifted_ranks(grid, along, by, &below, &above));
-  LAT_FORTRAN_TRY(lat_fortran_write_ints(source, "source", 1, &below));
-  return lat_fortran_write_ints(dest, "dest", 1, &above);
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_explain_int(wrong, LAT_OK));
+  LAT_FORTRAN_TRY_NAMED(lat_shifted_ranks(grid, along, by, &below, &above));
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_write_ints(source, "source", 1, &below));
+  return LAT_FORTRAN_NAMED(lat_fortran_write_ints(dest, "dest", 1, &above));
 }
 
 lat_status lat_fortran_grid_rank_at(const lat_grid *grid, const CFI_cdesc_t *coords,
                                     const CFI_cdesc_t *rank) {
-  if (!grid) return lat_fortran_refuse("grid is null");
+  if (!grid) return LAT_FORTRAN_NAMED(lat_fortran_refuse("grid is NULL"));
   int place[LAT_MAX_DIMS], found = MPI_PROC_NULL;
-  LAT_FORTRAN_TRY(lat_fortran_read_ints(coords, "coords", axes_of(grid), place));
-  LAT_FORTRAN_TRY(lat_grid_rank_at(grid, place, &found));
-  return lat_fortran_write_ints(rank, "rank", 1, &found);
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_read_ints(coords, "coords", axes_of(grid), place));
+  LAT_FORTRAN_TRY_NAMED(lat_grid_rank_at(grid, place, &found));
+  return LAT_FORTRAN_NAMED(lat_fortran_write_ints(rank, "rank", 1, &found));
 }
 
 lat_status lat_fortran_grid_coords_of(const lat_grid *grid, const CFI_cdesc_t *rank,
@@ -33,18 +33,19 @@ lat_status lat_fortran_grid_coords_of(const lat_grid *grid, const CFI_cdesc_t *r
   const char *wrong = NULL;
   int place[LAT_MAX_DIMS];
   lat_status status = lat_grid_coords_of(grid, lat_fortran_int(rank, "rank", &wrong), place);
-  LAT_FORTRAN_TRY(lat_fortran_explain_int(wrong, status));
-  return lat_fortran_write_ints(coords, "coords", axes_of(grid), place);
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_explain_int(wrong, status));
+  return LAT_FORTRAN_NAMED(lat_fortran_write_ints(coords, "coords", axes_of(grid), place));
 }
 
 lat_status lat_fortran_domain_owner(const lat_domain *domain, const CFI_cdesc_t *site,
                                     const CFI_cdesc_t *rank) {
-  if (!domain) return lat_fortran_refuse("domain is null");
+  if (!domain) return LAT_FORTRAN_NAMED(lat_fortran_refuse("domain is NULL"));
   int64_t place[LAT_MAX_DIMS];
   int found = MPI_PROC_NULL;
-  LAT_FORTRAN_TRY(lat_fortran_read_longs(site, "site", axes_of(lat_domain_grid(domain)), place));
-  LAT_FORTRAN_TRY(lat_domain_owner(domain, place, &found));
-  return lat_fortran_write_ints(rank, "rank", 1, &found);
+  LAT_FORTRAN_TRY_NAMED(
+      lat_fortran_read_longs(site, "site", axes_of(lat_domain_grid(domain)), place));
+  LAT_FORTRAN_TRY_NAMED(lat_domain_owner(domain, place, &found));
+  return LAT_FORTRAN_NAMED(lat_fortran_write_ints(rank, "rank", 1, &found));
 }
 
 static lat_status refuse_entry(const lat_grid *grid, const char *name, size_t axis) {
@@ -54,7 +55,7 @@ static lat_status refuse_entry(const lat_grid *grid, const char *name, size_t ax
 
 lat_status lat_fortran_grid_sub(lat_grid *grid, const bool keep[], size_t count, lat_grid **sub) {
   *sub = NULL;
-  if (!grid) return lat_fortran_refuse("grid is null");
+  if (!grid) return LAT_FORTRAN_NAMED(lat_fortran_refuse("grid is NULL"));
   bool all[LAT_MAX_DIMS] = {0};
   lat_status status = LAT_OK;
   for (size_t axis = 0; axis < count; axis++) {
@@ -63,8 +64,8 @@ lat_status lat_fortran_grid_sub(lat_grid *grid, const bool keep[], size_t count,
     else if (keep[axis])
       status = refuse_entry(grid, "keep", axis);
   }
-  LAT_FORTRAN_TRY(lat_fortran_agree(grid, status));
-  return lat_grid_sub(grid, all, sub);
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_agree(grid, status));
+  return LAT_FORTRAN_NAMED(lat_grid_sub(grid, all, sub));
 }
 
 static lat_status read_blocks(const lat_grid *grid, const CFI_cdesc_t *ranks,
@@ -80,14 +81,14 @@ static lat_status read_blocks(const lat_grid *grid, const CFI_cdesc_t *ranks,
 lat_status lat_fortran_grid_split(lat_grid *grid, const CFI_cdesc_t *ranks, lat_grid **part,
                                   const CFI_cdesc_t *index) {
   *part = NULL;
-  if (!grid) return lat_fortran_refuse("grid is null");
+  if (!grid) return LAT_FORTRAN_NAMED(lat_fortran_refuse("grid is NULL"));
   int all[LAT_MAX_DIMS] = {0}, number = 0;
   lat_status status = read_blocks(grid, ranks, all);
   /* Written twice, so that a wrong `index` is refused before anything is made. */
   if (status == LAT_OK && index) status = lat_fortran_write_ints(index, "index", 1, &number);
-  LAT_FORTRAN_TRY(lat_fortran_agree(grid, status));
-  LAT_FORTRAN_TRY(lat_grid_split(grid, all, part, &number));
-  return index ? lat_fortran_write_ints(index, "index", 1, &number) : LAT_OK;
+  LAT_FORTRAN_TRY_NAMED(lat_fortran_agree(grid, status));
+  LAT_FORTRAN_TRY_NAMED(lat_grid_split(grid, all, part, &number));
+  return LAT_FORTRAN_NAMED(index ? lat_fortran_write_ints(index, "index", 1, &number) : LAT_OK);
 }
 
 static lat_status read_counts(const lat_grid *grid, int axis, const CFI_cdesc_t *given,
@@ -112,7 +113,7 @@ lat_status lat_fortran_domain_create(lat_grid *grid, const lat_domain_desc *desc
                                      const CFI_cdesc_t *c5, const CFI_cdesc_t *c6,
                                      const CFI_cdesc_t *c7) {
   *domain = NULL;
-  if (!grid) return lat_fortran_refuse("grid is null");
+  if (!grid) return LAT_FORTRAN_NAMED(lat_fortran_refuse("grid is NULL"));
   const CFI_cdesc_t *given[LAT_MAX_DIMS] = {c0, c1, c2, c3, c4, c5, c6, c7};
   int64_t *counts[LAT_MAX_DIMS] = {0};
   lat_domain_desc whole = *desc;
@@ -122,5 +123,5 @@ lat_status lat_fortran_domain_create(lat_grid *grid, const lat_domain_desc *desc
   status = lat_fortran_agree(grid, status);
   if (status == LAT_OK) status = lat_domain_create(grid, &whole, domain);
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++) free(counts[axis]);
-  return status;
+  return LAT_FORTRAN_NAMED(status);
 }

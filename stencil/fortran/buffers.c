@@ -94,8 +94,9 @@ lat_status lat_fortran_send_to_recv_from(lat_grid *grid, const CFI_cdesc_t *send
                                          const CFI_cdesc_t *dest, const CFI_cdesc_t *recv,
                                          const CFI_cdesc_t *source, const CFI_cdesc_t *tag) {
   exchange e;
-  LAT_FORTRAN_TRY(read_exchange(send, dest, recv, source, tag, &e));
-  return lat_send_to_recv_from(grid, e.out.data, e.dest, e.in.data, e.source, e.in.bytes, e.tag);
+  LAT_FORTRAN_TRY_NAMED(read_exchange(send, dest, recv, source, tag, &e));
+  return LAT_FORTRAN_NAMED(
+      lat_send_to_recv_from(grid, e.out.data, e.dest, e.in.data, e.source, e.in.bytes, e.tag));
 }
 
 lat_status lat_fortran_send_to_recv_from_begin(lat_grid *grid, const CFI_cdesc_t *send,
@@ -104,9 +105,9 @@ lat_status lat_fortran_send_to_recv_from_begin(lat_grid *grid, const CFI_cdesc_t
                                                lat_request **request) {
   exchange e;
   *request = NULL;
-  LAT_FORTRAN_TRY(read_exchange(send, dest, recv, source, tag, &e));
-  return lat_send_to_recv_from_begin(grid, e.out.data, e.dest, e.in.data, e.source, e.in.bytes,
-                                     e.tag, request);
+  LAT_FORTRAN_TRY_NAMED(read_exchange(send, dest, recv, source, tag, &e));
+  return LAT_FORTRAN_NAMED(lat_send_to_recv_from_begin(grid, e.out.data, e.dest, e.in.data,
+                                                       e.source, e.in.bytes, e.tag, request));
 }
 
 typedef lat_status reduction(lat_grid *, void *, size_t, lat_type, lat_op);
@@ -117,19 +118,19 @@ static lat_status reduce(reduction *call, lat_grid *grid, const CFI_cdesc_t *val
 }
 
 lat_status lat_fortran_allreduce(lat_grid *grid, const CFI_cdesc_t *values, lat_op op) {
-  return reduce(lat_allreduce, grid, values, op);
+  return LAT_FORTRAN_NAMED(reduce(lat_allreduce, grid, values, op));
 }
 
 lat_status lat_fortran_global_sum(lat_grid *grid, const CFI_cdesc_t *values) {
-  return reduce(lat_allreduce, grid, values, LAT_SUM);
+  return LAT_FORTRAN_NAMED(reduce(lat_allreduce, grid, values, LAT_SUM));
 }
 
 lat_status lat_fortran_scan(lat_grid *grid, const CFI_cdesc_t *values, lat_op op) {
-  return reduce(lat_scan, grid, values, op);
+  return LAT_FORTRAN_NAMED(reduce(lat_scan, grid, values, op));
 }
 
 lat_status lat_fortran_exscan(lat_grid *grid, const CFI_cdesc_t *values, lat_op op) {
-  return reduce(lat_exscan, grid, values, op);
+  return LAT_FORTRAN_NAMED(reduce(lat_exscan, grid, values, op));
 }
 
 lat_status lat_fortran_allreduce_along(lat_grid *grid, const CFI_cdesc_t *axis,
@@ -138,14 +139,14 @@ lat_status lat_fortran_allreduce_along(lat_grid *grid, const CFI_cdesc_t *axis,
   const char *wrong = NULL;
   int along = lat_fortran_int(axis, "axis", &wrong);
   lat_status status = lat_allreduce_along(grid, along, b.data, b.count, b.type, op);
-  return lat_fortran_explain_int(wrong, explain(&b, status));
+  return LAT_FORTRAN_NAMED(lat_fortran_explain_int(wrong, explain(&b, status)));
 }
 
 lat_status lat_fortran_allreduce_with(lat_grid *grid, const CFI_cdesc_t *values,
                                       lat_combine_function *combine, void *const *context) {
   buffer b = read_buffer(values, "values");
-  return explain(&b, lat_allreduce_with(grid, b.data, b.count, values->elem_len, combine,
-                                        context ? *context : NULL));
+  return LAT_FORTRAN_NAMED(explain(&b, lat_allreduce_with(grid, b.data, b.count, values->elem_len,
+                                                          combine, context ? *context : NULL)));
 }
 
 lat_status lat_fortran_allreduce_located(lat_grid *grid, const CFI_cdesc_t *values,
@@ -155,20 +156,21 @@ lat_status lat_fortran_allreduce_located(lat_grid *grid, const CFI_cdesc_t *valu
     spoil(&labels, "must hold one 64-bit integer for each of the values");
   lat_status status =
       lat_allreduce_located(grid, b.data, labels.data, labels.fault ? 1 : b.count, b.type, op);
-  return explain(&b, explain(&labels, status));
+  return LAT_FORTRAN_NAMED(explain(&b, explain(&labels, status)));
 }
 
 lat_status lat_fortran_allreduce_begin(lat_grid *grid, const CFI_cdesc_t *values, lat_op op,
                                        lat_request **request) {
   buffer b = read_numbers(values, op);
-  return explain(&b, lat_allreduce_begin(grid, b.data, b.count, b.type, op, request));
+  return LAT_FORTRAN_NAMED(
+      explain(&b, lat_allreduce_begin(grid, b.data, b.count, b.type, op, request)));
 }
 
 lat_status lat_fortran_broadcast(lat_grid *grid, const CFI_cdesc_t *data, const CFI_cdesc_t *root) {
   buffer b = read_buffer(data, "data");
   const char *wrong = NULL;
   lat_status status = lat_broadcast(grid, b.data, b.bytes, lat_fortran_int(root, "root", &wrong));
-  return lat_fortran_explain_int(wrong, explain(&b, status));
+  return LAT_FORTRAN_NAMED(lat_fortran_explain_int(wrong, explain(&b, status)));
 }
 
 static lat_status all_to_all(lat_grid *grid, int axis, const CFI_cdesc_t *in,
@@ -192,7 +194,7 @@ lat_status lat_fortran_all_to_all(lat_grid *grid, const CFI_cdesc_t *axis, const
                                   const CFI_cdesc_t *out) {
   const char *wrong = NULL;
   lat_status status = all_to_all(grid, lat_fortran_int(axis, "axis", &wrong), in, out);
-  return lat_fortran_explain_int(wrong, status);
+  return LAT_FORTRAN_NAMED(lat_fortran_explain_int(wrong, status));
 }
 
 lat_status lat_fortran_gather(lat_grid *grid, const CFI_cdesc_t *in, const CFI_cdesc_t *out,
@@ -203,14 +205,14 @@ lat_status lat_fortran_gather(lat_grid *grid, const CFI_cdesc_t *in, const CFI_c
   buffer to = lat_grid_rank(grid) == rank ? read_copy_of(in, out, "out") : (buffer){0};
   lat_status status =
       lat_gatherv(grid, from.data, from.bytes, LAT_BYTE, to.data, to.bytes, NULL, rank);
-  return lat_fortran_explain_int(wrong, explain(&from, explain(&to, status)));
+  return LAT_FORTRAN_NAMED(lat_fortran_explain_int(wrong, explain(&from, explain(&to, status))));
 }
 
 lat_status lat_fortran_allgather(lat_grid *grid, const CFI_cdesc_t *in, const CFI_cdesc_t *out) {
   buffer from = read_buffer(in, "in"), to = read_copy_of(in, out, "out");
   lat_status status =
       lat_allgatherv(grid, from.data, from.bytes, LAT_BYTE, to.data, to.bytes, NULL);
-  return explain(&from, explain(&to, status));
+  return LAT_FORTRAN_NAMED(explain(&from, explain(&to, status)));
 }
 
 lat_status lat_fortran_file_read_bytes(lat_file *file, int64_t offset, const CFI_cdesc_t *data) {

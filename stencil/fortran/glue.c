@@ -1,39 +1,7 @@
-/* Refusals, element types and communicators. */
+/* Element types and communicators. */
 #include "glue.h"
 
 #include <float.h>
-#include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-
-lat_status lat_fortran_refuse(const char *format, ...) {
-  char message[256];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  lat_set_last_error(message);
-  return LAT_ERR_ARGUMENT;
-}
-
-lat_status lat_fortran_out_of_memory(const char *name) {
-  lat_fortran_refuse("out of memory for %s", name);
-  return LAT_ERR_MEMORY;
-}
-
-lat_status lat_fortran_agree(lat_grid *grid, lat_status status) {
-  int culprit = status == LAT_OK ? INT_MAX : lat_grid_rank(grid);
-  struct {
-    lat_status status;
-    char message[256];
-  } failure = {.status = status};
-  snprintf(failure.message, sizeof failure.message, "%s", lat_last_error());
-  LAT_FORTRAN_TRY(lat_reduce_one(grid, &culprit, LAT_MIN));
-  if (culprit == INT_MAX) return LAT_OK;
-  LAT_FORTRAN_TRY(lat_broadcast(grid, &failure, sizeof failure, culprit));
-  lat_fortran_refuse("rank %d: %s", culprit, failure.message);
-  return failure.status;
-}
 
 /* The standard has a code for logical(c_bool) alone. */
 bool lat_fortran_is_logical(const CFI_cdesc_t *array) {
@@ -67,18 +35,34 @@ lat_type lat_fortran_type(const CFI_cdesc_t *array) {
   return bytes == 1 ? LAT_BYTE : bytes == 4 ? LAT_I32 : bytes == 8 ? LAT_I64 : 0;
 }
 
+#define TYPE_NAME(type, declaration) [type] = declaration " (" #type ")"
+
+const char *lat_fortran_type_name(lat_type type) {
+  static const char *const names[] = {TYPE_NAME(LAT_F64, "real(c_double)"),
+                                      TYPE_NAME(LAT_F32, "real(c_float)"),
+                                      TYPE_NAME(LAT_COMPLEX_F64, "complex(c_double)"),
+                                      TYPE_NAME(LAT_COMPLEX_F32, "complex(c_float)"),
+                                      TYPE_NAME(LAT_I32, "integer(c_int32_t)"),
+                                      TYPE_NAME(LAT_I64, "integer(c_int64_t)"),
+                                      TYPE_NAME(LAT_U32, "an unsigned integer"),
+                                      TYPE_NAME(LAT_U64, "an unsigned integer"),
+                                      TYPE_NAME(LAT_BYTE, "logical(c_bool)"),
+                                      TYPE_NAME(LAT_LONG_DOUBLE, "real(c_long_double)")};
+  return type >= LAT_F64 && type <= LAT_LONG_DOUBLE ? names[type] : "no type that latcomm knows";
+}
+
 /* MPI_Comm_f2c ends the job unless MPI is running; the library says so instead. */
 static MPI_Comm communicator(int handle) {
   return lat_world_size() > 0 ? MPI_Comm_f2c(handle) : MPI_COMM_NULL;
 }
 
 lat_status lat_fortran_grid_create(const int *comm, const lat_grid_desc *desc, lat_grid **grid) {
-  return lat_grid_create(communicator(*comm), desc, grid);
+  return LAT_FORTRAN_NAMED(lat_grid_create(communicator(*comm), desc, grid));
 }
 
 lat_status lat_fortran_grid_adopt(const int *cartesian, lat_grid **grid,
                                   const lat_grid_desc *settings) {
-  return lat_grid_adopt(communicator(*cartesian), settings, grid);
+  return LAT_FORTRAN_NAMED(lat_grid_adopt(communicator(*cartesian), settings, grid));
 }
 
 int lat_fortran_grid_comm(const lat_grid *grid) { return (int)MPI_Comm_c2f(lat_grid_comm(grid)); }

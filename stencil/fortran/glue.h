@@ -22,6 +22,19 @@ lat_status lat_fortran_agree(lat_grid *grid, lat_status status);
     if (tried != LAT_OK) return tried;                                                             \
   } while (0)
 
+/** Rewords the message for Fortran, and puts the call before it. `function` is lat_fortran_X, or
+ *  lat_fortran_X_on, for the call lat_X. `plan` is the name of the plan, or NULL. */
+__attribute__((cold)) lat_status lat_fortran_name_failure(lat_status status, const char *function,
+                                                          const char *plan);
+
+static inline lat_status lat_fortran_named(lat_status status, const char *function) {
+  return status == LAT_OK ? status : lat_fortran_name_failure(status, function, NULL);
+}
+
+/* A function that the module calls returns every status through one of these two. */
+#define LAT_FORTRAN_NAMED(status) lat_fortran_named(status, __func__)
+#define LAT_FORTRAN_TRY_NAMED(call) LAT_FORTRAN_TRY(LAT_FORTRAN_NAMED(call))
+
 /* gfortran describes an empty section whose bounds are two apart in the same way. */
 #define LAT_FORTRAN_ASSUMED_SIZE                                                                   \
   "has no size: pass an assumed-size array as a(:n), and an empty section as a(1:0)"
@@ -42,6 +55,9 @@ lat_status lat_fortran_read_ints(const CFI_cdesc_t *array, const char *name, siz
                                  int values[]);
 lat_status lat_fortran_write_ints(const CFI_cdesc_t *array, const char *name, size_t count,
                                   const int values[]);
+
+/** A size or an offset: one integer of either kind, which is not negative. */
+lat_status lat_fortran_read_size(const CFI_cdesc_t *scalar, const char *name, int64_t *value);
 
 /** A scalar integer of either kind. Anything else gives INT_MIN, which the library takes for no
  *  axis, rank or tag, and leaves its name in `*wrong`. */
@@ -64,8 +80,24 @@ static inline lat_status lat_fortran_explain_int(const char *wrong, lat_status s
 lat_type lat_fortran_type(const CFI_cdesc_t *array);
 bool lat_fortran_is_logical(const CFI_cdesc_t *array);
 
+/** As it is declared in Fortran, and then its constant. */
+const char *lat_fortran_type_name(lat_type type);
+
 /** Whether an array is laid out as the field's is. */
 lat_status lat_fortran_check_array(const lat_field *field, const CFI_cdesc_t *array);
+
+/** What a field makes of one dimension of an array. */
+typedef struct {
+  int axis;           /* -1: it holds components */
+  int sites_an_entry; /* 2 along axis 0 of a field that stores one parity; else 1 */
+  int64_t origin;     /* the entry of the first owned site, counted from 0 */
+  int64_t stride;     /* the field's, in elements */
+} lat_fortran_dimension;
+
+/** Whether an array has the field's type and shape, whatever its strides. Its dimensions are taken
+ *  to be in the order in which the field stores its axes. */
+lat_status lat_fortran_check_shape(const lat_field *field, const CFI_cdesc_t *array,
+                                   lat_fortran_dimension layout[]);
 
 static inline int64_t lat_fortran_extent(const CFI_cdesc_t *array, int dimension) {
   return array->dim[dimension].extent > 0 ? array->dim[dimension].extent : 0;

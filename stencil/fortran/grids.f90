@@ -9,12 +9,13 @@ module latcomm_grids
             lat_grid_node_count, lat_grid_node_rank, lat_grid_node_size, lat_alloc, lat_free, &
             lat_alloc_local, lat_free_local
 
-  !> As the MPI standard declares it. To Fortran, interoperable types that are declared alike are
-  !> one type, so this is mpi_f08's, and no MPI module of this compiler's is needed.
+  ! As the MPI standard declares it. To Fortran, interoperable types that are declared alike are
+  ! one type, so this is mpi_f08's, and no MPI module of this compiler's is needed.
   type, bind(c) :: MPI_Comm
     integer(c_int) :: MPI_VAL
   end type
 
+  !> Collective. Makes a grid of all ranks of `comm`, on private duplicates of it.
   interface lat_grid_create
     integer(c_int) function create_on_f08(comm, desc, grid) bind(c, name='lat_fortran_grid_create')
       import
@@ -24,6 +25,8 @@ module latcomm_grids
     end function
   end interface
 
+  !> Collective. Makes a grid with the axes and coordinates of a Cartesian communicator. Of
+  !> `settings`, the axes and `reorder` are not read.
   interface lat_grid_adopt
     integer(c_int) function adopt_f08(cartesian, grid, settings) &
         bind(c, name='lat_fortran_grid_adopt')
@@ -35,14 +38,18 @@ module latcomm_grids
   end interface
 
   interface
-    integer(c_int) function c_init(argc, argv) bind(c, name='lat_init')
-      import
-      type(c_ptr), value :: argc, argv
-    end function
-    integer(c_int) function lat_finalize() bind(c)
+    !> Starts MPI, unless it is running. Calls nest: pair each with a lat_finalize.
+    integer(c_int) function lat_init() bind(c, name='lat_fortran_init')
       import
     end function
-    !> Axes past the end of `ranks` stay whole.
+    !> The last of these ends MPI, if lat_init started it, and is then collective over the whole
+    !> job.
+    integer(c_int) function lat_finalize() bind(c, name='lat_fortran_finalize')
+      import
+    end function
+    !> Collective. Cuts the grid into equal blocks of `ranks` along each axis, and makes this rank's
+    !> block a grid. An axis stays whole if its entry is 0 or missing. `index` gets the block's
+    !> number.
     integer(c_int) function lat_grid_split(grid, ranks, part, index) &
         bind(c, name='lat_fortran_grid_split')
       import
@@ -51,12 +58,14 @@ module latcomm_grids
       type(lat_grid), intent(out) :: part
       type(*), intent(inout), optional :: index(..)
     end function
-    integer(c_int) function lat_grid_dup(grid, copy) bind(c)
+    !> Collective. Makes an independent grid of the same ranks and shape.
+    integer(c_int) function lat_grid_dup(grid, copy) bind(c, name='lat_fortran_grid_dup')
       import
       type(lat_grid), value :: grid
       type(lat_grid), intent(out) :: copy
     end function
-    integer(c_int) function lat_grid_destroy(grid) bind(c)
+    !> Collective. Destroys a grid, after everything that was made from it.
+    integer(c_int) function lat_grid_destroy(grid) bind(c, name='lat_fortran_grid_destroy')
       import
       type(lat_grid), intent(inout) :: grid
     end function
@@ -64,6 +73,8 @@ module latcomm_grids
       import
       type(lat_grid), value :: grid
     end function
+    !> Gives the ranks that lie `shift` steps below and above this one along `axis`, as
+    !> `MPI_Cart_shift` does. Past an open edge the rank is `MPI_PROC_NULL`.
     integer(c_int) function lat_shifted_ranks(grid, axis, shift, source, dest) &
         bind(c, name='lat_fortran_shifted_ranks')
       import
@@ -71,6 +82,8 @@ module latcomm_grids
       type(*), intent(in) :: axis(..), shift(..)
       type(*), intent(inout) :: source(..), dest(..)
     end function
+    !> Gives the rank at `coords`, which wrap on periodic axes. Past an open edge it is
+    !> `MPI_PROC_NULL`.
     integer(c_int) function lat_grid_rank_at(grid, coords, rank) &
         bind(c, name='lat_fortran_grid_rank_at')
       import
@@ -78,6 +91,7 @@ module latcomm_grids
       type(*), intent(in) :: coords(..)
       type(*), intent(inout) :: rank(..)
     end function
+    !> Gives the coordinates of a rank, one for each axis.
     integer(c_int) function lat_grid_coords_of(grid, rank, coords) &
         bind(c, name='lat_fortran_grid_coords_of')
       import
@@ -85,50 +99,63 @@ module latcomm_grids
       type(*), intent(in) :: rank(..)
       type(*), intent(inout) :: coords(..)
     end function
-    integer(c_int) function lat_alloc(grid, bytes, memory) bind(c)
+    !> Collective. Allocates `bytes` of zeroed memory that the other ranks of the node can read,
+    !> which saves a copy when it is sent. Sizes may differ between ranks. Use it through
+    !> `c_f_pointer`.
+    integer(c_int) function lat_alloc(grid, bytes, memory) bind(c, name='lat_fortran_alloc')
       import
       type(lat_grid), value :: grid
-      integer(c_size_t), value :: bytes
+      type(*), intent(in) :: bytes(..)
       type(c_ptr), intent(out) :: memory
     end function
-    integer(c_int) function lat_free(grid, memory) bind(c)
+    !> Collective. Frees what one lat_alloc gave to all ranks.
+    integer(c_int) function lat_free(grid, memory) bind(c, name='lat_fortran_free')
       import
       type(lat_grid), value :: grid
       type(c_ptr), value :: memory
     end function
-    integer(c_int) function lat_alloc_local(bytes, memory) bind(c)
+    !> Like lat_alloc, but for this rank alone, without a grid, and not zeroed.
+    integer(c_int) function lat_alloc_local(bytes, memory) bind(c, name='lat_fortran_alloc_local')
       import
-      integer(c_size_t), value :: bytes
+      type(*), intent(in) :: bytes(..)
       type(c_ptr), intent(out) :: memory
     end function
-    integer(c_int) function lat_free_local(memory) bind(c)
+    !> Frees what lat_alloc_local gave.
+    integer(c_int) function lat_free_local(memory) bind(c, name='lat_fortran_free_local')
       import
       type(c_ptr), value :: memory
     end function
+    !> This rank's number in the grid, from 0.
     pure integer(c_int) function lat_grid_rank(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
+    !> The number of ranks in the grid.
     pure integer(c_int) function lat_grid_size(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
+    !> The number of the grid's axes.
     pure integer(c_int) function lat_grid_ndims(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
+    !> Whether this is rank 0 of the grid, which speaks for it.
     pure logical(c_bool) function lat_grid_is_boss(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
+    !> The number of nodes that the grid's ranks lie on.
     pure integer(c_int) function lat_grid_node_count(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
+    !> This rank's number among the grid's ranks on its node, from 0.
     pure integer(c_int) function lat_grid_node_rank(grid) bind(c)
       import
       type(lat_grid), value :: grid
     end function
+    !> The number of the grid's ranks on this node.
     pure integer(c_int) function lat_grid_node_size(grid) bind(c)
       import
       type(lat_grid), value :: grid
@@ -137,11 +164,8 @@ module latcomm_grids
 
 contains
 
-  integer(c_int) function lat_init()
-    lat_init = c_init(c_null_ptr, c_null_ptr)
-  end function
-
-  !> For `use mpi`, take the result's MPI_VAL.
+  !> A Cartesian communicator of the grid's ranks, which lives as long as the grid. The result is a
+  !> `type(MPI_Comm)`; for `use mpi`, take its `MPI_VAL`.
   function lat_grid_comm(grid) result(comm)
     type(lat_grid), intent(in) :: grid
     type(MPI_Comm) :: comm

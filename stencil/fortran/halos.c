@@ -104,14 +104,15 @@ static lat_status join(const lat_halo_desc *desc, lat_field *const fields[], con
 
 lat_status lat_fortran_halo_create(lat_field *const fields[], const lat_halo_desc *desc,
                                    const lat_part parts[], const part_lists lists[],
-                                   const lengths *n, lat_halo **halo) {
+                                   const lengths *n, const char *name, lat_halo **halo) {
   *halo = NULL;
   lat_grid *grid = NULL;
   for (int i = 0; i < n->fields && !grid; i++)
     if (fields[i]) grid = grid_of(fields[i]);
-  if (!grid) return lat_fortran_refuse("fields holds no field");
+  if (!grid) return LAT_FORTRAN_NAMED(lat_fortran_refuse("fields holds no field"));
 
   lat_halo_desc whole = desc ? *desc : (lat_halo_desc){0};
+  if (*name) whole.name = name;
   copies c = {0};
   lat_status status = lat_fortran_agree(grid, join(&whole, fields, parts, lists, *n, &c));
   whole.fields = fields;
@@ -121,5 +122,5 @@ lat_status lat_fortran_halo_create(lat_field *const fields[], const lat_halo_des
   for (int i = 0; c.offsets && i < n->fields; i++) free(c.offsets[i]);
   free(c.offsets);
   free(c.parts);
-  return status;
+  return status == LAT_OK ? status : lat_fortran_name_failure(status, __func__, whole.name);
 }

@@ -1,28 +1,33 @@
 !> Making halos.
 module latcomm_halos
   use latcomm_types
+  use latcomm_errors, only: name_for_c
   implicit none
   private
   public :: lat_halo_create, lat_list, lat_edge_list, lat_part_lists
 
   integer, parameter :: last = LAT_MAX_DIMS - 1
 
+  !> The components that one side of a halo exchanges.
   type :: lat_list
-    integer(c_int), allocatable :: list(:)
+    integer(c_int), allocatable :: list(:) !< ascending, and counted from 0
   end type
 
+  !> The boundary rules of one side, where they differ between components.
   type :: lat_edge_list
-    type(lat_edge), allocatable :: per_component(:)
+    type(lat_edge), allocatable :: per_component(:) !< one for each component
   end type
 
-  !> What the pointers of a lat_part point to, as plain arrays.
+  !> The lists of a lat_part, as plain arrays. A list that is not allocated is not given.
   type :: lat_part_lists
-    integer(c_int), allocatable :: offsets(:, :) !< a column for each offset
-    type(lat_list) :: components_low(0:last), components_high(0:last)
-    type(lat_edge_list) :: edge_low(0:last), edge_high(0:last)
+    integer(c_int), allocatable :: offsets(:, :) !< a column for each offset, a row for each axis
+    type(lat_list) :: components_low(0:last) !< for the low ghosts of each axis
+    type(lat_list) :: components_high(0:last) !< for the high ghosts
+    type(lat_edge_list) :: edge_low(0:last) !< for the low edge of each axis
+    type(lat_edge_list) :: edge_high(0:last) !< for the high edge
   end type
 
-  !> As halos.c reads them.
+  ! As halos.c reads them.
   type, bind(c) :: c_table
     type(c_ptr) :: entries = c_null_ptr
     integer(c_int) :: rows = -1, columns = 1
@@ -33,7 +38,7 @@ module latcomm_halos
   end type
 
   interface
-    integer(c_int) function c_halo_create(fields, desc, parts, lists, counts, halo) &
+    integer(c_int) function c_halo_create(fields, desc, parts, lists, counts, name, halo) &
         bind(c, name='lat_fortran_halo_create')
       import
       type(lat_field), intent(in) :: fields(*)
@@ -41,20 +46,23 @@ module latcomm_halos
       type(lat_part), intent(in) :: parts(*)
       type(c_lists), intent(in) :: lists(*)
       integer(c_int), intent(in) :: counts(3)
+      character(kind=c_char), intent(in) :: name(*)
       type(lat_halo), intent(out) :: halo
     end function
   end interface
 
 contains
 
-  !> `fields` and `parts` take the place of those members of `desc`, and `lists` that of the parts'
-  !> pointers. Both may be shorter than `fields`.
-  integer(c_int) function lat_halo_create(fields, halo, desc, parts, lists) result(status)
+  !> Collective. Makes a plan that fills the ghosts of `fields`. `parts` says what to exchange of
+  !> each field, and `lists` holds each part's lists; fields past the end of both are exchanged
+  !> whole. `name` appears in errors and reports.
+  integer(c_int) function lat_halo_create(fields, halo, desc, parts, lists, name) result(status)
     type(lat_field), intent(in) :: fields(:)
     type(lat_halo), intent(out) :: halo
     type(lat_halo_desc), intent(in), optional :: desc
     type(lat_part), intent(in), optional :: parts(:)
     type(lat_part_lists), intent(in), optional, target :: lists(:)
+    character(*), intent(in), optional :: name
     type(lat_part), allocatable :: given(:)
     type(c_lists), allocatable :: tables(:)
     integer :: i
@@ -62,7 +70,8 @@ contains
     if (present(parts)) given = parts
     if (present(lists)) tables = [(tables_of(lists(i)), i=1, size(lists))]
     status = c_halo_create(fields, desc, given, tables, &
-                           int([size(fields), size(given), size(tables)], c_int), halo)
+                           int([size(fields), size(given), size(tables)], c_int), &
+                           name_for_c(name), halo)
   end function
 
   type(c_lists) function tables_of(lists) result(tables)

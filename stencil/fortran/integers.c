@@ -35,6 +35,12 @@ lat_status lat_fortran_read_longs(const CFI_cdesc_t *array, const char *name, si
   return LAT_OK;
 }
 
+lat_status lat_fortran_read_size(const CFI_cdesc_t *scalar, const char *name, int64_t *value) {
+  if (scalar->rank || lat_fortran_read_longs(scalar, name, 1, value) != LAT_OK)
+    return lat_fortran_refuse("%s must be one integer, of 32 or 64 bits", name);
+  return *value >= 0 ? LAT_OK : lat_fortran_refuse("%s is negative: %" PRId64, name, *value);
+}
+
 lat_status lat_fortran_read_ints(const CFI_cdesc_t *array, const char *name, size_t count,
                                  int values[]) {
   LAT_FORTRAN_TRY(check(array, name, count));

@@ -55,28 +55,29 @@ static void add(lat_accumulator *sum, const CFI_cdesc_t *x, const CFI_cdesc_t *y
 }
 
 lat_status lat_fortran_accumulate(lat_accumulator *sum, const CFI_cdesc_t *terms) {
-  LAT_FORTRAN_TRY(check_terms(terms, "terms"));
+  LAT_FORTRAN_TRY_NAMED(check_terms(terms, "terms"));
   add(sum, terms, NULL);
   return LAT_OK;
 }
 
 lat_status lat_fortran_accumulate_products(lat_accumulator *sum, const CFI_cdesc_t *x,
                                            const CFI_cdesc_t *y) {
-  LAT_FORTRAN_TRY(check_terms(x, "x"));
-  LAT_FORTRAN_TRY(check_terms(y, "y"));
+  LAT_FORTRAN_TRY_NAMED(check_terms(x, "x"));
+  LAT_FORTRAN_TRY_NAMED(check_terms(y, "y"));
   bool conform = x->rank == y->rank;
   for (int i = 0; conform && i < x->rank; i++)
     conform = lat_fortran_extent(x, i) == lat_fortran_extent(y, i);
-  if (!conform) return lat_fortran_refuse("x and y differ in shape");
+  if (!conform) return LAT_FORTRAN_NAMED(lat_fortran_refuse("x and y differ in shape"));
   add(sum, x, y);
   return LAT_OK;
 }
 
 lat_status lat_fortran_exact_sum(lat_grid *grid, const CFI_cdesc_t *terms, double *sum) {
   lat_accumulator own = {0};
-  bool is_added = lat_fortran_accumulate(&own, terms) == LAT_OK;
+  bool is_added = check_terms(terms, "terms") == LAT_OK;
+  if (is_added) add(&own, terms, NULL);
   lat_status status = lat_accumulators_reduce(grid, is_added ? &own : NULL, 1, sum);
-  return is_added ? status : check_terms(terms, "terms");
+  return LAT_FORTRAN_NAMED(is_added ? status : check_terms(terms, "terms"));
 }
 
 lat_status lat_fortran_accumulators_reduce(lat_grid *grid, const CFI_cdesc_t *accumulators,
@@ -84,10 +85,12 @@ lat_status lat_fortran_accumulators_reduce(lat_grid *grid, const CFI_cdesc_t *ac
   size_t count = size_of(accumulators);
   if (!lat_fortran_is_assumed_size(accumulators) && size_of(sums) == count &&
       is_dense(accumulators) && is_dense(sums))
-    return lat_accumulators_reduce(grid, accumulators->base_addr, count, sums->base_addr);
+    return LAT_FORTRAN_NAMED(
+        lat_accumulators_reduce(grid, accumulators->base_addr, count, sums->base_addr));
   lat_status status = lat_accumulators_reduce(grid, NULL, count, NULL);
   (void)status;
-  return lat_fortran_refuse("accumulators and sums must be contiguous, and of one known size");
+  return LAT_FORTRAN_NAMED(
+      lat_fortran_refuse("accumulators and sums must be contiguous, and of one known size"));
 }
 
 /* NULL unless the result is a double that is complex just if the field is. */
@@ -107,11 +110,11 @@ static lat_status explain(const lat_field *field, const double *result, lat_stat
 
 lat_status lat_fortran_field_exact_sum(const lat_field *field, const CFI_cdesc_t *sum) {
   double *result = result_for(field, sum);
-  return explain(field, result, lat_field_exact_sum(field, result));
+  return LAT_FORTRAN_NAMED(explain(field, result, lat_field_exact_sum(field, result)));
 }
 
 lat_status lat_fortran_field_exact_dot(const lat_field *x, const lat_field *y,
                                        const CFI_cdesc_t *dot) {
   double *result = result_for(x, dot);
-  return explain(x, result, lat_field_exact_dot(x, y, result));
+  return LAT_FORTRAN_NAMED(explain(x, result, lat_field_exact_dot(x, y, result)));
 }

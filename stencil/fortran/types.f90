@@ -18,6 +18,7 @@ module latcomm_types
     enumerator :: LAT_DEFAULT = 0, LAT_ON, LAT_OFF
     enumerator :: LAT_BOTH_PARITIES = 0, LAT_EVEN, LAT_ODD
     enumerator :: LAT_BOX = 0, LAT_STAR
+    enumerator :: LAT_SENDER_ORDER = 0, LAT_ARRIVAL_ORDER
     enumerator :: LAT_EDGE_DEFAULT = 0, LAT_EDGE_CONSTANT, LAT_EDGE_EVEN_FACE, LAT_EDGE_ODD_FACE, &
                   LAT_EDGE_EVEN_VERTEX, LAT_EDGE_ODD_VERTEX, LAT_EDGE_USER, LAT_EDGE_PHASE, &
                   LAT_EDGE_GRADIENT_FACE, LAT_EDGE_GRADIENT_VERTEX, LAT_EDGE_NEAREST
@@ -31,6 +32,9 @@ module latcomm_types
     type(c_ptr) :: handle = c_null_ptr
   end type
   type, bind(c) :: lat_request
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+  type, bind(c) :: lat_phase
     type(c_ptr) :: handle = c_null_ptr
   end type
   type, bind(c) :: lat_domain
@@ -67,6 +71,10 @@ module latcomm_types
   type, bind(c) :: lat_message_info
     integer(c_int) :: source = 0, tag = 0
     integer(c_size_t) :: count = 0
+  end type
+
+  type, bind(c) :: lat_phase_desc
+    integer(c_int) :: delivery = 0
   end type
 
   type, bind(c) :: lat_accumulator

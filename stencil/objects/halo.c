@@ -271,6 +271,8 @@ lat_field *lat_halo_field(const lat_halo *halo, int index) {
   return index >= 0 && index < halo->field_count ? halo->fields[index] : NULL;
 }
 
+const char *lat_halo_name(const lat_halo *halo) { return halo->plan->links->statistics->name; }
+
 const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count) {
   return lat_links_stats(halo->plan->links, count);
 }

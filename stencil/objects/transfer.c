@@ -288,6 +288,10 @@ lat_status lat_transfer_run_on(lat_transfer *transfer, const void *from, void *t
 lat_field *lat_transfer_from(const lat_transfer *transfer) { return transfer->from; }
 lat_field *lat_transfer_to(const lat_transfer *transfer) { return transfer->to; }
 
+const char *lat_transfer_name(const lat_transfer *transfer) {
+  return transfer->plan.links->statistics->name;
+}
+
 const lat_peer_stats *lat_transfer_stats(const lat_transfer *transfer, int *count) {
   return lat_links_stats(transfer->plan.links, count);
 }

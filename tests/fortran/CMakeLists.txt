@@ -32,7 +32,7 @@ foreach(source files.f90 ${examples})
   cmake_path(GET source STEM name)
   add_fortran_test(${name} fortran_checks ${source})
 endforeach()
-foreach(name grids messages sums fields bare)
+foreach(name grids messages sums fields bare sections phases)
   add_fortran_test(${name} fortran_checks ${name}.f90)
   add_fortran_test(${name}_with_8_byte_defaults fortran_wide_checks ${name}.f90)
 endforeach()
@@ -47,11 +47,12 @@ add_fortran_program(speed fortran_checks speed.f90 speed.c)
 
 add_fortran_program(stops fortran_checks stops.f90)
 latcomm_add_test(fortran/check_without_a_place fortran_stops)
-latcomm_add_test(fortran/check_with_a_place fortran_stops place)
+latcomm_add_test(fortran/check_with_a_place ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2
+  $<TARGET_FILE:fortran_stops> place)
 set_tests_properties(fortran/check_without_a_place PROPERTIES
-  PASS_REGULAR_EXPRESSION "^latcomm: halo is NULL")
+  PASS_REGULAR_EXPRESSION "^latcomm: lat_halo_complete: halo is null")
 set_tests_properties(fortran/check_with_a_place PROPERTIES
-  PASS_REGULAR_EXPRESSION "^solver.f90:12: latcomm: halo is NULL")
+  PASS_REGULAR_EXPRESSION "solver.f90:12: latcomm: on rank 1: lat_halo_complete of \"walls\": ")
 
 if(NOT LATCOMM_ON_MPICH) # once is enough: it builds the library again
   latcomm_add_test(fortran/flang ${CMAKE_CURRENT_SOURCE_DIR}/flang ${MPI_C_COMPILER}

@@ -72,19 +72,27 @@ contains
   end subroutine
 
   subroutine misfits()
-    real(c_double) :: u(nx + 3, ny + 2), turned(ny + 2, nx + 2), total
+    real(c_double), target :: u(nx + 3, ny + 2)
+    real(c_double) :: turned(ny + 2, nx + 2), extra(nx + 2, ny + 2, 1), total
     real(c_double), pointer :: view(:, :) => null()
     real(c_float) :: singles(nx + 2, ny + 2)
+    type(lat_field) :: untyped
     u = 0
     call refused(lat_halo_exchange(halo, u), 'array 1: dimension 1 of array has 7 entries')
     call refused(lat_halo_exchange(halo, turned), 'dimension 1 of array has 5 entries')
-    call refused(lat_halo_exchange(halo, u(2:, :)), 'steps by 7 elements')
-    call refused(lat_halo_exchange(halo, singles), 'lat_type')
+    call refused(lat_halo_begin(halo, u(2:, :)), 'steps by 7 elements')
+    call refused(lat_halo_begin(halo, u(2:, :)), 'lat_halo_begin of "halo ')
+    call refused(lat_halo_begin(halo, u(2:, :)), 'cannot work on a copy')
+    call refused(lat_halo_exchange(halo, extra), 'has an extra dimension')
+    call refused(lat_halo_exchange(halo, singles), &
+                 'is real(c_float) (LAT_F32), but the field holds real(c_double) (LAT_F64)')
     call refused(lat_halo_exchange(halo, u, turned), '2 arrays are given')
     call refused(lat_halo_exchange(halo, array2=u), 'array 2 is given, but not array 1')
-    call refused(lat_halo_exchange(halo), 'layout_only')
+    call refused(lat_halo_exchange(halo), 'layout_only field: give it arrays as further arguments')
+    call refused(lat_halo_exchange(lat_halo(), u), 'lat_halo_exchange: halo is null: it has not')
     call refused(lat_field_array(layout, view), 'layout_only')
     call refused(lat_field_exact_sum(layout, total), 'layout_only')
+    call refused(lat_field_create(domain, lat_field_desc(), untyped), 'type is not set')
     call of_assumed_size(u)
   end subroutine
 
@@ -162,10 +170,12 @@ contains
     desc%from_region%step(0) = -1
     call lat_check(lat_field_create(domain, lat_field_desc(type=LAT_F64, layout_only=.true.), &
                                     desc%to, axes=[1, 0]))
-    call lat_check(lat_transfer_create(desc, mirror))
+    call lat_check(lat_transfer_create(desc, mirror, name='mirror  '))
     wanted = reshape([((2*nx - x0 - i + 10*(y0 + j - 1), j=1, ny), i=1, nx)], [ny, nx])
     u = indices(.false.)
-    call refused(lat_transfer_run(mirror, turned, u), 'from: dimension 1')
+    call refused(lat_transfer_run(mirror, turned, u), &
+                 'lat_transfer_run of "mirror": from: dimension 1')
+    call refused(lat_transfer_run(mirror), 'give it arrays as further arguments')
     call refused(lat_transfer_run(mirror, u), 'to is not given')
     call lat_check(lat_transfer_run(mirror, u, turned))
     call expect(all(nint(turned) == wanted), 'a mirror image, with its axes turned')

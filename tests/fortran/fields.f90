@@ -301,7 +301,7 @@ contains
     allocate (u(nx + 3, ny + merge(2, 3, lat_grid_rank(grid) == 3)), v(4, nx + 3, ny + 3))
     call refused(lat_field_wrap(domain, ghosts, u, field), 'rank 3: dimension 2 of array has')
     call refused(lat_field_wrap(domain, ghosts, u(:, 1), field), '1 dimensions')
-    call refused(lat_field_wrap(domain, lat_field_desc(type=LAT_F64), u, field), 'lat_type')
+    call refused(lat_field_wrap(domain, lat_field_desc(type=LAT_F64), u, field), 'holds real(c_double)')
     call refused(lat_field_wrap(domain, ghosts, v(::2, :, :), field), 'not planar')
     desc = ghosts
     desc%components = 3
@@ -321,7 +321,7 @@ contains
     desc%components = 2
     call lat_check(lat_field_create(domain, desc, field))
     call refused(lat_field_array(field, flat), '2 axes and components')
-    call refused(lat_field_array(field, singles), 'lat_type')
+    call refused(lat_field_array(field, singles), 'array is real(c_float)')
     call refused(lat_field_array(field, u, first=[1]), 'first has 1 entries')
     call lat_check(lat_field_array(field, u))
     call lat_check(lat_field_array(field, global, first=[x0, y0]))

@@ -146,6 +146,9 @@ LAT_API LAT_CHECKED lat_status lat_halo_overlap(const lat_halo *halo, int field,
 /** Local. A field that the halo was made for; NULL past the last. */
 LAT_API lat_field *lat_halo_field(const lat_halo *halo, int index);
 
+/** Local. What reports call the halo: its `name`, or else "halo" and a number. */
+LAT_API const char *lat_halo_name(const lat_halo *halo);
+
 /** Local. An entry for each peer, then one for the copies within this rank, kept up to date for as
  *  long as the halo lives and is not sheared. */
 LAT_API const lat_peer_stats *lat_halo_stats(const lat_halo *halo, int *count);

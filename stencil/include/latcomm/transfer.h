@@ -59,6 +59,9 @@ LAT_API LAT_CHECKED lat_status lat_transfer_begin_on(lat_transfer *transfer, con
 LAT_API lat_field *lat_transfer_from(const lat_transfer *transfer);
 LAT_API lat_field *lat_transfer_to(const lat_transfer *transfer);
 
+/** Local. What reports call the transfer: its `name`, or else "transfer" and a number. */
+LAT_API const char *lat_transfer_name(const lat_transfer *transfer);
+
 /** Local. An entry for each peer, then one for the copies within this rank, kept up to date for as
  *  long as the transfer lives. */
 LAT_API const lat_peer_stats *lat_transfer_stats(const lat_transfer *transfer, int *count);
