@@ -48,7 +48,8 @@ static void create_domain(flow_state *flow) {
     cells.extent[axis] = flow->desc.size;
   }
   if (!grid.ranks[0]) choose_ranks(&flow->desc, grid.ranks);
-  cli_check(lat_grid_create(MPI_COMM_WORLD, &grid, &flow->grid));
+  cli_check(lat_grid_create_pencils(MPI_COMM_WORLD, &grid, flow->pencil_grids));
+  flow->grid = flow->pencil_grids[0];
   cli_check(lat_domain_create(flow->grid, &cells, &flow->domain));
   check_memory(flow);
   for (int64_t axis = 0, stride = 1; axis < 3; stride *= flow->count[axis++] + 2) {
@@ -108,6 +109,7 @@ void flow_destroy(flow_state *flow) {
     free(flow->change[c]);
   }
   cli_check(lat_domain_destroy(&flow->domain));
-  cli_check(lat_grid_destroy(&flow->grid));
+  for (int axis = 0; axis < flow->dims; axis++)
+    cli_check(lat_grid_destroy(&flow->pencil_grids[axis]));
   free(flow);
 }

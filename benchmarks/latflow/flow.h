@@ -47,7 +47,7 @@ struct flow_state {
   flow_desc desc;
   int dims;
   double spacing, time;
-  lat_grid *grid;
+  lat_grid *grid, *pencil_grids[3]; /* `grid` is the first of those */
   lat_domain *domain;
   /* Of this rank's cells. All arrays have these strides, and one more layer on each side. In two
    * dimensions stride[2] is 0, which makes every difference along z vanish. */

@@ -10,14 +10,7 @@ static int64_t values_in(const poisson_solver *solver, const pencil *block) {
 static pencil create_pencil(const flow_state *flow, int axis) {
   bool real = flow->poisson->values_per_mode == 1;
   int64_t size = flow->desc.size;
-  pencil made = {.grid = flow->grid};
-  if (axis > 0) {
-    /* The cuts move down to make room: 1xPxQ, then Px1xQ, then PxQx1. */
-    lat_grid_desc layout = {.ndims = flow->dims};
-    for (int a = 0; a < flow->dims; a++)
-      layout.ranks[a] = a == axis ? 1 : lat_grid_ranks(flow->grid, a < axis ? a + 1 : a);
-    cli_check(lat_grid_create(lat_grid_comm(flow->grid), &layout, &made.grid));
-  }
+  pencil made = {.grid = flow->pencil_grids[axis]};
   lat_domain_desc modes = {.extent = {real ? size : size / 2 + 1}};
   for (int a = 1; a < flow->dims; a++) modes.extent[a] = size;
   cli_check(lat_domain_create(made.grid, &modes, &made.domain));
@@ -100,7 +93,6 @@ void poisson_destroy(flow_state *flow) {
     cli_check(lat_field_destroy(&modes->field));
     cli_check(lat_domain_destroy(&modes->domain));
     flow_free(flow, modes->grid, modes->data);
-    if (axis > 0) cli_check(lat_grid_destroy(&modes->grid));
   }
   free(solver->gain);
   free(solver);

@@ -1,8 +1,8 @@
 /* Grids that are made from other grids, or from a user's Cartesian communicator. */
 #include "lattice/grid/grid.h"
 
-static lat_status divide(lat_grid *grid, const lat_grid_desc *desc, int part, int rank,
-                         lat_grid **made) {
+lat_status lat_grid_divide(lat_grid *grid, const lat_grid_desc *desc, int part, int rank,
+                           lat_grid **made) {
   MPI_Comm control = lat_control(grid);
   lat_status status = lat_agree(control, lat_grid_new(desc, made), NULL);
   if (status == LAT_OK) status = lat_grid_enlist(*made, control, &grid->node, part, rank);
@@ -25,7 +25,7 @@ static lat_status check_request(lat_grid *grid, const void *axes, const char *na
 
 lat_status lat_grid_dup(lat_grid *grid, lat_grid **copy) {
   LAT_TRY(check_request(grid, grid, "grid", copy));
-  return divide(grid, &grid->desc, 0, grid->rank, copy);
+  return lat_grid_divide(grid, &grid->desc, 0, grid->rank, copy);
 }
 
 /* The settings, with one rank and no lattice along every axis. */
@@ -63,7 +63,7 @@ static lat_status make_blocks(lat_grid *grid, const char *name, const int given[
     *part = *part * (grid->desc.ranks[axis] / ranks[axis]) + grid->coords[axis] / ranks[axis];
     rank = rank * ranks[axis] + grid->coords[axis] % ranks[axis];
   }
-  return divide(grid, desc, *part, rank, made);
+  return lat_grid_divide(grid, desc, *part, rank, made);
 }
 
 lat_status lat_grid_sub(lat_grid *grid, const bool keep[], lat_grid **sub) {
@@ -104,7 +104,7 @@ lat_status lat_grid_insert_axis(lat_grid *grid, int axis, bool periodic, lat_gri
     if (old == axis) append_axis(&desc, 1, periodic);
     if (old < ndims) append_axis(&desc, grid->desc.ranks[old], grid->desc.periodic[old]);
   }
-  return divide(grid, &desc, 0, grid->rank, wider);
+  return lat_grid_divide(grid, &desc, 0, grid->rank, wider);
 }
 
 lat_status lat_grid_adopt(MPI_Comm cartesian, const lat_grid_desc *settings, lat_grid **grid) {

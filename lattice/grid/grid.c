@@ -127,10 +127,11 @@ static lat_status start(const lat_grid_desc *given, lat_grid **grid) {
   return lat_grid_new(&desc, grid);
 }
 
-static lat_status create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **grid) {
+static lat_status create(MPI_Comm comm, const lat_grid_desc *desc, lat_placement placement,
+                         lat_status so_far, lat_grid **grid) {
   /* Not a duplicate, which would take on the user's attributes and hints. */
   MPI_Group all = MPI_GROUP_NULL;
-  lat_status status = start(desc, grid);
+  lat_status status = so_far == LAT_OK ? start(desc, grid) : so_far;
   status = lat_agree(comm, status == LAT_OK ? LAT_MPI(MPI_Comm_group(comm, &all)) : status, NULL);
   if (status == LAT_OK)
     status = lat_agree(comm, LAT_MPI(MPI_Comm_create(comm, all, &(*grid)->comms[LAT_COMM_CONTROL])),
@@ -140,16 +141,22 @@ static lat_status create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **gr
 
   MPI_Comm_set_errhandler(lat_control(*grid), MPI_ERRORS_RETURN);
   LAT_TRY(lat_grid_desc_compare(lat_control(*grid), &(*grid)->desc));
-  LAT_TRY(lat_grid_place(*grid));
+  LAT_TRY(lat_grid_place(*grid, placement));
   return lat_grid_open(*grid, comm);
+}
+
+lat_status lat_grid_make(MPI_Comm comm, const lat_grid_desc *desc, lat_placement placement,
+                         lat_status so_far, lat_grid **grid) {
+  if (grid) *grid = NULL;
+  lat_status status = create(comm, desc, placement, so_far, grid);
+  if (status != LAT_OK && grid) lat_grid_release(grid);
+  return status;
 }
 
 lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc, lat_grid **grid) {
   if (grid) *grid = NULL;
   LAT_TRY(lat_check_communicator(comm));
-  lat_status status = create(comm, desc, grid);
-  if (status != LAT_OK && grid) lat_grid_release(grid);
-  return status;
+  return lat_grid_make(comm, desc, LAT_FOR_HALOS, LAT_OK, grid);
 }
 
 static lat_status check_idle(const lat_grid *grid) {

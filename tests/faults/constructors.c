@@ -26,6 +26,16 @@ static lat_status make_grid(void) {
   return lat_grid_create(MPI_COMM_WORLD, &desc, &new_grid);
 }
 
+static lat_status make_pencils(void) {
+  lat_grid *pencils[3];
+  lat_status status =
+      lat_grid_create_pencils(MPI_COMM_WORLD, &(lat_grid_desc){3, .reorder = true}, pencils);
+  new_grid = pencils[2];
+  shim.countdown = 0;
+  for (int axis = 0; axis < 2; axis++) OK(lat_grid_destroy(&pencils[axis]));
+  return status;
+}
+
 static lat_status adopt_grid(void) { return lat_grid_adopt(lat_grid_comm(grid), NULL, &new_grid); }
 static lat_status dup_grid(void) { return lat_grid_dup(grid, &new_grid); }
 static lat_status sub_grid(void) { return lat_grid_sub(grid, (bool[]){false, true}, &new_grid); }
@@ -162,6 +172,7 @@ MPI_TEST(injected, derived_grids_fail_together_and_leak_nothing, "2") {
   FAIL_EVERY_CALL(adopt_grid);
   FAIL_EVERY_CALL(dup_grid);
   FAIL_EVERY_CALL(split_grid);
+  FAIL_EVERY_CALL(make_pencils);
 }
 
 MPI_TEST_ONCE(injected, one_failed_sub_grid_undoes_the_others, "4") { FAIL_EVERY_CALL(sub_grid); }

@@ -43,6 +43,16 @@ typedef struct {
 LAT_API LAT_CHECKED lat_status lat_grid_create(MPI_Comm comm, const lat_grid_desc *desc,
                                                lat_grid **grid);
 
+/** Makes the `desc->ndims` grids between which a code transposes: `pencils[a]` has one rank along
+ *  axis `a`. Collective over `comm`. Destroy each of them with lat_grid_destroy.
+ *
+ *  `desc` describes `pencils[0]`, so `ranks[0]` is 0 or 1. If that grid is 1 x P x Q, the others
+ * are P x 1 x Q and P x Q x 1. A process has the same rank in all of them, so a transpose between
+ *  `pencils[a - 1]` and `pencils[a]` stays within rows of `ranks[a]` ranks. `reorder` keeps as much
+ * of those rows on one node as it can. `multiple` must not be set. */
+LAT_API LAT_CHECKED lat_status lat_grid_create_pencils(MPI_Comm comm, const lat_grid_desc *desc,
+                                                       lat_grid *pencils[]);
+
 /** A grid with the axes and coordinates of a Cartesian communicator, which stays the user's.
  *  Collective over it. `settings` may be NULL; what it says of axes and order is not read. */
 LAT_API LAT_CHECKED lat_status lat_grid_adopt(MPI_Comm cartesian, const lat_grid_desc *settings,
