@@ -5,7 +5,7 @@ module latcomm_types
   implicit none
 
   integer(c_int), parameter :: LAT_MAX_DIMS = 8, LAT_ALL_AXES = -1, LAT_MAX_TAG = 32767, &
-                               LAT_BOSS = 0, LAT_NO_DEPTH = -1
+                               LAT_BOSS = 0, LAT_NO_DEPTH = -1, LAT_MAX_ARRAYS = 256
   integer, parameter, private :: last = LAT_MAX_DIMS - 1
 
   enum, bind(c)
@@ -162,5 +162,6 @@ module latcomm_types
     type(c_ptr) :: name = c_null_ptr
     type(lat_region) :: from_region = lat_region(), to_region = lat_region()
     type(lat_grid) :: grid = lat_grid()
+    integer(c_int) :: array_count = 0
   end type
 end module

@@ -1,4 +1,5 @@
 #include "lattice/core/large_count.h"
+#include "lattice/core/list.h"
 #include "lattice/observe/call.h"
 #include "stencil/geometry/region.h"
 #include "stencil/objects/subset.h"
@@ -10,6 +11,10 @@ struct lat_transfer {
   lat_plan plan;
   lat_field *from, *to; /* either may be NULL on this rank */
 };
+
+static int count_arrays(const lat_transfer_desc *desc) {
+  return desc->array_count ? desc->array_count : 1;
+}
 
 static lat_status resolve(const char *name, const lat_sites *sites, lat_region *region) {
   int64_t extent[LAT_MAX_DIMS];
@@ -62,6 +67,11 @@ static lat_status find_moves(const lat_transfer_desc *given, const lat_sites *fr
     move->as_float = type != own;
     if (ranks) move->peer = ranks[move->peer];
   }
+  for (size_t i = 0, each = moves->count; i < each * (size_t)(count_arrays(given) - 1); i++) {
+    lat_move next = moves->items[i];
+    next.field++;
+    LAT_TRY(LAT_APPEND(moves, &next));
+  }
   return LAT_OK;
 }
 
@@ -111,6 +121,7 @@ static lat_status agree(const lat_transfer_desc *desc, lat_grid *grid, lat_statu
                    everywhere);
   lat_add_argument(&arguments, "from (numbered as made)", -1, everywhere ? desc->from->serial : 0);
   lat_add_argument(&arguments, "to (numbered as made)", -1, everywhere ? desc->to->serial : 0);
+  lat_add_argument(&arguments, "array_count", -1, count_arrays(desc));
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
     lat_add_argument(&arguments, "shift", axis, desc->shift[axis]);
   list_region((const char *[]){"from_region.start", "from_region.count", "from_region.step"},
@@ -128,17 +139,31 @@ static lat_array array_of(const lat_field *field, const void *data, const lat_gr
   return field ? lat_field_array(field, data, grid) : (lat_array){0};
 }
 
-static const void *data_of(const lat_field *field) { return field ? field->desc.data : NULL; }
+static void *data_of(const lat_field *field) { return field ? field->desc.data : NULL; }
 
-static void bind(lat_transfer *transfer, const void *from, const void *to, bool own) {
-  lat_array source = array_of(transfer->from, from, transfer->plan.grid);
-  lat_array target = array_of(transfer->to, to, transfer->plan.grid);
-  lat_plan_bind(&transfer->plan, 0, &target, &source);
-  bool in_place =
-      source.origin && target.origin &&
-      lat_ranges_overlap((const char *)from + transfer->from->lowest, transfer->from->bytes,
-                         (const char *)to + transfer->to->lowest, transfer->to->bytes);
-  lat_plan_rebound(&transfer->plan, own, in_place);
+static bool overlap(const lat_transfer *transfer, const char *from, const char *to) {
+  return from && to &&
+         lat_ranges_overlap(from + transfer->from->lowest, transfer->from->bytes,
+                            to + transfer->to->lowest, transfer->to->bytes);
+}
+
+/* A list is not read on a rank that lacks its field. */
+static void bind(lat_transfer *transfer, const void *const from[], void *const to[], bool own) {
+  lat_plan *plan = &transfer->plan;
+  bool in_place = false;
+  for (int i = 0; i < plan->field_count; i++) {
+    lat_array source = array_of(transfer->from, transfer->from ? from[i] : NULL, plan->grid);
+    lat_array target = array_of(transfer->to, transfer->to ? to[i] : NULL, plan->grid);
+    lat_plan_bind(plan, i, &target, &source);
+    for (int j = 0; transfer->from && transfer->to && j < plan->field_count; j++)
+      in_place |= overlap(transfer, from[i], to[j]);
+  }
+  lat_plan_rebound(plan, own, in_place);
+}
+
+static void bind_own(lat_transfer *transfer) {
+  bind(transfer, (const void *[]){data_of(transfer->from)}, (void *[]){data_of(transfer->to)},
+       true);
 }
 
 /* Collective, and fails together. */
@@ -153,12 +178,19 @@ static lat_status make_plan(const lat_transfer_desc *desc, lat_grid *grid, int r
     if (status == LAT_OK && desc->to)
       status = find_moves(desc, &subsets->from->sites, subsets->from->type, subsets->ranks, &moves);
   }
-  lat_array source = array_of(desc->from, data_of(desc->from), grid),
-            target = array_of(desc->to, data_of(desc->to), grid);
-  status =
-      lat_plan_make(&(lat_plan_desc){grid, 1, &target, &source, &moves, .threads = desc->threads,
-                                     .kind = "transfer", .name = desc->name},
-                    status, &transfer->plan);
+  int count = count_arrays(desc);
+  lat_array *sources = calloc(2 * (size_t)count, sizeof *sources),
+            *targets = sources ? sources + count : NULL;
+  if (!sources) status = LAT_OUT_OF_MEMORY("a transfer");
+  for (int i = 0; sources && i < count; i++) {
+    sources[i] = array_of(desc->from, data_of(desc->from), grid);
+    targets[i] = array_of(desc->to, data_of(desc->to), grid);
+  }
+  status = lat_plan_make(&(lat_plan_desc){grid, count, targets, sources, &moves,
+                                          .threads = desc->threads, .kind = "transfer",
+                                          .name = desc->name},
+                         status, &transfer->plan);
+  free(sources);
   free(moves.items);
   return status;
 }
@@ -171,6 +203,8 @@ static void count_uses(const lat_transfer *transfer, int change) {
 static lat_status start(const lat_transfer_desc *desc, const lat_grid *grid, lat_transfer **made,
                         lat_subsets *subsets) {
   LAT_TRY(lat_check_threads(desc->threads));
+  LAT_REQUIRE(desc->array_count >= 0 && desc->array_count <= LAT_MAX_ARRAYS,
+              "array_count is %d, but must be 0 to %d", desc->array_count, LAT_MAX_ARRAYS);
   *made = malloc(sizeof **made);
   if (!*made) return LAT_OUT_OF_MEMORY("a transfer");
   **made = (lat_transfer){.from = desc->from, .to = desc->to};
@@ -199,7 +233,7 @@ lat_status lat_transfer_create(const lat_transfer_desc *desc, lat_transfer **tra
     free(made);
     return status;
   }
-  bind(made, data_of(made->from), data_of(made->to), true);
+  if (count_arrays(desc) == 1) bind_own(made);
   count_uses(made, 1);
   *transfer = made;
   return LAT_OK;
@@ -220,21 +254,51 @@ static lat_status check_idle(const lat_transfer *transfer) {
   return lat_plan_check_idle(&transfer->plan);
 }
 
-static lat_status bind_own_fields(lat_transfer *transfer) {
+static lat_status check_idle_for_one(const lat_transfer *transfer) {
   LAT_TRY(check_idle(transfer));
-  const lat_field *from = transfer->from, *to = transfer->to;
-  LAT_REQUIRE(!(from && from->desc.layout_only) && !(to && to->desc.layout_only),
-              "the transfer has a layout_only field: give it arrays, by a call that ends in _on");
-  if (!transfer->plan.own_arrays) bind(transfer, data_of(from), data_of(to), true);
+  LAT_REQUIRE(transfer->plan.field_count == 1,
+              "the transfer moves %d arrays: give it all of them, by a call that ends in _many",
+              transfer->plan.field_count);
   return LAT_OK;
 }
 
-static lat_status bind_arrays(lat_transfer *transfer, const void *from, const void *to) {
-  LAT_TRY(check_idle(transfer));
+static lat_status bind_own_fields(lat_transfer *transfer) {
+  LAT_TRY(check_idle_for_one(transfer));
+  const lat_field *from = transfer->from, *to = transfer->to;
+  LAT_REQUIRE(!(from && from->desc.layout_only) && !(to && to->desc.layout_only),
+              "the transfer has a layout_only field: give it arrays, by a call that ends in _on");
+  if (!transfer->plan.own_arrays) bind_own(transfer);
+  return LAT_OK;
+}
+
+static lat_status bind_arrays(lat_transfer *transfer, const void *from, void *to) {
+  LAT_TRY(check_idle_for_one(transfer));
   const char *fault = transfer->from ? lat_data_fault(transfer->from, from) : NULL;
   LAT_REQUIRE(!fault, "from %s", fault);
   fault = transfer->to ? lat_data_fault(transfer->to, to) : NULL;
   LAT_REQUIRE(!fault, "to %s", fault);
+  bind(transfer, &from, &to, false);
+  return LAT_OK;
+}
+
+static lat_status check_list(const char *name, const lat_field *field, const void *const list[],
+                             int count) {
+  LAT_REQUIRE(list || !field, "%s is NULL", name);
+  for (int i = 0; field && i < count; i++) {
+    const char *fault = lat_data_fault(field, list[i]);
+    LAT_REQUIRE(!fault, "%s[%d] %s", name, i, fault);
+  }
+  return LAT_OK;
+}
+
+static lat_status bind_lists(lat_transfer *transfer, const void *const from[], void *const to[]) {
+  LAT_TRY(check_idle(transfer));
+  int count = transfer->plan.field_count;
+  LAT_TRY(check_list("from", transfer->from, from, count));
+  LAT_TRY(check_list("to", transfer->to, (const void *const *)to, count));
+  for (int i = 0; transfer->to && transfer->to->bytes && i < count; i++)
+    for (int j = 0; j < i; j++)
+      LAT_REQUIRE(to[i] != to[j], "to[%d] and to[%d] are the same array", j, i);
   bind(transfer, from, to, false);
   return LAT_OK;
 }
@@ -253,6 +317,13 @@ lat_status lat_transfer_begin(lat_transfer *transfer) {
 lat_status lat_transfer_begin_on(lat_transfer *transfer, const void *from, void *to) {
   LAT_CALL_ON(transfer, transfer->plan.grid);
   LAT_TRY(bind_arrays(transfer, from, to));
+  return lat_plan_begin(&transfer->plan, LAT_FORWARD, LAT_SUM, false);
+}
+
+lat_status lat_transfer_begin_many(lat_transfer *transfer, const void *const from[],
+                                   void *const to[]) {
+  LAT_CALL_ON(transfer, transfer->plan.grid);
+  LAT_TRY(bind_lists(transfer, from, to));
   return lat_plan_begin(&transfer->plan, LAT_FORWARD, LAT_SUM, false);
 }
 
@@ -282,6 +353,13 @@ lat_status lat_transfer_run(lat_transfer *transfer) {
 lat_status lat_transfer_run_on(lat_transfer *transfer, const void *from, void *to) {
   LAT_CALL_ON(transfer, transfer->plan.grid);
   LAT_TRY(bind_arrays(transfer, from, to));
+  return run(transfer);
+}
+
+lat_status lat_transfer_run_many(lat_transfer *transfer, const void *const from[],
+                                 void *const to[]) {
+  LAT_CALL_ON(transfer, transfer->plan.grid);
+  LAT_TRY(bind_lists(transfer, from, to));
   return run(transfer);
 }
 

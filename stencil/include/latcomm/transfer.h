@@ -8,6 +8,9 @@
 
 typedef struct lat_transfer lat_transfer;
 
+/** The most arrays that one run of a transfer moves. */
+#define LAT_MAX_ARRAYS 256
+
 /** to(x) = from(x + shift), for the owned sites of `to`. x + shift wraps where the grid of `from`
  * is periodic; past an open edge, to(x) is left alone. The fields have the same components, and the
  *  same type but for its precision. They may lie on different grids, and may share memory. */
@@ -22,6 +25,9 @@ typedef struct {
   /* The ranks that make and run the transfer, which include those of both fields.
    * NULL: the larger of the fields' grids, or that of `from`. */
   lat_grid *grid;
+  /* How many arrays, all laid out alike, each run moves; 0: 1. At most LAT_MAX_ARRAYS. With more
+   * than one, the transfer is run by the calls that end in _many. */
+  int array_count;
 } lat_transfer_desc;
 
 /** Collective. The fields must outlive the transfer. */
@@ -54,6 +60,17 @@ LAT_API LAT_CHECKED lat_status lat_transfer_run_on(lat_transfer *transfer, const
                                                    void *to);
 LAT_API LAT_CHECKED lat_status lat_transfer_begin_on(lat_transfer *transfer, const void *from,
                                                      void *to);
+
+/** Moves `from[i]` to `to[i]` for each `i` below the transfer's `array_count`, with one message for
+ *  each peer. Each entry is what lat_transfer_run_on takes, and the lists are not kept. A target
+ * may overlap any source, but no two targets may share an element. A rank that is not in a field's
+ *  grid may give NULL for that list. */
+LAT_API LAT_CHECKED lat_status lat_transfer_run_many(lat_transfer *transfer,
+                                                     const void *const from[], void *const to[]);
+
+/** Starts what lat_transfer_run_many does, as lat_transfer_begin starts a run. */
+LAT_API LAT_CHECKED lat_status lat_transfer_begin_many(lat_transfer *transfer,
+                                                       const void *const from[], void *const to[]);
 
 /** Local. The fields that the transfer was made for; NULL on a rank that lacks one. */
 LAT_API lat_field *lat_transfer_from(const lat_transfer *transfer);
