@@ -29,6 +29,7 @@ enum {
 };
 
 typedef struct lat_allocation lat_allocation;
+typedef struct lat_buffer_pool lat_buffer_pool;
 typedef struct lat_request_cell lat_request_cell;
 typedef struct lat_endpoints lat_endpoints;
 typedef struct lat_protocols lat_protocols;
@@ -50,7 +51,8 @@ struct lat_grid {
   int64_t unreceived_messages; /* sent from here, less those received here */
   lat_request_cell *made_requests, *spare_requests;
   lat_allocation *allocations;
-  int64_t objects_made; /* numbers them, alike on every rank */
+  LIST_HEAD(lat_buffer_pools, lat_buffer_pool) buffer_pools; /* shared with peers on the node */
+  int64_t objects_made;                                      /* numbers them, alike on every rank */
   uint64_t setup_exchanges;
   uint64_t link_tags[(LAT_MAX_TAG + 1) / 64]; /* a bit for each that is in use */
 

@@ -19,6 +19,9 @@ static inline bool lat_ranges_overlap(const void *a, size_t a_bytes, const void 
          ((uintptr_t)a - (uintptr_t)b < b_bytes || (uintptr_t)b - (uintptr_t)a < a_bytes);
 }
 
+/** The exponent of the greatest power of two that is at most `bytes`; 0 for none. */
+static inline int lat_size_class(size_t bytes) { return 63 - __builtin_clzll(bytes | 1); }
+
 static inline size_t lat_min_size(size_t a, size_t b) { return a < b ? a : b; }
 
 #endif

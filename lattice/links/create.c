@@ -69,11 +69,16 @@ static void choose_routes(lat_links *links, bool has_slots, int array_count) {
 
 static lat_status give_memory(lat_links *links, int array_count) {
   choose_routes(links, true, array_count);
+  if (array_count) lat_links_join_shared_pools(links);
   size_t bytes = lay_out(links, true, NULL);
   links->shared_memory = lat_arena_alloc(&links->grid->arena, bytes, bytes);
-  if (!links->shared_memory) choose_routes(links, false, array_count);
+  if (!links->shared_memory) {
+    lat_links_leave_pools(links);
+    choose_routes(links, false, array_count);
+  }
   lay_out(links, true, links->shared_memory);
 
+  if (array_count) LAT_TRY(lat_links_join_mpi_pool(links));
   links->private_memory = lat_private_alloc(lay_out(links, false, NULL));
   if (!links->private_memory) return LAT_OUT_OF_MEMORY("the buffers of links");
   lay_out(links, false, links->private_memory);
@@ -139,18 +144,13 @@ lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char
   return status;
 }
 
-static bool mpi_holds_a_slot(const lat_links *links) {
-  for (int i = 0; i < links->count; i++)
-    if (links->ends[i].duplex.out.is_left_with_mpi) return true;
-  return false;
-}
-
 void lat_links_release(lat_links *links) {
   lat_grid *grid = links->grid;
   if (!links->has_failed) lat_links_return_tags(links); /* or others would get what is left over */
   if (links->shared_memory) lat_arena_free(&grid->arena, links->shared_memory);
   if (links->statistics) lat_statistics_drop(grid, links->statistics, links->serial != 0);
-  if (!mpi_holds_a_slot(links)) lat_private_free(links->private_memory);
+  lat_links_leave_pools(links);
+  if (!lat_mpi_holds_a_message(links)) lat_private_free(links->private_memory);
   free(links);
   grid->children--;
 }

@@ -10,7 +10,7 @@ typedef struct {
   lat_link spec;
   int index;
   int mpi_recv_tag;
-  lat_ref out;
+  lat_ref out, pooled;
 } greeting;
 
 /* The two ends of a link have equal keys, from where the first stands. */
@@ -89,6 +89,8 @@ static lat_status join(lat_links *links, int index, const greeting *theirs) {
                   end->duplex.route == LAT_ROUTE_SELF
                       ? links->ends[theirs->index].duplex.out.slots[0]
                       : (lat_slot_head *)lat_arena_at(&links->grid->arena, theirs->out));
+  if (theirs->pooled && !lat_arena_at(&links->grid->arena, theirs->pooled))
+    return LAT_OUT_OF_MEMORY("mapping the buffer of a peer");
   return LAT_OK;
 }
 
@@ -136,7 +138,8 @@ static lat_status prepare(lat_links *links, handshake *h) {
   for (int i = 0; i < h->count; i++) {
     const lat_link_end *end = &links->ends[h->keys[i].index];
     h->greetings[i] = (greeting){end->spec, h->keys[i].index, end->duplex.in.mpi_tag,
-                                 lat_arena_ref(&links->grid->arena, end->duplex.out.slots[0], 1)};
+                                 lat_arena_ref(&links->grid->arena, end->duplex.out.slots[0], 1),
+                                 end->pool ? lat_newest_in_pool(end->pool) : 0};
     h->parcels[i] = (lat_parcel){end->spec.peer, sizeof(greeting), &h->greetings[i]};
   }
   return LAT_OK;

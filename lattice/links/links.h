@@ -3,6 +3,7 @@
 #ifndef LAT_LINKS_H
 #define LAT_LINKS_H
 
+#include "lattice/memory/buffer_pool.h"
 #include "lattice/observe/observe.h"
 #include "lattice/request/request.h"
 #include "lattice/transport/duplex.h"
@@ -14,6 +15,7 @@ typedef struct {
   lat_link spec; /* its sizes are the most that a round may carry */
   lat_peer_stats *stats;
   int64_t sent_digest;
+  lat_buffer_pool *pool; /* shared with its peer; or NULL */
 
   /* For the public calls, whose users write and read the slots themselves. */
   lat_duplex_payload out, in;
@@ -45,6 +47,9 @@ struct lat_links {
   void *owner; /* the plan that runs them, if any */
   int plans;   /* that take turns at that */
   void *shared_memory, *private_memory;
+  bool borrows;              /* some duplex does */
+  lat_buffer_pool *mpi_pool; /* or NULL. One buffer holds all the messages through MPI */
+  char *mpi_buffer;
   int count;
   lat_link_end ends[];
 };
@@ -66,6 +71,19 @@ void lat_links_release(lat_links *links);
 /** Collective, but a failure is this rank's alone. `so_far` is how it has fared. */
 lat_status lat_links_shake_hands(lat_links *links, lat_status so_far);
 void lat_links_return_tags(const lat_links *links);
+
+/* Only plans borrow buffers, since the users of links may read theirs after a round. */
+
+/** Collective over the node, once the routes are chosen. Links that cannot borrow keep their own.
+ */
+void lat_links_join_shared_pools(lat_links *links);
+lat_status lat_links_join_mpi_pool(lat_links *links);
+void lat_links_leave_pools(lat_links *links);
+void lat_links_borrow(lat_links *links);
+void lat_links_give_back(lat_links *links);
+
+/** After a failure: MPI may still read a message, whose memory must never be used again. */
+bool lat_mpi_holds_a_message(const lat_links *links);
 
 /** Each ends a stretch of time; the first four are also what a trace shows. */
 typedef enum {
@@ -105,6 +123,7 @@ static inline lat_status lat_links_start_round(lat_links *links) {
   links->in_flight = true;
   links->fault = LAT_OK;
   links->request.done = false;
+  if (links->borrows) lat_links_borrow(links);
   if (links->tuner.ways) lat_tuner_start_step(&links->tuner);
   lat_link_note(links, NULL, LAT_LINK_RESUMED);
   return LAT_OK;
@@ -115,7 +134,10 @@ lat_status lat_links_end_failed_round(lat_links *links);
 
 static inline lat_status lat_links_end_round(lat_links *links) {
   links->in_flight = false;
-  return links->request.status == LAT_OK ? links->fault : lat_links_end_failed_round(links);
+  lat_status status =
+      links->request.status == LAT_OK ? links->fault : lat_links_end_failed_round(links);
+  if (links->borrows) lat_links_give_back(links);
+  return status;
 }
 
 static inline void lat_link_begin(lat_links *links, lat_link_end *end, lat_duplex_payload *out,

@@ -25,7 +25,7 @@ static size_t place_payload(const lat_duplex *duplex, lat_duplex_half *half) {
   half->offset = lists                                   ? LAT_LINE + lists + LAT_LINE
                  : half->capacity <= LAT_SLOT_LINE_BYTES ? sizeof(lat_slot_head)
                                                          : LAT_LINE;
-  return lat_round_up(half->offset + half->capacity, LAT_LINE_PAIR);
+  return lat_round_up(half->offset + (duplex->borrows ? 0 : half->capacity), LAT_LINE_PAIR);
 }
 
 size_t lat_duplex_lay_out(lat_duplex *duplex, char *memory) {
@@ -62,6 +62,7 @@ bool lat_duplex_propose(lat_duplex *duplex, bool waits) {
   lat_ref *lists = lat_duplex_arrays(duplex, &duplex->out);
   list_arrays(lists, &duplex->out, duplex->array_count);
   list_arrays(lists + duplex->array_count, &duplex->in, duplex->array_count);
+  lat_duplex_slot(duplex, &duplex->out)->buffer = duplex->borrowed_ref;
   duplex->piece = LAT_WHOLE;
   if ((payload->offers || !lat_may_use(duplex->grid, LAT_EAGER)) && can_offer(duplex))
     return announce(duplex, LAT_OFFERED);
@@ -71,7 +72,7 @@ bool lat_duplex_propose(lat_duplex *duplex, bool waits) {
 
 static bool advance(lat_duplex *duplex) {
   lat_message *out = &duplex->out.message;
-  lat_state theirs = lat_get_state(&duplex->in.message);
+  lat_state theirs = lat_duplex_peer_state(duplex);
   if (theirs == LAT_NOT_BEGUN) return false;
   char *slot = lat_duplex_data(duplex, &duplex->out);
   if (duplex->sending == LAT_PIPELINING) {

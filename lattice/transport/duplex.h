@@ -6,6 +6,8 @@
  * acknowledged, and every cache line crosses between the cores once a round instead of twice. For
  * that, both ends send in every round, even with no bytes.
  *
+ * The payload of a large slot may lie in a borrowed buffer, which is traded with the slot.
+ *
  * Through MPI each message goes in one of a few ways, which its sender's tuner picks. */
 #ifndef LAT_DUPLEX_H
 #define LAT_DUPLEX_H
@@ -39,6 +41,7 @@ typedef struct {
   union {
     int64_t digest;    /* of the payload, in the checking mode */
     lat_notice notice; /* otherwise, through MPI */
+    lat_ref buffer;    /* or on a node: the borrowed one */
   };
 } lat_slot_head;
 
@@ -69,7 +72,8 @@ typedef struct {
   lat_slot_head *slots[2]; /* by the round's parity */
   size_t offset;           /* of the payload in a slot */
   size_t capacity;
-  bool busy; /* with this round's message */
+  char *borrowed; /* holds this round's payload, if the slot does not */
+  bool busy;      /* with this round's message */
 
   /* Through MPI. */
   unsigned ways;   /* a bit for each that its sender may choose; 0 if it sends no notices */
@@ -86,6 +90,8 @@ typedef struct {
   bool on_node;
   bool checked;    /* by MPI too, the digest goes along, and a message of any size is received */
   int array_count; /* 0: only eager on a node */
+  bool borrows;    /* its slots have no room for payloads, and each round is lent buffers */
+  lat_ref borrowed_ref; /* of `out.borrowed`, on a node */
   uint64_t round;
   lat_state sending;      /* OFFERED or PIPELINING, while `out` is busy */
   size_t piece;           /* of a pipeline; LAT_WHOLE until the peer has agreed to one */
@@ -113,7 +119,16 @@ static inline lat_slot_head *lat_duplex_slot(const lat_duplex *duplex,
 
 /** Where this round's packed payload lies. */
 static inline char *lat_duplex_data(const lat_duplex *duplex, const lat_duplex_half *half) {
-  return (char *)lat_duplex_slot(duplex, half) + half->offset;
+  return half->borrowed ? half->borrowed : (char *)lat_duplex_slot(duplex, half) + half->offset;
+}
+
+/** On a node: the state of the peer's message. Once that has begun, its data can be found. */
+static inline lat_state lat_duplex_peer_state(lat_duplex *duplex) {
+  lat_duplex_half *in = &duplex->in;
+  lat_state state = lat_get_state(&in->message);
+  if (duplex->borrows && !in->borrowed && state != LAT_NOT_BEGUN)
+    in->borrowed = lat_arena_at(&duplex->grid->arena, lat_duplex_slot(duplex, in)->buffer);
+  return state;
 }
 
 /** For lat_duplex_payload: where peers find an array; 0 unless all of it is in the grid's arena. */
@@ -190,8 +205,8 @@ static inline bool lat_duplex_advance_receive(lat_duplex *duplex, lat_status *st
   } else if (duplex->out.message.protocol == LAT_PIPELINE) {
     if (duplex->out.busy) return false; /* the pipeline serves both halves */
   } else {
+    lat_state state = lat_duplex_peer_state(duplex);
     const char *data = lat_duplex_data(duplex, in);
-    lat_state state = lat_get_state(&in->message);
     if (state == LAT_READY && duplex->route == LAT_ROUTE_SHARED)
       lat_prefetch_arrival(data, in->message.payload->bytes);
     if (!lat_advance_arrival(&in->message, state, lat_duplex_arrays(duplex, in), data))

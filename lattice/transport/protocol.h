@@ -3,6 +3,7 @@
 #define LAT_PROTOCOL_H
 
 #include "lattice/context/context.h"
+#include "lattice/core/sizes.h"
 #include "shm/memory/roughly.h"
 
 typedef enum {
@@ -32,8 +33,6 @@ lat_status lat_protocols_init(lat_protocols *protocols);
 static inline bool lat_may_use(const lat_grid *grid, lat_protocol protocol) {
   return !grid->protocols->avoided[protocol];
 }
-
-static inline int lat_size_class(size_t bytes) { return 63 - __builtin_clzll(bytes | 1); }
 
 static inline uint8_t *lat_remembered_way(const lat_grid *grid, bool by_mpi, size_t bytes,
                                           size_t run_bytes) {

@@ -141,6 +141,13 @@ void lat_local_free(lat_block *block) {
   pthread_mutex_unlock(&guard);
 }
 
+void lat_local_trim(void) {
+  pthread_mutex_lock(&guard);
+  for (uint64_t left = mapped; left; left &= left - 1)
+    if (!chunks[__builtin_ctzll(left)].range.used_bytes) drop_chunk(__builtin_ctzll(left));
+  pthread_mutex_unlock(&guard);
+}
+
 uint64_t lat_local_offset(const void *start, size_t bytes) {
   for (uint64_t left = mapped; left; left &= left - 1) {
     int k = __builtin_ctzll(left);

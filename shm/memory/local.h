@@ -22,6 +22,9 @@ typedef struct {
 lat_block *lat_local_alloc(size_t bytes);
 void lat_local_free(lat_block *block);
 
+/** Unmaps the chunks that hold no block, whose pages are otherwise kept for the next allocation. */
+void lat_local_trim(void);
+
 /** The offset in the file, or 0 unless the whole range lies in one chunk. Takes no lock. */
 uint64_t lat_local_offset(const void *start, size_t bytes);
 

@@ -123,8 +123,7 @@ static lat_status add_stage(const lat_plan_desc *desc, const lat_moves *moves, l
   return LAT_OK;
 }
 
-/* Whether a transfer's arrays overlap is known only when it runs. Until one does, the buffer is not
- * touched, and so takes no memory. */
+/* Whether a transfer's arrays overlap is known only when it runs. */
 static lat_status compile_detour(const lat_plan_desc *desc, const lat_moves *moves,
                                  lat_plan *plan) {
   size_t bytes = 0;
@@ -135,8 +134,8 @@ static lat_status compile_detour(const lat_plan_desc *desc, const lat_moves *mov
   }
   lat_copies_finish(&plan->detour.out);
   lat_copies_finish(&plan->detour.in);
-  plan->detour.buffer = malloc(bytes + 1);
-  return plan->detour.buffer ? LAT_OK : LAT_OUT_OF_MEMORY("a transfer's buffer");
+  plan->detour.pool = lat_join_private_pool(bytes);
+  return plan->detour.pool ? LAT_OK : LAT_OUT_OF_MEMORY("a transfer's buffer");
 }
 
 lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, lat_plan *plan) {

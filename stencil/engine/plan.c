@@ -307,7 +307,7 @@ void lat_plan_release(lat_plan *plan) {
   free(plan->late_periodic_copies.items);
   free(plan->detour.out.items);
   free(plan->detour.in.items);
-  free(plan->detour.buffer);
+  lat_leave_pool(plan->detour.pool);
   free(plan->to);
   free(plan->shared_to);
   free(plan->scratch);

@@ -81,7 +81,7 @@ struct lat_plan {
   size_t local_bytes[2];
   struct {
     lat_copies out, in;
-    char *buffer;
+    lat_buffer_pool *pool;
   } detour; /* the forward local copies, for a round in place */
 
   /* The arrays of this round, by field. A list of refs that starts with 0 is of no use. */

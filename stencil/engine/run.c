@@ -43,8 +43,10 @@ static void advance_sends(lat_plan *plan, bool by_mpi) {
 static void copy_locally(lat_plan *plan) {
   lat_peer_stats *stats = &plan->links->statistics->peers[plan->links->count];
   if (plan->in_place) {
-    lat_run_copies(&plan->detour.out, &plan->detour.buffer, plan->from, plan->options);
-    lat_run_copies(&plan->detour.in, plan->to, &plan->detour.buffer, plan->options);
+    lat_pooled_buffer buffer = lat_borrow_buffer(plan->detour.pool);
+    lat_run_copies(&plan->detour.out, &buffer.data, plan->from, plan->options);
+    lat_run_copies(&plan->detour.in, plan->to, &buffer.data, plan->options);
+    lat_give_back_buffer(plan->detour.pool, buffer);
   } else {
     lat_run_copies(&plan->local[plan->direction], lat_plan_targets(plan), lat_plan_sources(plan),
                    plan->options);

@@ -231,6 +231,9 @@ MPI_TEST(resources, creating_and_destroying_leaves_nothing_behind, "2") {
   for (drill_kind kind = 0; kind < DRILL_KINDS; kind++) run_drill(&all[kind], 20);
   for (drill_kind kind = 0; kind < DRILL_KINDS; kind++) close_drill(&all[kind]);
   work_out(grid, 100);
+  /* It also keeps its view of the memory in which its peer has had the buffers of large plans. */
+  drill large = open_drill(grid, DRILL_HALO, 1 << 16, true, 1);
+  close_drill(&large);
   holdings before = shim.held;
   mappings mapped = find_mappings();
   uint64_t state = 1;
