@@ -17,6 +17,8 @@ void fresh_piece_rows(bench *run);
 void thread_rows(bench *run);
 void feature_rows(bench *run);
 void transfer_rows(bench *run);
+void transpose_rows(bench *run);
+void several_array_rows(bench *run);
 void edge_rows(bench *run);
 void region_rows(bench *run);
 void kernel_rows(bench *run);

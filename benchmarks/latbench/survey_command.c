@@ -15,6 +15,7 @@ static const struct {
     {"halo-wrap", random_wrapped_halo_rows, "The library's fields, every axis periodic"},
     {"features", feature_rows, "Each feature of halo plans"},
     {"transfers", transfer_rows, "Shifts, transposes, gathers and scatters"},
+    {"transposes", transpose_rows, "Pencil transposes, beside MPI_Alltoallv and MPI_Alltoallw"},
     {"edges", edge_rows, "Gradients, poles, folds, shear and other boundary rules"},
     {"regions", region_rows, "Transfers on bare arrays: regions, precision, and idle ranks"},
     {"links", link_rows, "Links written and read in place"},
@@ -37,6 +38,7 @@ static const struct {
     {"kernel", kernel_rows, "A stencil on fields and on malloc'ed arrays"},
     {"setup", setup_rows, "Making grids, sub-grids and plans"},
     /* The last NAMED_ONLY groups need threads or a link with latency, and take long. */
+    {"three-arrays", several_array_rows, "Three arrays in one transpose, beside three of ours"},
     {"threads", thread_rows, "4-D halos with OMP_NUM_THREADS threads, beside one"},
     {"halo-faces", face_rows, "Two faces of 8 to 256 KiB each way"},
     {"faces-pieces", face_piece_rows, "The same, beside pieces sent by hand"},
@@ -46,7 +48,7 @@ static const struct {
     {"fresh-pieces", fresh_piece_rows, "The same, beside pieces sent by hand"},
 };
 
-enum { GROUP_COUNT = COUNT_OF(groups), NAMED_ONLY = 7 };
+enum { GROUP_COUNT = COUNT_OF(groups), NAMED_ONLY = 8 };
 enum { MOST_SHAPES = 1000, MOST_WORST = 10000, MOST_WORK = 1000000 };
 
 static bool runs_by_default(int group) { return group < GROUP_COUNT - NAMED_ONLY; }

@@ -48,8 +48,7 @@ struct exchange {
 
 static move copy_in_place(const region *box) { return move_between(box, box, MOVE_COPY); }
 
-/* The nest of vectors that a subarray is, with adjacent axes fused. */
-static MPI_Datatype type_of(const region *box) {
+MPI_Datatype region_type(const region *box) {
   move loop = copy_in_place(box);
   MPI_Datatype type, outer;
   MPI_Type_create_hvector((int)loop.count[0], (int)loop.run, loop.to_step[0], MPI_DOUBLE, &type);
@@ -67,7 +66,7 @@ static void describe_by_type(workload *work, message *out, const piece *pieces, 
   MPI_Aint *offsets = allocate((size_t)count, sizeof *offsets);
   int *ones = allocate((size_t)count, sizeof *ones);
   for (int i = 0; i < count; i++) {
-    types[i] = type_of(&pieces[i].box);
+    types[i] = region_type(&pieces[i].box);
     offsets[i] = (MPI_Aint)pieces[i].box.base - (MPI_Aint)pieces[0].box.base;
     ones[i] = 1;
   }

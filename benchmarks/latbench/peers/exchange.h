@@ -17,6 +17,9 @@ typedef struct {
 enum { EXCHANGE_STYLES = 5 };
 extern const exchange_style exchange_styles[EXCHANGE_STYLES];
 
+/** The nest of vectors that a subarray is, with adjacent axes fused. It is not committed. */
+MPI_Datatype region_type(const region *box);
+
 typedef struct exchange exchange;
 
 /** Collective. The pattern must outlive the exchange, which lasts as long as the row. */
