@@ -46,8 +46,16 @@ static const lat_section *sections_of(const lat_duplex_half *half) {
   return half->way == LAT_IN_SECTIONS ? lat_payload_of(half)->sections : NULL;
 }
 
+/* A payload that is one run of the user's array goes from there in every way; otherwise NULL. */
+static char *unbroken_data(const lat_duplex_half *half) {
+  const lat_duplex_payload *payload = lat_payload_of(half);
+  const lat_section *first = payload->types_hold ? payload->sections : NULL;
+  bool is_all = first && first->type == MPI_BYTE && first->bytes == payload->base.bytes;
+  return is_all ? *first->origin + first->offset : NULL;
+}
+
 static bool is_packed(const lat_duplex_half *half) {
-  return !sections_of(half) || !lat_payload_of(half)->types_hold;
+  return !(sections_of(half) && lat_payload_of(half)->types_hold) && !unbroken_data(half);
 }
 
 static inline lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *data, size_t bytes,
@@ -83,7 +91,8 @@ static lat_status post_notice(lat_duplex *duplex, lat_duplex_half *half) {
 }
 
 lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
-  char *data = lat_duplex_data(duplex, half);
+  char *data = unbroken_data(half);
+  if (!data) data = lat_duplex_data(duplex, half);
   size_t total = half->message.payload->bytes;
   bool sends = half == &duplex->out;
   if (sends) {
