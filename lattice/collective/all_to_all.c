@@ -26,8 +26,8 @@ static bool is_outside_mailbox(const lat_team *team, int rank) {
   return lat_find_rank(team->members, team->mailbox.size, rank) < 0;
 }
 
-/* A failure does not end it early: peers need this rank's other blocks, and MPI holds its buffers.
- */
+/* It goes on after a failure, since peers wait for this rank's other blocks, and MPI may still be
+ * using the buffers. */
 static lat_status exchange_directly(lat_team *team, const char *in, char *out, size_t block) {
   lat_waiter waiter = {.pace = &team->grid->pace};
   lat_status status = LAT_OK;

@@ -1,4 +1,5 @@
-/* The checking mode's step before a collective call, in which all ranks compare their arguments. */
+/* Compares all ranks' arguments before a collective call, if LATCOMM_CHECK or a stall time is
+ * set. */
 #include "lattice/collective/call_order.h"
 #include "lattice/context/context.h"
 #include "lattice/core/large_count.h"
@@ -14,8 +15,9 @@ static lat_status disagree(const lat_named_arguments *named, int index, const in
                   named->names[index], named->kind, least[0], ~least[1]);
 }
 
-/* Node barriers and unchecked non-blocking sums compare nothing. A rank in one of those must be
- * found in the mailbox, since MPI would wait for it for ever. */
+/* Some calls skip the comparison: node barriers, and non-blocking sums unless LATCOMM_CHECK is on.
+ * MPI would wait for ever for a rank that is in one of those, so the node's ranks first meet in the
+ * mailbox, where that is detected. */
 static lat_status check_in(lat_grid *grid) {
   lat_team *team = &grid->collectives->everyone;
   LAT_TRY(

@@ -40,7 +40,8 @@ lat_status lat_broadcast(lat_grid *grid, void *data, size_t bytes, int root) {
   if (!bytes || grid->size == 1) return lat_end_empty_call(team);
   if (lat_team_is_one_mailbox(team)) return broadcast_on_node(team, data, bytes, root, LAT_OK);
 
-  /* No member may stop this leader once other leaders have gone on into MPI's broadcast. */
+  /* A long broadcast uses MPI's own, which hangs if a leader drops out. So each leader makes sure
+   * beforehand that all ranks of its node are in this call. */
   if (bytes > lat_most_signed_bytes(team->grid)) LAT_TRY(lat_node_check_in(team));
   int root_member = lat_find_rank(team->members, team->mailbox.size, root);
   if (lat_team_shares(team) && root_member >= 0)

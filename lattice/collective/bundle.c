@@ -40,7 +40,8 @@ static lat_status learn_nodes(lat_team *team) {
                                 table.sizes, table.starts, MPI_INT, team->leaders.comm));
 }
 
-/* Every rank has seen the same block sizes, so all know when the leaders need more room. */
+/* Grows the leaders' buffers, which is collective. All ranks have seen the same block sizes, so
+ * they agree on when it is needed. */
 static lat_status prepare(lat_team *team, size_t block) {
   if (block <= team->bundle_block_bytes) return LAT_OK;
   lat_status status = lat_team_check_in(team);

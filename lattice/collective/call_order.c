@@ -34,7 +34,8 @@ void lat_end_refused_call(lat_team *team) {
   lat_set_error("%s", cause);
 }
 
-/* Of two members of the team. They may have different counts along another axis. */
+/* Compares the logged calls of two members of the team. In a call along another axis they lie on
+ * different lines, and so may rightly give different counts. */
 static bool calls_differ(const lat_team *team, lat_call_words a, lat_call_words b) {
   if (a.others != b.others) return true;
   const lat_team *line = lat_line_of_call(team->grid, lat_unpack_signature(a));

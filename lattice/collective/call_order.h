@@ -1,6 +1,7 @@
-/* Keeping the ranks of a grid in the same collective call. Each rank numbers and logs its calls,
- * even those that it refuses or that move nothing. A rank that finds another in a different call
- * stops: it fails this and all later collectives on the grid, and so do those who wait for it. */
+/* Detects ranks of a grid that are in different collective calls. Each rank numbers and logs its
+ * calls, even those that have invalid arguments (it "refuses" them) or no data. A rank that finds
+ * another in a different call "stops": it fails this and all later collectives on the grid, and so
+ * does any rank that waits for it. */
 #ifndef LAT_CALL_ORDER_H
 #define LAT_CALL_ORDER_H
 
@@ -8,10 +9,11 @@
 #include "lattice/context/context.h"
 #include "lattice/core/simd.h"
 
-/** Sets the message of a rank that has stopped. */
+/** Sets the error message to the reason why this rank has stopped. */
 __attribute__((cold)) void lat_explain_stop(const lat_grid *grid);
 
-/** Begins a call that may use `mailbox`. `checked` is this rank's own verdict on its arguments. */
+/** Numbers and logs a call that may use `mailbox`. `checked` is the result of this rank's checks on
+ *  its own arguments, and is returned if it is a failure. */
 LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_mailbox *mailbox, lat_signature call,
                                      lat_status checked) {
   if (checked != LAT_OK) {
@@ -27,21 +29,22 @@ LAT_INLINE lat_status lat_enter_call(lat_grid *grid, lat_mailbox *mailbox, lat_s
   return LAT_OK;
 }
 
-/** Ends a call that has no data. Other nodes must still learn of it, in case theirs has some. */
+/** Ends a call that has no data. Its signature still goes to the other nodes, which would wait for
+ *  ever if they had been given a count that is not 0. */
 lat_status lat_end_empty_call(lat_team *team);
 
-/** The same, but keeps the message of the refusal. */
+/** The same for a call with invalid arguments. It leaves their error message in place. */
 __attribute__((cold)) void lat_end_refused_call(lat_team *team);
 
-/** The call that has just been entered. */
+/** The number and the signature of the call that lat_enter_call has just logged. */
 static inline lat_numbered_call lat_number_call(const lat_grid *grid, lat_signature call,
                                                 lat_status checked) {
   return (lat_numbered_call){lat_number_between_nodes(&grid->collectives->calls),
                              lat_pack_signature(call, checked != LAT_OK)};
 }
 
-/** lat_enter_call for a call on a team that may wait for all, after the checking mode's comparison.
- */
+/** Begins a blocking collective on a team. If the grid's settings ask for it, all ranks first
+ *  compare their arguments through MPI. */
 LAT_INLINE lat_status lat_begin_collective(lat_team *team, lat_signature call, lat_status checked) {
   lat_grid *grid = team->grid;
   if (__builtin_expect(grid->observer.guards_collectives, 0)) {
@@ -56,8 +59,8 @@ LAT_INLINE lat_status lat_begin_collective(lat_team *team, lat_signature call, l
   return status;
 }
 
-/** Stops this rank, since a member of one of the team's mailboxes is not in the call with that
- * number, and sets the message. */
+/** Stops this rank, because that member of the team's mailbox did not make the same call under that
+ *  number. Sets an error message that names both calls. */
 __attribute__((cold)) void lat_stop_at_mismatch(const lat_team *team, int member, uint64_t number);
 
 /** What to return once a wait in the team's mailbox has failed. */

@@ -1,19 +1,22 @@
-/* Non-blocking reductions through MPI. MPI may overrun a buffer if the calls differ, so the values
- * travel in an envelope whose size does not depend on the arguments, and which holds those too. */
+/* Non-blocking reductions between nodes. MPI may overrun a buffer if the ranks give different
+ * counts. So MPI reduces one element of a fixed size, an "envelope", which holds both the call's
+ * arguments and its values. The reduction's operator compares the arguments before it combines the
+ * values. */
 #ifndef LAT_ENVELOPE_H
 #define LAT_ENVELOPE_H
 
 #include "lattice/collective/signature.h"
 #include "lattice/core/types.h"
 
-/** Every call reduces a small envelope. Values that need a large one go in that beside it. */
+/** Every call reduces a small envelope. If its values fit only in a large one, it reduces both. */
 typedef enum { LAT_SMALL_ENVELOPE, LAT_LARGE_ENVELOPE, LAT_ENVELOPE_KINDS } lat_envelope_kind;
 
 enum { LAT_SMALL_ENVELOPE_BYTES = 64, LAT_LARGE_ENVELOPE_BYTES = 2048 }; /* of the values */
 
-/** Before the values. */
+/** The head of an envelope, which the values follow. All ranks made the same call if its two
+ *  members are equal. */
 typedef struct {
-  _Alignas(max_align_t) uint64_t least, most; /* of the ranks' packed calls */
+  _Alignas(max_align_t) uint64_t least, most; /* over the ranks' arguments, packed in a word */
 } lat_envelope;
 
 /** Start it zeroed. */
@@ -39,8 +42,8 @@ lat_status lat_envelope_begin(lat_envelope_types *made, lat_envelope_kind kind,
                               lat_numbered_call call, const void *values, void *room, MPI_Comm comm,
                               MPI_Request *request);
 
-/** Once that has ended. Copies the result, if it was in this envelope, or else names the calls that
- *  differ and gives LAT_ERR_MISMATCH. */
+/** Call this once the request has ended. If the ranks' calls differed, it names them and gives
+ *  LAT_ERR_MISMATCH. Otherwise it copies the result to `values`, if this envelope carried it. */
 lat_status lat_envelope_open(lat_envelope_kind kind, const void *room, void *values);
 
 #endif

@@ -125,7 +125,8 @@ static lat_status move(const gather *g) {
                                                                : move_rank_by_rank(g);
 }
 
-/* For large grids, and to put into words what the one-step gather has refused. */
+/* The general gather, in which ranks first agree on the arguments. It serves large grids. It also
+ * runs after a faster gather has found a fault, to produce the error message. */
 static lat_status run_in_steps(gather g, size_t counts[]) {
   g.total = g.args.varies ? g.args.count : g.args.count * (size_t)g.grid->size;
   if (g.args.varies) LAT_TRY(lat_sum_one(g.grid, &g.total));
@@ -139,7 +140,9 @@ static lat_status run_in_steps(gather g, size_t counts[]) {
   return status;
 }
 
-/* A program's next gather is most likely as long as its last, on whose length all ranks agree. */
+/* Sizes the messages of the next one-step gather for `bytes` from each rank, since a program
+ * usually repeats its gathers. All ranks must choose the same size, so only gathers of equal counts
+ * change it. */
 static void keep_room_for(const gather *g, size_t bytes) {
   bool fits = bytes > LEAST_ROOM && bytes * (size_t)g->grid->size <= MOST_ROOM_IN_ALL;
   if (!g->args.varies) g->grid->collectives->extra_gather_room = fits ? bytes - LEAST_ROOM : 0;

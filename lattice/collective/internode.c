@@ -21,7 +21,8 @@ static bool trade(lat_signed_steps *steps, size_t bytes, int dest, int source) {
   return has_come && steps->status != LAT_ERR_MISMATCH;
 }
 
-/* What a rank has gathered so far lies in its outbox. */
+/* Data that spreads to all ranks by recursive doubling. A rank keeps its partial result in its
+ * outbox, and `holds` says whether it has one yet. */
 typedef struct {
   size_t count, bytes;
   const lat_reducer *reducer; /* NULL where only one rank starts with data */
@@ -85,7 +86,8 @@ lat_status lat_internode_reduce(lat_mpi_group *group, char *values, size_t count
       lat_reduce_by_mpi(group->team->grid, group->comm, values, count, reducer));
 }
 
-/* A binomial tree, whose edges are each rank's first steps in recursive doubling. */
+/* A broadcast from rank 0 on a binomial tree. Its edges join ranks that are also partners in
+ * recursive doubling, so a rank that chose `spread` instead is detected. */
 static lat_status spread_from_first(lat_mpi_group *group, void *data, size_t bytes) {
   lat_collectives *boxes = boxes_of(group);
   lat_signed_send_state sends[LAT_MOST_SIGNED_SENDS];
@@ -106,7 +108,8 @@ static lat_status spread_from_first(lat_mpi_group *group, void *data, size_t byt
   return steps.status;
 }
 
-/* A tree from each rank's own idea of the root could leave two ranks waiting for each other. */
+/* For another root, the pattern of messages must not depend on the root. If ranks disagreed on it
+ * and built different trees, two of them could wait for each other for ever. */
 lat_status lat_internode_broadcast(lat_mpi_group *group, void *data, size_t bytes, bool holds,
                                    bool from_first) {
   if (bytes <= lat_most_signed_bytes(group->team->grid))
@@ -155,7 +158,8 @@ static lat_status scan_by_mpi(const lat_mpi_group *group, char *values, size_t c
   return LAT_OK;
 }
 
-/* The steps of a short scan come first, in case other ranks are in one. */
+/* Before a long scan. It first takes the steps of a short one, so as to meet any rank that was
+ * given a small count. */
 static lat_status compare_scans(lat_mpi_group *group) {
   LAT_RETURN_UNLESS_MISMATCHED(scan_signed(group, NULL, 0, NULL, true),
                                lat_internode_compare(group));

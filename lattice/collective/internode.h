@@ -1,10 +1,10 @@
-/* Collectives through MPI, within a call that has begun. Short data travel with the call's
- * signature (signed.h). Long data go to MPI's own collectives, which may overrun a buffer if the
- * calls differ, so the signatures are compared first.
+/* The part of a collective that goes between nodes. Short data travel with the call's signature
+ * (signed.h). Long data go to MPI's own collectives, which may overrun a buffer if the calls
+ * differ, so the signatures are compared first.
  *
- * Whatever their arguments, two ranks in calls of one kind first meet in a step in which one of
- * them reads the other's signature. Each function gives LAT_ERR_MISMATCH with the collectives
- * stopped. */
+ * The algorithms for one kind of call start with the same pairs of ranks, whatever the arguments.
+ * So if two ranks disagree, one of them receives the other's signature instead of waiting for ever.
+ * The function then stops the grid's collectives (call_order.h), and gives LAT_ERR_MISMATCH. */
 #ifndef LAT_INTERNODE_H
 #define LAT_INTERNODE_H
 
@@ -13,8 +13,8 @@
 /** Returns once all of the group are known to be in this call. */
 lat_status lat_internode_compare(lat_mpi_group *group);
 
-/** Returns the outcome of a comparison and of the `call` that it guards. If MPI has failed in the
- *  comparison, the call is still made, since the others wait there. */
+/** Makes `call` unless `comparison` finds a mismatch, and returns the first failure. If MPI itself
+ *  fails during the comparison, the call is still made, since the other ranks will wait in it. */
 #define LAT_RETURN_UNLESS_MISMATCHED(comparison, call)                                             \
   do {                                                                                             \
     lat_status compared_ = (comparison);                                                           \
@@ -28,7 +28,8 @@ lat_status lat_internode_reduce(lat_mpi_group *group, char *values, size_t count
 lat_status lat_reduce_by_mpi(lat_grid *grid, MPI_Comm comm, char *values, size_t count,
                              const lat_reducer *reducer);
 
-/** All give `from_first` alike, and only if the group's rank 0 is the one that `holds` the data. */
+/** `holds` is true on the one rank that has the data. `from_first` must be the same on all ranks,
+ *  and may be true only if that rank is the group's rank 0. */
 lat_status lat_internode_broadcast(lat_mpi_group *group, void *data, size_t bytes, bool holds,
                                    bool from_first);
 

@@ -11,7 +11,8 @@ typedef lat_status locator(lat_team *team, void *values, int64_t places[], size_
 
 // NOLINTBEGIN(bugprone-macro-parentheses,misc-redundant-expression): types, and tests for NaN
 
-/* As in LAT_MIN and LAT_MAX, a NaN wins and -0 is below +0. The product makes an integer real. */
+/* As in LAT_MIN and LAT_MAX, a NaN wins and -0 is below +0. Multiplying by 1.0F lets isnan and
+ * signbit take integers too. */
 #define IS_NAN(x) isnan((x)*1.0F)
 #define IS_BELOW(a, b) ((a) < (b) || ((a) == (b) && signbit((a)*1.0F) && !signbit((b)*1.0F)))
 #define MIN_WINS(a, b) (IS_BELOW(a, b) || (IS_NAN(a) && !IS_NAN(b)))

@@ -1,5 +1,6 @@
-/* Non-blocking reductions. On one node short ones use shared memory; a long one goes through MPI,
- * and publishes only its signature. Between nodes MPI does it all, in envelopes. */
+/* Non-blocking reductions. On one node, a short one runs in shared memory. A long one goes through
+ * MPI, and only its signature goes in the mailbox. Between nodes all go through MPI
+ * (envelope.h). */
 #include "lattice/collective/call_order.h"
 #include "lattice/collective/signed.h"
 #include "lattice/core/large_count.h"
@@ -12,8 +13,8 @@
 /* MPI gets a long reduction in pieces, so that it combines one while it moves another. */
 enum { MOST_PIECES = 16, LEAST_PIECE_BYTES = LAT_ROUGHLY(256 << 10) };
 
-/* In place, Open MPI sends a whole piece up and down a binomial tree, however long it is. From a
- * copy, a piece of this size is shared out among the ranks. */
+/* With MPI_IN_PLACE, Open MPI sends the whole vector up and down a binomial tree, however long it
+ * is. Given a separate copy of at least this size, it divides the work among the ranks. */
 #ifdef OPEN_MPI
 #define LEAST_COPIED_BYTES ((size_t)64 << 10)
 #else
@@ -30,8 +31,8 @@ typedef struct {
   void *values;
   size_t count, bytes;
   lat_scratch copy;   /* of the values, or room for two large envelopes, or empty */
-  bool is_in_mailbox; /* and unfinished there */
-  int envelopes;      /* the first of the pieces are those, by their kinds */
+  bool is_in_mailbox; /* its part in the mailbox is unfinished */
+  int envelopes;      /* so many of the first pieces are envelopes, the small one first */
   union {
     lat_nonblocking_reduction shared;
     _Alignas(
@@ -58,7 +59,7 @@ static bool poll_mailbox(pending_sum *sum) {
   if (!finished) return false;
   if (sum->shared.mismatched) {
     sum->request.status = mismatch(sum, sum->shared.awaited);
-    sum->pieces_begun = 0; /* they can neither end nor be cancelled, and keep the copy */
+    sum->pieces_begun = 0; /* MPI's requests can neither end nor be cancelled: leak the copy */
     sum->copy.data = NULL;
   }
   sum->is_in_mailbox = false;
@@ -91,7 +92,8 @@ static lat_status take_copy(pending_sum *sum) {
   return sum->copy.data ? LAT_OK : LAT_OUT_OF_MEMORY("a copy of the values");
 }
 
-/* The grid keeps one for the next sum, since fresh pages would cost more than the sum does. */
+/* Releases the copy. The grid keeps the largest for the next sum, since faulting in fresh pages
+ * would cost more than the sum does. */
 static void give_copy(pending_sum *sum) {
   if (!sum->copy.data) return;
   lat_scratch *spare = &sum->request.grid->collectives->spare_copy;
@@ -109,7 +111,7 @@ static void open_envelope(pending_sum *sum, lat_envelope_kind kind) {
   sum->request.status = lat_envelope_open(kind, room_for(sum, kind), sum->values);
   if (sum->request.status == LAT_OK) return;
   lat_stop_collectives(grid, lat_number_between_nodes(&grid->collectives->calls) + 1);
-  if (sum->pieces_begun > (int)kind + 1) sum->copy.data = NULL; /* that one may never end */
+  if (sum->pieces_begun > (int)kind + 1) sum->copy.data = NULL; /* MPI may still be using it */
   sum->pieces_begun = 0;
 }
 
@@ -131,8 +133,9 @@ static bool advance(lat_request *request) {
   return true;
 }
 
-/* MPI may overrun a buffer if its calls do not match. Of any two ranks, the fence lets at least one
- * see the other's signature here, and keep out of MPI. */
+/* MPI may overrun a buffer if the ranks' calls differ, so this looks at the signatures of the
+ * members that have already begun. Each has published its own before the fence. So of two ranks
+ * that differ, at least one sees the other's signature here, and does not call MPI. */
 static lat_status check_earlier_arrivals(const pending_sum *sum, const lat_mailbox *mailbox) {
   lat_fence();
   for (int member = 0; member < mailbox->size; member++)
@@ -196,7 +199,8 @@ static void begin_envelopes(pending_sum *sum, lat_numbered_call call) {
   }
 }
 
-/* For a call whose values fit no envelope, or that is refused. */
+/* Compares the ranks' calls in a small envelope, and waits for the result. For a call whose values
+ * fit in no envelope, or whose arguments are invalid. */
 static void compare_now(pending_sum *sum, lat_numbered_call call) {
   begin_envelopes(sum, call);
   sum->request.polls_mpi = true;

@@ -1,4 +1,4 @@
-/* Collective calls in words. */
+/* Describes collective calls for error messages. */
 #include "lattice/collective/signature.h"
 
 #include "lattice/core/types.h"

@@ -1,4 +1,5 @@
-/* What the ranks of a collective call must agree on, and a rank's place in the order of calls. */
+/* A collective call's signature is its kind, and the arguments that must be the same on all ranks.
+ * Each rank also numbers its calls, so that ranks can tell whether they are in the same one. */
 #ifndef LAT_SIGNATURE_H
 #define LAT_SIGNATURE_H
 
@@ -8,7 +9,7 @@
 
 typedef enum {
   LAT_CALL_AGREEMENT,  /* a create, a destroy or the like */
-  LAT_CALL_COMPARISON, /* of the arguments of any call that follows */
+  LAT_CALL_COMPARISON, /* compares the arguments of the call that follows */
   LAT_CALL_BARRIER,
   LAT_CALL_NODE_BARRIER,
   LAT_CALL_REDUCTION,
@@ -32,7 +33,7 @@ typedef struct {
   lat_call_kind kind;
   size_t count;
   int type, op, axis;
-  int root; /* or the size of a function's element */
+  int root; /* in a reduction by a function, the element's size */
 } lat_signature;
 
 #define LAT_REASON_BYTES sizeof((lat_call_log *)0)->reason
@@ -51,12 +52,14 @@ typedef struct {
   lat_call_words words;
 } lat_numbered_call;
 
-/** Of the latest call. Nodes may differ in how many node barriers they make. */
+/** The latest call's number, as nodes compare it. Node barriers are left out, since one node may
+ *  make more of them than another. */
 static inline uint64_t lat_number_between_nodes(const lat_call_order *order) {
   return order->begun - order->node_barriers;
 }
 
-/** Exact for a call whose arguments are valid. Of one that was refused, only the kind is kept. */
+/** Packs a signature into two words, with no loss if its arguments are valid. If they are not, the
+ *  call is `refused`, and only its kind is kept. */
 static inline lat_call_words lat_pack_signature(lat_signature call, bool refused) {
   if (refused) return (lat_call_words){0, (uint64_t)call.kind | 0x80};
   return (lat_call_words){call.count,
@@ -76,9 +79,10 @@ static inline lat_signature lat_unpack_signature(lat_call_words words) {
                          .root = (int)(others >> 24)};
 }
 
-/** Numbers a call and logs it. `before` is the signature of the last call in the same mailbox:
- * folding it in exposes a mismatch in which no rank read another, such as two roots of one
- * broadcast, before their rounds can be confused. */
+/** Numbers a call, logs it, and gives a hash of its signature. `before` is the hash of the last
+ *  call in the same mailbox, and is mixed in. Some mismatches make no rank read another's slot, as
+ *  when two ranks both take themselves for a broadcast's root. The next call then detects them,
+ *  before it can read a slot that is left over. */
 static inline lat_call_id lat_log_call(lat_call_order *order, uint64_t before,
                                        lat_call_words words) {
   /* The factors are odd, so a difference in any one term always shows. Differences in several
@@ -94,7 +98,7 @@ static inline lat_call_id lat_log_call(lat_call_order *order, uint64_t before,
 
 #define LAT_SIGNATURE_ARGUMENTS 5
 
-/** For messages. An argument that the kind of call does not have has no name. */
+/** For error messages. An argument that this kind of call does not have has no name. */
 typedef struct {
   const char *kind, *names[LAT_SIGNATURE_ARGUMENTS];
   int64_t values[LAT_SIGNATURE_ARGUMENTS];
@@ -106,18 +110,19 @@ lat_named_arguments lat_name_arguments(lat_signature call);
 /** Such as "a broadcast (bytes 8, root 1)". */
 void lat_describe_call(lat_call_words words, char *text, size_t size);
 
-/** Sets the message. A rank that is not known is negative. */
+/** Sets an error message that names both calls. Give a negative rank if it is not known. */
 __attribute__((cold)) void lat_name_different_calls(int rank, lat_numbered_call call,
                                                     int other_rank, lat_numbered_call other_call);
 
-/** The checking mode's comparison, through MPI. Collective, and waits politely. Fails on all ranks
- *  if their calls differ, or if `checked`, a rank's own verdict on its arguments, is a failure.
- *  It stops the grid's collectives only if a rank of the node is in a call that compares nothing.
- */
+/** Compares all ranks' calls through MPI; see argument_check.c. Collective. Fails on all ranks if
+ *  the calls differ, or if any rank's checks on its own arguments (`checked`) have failed. The grid
+ *  stays usable, unless a rank of the node is in a call that skips this step, such as a node
+ *  barrier. */
 lat_status lat_compare_calls(lat_grid *grid, const lat_signature *call, lat_status checked);
 
-/** Counts an agreement through MPI as a collective call, so that no rank waits for this one on a
- *  mailbox meanwhile. It is allowed after a mismatch, so that the grid can be destroyed. */
+/** Logs an agreement (lat_grid_agree) as a collective call. A rank that waits for this one in a
+ *  mailbox can then see that it is elsewhere. Agreements still work after a mismatch, so that the
+ *  grid can be destroyed. */
 lat_status lat_begin_agreement(lat_grid *grid);
 
 #endif

@@ -39,11 +39,12 @@ static void send_alarm(const lat_mpi_group *group, const lat_alarm *alarm, int d
       !MPI_Send(alarm, sizeof *alarm, MPI_BYTE, dest, TAG_ALARM, group->comm);
 }
 
-/* To all with whom a reduction, a broadcast or a scan trades messages. */
+/* Alarms every rank that a reduction, a broadcast or a scan could make wait for this one. */
 static void raise_alarm(const lat_mpi_group *group, lat_alarm news) {
   if (group->size < 2) return;
   const lat_alarm *alarm = &news;
-  /* It has also missed any call that the group made while this rank was in those of others. */
+  /* While this rank was in other teams' calls, the rest of this group may have begun one of its
+   * own. So the alarm covers every call after the last that this rank made with the group. */
   if (group->team->call.number < news.first_missed)
     news.first_missed = group->team->call.number + 1;
   lat_hypercube cube = lat_hypercube_of(group);
@@ -169,7 +170,8 @@ void lat_signed_end_sends(lat_signed_steps *steps) {
   for (; steps->send_count; steps->send_count--) {
     lat_signed_send_state *send = &steps->sends[steps->send_count - 1];
     if (steps->status != LAT_ERR_MISMATCH) wait_for(steps, &send->request, send->dest);
-    /* Nothing writes to the outbox again, and the receiver drops the message with the grid. */
+    /* It is safe to abandon the send. Nothing writes to the outbox after a mismatch, and the
+     * receiver drops the message when the grid is destroyed. */
     if (steps->status == LAT_ERR_MISMATCH && send->request != MPI_REQUEST_NULL)
       MPI_Request_free(&send->request);
   }
@@ -184,7 +186,8 @@ static bool cancel(MPI_Request *receive) {
   return cancelled;
 }
 
-/* A blocking send is quicker, and one this short needs no receive to end in any MPI's defaults. */
+/* A blocking send is faster. Up to 256 bytes it cannot deadlock, since every MPI sends so few
+ * eagerly by default. */
 static void send_outbox(lat_signed_steps *steps, size_t bytes, int dest) {
   lat_collectives *all = steps->group->team->grid->collectives;
   if (sizeof *all->outbox + bytes > 256) {

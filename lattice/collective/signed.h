@@ -1,20 +1,24 @@
-/* The messages of collectives between nodes. Each starts with the signature of its call, and is
- * received into room for the longest, so that calls that differ are found and overrun nothing.
+/* The messages of collectives between nodes. Each is "signed": it starts with the signature of its
+ * call. It is received into a buffer that holds the longest possible message, so that calls that
+ * differ are detected and overrun nothing.
  *
- * A rank whose collectives stop sends an alarm to those that could be waiting for it, and they stop
- * and pass it on. A rank that has long waited along an axis asks the awaited rank whether it has
- * gone by that call, since ranks that gave different axes may send each other nothing. */
+ * Two more kinds of message prevent hangs. A rank that detects a mismatch sends an "alarm" to all
+ * that could be waiting for it, which stop their collectives and pass the alarm on. Ranks that gave
+ * different axes may send each other nothing at all. So a rank that has waited a second in a call
+ * along an axis sends a "question" to the awaited rank, which answers with an alarm if it has
+ * passed that call's number without making the call. */
 #ifndef LAT_SIGNED_H
 #define LAT_SIGNED_H
 
 #include "lattice/collective/team.h"
 #include "lattice/transport/overrun.h"
 
-/** The most that follows a signature. */
+/** The most bytes of data in one signed message. */
 #define LAT_MOST_SIGNED_BYTES ((size_t)64 << 10)
 
-/** Past MPI's eager limit, comparing the signatures first takes fewer trips than sending them
- *  along. That limit is 64 KiB for ob1 by TCP, and about 8 KiB for the other layers. */
+/** The most that is worth sending with the signature. A longer message would need MPI's rendezvous
+ *  at each step, and comparing the signatures first is then faster. The eager limit is 64 KiB for
+ *  Open MPI's ob1 layer over TCP, and about 8 KiB for the other layers. */
 static inline size_t lat_most_signed_bytes(const lat_grid *grid) {
   return grid->guards->is_ob1 ? LAT_MOST_SIGNED_BYTES : 8 << 10;
 }
@@ -22,11 +26,12 @@ static inline size_t lat_most_signed_bytes(const lat_grid *grid) {
 /** The most messages that a rank sends at once. */
 #define LAT_MOST_SIGNED_SENDS 32
 
-/** Every further byte would take some short messages past what MPI sends inline. */
+/** A message's header. It is kept to 16 bytes, because MPI sends the shortest messages by a faster
+ *  path, and a longer header would push some of them off it. */
 struct lat_signed_message {
   uint64_t count : 48, number : 16; /* the lowest bits of each */
   uint64_t others : 62;
-  bool is_spoilt : 1; /* a receive has failed on the way here */
+  bool is_spoilt : 1; /* the data is wrong, since an earlier receive failed */
   bool has_data : 1;
 };
 _Static_assert(sizeof(lat_signed_message) % _Alignof(max_align_t) == 0, "the data are aligned");
@@ -38,8 +43,9 @@ typedef struct {
   int dest;
 } lat_signed_send_state;
 
-/** The messages of one collective. A failure of MPI is kept in `status` while
- *  the steps go on, since others wait for them. After LAT_ERR_MISMATCH they do nothing. */
+/** The state of one collective's messages. A failure of MPI is kept in `status`, and the remaining
+ *  steps still run, since other ranks wait for them. After LAT_ERR_MISMATCH the steps do
+ *  nothing. */
 typedef struct {
   lat_mpi_group *group;
   lat_status status;
@@ -51,7 +57,7 @@ typedef struct {
 /** Local. Gives the grid its inbox and outbox. */
 lat_status lat_signed_open(lat_grid *grid);
 
-/** For a message that `bytes` of data follow. */
+/** Fills in the header of a message that has `bytes` of data. */
 static inline void lat_sign(const lat_signed_steps *steps, lat_signed_message *message,
                             size_t bytes) {
   const lat_team *team = steps->group->team;
@@ -63,9 +69,9 @@ static inline void lat_sign(const lat_signed_steps *steps, lat_signed_message *m
 void lat_signed_send(lat_signed_steps *steps, const lat_signed_message *message, size_t bytes,
                      int dest);
 
-/** Waits for a message in the grid's inbox. False unless it has come, and is of this call. Unless
- *  `dest` is negative, it meanwhile sends the outbox there, which is signed and has `bytes` of
- * data. With a negative `source` it only sends. */
+/** One step of an algorithm. Starts to send the grid's outbox, which is signed and has `bytes` of
+ *  data, to `dest`. Then waits for a message from `source` in the grid's inbox. A negative rank
+ *  skips that half. True if a message came and belongs to this call. */
 bool lat_signed_trade(lat_signed_steps *steps, size_t bytes, int dest, int source);
 
 /** Waits until the messages that were begun may be changed. */
@@ -75,14 +81,16 @@ void lat_signed_end_sends(lat_signed_steps *steps);
  *  calls from the number `first_missed` on. */
 __attribute__((cold)) void lat_stop_collectives(lat_grid *grid, uint64_t first_missed);
 
-/** Answers the ranks that have asked after this one. */
+/** Receives pending questions, and sends an alarm to each asker whose call this rank has
+ *  skipped. */
 void lat_answer_questions(lat_grid *grid);
 
 /** Receives whatever is left over. MPI might hand it to the next communicator that it makes. */
 lat_status lat_drop_signed_messages(lat_grid *grid);
 
-/** The ranks of a group that is no power of two first pair up, until those left are one. The lower
- *  of a pair then stands for both at a position in the hypercube. */
+/** A rank's place in recursive doubling, which needs a power of two of ranks. In any other group,
+ *  the first ranks form pairs, as many as it takes. The lower rank of a pair then acts for both, at
+ *  one position in the hypercube. */
 typedef struct {
   int size, pairs;
   int position; /* -1 for the upper of a pair */

@@ -1,4 +1,5 @@
-/* A grid's teams are opened together, so that many need no more agreements than one does. */
+/* Opens and closes a grid's teams. All are opened in the same collective steps, so the number of
+ * agreements does not grow with the number of axes. */
 #include "lattice/collective/team.h"
 
 #include "lattice/collective/signed.h"
@@ -30,7 +31,7 @@ static bool is_whole_grid(const lat_grid *grid, int axis) {
   return axis == LAT_ALL_AXES || grid->desc.ranks[axis] == grid->size;
 }
 
-/* Between the grid ranks of neighbours along the axis. */
+/* The difference between the grid ranks of neighbours along the axis. */
 static int rank_step(const lat_grid *grid, int axis) {
   int step = 1;
   for (int later = axis + 1; later < grid->desc.ndims; later++) step *= grid->desc.ranks[later];

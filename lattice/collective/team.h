@@ -1,5 +1,6 @@
-/* The ranks that take part in a collective: the whole grid, or one line of it along an axis.
- * Those that share memory use a mailbox, and the first of them, their leader, calls MPI for all. */
+/* A team is the ranks that take part in a collective: the whole grid, or one line of it along an
+ * axis. Its ranks on one node are the "members" of a mailbox in shared memory (shm/sync/mailbox.h).
+ * The first member is their "leader", and calls MPI for all of them. */
 #ifndef LAT_TEAM_H
 #define LAT_TEAM_H
 
@@ -17,9 +18,9 @@
 typedef struct lat_team lat_team;
 typedef struct lat_signed_message lat_signed_message;
 
-/** From a rank whose collectives have stopped. */
+/** The message that a rank sends when it stops its collectives; see signed.h. */
 typedef struct {
-  uint64_t first_missed; /* the number of a call; 0 for no alarm */
+  uint64_t first_missed; /* the first call that its sender will not make; 0 for no alarm */
   char reason[LAT_REASON_BYTES];
 } lat_alarm;
 
@@ -43,10 +44,11 @@ struct lat_team {
 
   /* If there are several leaders. */
   lat_mpi_group leaders;
-  lat_mpi_group ranks;    /* all of the grid's own team, for scans */
+  lat_mpi_group ranks;    /* all ranks, for scans; only in the whole grid's team */
   lat_numbered_call call; /* the latest */
 
-  /* Of all-to-alls in one mailbox, for blocks that double from a slot's size on. Alike on all. */
+  /* Choose between the mailbox and MPI for all-to-alls on one node, with one tuner for each
+   * doubling of the block's size beyond a slot's. They are in the same state on all ranks. */
   lat_tuner tuners[LAT_TIMED_SIZES];
 
   /* For all-to-alls of small blocks, made by the first that needs them. */
@@ -63,7 +65,7 @@ typedef struct {
 /** Non-blocking sums on a grid of one node. */
 typedef struct {
   lat_mailbox mailboxes[LAT_NONBLOCKING_MAILBOXES];
-  lat_request *unread[LAT_MOST_IN_FLIGHT]; /* by round */
+  lat_request *unread[LAT_MOST_IN_FLIGHT]; /* the unfinished ones, indexed by mailbox round */
 } lat_pending_sums;
 
 struct lat_collectives {
@@ -72,11 +74,11 @@ struct lat_collectives {
   lat_scratch spare_copy; /* for the values of a long non-blocking sum */
   lat_call_order calls;
 
-  /* Unless all ranks share memory. */
+  /* Used only if the grid has several leaders. */
   lat_signed_message *inbox, *outbox;
   int64_t unreceived; /* the messages of signed.h that were sent from here, less those received */
   lat_envelope_types envelopes;
-  size_t extra_gather_room; /* for a rank's elements in a gather's first step; alike on all */
+  size_t extra_gather_room; /* see keep_room_for in gather.c; the same on all ranks */
 };
 
 /** Collective, and fails together. Close them even then. */
@@ -113,7 +115,7 @@ lat_status lat_team_check_in(lat_team *team);
 /** Hands the leader's result to the other members or, if its `status` is a failure, that. */
 lat_status lat_node_share_result(lat_team *team, void *data, size_t bytes, lat_status status);
 
-/** Puts this rank's number before the last message, which is to be handed to other ranks. */
+/** Prefixes the last error message with this rank's number, before it is handed to other ranks. */
 void lat_sign_failure(const lat_team *team);
 
 /** The checks that all reductions share. */

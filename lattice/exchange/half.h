@@ -1,6 +1,6 @@
-/* A tagged send or receive as users see it: with its size checked and, where the grid is
- * watched, with its checksum and its events. An exchange is two halves, a persistent channel one.
- */
+/* A "half" is a tagged send or receive (transport/tagged.h) with what users expect on top: a check
+ * of its size and, if the grid asks for them, a checksum, statistics and trace events. An exchange
+ * is two halves, and a persistent channel is one. */
 #ifndef LAT_HALF_H
 #define LAT_HALF_H
 
@@ -25,8 +25,9 @@ lat_status lat_size_mismatch(size_t bytes, size_t sent_bytes, int source, int ta
 /** For a request's `give_up`. */
 void lat_half_give_up(lat_half *receive);
 
-/** The operation is set as tagged.h says. A failure is kept for lat_half_advance to find, since
- *  another half of the request may by then be under way. */
+/** Set up the operation first, as tagged.h says. A failure is not returned but kept for
+ *  lat_half_advance, since the request's other half may already be in flight and has to be
+ *  completed. */
 static inline void lat_half_start(lat_half *half, bool sends, lat_request *request) {
   half->ended = false;
   if (lat_is_watched(request->grid))
@@ -34,7 +35,8 @@ static inline void lat_half_start(lat_half *half, bool sends, lat_request *reque
   (sends ? lat_start_send : lat_start_receive)(&half->operation);
 }
 
-/** Never waits. Notes in the request what it still waits for, or else how the half has ended. */
+/** Never waits. True once the half has ended, with its status in the request. Until then it records
+ *  there which peer it waits for. */
 static inline bool lat_half_advance(lat_half *half, bool sends, lat_request *request) {
   lat_operation *operation = &half->operation;
   if (half->ended) return true;

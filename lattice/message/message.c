@@ -12,7 +12,7 @@ typedef struct {
 } message;
 _Static_assert(sizeof(message) <= LAT_REQUEST_BYTES, "fits a request");
 
-/* By its defaults, no MPI makes a send this short wait for its receive. */
+/* With default settings, every MPI sends this much eagerly, without waiting for the receive. */
 enum { MOST_EAGER_BYTES = 1024 };
 
 static MPI_Comm comm_of(const lat_grid *grid) { return grid->comms[LAT_COMM_MESSAGES]; }
@@ -86,7 +86,8 @@ static bool advance_receive(lat_request *request) {
   return true;
 }
 
-/* MPI does not say whether a message is on its way, but one from this rank has come in a second. */
+/* Fails a receive from this rank itself if nothing was sent. MPI cannot be asked whether such a
+ * message is on its way, so it is given a second to arrive. */
 static void give_up(lat_request *request) {
   for (double end = lat_now() + 1; lat_now() < end;)
     if (lat_request_is_done(request)) return;
@@ -111,7 +112,8 @@ static bool prepare(lat_request *request, const void *data, int peer, int tag) {
   return !request->done;
 }
 
-/* A wait for a rank of this node stays polite, since the two may share a core. */
+/* Whether a blocking call may be MPI's own. Not if the peer is on this node: the two may share a
+ * core, and only our wait is sure to yield it. */
 static inline bool blocks_in_mpi(const lat_grid *grid, lat_mpi_message posted) {
   return lat_may_block_in_mpi(grid, posted.bytes) && posted.peer >= 0 &&
          lat_route_to(grid, posted.peer) == LAT_ROUTE_MPI;

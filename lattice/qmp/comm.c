@@ -42,7 +42,7 @@ QMP_comm_t lat_qmp_comm_new(MPI_Comm parent, int color, int key) {
   MPI_Query_thread(&level);
   comm->threaded = level == MPI_THREAD_MULTIPLE;
   pthread_mutex_init(&comm->mutex, NULL);
-  /* Threads on one node are enough to need the second grid on all. */
+  /* Making the second grid is collective, so all nodes make it if any of them has threads. */
   int any_threaded = comm->threaded;
   LAT_QMP_CHECK(lat_reduce_one(comm->message_grid, &any_threaded, LAT_MAX));
   if (any_threaded) LAT_QMP_CHECK(lat_grid_dup(comm->message_grid, &comm->collective_grid));

@@ -1,5 +1,6 @@
-/* A communicator: a grid of one axis, whose ranks are the node numbers. A topology comes later, and
- * numbers nodes in an order of its own, so it is only arithmetic on those ranks. */
+/* A QMP communicator is a grid of one axis, whose ranks are the node numbers. (In this folder, as
+ * in QMP, a node is a process.) A logical topology is declared later and has its own order of axes,
+ * so it is not a grid, but only arithmetic on those numbers. */
 #ifndef LAT_QMP_COMM_H
 #define LAT_QMP_COMM_H
 
@@ -22,7 +23,7 @@ struct QMP_comm_struct {
   /* A grid serves one thread at a time. Where threads may call at once, messages take turns under
    * the mutex, and collectives, which block, have a second grid. Otherwise the two are one. */
   lat_grid *message_grid, *collective_grid;
-  const char *message_call, *collective_call; /* the latest that may wait, for stall reports */
+  const char *message_call, *collective_call; /* the QMP function that a stall report names */
   bool threaded;
   pthread_mutex_t mutex;
   LIST_HEAD(, QMP_msghandle_struct) handles; /* those that hold a channel */

@@ -77,7 +77,8 @@ QMP_status_t QMP_init_msg_passing(int *argc, char ***argv, QMP_thread_level_t re
   return QMP_SUCCESS;
 }
 
-/* The grids go with MPI. Destroying them would wait for handles that nobody means to complete. */
+/* The grids are not destroyed, but end with MPI. A destroy would wait for any handle that the
+ * program has started and abandoned. */
 void QMP_finalize_msg_passing(void) {
   initialized = false;
   if (lat_world_rank() >= 0) MPI_Finalize();

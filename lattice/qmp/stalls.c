@@ -3,7 +3,9 @@
 
 #include <latcomm/debug.h>
 
-/* QDP++ and MILC name their neighbours by number. On an axis of two nodes, one lies both ways. */
+/* The direction in which the message's peer lies along the axis, or 0. QDP++ and MILC declare
+ * messages by node number, so it is then found from the topology. On an axis of two nodes the peer
+ * lies in both directions. */
 static char direction_along(QMP_msghandle_t message, int axis) {
   if (message->dir) return (char)(axis != message->axis ? 0 : message->dir > 0 ? '+' : '-');
   if (message->node == message->comm->node) return 0;

@@ -16,7 +16,8 @@ static int greatest_prime_factor(int number) {
   return number;
 }
 
-/* The longest that the factor divides, or -1. Of equals, the first that is cut, else the last. */
+/* The longest axis whose extent the factor divides, or -1. Among equally long ones, it is the first
+ * that has already been cut, or else the last. */
 static int axis_to_cut(const int extents[], const int dims[], int ndim, int factor) {
   int best = -1, longest = 0;
   for (int axis = 0; axis < ndim; axis++) {

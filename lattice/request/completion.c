@@ -4,7 +4,8 @@
 
 enum { BATCH_LENGTH = 128 };
 
-/* Requests for one MPI_Testsome. Each MPI_Test would cost a fence, or a yield where it misses. */
+/* Requests that are tested together by one MPI_Testsome. Separate calls of MPI_Test would each cost
+ * a memory fence, and may each yield the core. */
 typedef struct {
   int count;
   lat_request *requests[BATCH_LENGTH];
@@ -29,8 +30,9 @@ static void test_batch(batch *tested) {
   tested->count = 0;
 }
 
-/* The first of MPI's requests is tested alone, since only a test that misses drives progress. Any
- * test advances them all, so a caller that `needs_all` learns nothing from those after a miss. */
+/* Advances each request once. Of those that only wait for MPI, the first is tested alone, and the
+ * rest in batches. A test that finds its request unfinished drives MPI's progress for all. So if
+ * the first is unfinished and the caller `needs_all`, testing the rest would gain nothing. */
 static void advance_all(lat_request **requests, size_t count, bool needs_all) {
   batch pending;
   pending.count = 0;
@@ -87,7 +89,8 @@ static inline lat_request *try_any(const list *l, size_t *index) {
   return *index == LAT_NO_INDEX ? unfinished : NULL;
 }
 
-/* A receive from this rank itself is given up only when nothing else can end the wait. */
+/* Prefers a request that another rank can end. Waiting for a receive from this rank itself makes it
+ * fail, which is right only when no other request is left. */
 static lat_request *worth_waiting_for(const list *l, lat_request *unfinished) {
   for (size_t i = l->first; unfinished->give_up && i < l->count; i++)
     if (l->requests[i] && !l->requests[i]->give_up) return l->requests[i];

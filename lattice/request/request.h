@@ -19,14 +19,15 @@ struct lat_request {
   lat_status (*retire)(lat_request *request);
   /** Optional, for a stall report: says what is awaited, in place of `awaited`. */
   void (*describe)(const lat_request *request, char *text, size_t size);
-  /** Set in a receive that only this rank can serve, which it cannot do while it waits. If nothing
-   *  has been sent, this makes the next `advance` end the receive with an error. */
+  /** Set in a receive from this rank itself, and called when a blocking wait finds it unfinished.
+   *  The rank cannot send while it waits, so this makes the next `advance` end the receive with an
+   *  error, unless the message has been sent. */
   void (*give_up)(lat_request *request);
   MPI_Request mpi;
   lat_grid *grid;
   const void *buffers[2]; /* the user's, which must not be freed meanwhile */
   bool done;
-  bool lent;      /* by its owner, to the user */
+  bool lent;      /* a plan, links or a channel has given it to the user */
   bool polls_mpi; /* `advance` drives MPI's progress */
   lat_status status;
   int awaited, awaited_tag; /* for a stall report; negative if not known */
@@ -43,8 +44,8 @@ struct lat_request_cell {
 
 static inline void lat_request_init(lat_request *request, lat_grid *grid,
                                     bool (*advance)(lat_request *)) {
-  /* Copied, since compilers clear this many bytes with a string instruction that is slow to start.
-   */
+  /* Copied from a constant, because compilers clear a struct of this size with a string
+   * instruction, which is slow to start. */
   static const lat_request blank = {.awaited = -1, .awaited_tag = -1, .info.source = MPI_PROC_NULL};
   memcpy(request, &blank, sizeof blank);
   request->advance = advance;
@@ -79,7 +80,7 @@ static inline void lat_request_free(lat_request **request) {
 /** For a waiter whose subject is a request. */
 void lat_request_describe(const lat_waiter *waiter, char *text, size_t size);
 
-/** Goes on with a wait that cannot end before this request, which is not done. */
+/** One pause in a wait for this request, which is not done. It spins, drives MPI or yields. */
 void lat_request_relax(lat_request *request, lat_waiter *waiter);
 
 static inline bool lat_request_is_done(lat_request *request) {

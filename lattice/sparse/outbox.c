@@ -27,7 +27,8 @@ static lat_status grow_table(lat_outbox *outbox) {
   return LAT_OK;
 }
 
-/* The buffer that the parcel in the same place had, if that is large enough. */
+/* For the n-th parcel of this phase, takes the buffer of the last phase's n-th, if it is large
+ * enough. */
 static lat_parcel take_spare(lat_outbox *outbox, size_t bytes) {
   size_t index = outbox->parcels.count;
   if (index >= outbox->spares.count || outbox->spares.items[index].bytes < bytes)

@@ -1,4 +1,5 @@
-/* Parcels that grow as they are packed, found by rank in constant time. Start it zeroed. */
+/* The messages that a phase is packing, one for each destination. They grow as they are packed, and
+ * are found by rank in constant time. Start it zeroed. */
 #ifndef LAT_OUTBOX_H
 #define LAT_OUTBOX_H
 
@@ -32,7 +33,8 @@ static inline char *lat_outbox_extend_recent(lat_outbox *outbox, int rank, size_
   return (char *)parcel->data + parcel->bytes - bytes;
 }
 
-/** Empties it. Buffers that were well used serve one more phase, which spares it their growth. */
+/** Empties it. A buffer that was at least a quarter full is kept for the next phase, which then
+ *  need not grow it again. */
 void lat_outbox_clear(lat_outbox *outbox);
 void lat_outbox_release(lat_outbox *outbox);
 

@@ -7,8 +7,9 @@
 
 #include <latcomm/phase.h>
 
-/* A frame is padding, a header and an aligned payload. The header is the length under a mask, so
- * that bytes that are no header give an impossible one. */
+/* A frame is padding, a header and an aligned payload. The header is the length XORed with a mask.
+ * If the program reads other data as a frame, the length is then almost surely too large, and the
+ * mistake is reported. */
 #define ALIGNMENT _Alignof(max_align_t)
 #define FRAME_MASK UINT64_C(0xf7a3e5c1d9b48267)
 
@@ -20,7 +21,7 @@ struct lat_phase {
   lat_grid *grid;
   int64_t serial;
   lat_delivery delivery;
-  void *storage; /* the boss's holds the context's arrivals */
+  void *storage; /* shared memory; rank 0's holds the context's `arrivals` */
   phase_state state;
   lat_sparse_context context;
   lat_sparse sparse;
@@ -117,7 +118,8 @@ static lat_status check_packing(const lat_phase *phase, int dest, const void *da
   return lat_multiply_sizes(1, bytes, "bytes", &bytes);
 }
 
-/* Out of line, so that a run of records for one rank sets up no frame for its error messages. */
+/* The slow path of lat_phase_pack. It is not inlined, so that the fast path needs no stack
+ * frame. */
 __attribute__((noinline)) static lat_status pack_checked(lat_phase *phase, int dest,
                                                          const void *data, size_t bytes) {
   LAT_TRY(check_packing(phase, dest, data, bytes));
@@ -144,7 +146,7 @@ lat_status lat_phase_pack(lat_phase *phase, int dest, const void *data, size_t b
   bool ready = phase && data && phase->state == PACKING;
   char *room = ready ? lat_outbox_extend_recent(&phase->outbox, dest, bytes) : NULL;
   if (!room) return pack_checked(phase, dest, data, bytes);
-  lat_prefetch_to_write(room + PACK_AHEAD_BYTES); /* the last phase's receiver may have the line */
+  lat_prefetch_to_write(room + PACK_AHEAD_BYTES); /* the last receiver may have it cached */
   copy_record(room, data, bytes);
   return LAT_OK;
 }

@@ -31,8 +31,8 @@ void lat_sparse_begin(lat_sparse *sparse, lat_grid *grid, lat_sparse_context *co
     sparse->status = send_parcel(sparse, &parcels[i]);
 }
 
-/* Receives a message cut short, so that its sender can finish. Open MPI's ob1 would write all of it
- * to a buffer that has no gap. */
+/* Discards a message for which there is no memory, so that its sender can finish. It is received,
+ * truncated, by a datatype with a gap: Open MPI's ob1 layer would overrun a contiguous buffer. */
 static void drop_parcel(const lat_sparse *sparse, int source) {
   char nowhere[3];
   MPI_Datatype gapped = MPI_DATATYPE_NULL;

@@ -1,5 +1,6 @@
-/* Sends parcels to any ranks, none of which knows its senders: synchronous sends, then a
- * non-blocking barrier that ends once all of them have been received. */
+/* A sparse exchange: each rank sends messages ("parcels") to any ranks, and no rank knows in
+ * advance who will send to it. The sends are synchronous, and a rank enters a non-blocking barrier
+ * once its own have been received. So when the barrier ends, no parcel is still on its way. */
 #ifndef LAT_SPARSE_H
 #define LAT_SPARSE_H
 
@@ -13,12 +14,13 @@ typedef struct {
   void *data;
 } lat_parcel;
 
-/** Uses `tag` and `tag + 1` in turn: a fast rank's next exchange can reach a slow one's current. */
+/** What successive exchanges share. They use `tag` and `tag + 1` in turn, because a fast rank may
+ *  begin the next exchange while a slow one is still receiving in this one. */
 typedef struct {
   MPI_Comm comm;
   int tag;
   uint64_t exchanges;
-  lat_signal *arrivals; /* optional: counts all ranks into each barrier, in place of MPI's */
+  lat_signal *arrivals; /* if set, a shared counter that replaces MPI's barrier */
 } lat_sparse_context;
 
 typedef struct {
@@ -49,8 +51,8 @@ typedef struct {
 lat_status lat_sparse_collect(lat_sparse *sparse, lat_parcels *received);
 void lat_parcels_release(lat_parcels *parcels);
 
-/** A whole exchange for the library's own set-up. Collective, but a failure is this rank's alone.
- */
+/** A whole exchange, for the library's own set-up. Collective, but the ranks do not agree on the
+ *  status: one may fail while the others succeed. */
 lat_status lat_sparse_exchange(lat_grid *grid, const lat_parcel *parcels, size_t count,
                                lat_parcels *received);
 

@@ -1,4 +1,4 @@
-/* Which way a tagged operation goes, where it has two. */
+/* The choices that a tagged operation makes by timing. endpoints.h lists them. */
 #include "lattice/transport/endpoints.h"
 
 static bool takes_first_way(lat_operation *operation, lat_tuned_choice choice) {
@@ -15,7 +15,9 @@ static bool takes_first_way(lat_operation *operation, lat_tuned_choice choice) {
   return tuner->tuner.way == 0;
 }
 
-/* Short blocks are usually packed here. Not for ob1, which the guard would make pack them again. */
+/* Packing short blocks ourselves is usually faster than MPI's datatypes, and so is tried first.
+ * With ob1 the order is reversed, since the guard against overruns (overrun.h) would make MPI copy
+ * our packed buffer again. */
 void lat_choose_packer(lat_operation *operation) {
   const lat_buffer *buffer = &operation->buffer;
   operation->mpi_packs =
@@ -24,8 +26,10 @@ void lat_choose_packer(lat_operation *operation) {
           : !lat_buffer_is_contiguous(buffer);
 }
 
-/* No slot is so large, but the one copy may be made by either end, and ob1 makes two in small
- * pieces for a datatype with a gap. */
+/* For a message that is larger than any slot. From a private buffer, ob1 either copies once through
+ * the kernel or, given a datatype with a gap, twice in small pieces. Between shared ones, either
+ * end can make the single copy. A receiver that clears its `ref` keeps the sender from making
+ * it. */
 static void choose_without_slot(lat_operation *operation, bool sends) {
   const lat_grid *grid = operation->buffer.grid;
   if (!lat_buffer_is_contiguous(&operation->buffer))

@@ -18,8 +18,8 @@ typedef struct {
   lat_operation *first, **end;
 } lat_queue;
 
-/** For one choice of the sends and receives of one size class. Those that start with no wait
- *  between them make up a round. */
+/** Times the two ways of one choice below, for messages of one size class. It times rounds: a round
+ *  is the operations that start with no wait between them. */
 struct lat_size_class_tuner {
   lat_tuner tuner;
   bool in_round;

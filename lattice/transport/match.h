@@ -1,10 +1,11 @@
 /* Where a tagged send and its receive meet on a node.
  *
  * Each direction of a pair of ranks has a table of cells. Both ends count their operations with
- * each tag, and so work out the same cell for a message. The first to come claims it. An end that
- * finds it taken overflows to MPI, and counts itself in the cell; all who come later overflow too,
- * its partner among them, until every such message has been received. So there are no
- * queues to search, and no bound on what may be in flight. */
+ * each tag, and so compute the same cell for a message. The end that comes first claims the cell.
+ * If another message still occupies it, the end "overflows": it posts to MPI instead, and adds to a
+ * count in the cell. While that count is above 0, every new message for the cell overflows too, so
+ * the other end makes the same choice. There are thus no queues to search, and no bound on the
+ * messages in flight. */
 #ifndef LAT_MATCH_H
 #define LAT_MATCH_H
 
@@ -64,12 +65,13 @@ static inline void lat_prefetch_next_cell(const lat_operation *operation, bool t
 
 typedef enum { LAT_FIRST, LAT_SECOND, LAT_OVERFLOWED, LAT_NOT_YET } lat_arrival;
 
-/** Sets the operation's `cell` and `message`. An end that will try again need not claim a cell that
- *  is free, nor overflow from one that is taken. A second end finds the first one's state set.
- */
+/** Finds the operation's cell, and sets its `cell` and `message`. Without `claims` it leaves a free
+ *  cell alone, and without `overflows` it does not overflow from an occupied one. It then gives
+ *  LAT_NOT_YET, and must be called again. After LAT_SECOND, the first end's state has been set. */
 lat_arrival lat_match(lat_operation *operation, bool claims, bool overflows);
 
-/** For a send that has overflowed: whether so many are queued that it should be synchronous. */
+/** Whether so many messages have overflowed from this send's cell that it should be synchronous, to
+ *  bound MPI's unexpected queue. */
 bool lat_finds_long_queue(const lat_operation *send);
 
 /** By its receiver, once a message that overflowed is in. */

@@ -9,7 +9,8 @@ static void learn_size(lat_operation *receive) {
   receive->buffer.payload.bytes = bytes <= receive->buffer.capacity ? bytes : 0;
 }
 
-/* A small message is best pushed too: unlike an offer, that takes no more steps than packing. */
+/* Whether a receive that comes first asks the sender to copy straight into its shared buffer. It
+ * does for a small message too, since that takes no more steps than a slot would. */
 static bool wants_push(const lat_operation *receive) {
   return receive->ref && (!receive->packs || !receive->tuner);
 }
@@ -47,12 +48,13 @@ static void receive_second(lat_operation *receive) {
   if (receive->ref && message->payload->bytes) {
     receive->cell->target = receive->ref;
     lat_claim(message, state, LAT_ACCEPTED);
-  } else if (lat_pull(message, state, &receive->cell->source)) { /* the sender could not finish */
+  } else if (lat_pull(message, state, &receive->cell->source)) { /* it cannot push to this buffer */
     receive->stage = LAT_DONE;
   }
 }
 
-/* Unless it `must`, a receive neither claims a cell nor overflows from one. */
+/* With `must`, the receive is sure to get a place: in the cell, or in MPI. Without it, the receive
+ * may leave the cell alone, and try again later. */
 static void match(lat_operation *receive, bool must) {
   switch (lat_match(receive, must || wants_push(receive), must)) {
   case LAT_FIRST: receive_first(receive); break;
@@ -77,8 +79,9 @@ void lat_start_receive(lat_operation *receive) {
   if (receive->route == LAT_ROUTE_SELF) lat_receive_from_self(receive);
   if (receive->route != LAT_ROUTE_SHARED) return;
   lat_choose_protocol(receive, false);
-  /* A look at the cell just before the sender writes it would make its line cross twice. A receive
-   * that waits needs no slot of its own either, since it will be there for whatever comes. */
+  /* A blocking receive of a small message does not look at the cell yet. Reading it just before the
+   * sender writes it would move its cache line between the cores twice. Nor need it claim the cell,
+   * since it keeps polling, and so can follow whichever protocol the sender chooses. */
   if (receive->waits && receive->packs && receive->buffer.capacity <= LAT_INLINE_BYTES)
     receive->stage = LAT_UNMATCHED;
   else

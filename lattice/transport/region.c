@@ -19,8 +19,9 @@ static size_t table_offset(int node_size, int receiver) {
   return lat_region_header_bytes(node_size) + (size_t)receiver * TABLE_BYTES;
 }
 
-/* Two of the largest messages each way, with the two before them not yet taken. Every rank maps all
- * the node's pools, so under ulimit -v they shrink to leave room for what else is shared. */
+/* Room for four of the largest messages: two in flight, and two earlier ones that have not been
+ * received. Every rank maps all the node's pools, so under ulimit -v they shrink to leave room for
+ * other shared memory. */
 static size_t pool_bytes(int node_size) {
   return lat_min_size(4 * LAT_MOST_SLOT_BYTES, lat_address_space_limit() / 16 / (size_t)node_size);
 }
@@ -33,7 +34,8 @@ void lat_pool_init_in_region(lat_pool *pool, char *region, int node_size) {
   lat_pool_init(pool, region + table_offset(node_size, node_size), pool_bytes(node_size));
 }
 
-/* Whichever end comes first backs the table, and both abide by how that went. */
+/* Whichever end comes first commits the table's pages. It publishes whether that succeeded, so that
+ * both ends choose the same route. */
 static lat_shared_table *open_table(lat_grid *grid, int sender, int receiver) {
   char *region = lat_arena_at(&grid->arena, grid->endpoints->regions[sender]);
   char *table = region + table_offset(grid->node.size, receiver);

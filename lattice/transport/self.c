@@ -80,7 +80,8 @@ void lat_cancel_from_self(lat_operation *receive) {
   unlink_at(posted, link_to(posted, receive));
 }
 
-/* Flow control cannot serve here: the rank that waits is the one that would have to receive. */
+/* The send cannot wait for its receive, since the waiting rank is the one that would have to start
+ * it. */
 void lat_detach_from_self(lat_operation *send) {
   lat_queue *unexpected = &endpoints_of(send)->unexpected;
   lat_operation **link = link_to(unexpected, send);

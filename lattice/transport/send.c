@@ -1,7 +1,8 @@
 /* A tagged send. */
 #include "lattice/transport/endpoints.h"
 
-/* A receiver that keeps up frees a cell sooner than this, and sooner than MPI would serve. */
+/* How long a blocking send waits for an occupied cell before it overflows. A receiver that keeps up
+ * frees the cell within this time, which is shorter than a message through MPI would take. */
 #define SECONDS_FOR_A_CELL LAT_ROUGHLY(5e-6)
 
 static void sent(lat_operation *send) {
@@ -14,7 +15,8 @@ static void send_eagerly(lat_operation *send, char *slot) {
   sent(send);
 }
 
-/* The receiver has seen the size by then, or will before it posts. */
+/* Needs no guard against overruns. Either the receive is posted and `bytes` fits it, or the
+ * receiver will read the size in the cell before it posts. */
 static void hand_to_mpi(lat_operation *send, size_t bytes) {
   lat_set_state(&send->message, LAT_IN_MPI);
   lat_send_by_mpi(send, bytes, true);
@@ -71,8 +73,9 @@ static void match(lat_operation *send, bool overflows) {
   case LAT_OVERFLOWED: send_overflowed(send); break;
   case LAT_NOT_YET: send->stage = LAT_UNMATCHED;
   }
-  /* The end that came first will most likely do so again, and should have the next cell at hand.
-   * Fetching several lines early costs this message more than it saves the next. */
+  /* A sender that came first will probably do so again, so it prefetches its next cell. It does so
+   * only for a message of one cache line: fetching more delays this message by more than the next
+   * one gains. */
   if (arrival == LAT_FIRST && send->buffer.capacity <= LAT_LINE - offsetof(lat_cell, data))
     lat_prefetch_next_cell(send, true);
 }

@@ -2,11 +2,9 @@
  * n-th send with a tag meets the n-th receive with that tag.
  *
  * On a node they meet in a cell of a table that the pair shares (match.h). The end that comes first
- * settles the protocol, such that the other can finish without it:
- *
- *     first        it has                     and otherwise
- *     a send       packed a slot, or offered  posted to MPI
- *     a receive    named its buffer or a slot posted to MPI
+ * chooses the protocol, and does enough that the other can finish without it. A send packs its
+ * payload into a shared slot, offers its buffer if that is shared, or posts it to MPI. A receive
+ * names a slot or its shared buffer as the destination, or posts its buffer to MPI.
  *
  * Slots come from a bounded pool. So a sender that runs ahead leaves its payload where it is, and
  * completes when the receiver has it. device.h says how a GPU's buffers fit in. */
@@ -34,7 +32,7 @@ typedef struct lat_size_class_tuner lat_size_class_tuner;
 typedef struct lat_operation {
   lat_buffer buffer;
   int peer, tag; /* the peer may be MPI_PROC_NULL */
-  bool waits;    /* the caller will see it to its end at once */
+  bool waits;    /* the call is a blocking one */
   bool fits;     /* a send's: the caller has promised that the receiver has room */
 
   /* Set by lat_choose_route. */
@@ -49,8 +47,8 @@ typedef struct lat_operation {
   lat_size_class_tuner *tuner; /* NULL unless its protocol is timed */
   lat_ref ref;                 /* of the buffer, if the peer may copy to or from it */
   lat_cell *cell;
-  bool packs;     /* if it comes first, and finds a slot */
-  bool mpi_packs; /* should MPI carry it: by a datatype with gaps */
+  bool packs;     /* chooses a slot if it comes first, and one is free */
+  bool mpi_packs; /* if MPI carries it, MPI gets a datatype with gaps */
   bool overflowed, synchronous;
   bool holds_cell; /* a receive that came first, and is posted to MPI */
   lat_message message;
@@ -76,7 +74,8 @@ lat_status lat_choose_route(lat_operation *operation, bool sends);
 void lat_start_send(lat_operation *send);
 void lat_start_receive(lat_operation *receive);
 
-/** Needed until the operation is done, and once in any case if it has a `tuner`. */
+/** Call these until the operation is done. If it has a `tuner`, call them at least once even if it
+ *  is done already, since that ends the tuner's round. */
 void lat_advance_send(lat_operation *send);
 void lat_advance_receive(lat_operation *receive);
 

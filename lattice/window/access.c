@@ -78,8 +78,9 @@ typedef struct {
 #define BITWISE_IS_SOUND true
 #endif
 
-/* Windows take MPI's own operators only. Those left out drop NaN, saturate bytes, garble complex
- * sums, or take unsigned values for signed, depending on the MPI. */
+/* MPI's accumulates take only its predefined operators, and some MPIs get some of those wrong: they
+ * drop NaN, saturate bytes, garble complex sums, or treat unsigned values as signed. This gives an
+ * operator only where it is known to be right. */
 static MPI_Op trusted_operator(lat_type type, lat_op op) {
   bool is_signed = type == LAT_I32 || type == LAT_I64;
   switch (op) {

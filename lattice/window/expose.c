@@ -48,7 +48,8 @@ static bool occupy_numbers_below(int number, placeholders *held) {
   }
 }
 
-/* Numbers that stay unlike are no error: the window works, and can be destroyed. */
+/* If the numbers still differ after all attempts, the window is kept. It works, and only
+ * MPI_Finalize can hang, if the window has not been destroyed by then. */
 static lat_status create_until_alike(lat_grid *grid, void *data, size_t bytes, placeholders *held,
                                      MPI_Win *exposed) {
   MPI_Comm control = lat_control(grid);

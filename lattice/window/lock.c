@@ -26,7 +26,8 @@ lat_status lat_check_locked(const lat_window *window, int rank) {
   return LAT_FAIL(LAT_ERR_STATE, "rank %d is not locked", rank);
 }
 
-/* MPI may put off taking a lock until it is used. A rank without elements has nothing to guard. */
+/* Returns once the lock is held. MPI may put off taking it until the first access, so this reads a
+ * byte. A rank that has no elements needs no such read. */
 static lat_status await_lock(lat_window *window, int rank) {
   uint64_t count = window->least_count;
   if (!count) LAT_TRY(lat_window_count_of(window, rank, &count));
@@ -99,7 +100,8 @@ static lat_status lock_all_shared(lat_window *window) {
   return status;
 }
 
-/* Other windows' memory is ordered by their locks and by MPI's own calls. */
+/* Orders loads and stores through views of shared memory with MPI's own accesses. Only a shared
+ * window that is not direct needs that; in the others, the locks and MPI's calls do it. */
 static lat_status order_views(const lat_window *window) {
   return window->is_shared && !window->is_direct ? LAT_MPI(MPI_Win_sync(window->elements)) : LAT_OK;
 }
@@ -174,7 +176,7 @@ lat_status lat_window_flush_local(lat_window *window, int rank) {
 lat_status lat_window_sync(lat_window *window) {
   LAT_REQUIRE_SET(window);
   LAT_TRY(lat_check_locked(window, LAT_ALL_RANKS));
-  /* A loop that polls a view must let in the very access that it waits for. */
+  /* A program may call this in a loop until a put arrives, and the put may need MPI's progress. */
   lat_grid_progress(window->grid);
   return window->is_direct ? fence() : LAT_MPI(MPI_Win_sync(window->elements));
 }

@@ -1,5 +1,6 @@
-/* The inside of a window. A direct window, whose ranks can all address all its elements, has no MPI
- * windows: those cost a system call for each access, and some MPIs cannot make one on one rank. */
+/* The inside of a window. It is "direct" if every rank can address all ranks' elements in shared
+ * memory. It then uses no MPI windows, since those can cost a system call for each access, and some
+ * MPIs cannot make one on a single rank. */
 #ifndef LAT_WINDOW_H
 #define LAT_WINDOW_H
 
@@ -20,10 +21,10 @@ typedef struct {
   lat_ref ref, locks;
 } lat_window_part;
 
-/** Of one rank of a direct window. */
+/** The locks on one rank's elements, in a direct window. */
 typedef struct {
   lat_fair_lock access;
-  lat_signal update; /* a latch: makes accumulates atomic */
+  lat_signal update; /* a spin lock that makes accumulates atomic */
 } lat_window_locks;
 
 struct lat_window {
@@ -31,12 +32,13 @@ struct lat_window {
   int64_t serial;
   lat_window_desc desc; /* with the element size and the data filled in */
   bool owns_data, is_shared, is_direct;
-  lat_viewable owned, *viewed; /* the data, if it is the window's; else whose it is */
+  lat_viewable owned, *viewed; /* `viewed` is the allocation in which the data lie */
   lat_window_locks *locks;     /* NULL unless the grid lies on one node */
   MPI_Win elements;
-  /* Exposes `own.count`. Its exclusive lock also serves operators that MPI may get wrong. */
+  /* A second MPI window, from which other ranks read `own.count`. Its exclusive lock also makes an
+   * accumulate atomic where we apply the operator ourselves, because MPI's may be wrong. */
   MPI_Win directory;
-  _Alignas(16) lat_window_part own; /* so that no MPI moves the directory's base */
+  _Alignas(16) lat_window_part own; /* MPICH rounds a base down to 16 bytes */
   lat_window_part *node_parts;
   unsigned char *leads; /* for each rank, the bytes from MPI's base to its data; NULL if all 0 */
 
@@ -44,7 +46,7 @@ struct lat_window {
   struct {
     int rank;
     uint64_t count;
-  } known_counts[LAT_KNOWN_COUNTS]; /* asked for, rather than kept in a table as long as the job */
+  } known_counts[LAT_KNOWN_COUNTS]; /* a cache: a table of all ranks would grow with the job */
 
   unsigned polls; /* calls that a program may repeat as it waits */
   bool all_locked;
@@ -80,8 +82,9 @@ lat_status lat_window_expose(lat_window *window);
 lat_status lat_window_lock_creation(lat_grid *grid, int *lock);
 void lat_window_unlock_creation(int lock);
 
-/** For each call that a program may repeat until another rank has changed the window. That rank may
- *  first need this one's messages to advance, which access within a node never makes them do. */
+/** Call this in each access that a program may repeat until another rank has changed the window.
+ *  That rank may be waiting for one of this rank's messages, and an access in shared memory does
+ *  not drive MPI's progress. */
 static inline void lat_window_polled(lat_window *window) {
   if (++window->polls % LAT_POLLS_PER_PROGRESS == 0) lat_grid_progress(window->grid);
 }

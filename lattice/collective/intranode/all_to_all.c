@@ -9,7 +9,7 @@ typedef struct {
   size_t block;
 } exchange;
 
-/* The member so many places on, round the mailbox. */
+/* The member whose number is `away` higher than this one, modulo the number of members. */
 static int member_at(const lat_mailbox *mailbox, int away) {
   return mailbox->me + away - (mailbox->me + away < mailbox->size ? 0 : mailbox->size);
 }
@@ -18,13 +18,14 @@ static const char *block_for(const exchange *e, int away) {
   return e->in + (size_t)e->places[member_at(e->mailbox, away)] * e->block;
 }
 
-/* From the member so many places back. */
+/* Where the block belongs that comes from the member whose number is `away` lower. */
 static char *block_from(const exchange *e, int away) {
   return e->out + (size_t)e->places[member_at(e->mailbox, e->mailbox->size - away)] * e->block;
 }
 
-/* One round, for the `peers` members from `nearest` places away on: a piece of the block for each
- * goes into this member's slot, and one comes from each that is as far the other way. */
+/* One round with `peers` members, at the distances `nearest`, `nearest + 1` and so on. This member
+ * publishes a piece of its block for each member that far above it, and reads a piece from each
+ * member that far below. */
 static bool exchange_pieces(const exchange *e, int nearest, int peers, size_t offset) {
   lat_mailbox *mailbox = e->mailbox;
   size_t piece = lat_min_size(LAT_MAILBOX_BYTES, e->block - offset), bytes = (size_t)peers * piece;
@@ -60,9 +61,9 @@ static bool exchange_directly(const exchange *e) {
   return true;
 }
 
-/* Bruck's algorithm. A block that has to go `away` places does so one digit of that number at a
- * time, in the base LAT_TREE_RADIX. Meanwhile it lies where the block from as far back will end.
- * This gives the distance after `away` that has the same digit of that weight. */
+/* Bruck's algorithm. A block that must travel `away` members does so in one hop for each digit of
+ * that number, in base LAT_TREE_RADIX. Between hops it is kept at block_from(away). This function
+ * gives the next distance after `away` whose digit of that `weight` is the same. */
 static int next_with_same_digit(int away, int weight) {
   return (away + 1) % weight ? away + 1 : away + 1 + (LAT_TREE_RADIX - 1) * weight;
 }
@@ -98,7 +99,8 @@ static bool move_by_one_digit(const exchange *e, int weight) {
 bool lat_intranode_all_to_all(lat_mailbox *mailbox, const int places[], const char *in, char *out,
                               size_t block_bytes) {
   exchange e = {mailbox, places, in, out, block_bytes};
-  /* Directly, each block costs a line and its flag. Forwarding pays where several share a line. */
+  /* A direct exchange moves at least one cache line for each block. Bruck's algorithm is faster
+   * only where several blocks fit in a line. */
   if (mailbox->size <= LAT_TREE_RADIX || block_bytes > LAT_LINE / 2 ||
       (size_t)mailbox->size * block_bytes > LAT_MAILBOX_BYTES)
     return exchange_directly(&e);

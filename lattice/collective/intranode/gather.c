@@ -40,8 +40,8 @@ static const lat_gather_header *header_of(const gather *a, int member) {
   return (const lat_gather_header *)lat_mailbox_inbox(a->mailbox, member, sizeof a->header);
 }
 
-/* A part that lies in `out` moves into place first. Any other is copied piece by piece, each while
- * it is in the cache. */
+/* If this member's input lies within `out`, the others' parts could overwrite it, so it is moved to
+ * its place first. Any other input is copied later, piece by piece, while each is in the cache. */
 static bool place_own(gather *a, size_t total) {
   if (!lat_ranges_overlap(a->own, a->bytes, a->g->out, total * a->size)) return true;
   size_t before = 0;
@@ -100,7 +100,8 @@ static bool gather_on_small_mailbox(gather *a, bool *agreed) {
 }
 
 /* On the tree, a payload is a list: its length in bytes, then the parts of a subtree's members.
- * Where counts vary, each part has its own length in front. A list starts in its flag's line. */
+ * Where counts vary, each part has its own length in front. A list of any length starts in the same
+ * cache line as its slot's signal. */
 typedef uint32_t length;
 
 static length read_length(const char *place) {
@@ -123,7 +124,7 @@ static void publish_list(lat_mailbox *mailbox, char *list, length used) {
   lat_mailbox_publish(mailbox, LAT_OK);
 }
 
-/* Moves on `*member` and `*offset`, the place in `out`. */
+/* Copies the parts to `out` at `*offset`, and advances that and `*member` past them. */
 static void unpack_list(const gather *a, const char *list, int *member, size_t *offset) {
   const char *next = list + sizeof(length), *end = next + read_length(list);
   while (next < end) {

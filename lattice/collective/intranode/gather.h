@@ -24,7 +24,8 @@ typedef struct {
   int32_t form; /* the type and the kind of gather; 0 if this rank's own checks failed */
 } lat_gather_header;
 
-/** Of several ranks: the greatest count, the least room, and a form of 0 unless they agree. */
+/** Several ranks' headers, merged: the greatest count, the least room, and a form that is 0 unless
+ *  the ranks agree. `total` is the sum of their counts. */
 typedef struct {
   lat_gather_header all;
   uint64_t total;
@@ -55,8 +56,8 @@ static inline bool lat_gather_is_agreed(const lat_gather_summary *summary) {
   return summary->all.form && summary->total <= summary->all.room;
 }
 
-/** Members are ranks. `valid`: this rank's own checks have passed. `*agreed` is the same on all
- *  members; unless it is true, nothing has changed. */
+/** The mailbox must hold the whole grid. `valid` says that this rank's own checks have passed.
+ *  `*agreed` becomes the same on all members. If it is false, nothing was gathered. */
 bool lat_intranode_gather(lat_mailbox *mailbox, const lat_gathering *g, bool valid, bool *agreed);
 
 #endif

@@ -14,12 +14,14 @@
 
 #define LAT_MOST_SHORT_BYTES LAT_ROUGHLY((size_t)4096)
 
-/** A short vector goes whole along a tree, on which a parent reads more as the tree gets deeper. */
+/** Whether a vector is sent whole along the tree, and not divided among the members. The limit
+ *  falls with the tree's depth, since a parent then reads more vectors. */
 static inline bool lat_is_short(const lat_tree *tree, size_t bytes) {
   return bytes * (size_t)tree->depth <= LAT_MOST_SHORT_BYTES;
 }
 
-/** How much of `bytes` to send at a time, to make about so many pieces that are worth a flag. */
+/** The size at which a pipeline cuts `bytes` into about so many `pieces`. It has a lower limit,
+ *  since each piece costs a signal between cores, and is at most a slot. */
 static inline size_t lat_pipeline_piece(size_t bytes, int pieces) {
   size_t least =
       LAT_MAILBOX_BYTES / (size_t)(pieces > LAT_MAILBOX_DEPTH ? pieces : LAT_MAILBOX_DEPTH);

@@ -1,6 +1,7 @@
 #include "lattice/collective/intranode/nonblocking.h"
 
-/* Only every so many polls read beyond the neighbours in the tree, and read call logs. */
+/* Once in so many polls, a member "searches": it reads the slots of members other than its parent
+ * and children, and their call logs. Doing that at every poll would slow them down. */
 enum { POLLS_PER_SEARCH = 64 };
 
 typedef struct {

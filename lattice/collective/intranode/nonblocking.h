@@ -1,6 +1,7 @@
-/* Short non-blocking reductions on one node. They follow the tree, but cannot depend on a parent or
- * a child, who may be busy elsewhere. So every member publishes its own values at the begin, and
- * one that has long waited for a subtree's total works it out itself, in the same order. */
+/* Short non-blocking reductions on one node. They follow the tree (shm/sync/tree.h), but a member
+ * must be able to finish while its parent or its children are busy elsewhere. So every member
+ * publishes its own values when it begins. One that has waited long for a subtree's total computes
+ * it from those values, in the same order, and so gets the same bits. */
 #ifndef LAT_INTRANODE_NONBLOCKING_H
 #define LAT_INTRANODE_NONBLOCKING_H
 
@@ -9,7 +10,8 @@
 #define LAT_LEAST_NONBLOCKING_BYTES ((size_t)2048)
 #define LAT_MOST_IN_FLIGHT (LAT_MAILBOX_DEPTH / 2)
 
-/** The capacity of their slots. The fewer members each has to read, the more it can afford. */
+/** The most bytes in such a reduction. With fewer members, each has fewer slots to read, so the
+ *  slots can be larger. */
 static inline size_t lat_nonblocking_bytes(int members) {
   return members <= LAT_TREE_RADIX ? LAT_MAILBOX_BYTES / (size_t)members
                                    : LAT_LEAST_NONBLOCKING_BYTES;
@@ -25,15 +27,15 @@ typedef struct {
   lat_call_id call;
   uint64_t round;
   unsigned polls;
-  bool owes_total;                    /* of its subtree */
+  bool owes_total;                    /* has yet to publish its subtree's total */
   int awaited;                        /* a member */
   _Alignas(max_align_t) char own[32]; /* a copy of short values: their slot may leave the cache */
   bool mismatched;                    /* `awaited` is in a different call */
 } lat_nonblocking_reduction;
 
-/** With the first four members set. This member must have finished the reduction that it began
- *  LAT_MOST_IN_FLIGHT before. That shows that all members began that one, and so had finished the
- *  one of a whole ring of slots ago, whose slots this one takes. */
+/** Set `values`, `count`, `bytes` and `combiner` first. This member must have finished the
+ *  reduction that it began LAT_MOST_IN_FLIGHT rounds ago. All members have then begun that one, and
+ *  so have finished the one twice as many rounds ago, whose slots this one reuses. */
 void lat_intranode_reduce_begin(lat_mailbox mailboxes[], lat_nonblocking_reduction *reduction);
 
 /** Never waits. True once the reduction has finished, or is mismatched. */

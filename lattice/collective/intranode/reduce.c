@@ -8,7 +8,8 @@ LAT_INLINE bool combine_roots(lat_mailbox *mailbox, const lat_tree *tree, char *
   size_t bytes = count * reducer->size;
   if (!lat_publish_copy(mailbox, values, bytes, tree->neighbours)) return false;
   lat_mailbox_settle(mailbox);
-  /* A line that others have read may have left this core, so its own slot is a last resort. */
+  /* Reading its own slot back is slow, since other readers may have taken the cache line away. So a
+   * root uses its `values` where they are read before they are overwritten, and else a copy. */
   _Alignas(max_align_t) char spare[LAT_MOST_SHORT_BYTES];
   bool is_used_in_place = tree->me == 0 || (tree->me == tree->ends[0] && reducer->combiner);
   const char *own = !count                  ? spare
@@ -109,7 +110,7 @@ static bool take_share(const vector *v, lat_stretch takers, lat_stretch holders,
   return true;
 }
 
-/* Those who belong to fewer groups than others sit out the innermost levels. */
+/* A member that belongs to fewer nested groups than others only passes in the innermost rounds. */
 static void sit_out(lat_mailbox *mailbox, int rounds) {
   for (int i = 0; i < rounds; i++) {
     lat_mailbox_advance(mailbox);
@@ -154,7 +155,8 @@ static bool reduce_long(lat_mailbox *mailbox, const lat_tree *tree, char *values
 
 bool lat_intranode_reduce(lat_mailbox *mailbox, void *values, size_t count,
                           const lat_reducer *reducer, lat_recipients recipients) {
-  /* lat_reducer_apply puts the next operand on the left of a function. */
+  /* lat_reducer_apply makes each new operand the left one of a user's function, so rank order needs
+   * a tree whose members descend. */
   const lat_tree *tree = &mailbox->trees[reducer->in_rank_order ? LAT_DESCENDING : LAT_BY_LOCALITY];
   size_t bytes = count * reducer->size;
   if (!lat_is_short(tree, bytes)) return reduce_long(mailbox, tree, values, count, reducer);
