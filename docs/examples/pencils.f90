@@ -16,18 +16,12 @@ program pencils
   type(lat_field) :: pencil(X:Z)
   type(lat_transfer) :: forward(X:Y), back(X:Y)
   real(dp), allocatable :: p(:, :, :), wanted(:, :, :)
-  integer :: own(X:Z, X:Z), first(X:Z, X:Z), rows, columns, a, b, i, j, k
+  integer :: own(X:Z, X:Z), first(X:Z, X:Z), a, b, i, j, k
 
   call lat_check(lat_init())
   ranks%ndims = 3
-  ranks%ranks(X) = 1
-  call lat_check(lat_grid_create(MPI_COMM_WORLD, ranks, grid(X)))
-  rows = lat_grid_ranks(grid(X), Y)
-  columns = lat_grid_ranks(grid(X), Z)
-  ranks%ranks(X:Z) = [rows, 1, columns]
-  call lat_check(lat_grid_create(MPI_COMM_WORLD, ranks, grid(Y)))
-  ranks%ranks(X:Z) = [rows, columns, 1]
-  call lat_check(lat_grid_create(MPI_COMM_WORLD, ranks, grid(Z)))
+  ranks%reorder = .true.
+  call lat_check(lat_grid_create_pencils(MPI_COMM_WORLD, ranks, grid))
 
   modes%extent(X:Z) = [half, n(Y), n(Z)]
   layout = lat_field_desc(type=LAT_COMPLEX_F64, layout_only=.true.)
@@ -49,6 +43,7 @@ program pencils
   p = -(2**2 + 3**2 + 1**2)*wanted
   call solve(p)
   if (any(abs(p - wanted) > 1e-12_dp)) error stop 'wrong solution'
+  call transpose_a_velocity()
 
   do a = X, Y
     call lat_check(lat_transfer_destroy(forward(a)))
@@ -78,6 +73,21 @@ contains
     py = transform(py, 1)
     call lat_check(lat_transfer_run(back(X), py, px))
     p = complex_to_real(px)/product(n)
+  end subroutine
+
+  subroutine transpose_a_velocity()
+    complex(dp), dimension(half, own(Y, X), own(Z, X)) :: ux, vx, wx
+    complex(dp), dimension(n(Y), own(X, Y), own(Z, Y)) :: uy, vy, wy, alone
+    type(lat_transfer) :: three
+    call lat_check(lat_transfer_create(lat_transfer_desc(pencil(X), pencil(Y), array_count=3), &
+                                       three, name='velocity, x to y'))
+    ux = real_to_complex(p)
+    vx = 2*ux
+    wx = 4*ux
+    call lat_check(lat_transfer_run(three, ux, uy, vx, vy, wx, wy))
+    call lat_check(lat_transfer_run(forward(X), ux, alone))
+    if (any(abs([uy - alone, vy - 2*alone, wy - 4*alone]) > 0)) error stop 'wrong velocity'
+    call lat_check(lat_transfer_destroy(three))
   end subroutine
 
   !> By -k^2, in a box of side 2 pi. The mean becomes 0.

@@ -30,6 +30,7 @@ program walls
   call heated_wall()
   call free_slip()
   call pole()
+  call coordinates_and_outflow()
   call lat_check(lat_domain_destroy(domain))
   call lat_check(lat_grid_destroy(grid))
   call lat_check(lat_finalize())
@@ -93,6 +94,25 @@ contains
     longitude = spread([(x0 + i - 1, i=0, nx + 1)], 2, ny + 2)
     call fill_ghosts(halo, longitude)
     if (nint(longitude(1, 0)) /= mod(x0 + merge(6, 0, y0 == 0), 12)) error stop 'wrong pole'
+    call destroy(halo, layout)
+  end subroutine
+
+  subroutine coordinates_and_outflow()
+    real(dp) :: longitude(0:nx + 1, 0:ny + 1), wanted(0:nx + 1, 0:ny + 1)
+    type(lat_field) :: layout
+    type(lat_part) :: part
+    type(lat_halo) :: halo
+    part%edge_low(X) = lat_edge(LAT_EDGE_PHASE, value=1, jump=-360)
+    part%edge_high(X) = lat_edge(LAT_EDGE_PHASE, value=1, jump=360)
+    part%edge_low(Y)%rule = LAT_EDGE_NEAREST
+    part%edge_high(Y)%rule = LAT_EDGE_NEAREST
+    call lat_check(lat_field_create(domain, cells, layout))
+    call lat_check(lat_halo_create([layout], halo, parts=[part]))
+    wanted = spread([(30*(x0 + i - 1), i=0, nx + 1)], 2, ny + 2)
+    longitude = 1
+    longitude(1:nx, 1:ny) = wanted(1:nx, 1:ny)
+    call fill_ghosts(halo, longitude)
+    if (any(nint(longitude) /= nint(wanted))) error stop 'wrong longitude'
     call destroy(halo, layout)
   end subroutine
 

@@ -60,6 +60,21 @@ lat_status lat_fortran_grid_create(const int *comm, const lat_grid_desc *desc, l
   return LAT_FORTRAN_NAMED(lat_grid_create(communicator(*comm), desc, grid));
 }
 
+lat_status lat_fortran_grid_create_pencils(const int *comm, const lat_grid_desc *desc,
+                                           const CFI_cdesc_t *pencils) {
+  lat_grid *made[LAT_MAX_DIMS] = {0};
+  int64_t room = lat_fortran_extent(pencils, 0);
+  bool fits = room >= desc->ndims; /* if not, NULL makes all ranks fail */
+  lat_status status = lat_grid_create_pencils(communicator(*comm), desc, fits ? made : NULL);
+  for (int64_t i = 0; i < room; i++)
+    *(lat_grid **)((char *)pencils->base_addr + i * pencils->dim[0].sm) =
+        i < LAT_MAX_DIMS ? made[i] : NULL;
+  if (!fits)
+    status = lat_fortran_refuse("pencils has %d entries, but needs one for each of the %d axes",
+                                (int)room, desc->ndims);
+  return LAT_FORTRAN_NAMED(status);
+}
+
 lat_status lat_fortran_grid_adopt(const int *cartesian, lat_grid **grid,
                                   const lat_grid_desc *settings) {
   return LAT_FORTRAN_NAMED(lat_grid_adopt(communicator(*cartesian), settings, grid));

@@ -7,7 +7,7 @@ module latcomm_grids
             lat_grid_destroy, lat_grid_comm, lat_grid_rank, lat_grid_size, lat_grid_ndims, &
             lat_grid_is_boss, lat_shifted_ranks, lat_grid_rank_at, lat_grid_coords_of, &
             lat_grid_node_count, lat_grid_node_rank, lat_grid_node_size, lat_alloc, lat_free, &
-            lat_alloc_local, lat_free_local
+            lat_alloc_local, lat_free_local, lat_grid_create_pencils
 
   ! As the MPI standard declares it. To Fortran, interoperable types that are declared alike are
   ! one type, so this is mpi_f08's, and no MPI module of this compiler's is needed.
@@ -22,6 +22,19 @@ module latcomm_grids
       type(MPI_Comm), intent(in) :: comm
       type(lat_grid_desc), intent(in) :: desc
       type(lat_grid), intent(out) :: grid
+    end function
+  end interface
+
+  !> Collective. Makes the grids between which a code transposes, one for each axis, with one rank
+  !> along that axis. `desc` describes the first. If that is 1 x P x Q, the others are P x 1 x Q and
+  !> P x Q x 1, so that each transpose stays within a row or a column of ranks.
+  interface lat_grid_create_pencils
+    integer(c_int) function pencils_on_f08(comm, desc, pencils) &
+        bind(c, name='lat_fortran_grid_create_pencils')
+      import
+      type(MPI_Comm), intent(in) :: comm
+      type(lat_grid_desc), intent(in) :: desc
+      type(lat_grid), intent(inout) :: pencils(:)
     end function
   end interface
 

@@ -68,12 +68,16 @@ module latcomm_plans
     !> Runs a transfer. Every rank calls it. Give no arrays, to use the transfer's own fields, or
     !> `from` and `to`, each with its field's type and shape. An array whose strides are not its
     !> field's goes through a copy. A rank that lacks a field may leave out its array.
-    integer(c_int) function lat_transfer_run(transfer, from, to) &
+    !> A transfer whose `array_count` is 2 to 8 takes that many pairs: `from2`, `to2` and so on.
+    integer(c_int) function lat_transfer_run(transfer, from, to, &
+        from2, to2, from3, to3, from4, to4, from5, to5, from6, to6, from7, to7, from8, to8) &
         bind(c, name='lat_fortran_transfer_run')
       import
       type(lat_transfer), value :: transfer
-      type(*), intent(in), optional :: from(..)
-      type(*), intent(inout), optional :: to(..)
+      type(*), intent(in), optional :: from(..), &
+        from2(..), from3(..), from4(..), from5(..), from6(..), from7(..), from8(..)
+      type(*), intent(inout), optional :: to(..), &
+        to2(..), to3(..), to4(..), to5(..), to6(..), to7(..), to8(..)
     end function
     !> Collective. From now on, the high edge of `axis` is joined with a shift of `shift` sites
     !> along the axis `along`, and the low edge with the opposite shift.

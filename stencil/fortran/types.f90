@@ -237,12 +237,14 @@ module latcomm_types
 
   !> Describes a transfer, which sets `to(x) = from(x + shift)` for the owned sites of `to`.
   type, bind(c) :: lat_transfer_desc
-    type(lat_field) :: from = lat_field(), to = lat_field()
-    integer(c_int64_t) :: shift(0:last) = 0
-    integer(c_int) :: threads = 0
-    type(c_ptr) :: name = c_null_ptr
-    type(lat_region) :: from_region = lat_region(), to_region = lat_region()
-    type(lat_grid) :: grid = lat_grid()
-    integer(c_int) :: array_count = 0
+    type(lat_field) :: from = lat_field() !< left null on a rank that is not in its grid
+    type(lat_field) :: to = lat_field() !< likewise
+    integer(c_int64_t) :: shift(0:last) = 0 !< it wraps where the grid of `from` is periodic
+    integer(c_int) :: threads = 0 !< that share large copies, if the program uses OpenMP
+    type(c_ptr) :: name = c_null_ptr !< as in C; lat_transfer_create takes a character string
+    type(lat_region) :: from_region = lat_region() !< the sites that are read
+    type(lat_region) :: to_region = lat_region() !< the sites that are written: as many
+    type(lat_grid) :: grid = lat_grid() !< all ranks of both fields; by default, the larger grid
+    integer(c_int) :: array_count = 0 !< how many arrays each run moves, up to 8; 0 means 1
   end type
 end module

@@ -56,8 +56,8 @@ static lat_status find_moves(const lat_transfer_desc *given, const lat_sites *fr
   lat_type own = desc.to->desc.type;
   LAT_REQUIRE(type == own || (is_floating(type) && is_floating(own) &&
                               lat_is_complex(type) == lat_is_complex(own)),
-              "from has the type %d and to has %d, but only their precision may differ", (int)type,
-              (int)own);
+              "from has the type %s and to has %s, but only their precision may differ",
+              lat_type_name(type), lat_type_name(own));
   LAT_TRY(resolve("from_region", from, &desc.from_region));
   LAT_TRY(resolve("to_region", &desc.to->sites, &desc.to_region));
   LAT_TRY(check_sites(&desc, from));
@@ -365,6 +365,8 @@ lat_status lat_transfer_run_many(lat_transfer *transfer, const void *const from[
 
 lat_field *lat_transfer_from(const lat_transfer *transfer) { return transfer->from; }
 lat_field *lat_transfer_to(const lat_transfer *transfer) { return transfer->to; }
+
+int lat_transfer_array_count(const lat_transfer *transfer) { return transfer->plan.field_count; }
 
 const char *lat_transfer_name(const lat_transfer *transfer) {
   return transfer->plan.links->statistics->name;

@@ -18,7 +18,7 @@ contains
 
   subroutine on_integers()
     use mpi
-    type(lat_grid) :: grid, adopted
+    type(lat_grid) :: grid, adopted, pencils(4)
     integer(c_int) :: rank, half, error
     integer :: cartesian, source, dest
     call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
@@ -37,6 +37,14 @@ contains
     call lat_check(lat_grid_destroy(adopted))
     call lat_check(lat_grid_destroy(grid))
     call expect(.not. c_associated(grid%handle), 'destroy clears the handle')
+
+    call refused(lat_grid_create_pencils(half, lat_grid_desc(ndims=2), pencils(:1)), &
+                 'pencils has 1 entries')
+    call lat_check(lat_grid_create_pencils(half, lat_grid_desc(ndims=2), pencils(::3)))
+    call expect(lat_grid_ranks(pencils(1), 1) == 2 .and. lat_grid_ranks(pencils(4), 0) == 2, &
+                'pencil grids')
+    call lat_check(lat_grid_destroy(pencils(1)))
+    call lat_check(lat_grid_destroy(pencils(4)))
   end subroutine
 
   subroutine on_mpi_f08()

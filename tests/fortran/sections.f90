@@ -13,6 +13,7 @@ program sections
   lattice%extent(0:1) = [9, 3]
   call make_domain()
   call transposes()
+  call several_arrays()
   call lat_check(lat_domain_destroy(domain))
 
   lattice%extent(0:1) = [18, 14] ! large enough for sites that no halo touches
@@ -65,6 +66,49 @@ contains
     call lat_check(lat_transfer_destroy(plan))
     call lat_check(lat_field_destroy(desc%from))
     call lat_check(lat_field_destroy(desc%to))
+  end subroutine
+
+  !> Each array is shifted by a whole period, and so comes back as it was.
+  subroutine several_arrays()
+    integer(c_int32_t), target :: from(nx, ny, 8), to(nx, ny, 8), woven(2, nx, ny)
+    type(lat_transfer_desc) :: desc
+    type(lat_transfer) :: two, eight, nine
+    call lat_check(lat_field_create(domain, lat_field_desc(type=LAT_I32, layout_only=.true.), &
+                                    desc%from))
+    desc%to = desc%from
+    desc%shift(0) = 9
+    desc%array_count = 2
+    call lat_check(lat_transfer_create(desc, two))
+    from = reshape(numbers(size(from)), shape(from))
+    call lat_check(lat_transfer_run(two, from(:, :, 1), woven(2, :, :), &
+                                    from(:, :, 2), woven(1, :, :)))
+    call expect(all(woven(2, :, :) == from(:, :, 1)) .and. all(woven(1, :, :) == from(:, :, 2)), &
+                'two arrays into two sections')
+    call refused(lat_transfer_run(two), "from is not given, but the transfer's array_count is 2")
+    call refused(lat_transfer_begin(two), 'from is not given')
+    call refused(lat_transfer_run(two, from(:, :, 1), to(:, :, 1), from(:, :, 2)), 'to2 is not')
+    call refused(lat_transfer_run(two, from(:, :, 1), to(:, :, 1), from(:, :, 2), to(:, :, 2), &
+                                  from(:, :, 3)), 'from3 is given')
+    call refused(lat_transfer_run(two, from(:, :, 1), woven(1, :, :), from(:, :, 2), &
+                                  woven(1, :, :)), 'to2: it is the same array as to')
+
+    desc%array_count = 8
+    call lat_check(lat_transfer_create(desc, eight))
+    to = 0
+    call lat_check(lat_transfer_begin(eight, &
+                                      from(:, :, 1), to(:, :, 1), from(:, :, 2), to(:, :, 2), &
+                                      from(:, :, 3), to(:, :, 3), from(:, :, 4), to(:, :, 4), &
+                                      from(:, :, 5), to(:, :, 5), from(:, :, 6), to(:, :, 6), &
+                                      from(:, :, 7), to(:, :, 7), from(:, :, 8), to(:, :, 8)))
+    call lat_check(lat_transfer_complete(eight))
+    call expect(all(to == from), 'eight arrays')
+    desc%array_count = 9
+    call lat_check(lat_transfer_create(desc, nine))
+    call refused(lat_transfer_run(nine, from(:, :, 1), to(:, :, 1)), 'at most 8 pairs')
+    call lat_check(lat_transfer_destroy(two))
+    call lat_check(lat_transfer_destroy(eight))
+    call lat_check(lat_transfer_destroy(nine))
+    call lat_check(lat_field_destroy(desc%from))
   end subroutine
 
   subroutine halos(parity)

@@ -76,6 +76,9 @@ LAT_API LAT_CHECKED lat_status lat_transfer_begin_many(lat_transfer *transfer,
 LAT_API lat_field *lat_transfer_from(const lat_transfer *transfer);
 LAT_API lat_field *lat_transfer_to(const lat_transfer *transfer);
 
+/** Local. How many arrays each run moves. */
+LAT_API int lat_transfer_array_count(const lat_transfer *transfer);
+
 /** Local. What reports call the transfer: its `name`, or else "transfer" and a number. */
 LAT_API const char *lat_transfer_name(const lat_transfer *transfer);
 
