@@ -25,7 +25,8 @@ typedef enum {
 enum {
   LAT_TAG_SETUP = 0,    /* and 1 */
   LAT_TAG_QUESTION = 2, /* from a rank that has long waited for this one in a collective */
-  LAT_TAG_GATHER = 3
+  LAT_TAG_GATHER = 3,
+  LAT_TAG_FILE = 4
 };
 
 typedef struct lat_allocation lat_allocation;

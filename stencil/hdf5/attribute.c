@@ -3,11 +3,49 @@
 
 #include <stdlib.h>
 
+/* Texts lie in heaps of 4 KiB, and HDF5 starts a new one unless it has met one with room since it
+ * opened the file. Reading a text that is about to go makes it meet that text's heap. */
+static lat_status recall_heap(hid_t object, const char *name) {
+  LAT_HDF5_OWN(attribute, H5Aopen(object, name, H5P_DEFAULT));
+  LAT_HDF5_OWN(type, H5Aget_type(attribute));
+  LAT_HDF5_OWN(space, H5Aget_space(attribute));
+  if (H5Tis_variable_str(type) <= 0 || H5Sget_simple_extent_npoints(space) != 1) return LAT_OK;
+  char *text = NULL;
+  LAT_HDF5_TRY(H5Aread(attribute, type, &text));
+  H5free_memory(text);
+  return LAT_OK;
+}
+
+static herr_t copy_name(hid_t object, const char *name, const H5A_info_t *about, void *copy) {
+  (void)object, (void)about;
+  *(char **)copy = malloc(strlen(name) + 1);
+  if (*(char **)copy) memcpy(*(char **)copy, name, strlen(name) + 1);
+  return 1; /* which stops the search */
+}
+
+static lat_status remove_attribute(hid_t object, const char *name) {
+  LAT_TRY(recall_heap(object, name));
+  LAT_HDF5_TRY(H5Adelete(object, name));
+  return LAT_OK;
+}
+
+lat_status lat_hdf5_clear_attributes(hid_t object) {
+  for (;;) {
+    char *name = NULL;
+    herr_t has_any = H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, copy_name, &name);
+    LAT_HDF5_TRY(has_any);
+    if (!has_any) return LAT_OK;
+    lat_status status = name ? remove_attribute(object, name) : LAT_OUT_OF_MEMORY("an attribute");
+    free(name);
+    LAT_TRY(status);
+  }
+}
+
 /* One value is a scalar, which h5py gives as a plain number. */
 static lat_status replace(hid_t object, const char *name, hid_t type, const void *values,
                           hsize_t count) {
   LAT_HDF5_OWN(space, count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &count, NULL));
-  if (H5Aexists(object, name) > 0) LAT_HDF5_TRY(H5Adelete(object, name));
+  if (H5Aexists(object, name) > 0) LAT_TRY(remove_attribute(object, name));
   LAT_HDF5_OWN(attribute, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
   LAT_HDF5_TRY(H5Awrite(attribute, type, values));
   return LAT_OK;
@@ -60,10 +98,15 @@ static lat_status check_exact(hid_t attribute, hid_t type, size_t count, long do
   return LAT_OK;
 }
 
-static bool are_alike(hid_t stored, hid_t wanted) {
+static lat_status check_kind(hid_t stored, const char *name, lat_type type,
+                             lat_hdf5_element *element) {
   H5T_class_t kind = H5Tget_class(stored);
-  if (H5Tget_class(wanted) != H5T_COMPOUND) return kind == H5T_INTEGER || kind == H5T_FLOAT;
-  return kind == H5T_COMPOUND && lat_hdf5_recognise(stored, &(lat_byte_order){0});
+  LAT_TRY(lat_hdf5_recognise(stored, element));
+  if (lat_is_complex(type) ? lat_is_complex(element->type)
+                           : kind == H5T_INTEGER || kind == H5T_FLOAT)
+    return LAT_OK;
+  return LAT_FAIL(LAT_ERR_IO, "\"%s\" does not hold %s numbers, but %s", name,
+                  lat_is_complex(type) ? "complex" : "real", LAT_HDF5_SPELL(stored));
 }
 
 lat_status lat_hdf5_read_numbers(hid_t object, const char *name, void *values, size_t count,
@@ -71,12 +114,10 @@ lat_status lat_hdf5_read_numbers(hid_t object, const char *name, void *values, s
   LAT_TRY(check_count(object, name, count));
   LAT_HDF5_OWN(attribute, H5Aopen(object, name, H5P_DEFAULT));
   LAT_HDF5_OWN(stored, H5Aget_type(attribute));
-  LAT_HDF5_OWN(wanted, lat_hdf5_type(type, LAT_NATIVE_ENDIAN));
-  H5T_class_t kind = H5Tget_class(wanted);
-  if (!are_alike(stored, wanted))
-    return LAT_FAIL(LAT_ERR_IO, "\"%s\" does not hold %s numbers", name,
-                    kind == H5T_COMPOUND ? "complex" : "real");
-  if (kind == H5T_INTEGER) {
+  lat_hdf5_element element;
+  LAT_TRY(check_kind(stored, name, type, &element));
+  LAT_HDF5_OWN(wanted, lat_hdf5_type_to_read(stored, &element, type));
+  if (H5Tget_class(wanted) == H5T_INTEGER) {
     long double *scratch = calloc(2 * count, sizeof *scratch);
     if (!scratch) return LAT_OUT_OF_MEMORY("an attribute");
     lat_status status = check_exact(attribute, wanted, count, scratch);
@@ -111,7 +152,8 @@ static lat_status read_text(hid_t object, const char *name, char *text, size_t r
   LAT_TRY(check_count(object, name, 1));
   LAT_HDF5_OWN(attribute, H5Aopen(object, name, H5P_DEFAULT));
   LAT_HDF5_OWN(stored, H5Aget_type(attribute));
-  if (H5Tget_class(stored) != H5T_STRING) return LAT_FAIL(LAT_ERR_IO, "it does not hold text");
+  if (H5Tget_class(stored) != H5T_STRING)
+    return LAT_FAIL(LAT_ERR_IO, "it does not hold text, but %s", LAT_HDF5_SPELL(stored));
   LAT_HDF5_OWN(type, H5Tcopy(stored));
   if (H5Tis_variable_str(type) <= 0) return read_fixed_text(attribute, type, text, room);
   char *found = NULL;

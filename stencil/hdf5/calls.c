@@ -37,6 +37,8 @@ static lat_status serve_together(lat_file *file, lat_status status, lat_hdf5_req
   lat_add_argument(&arguments, "the attribute (its digest)", -1, digest_of(request->attribute));
   lat_add_argument(&arguments, "count", -1, (int64_t)request->count);
   lat_add_argument(&arguments, "type", -1, request->type);
+  lat_add_argument(&arguments, "whether a record is read", -1, request->has_record);
+  lat_add_argument(&arguments, "record", -1, request->record);
   LAT_TRY(lat_file_begin_format(file, status, &arguments,
                                 writes(request) ? LAT_TO_FILE : LAT_FROM_FILE));
   lat_grid *grid = file->grid;
@@ -54,47 +56,94 @@ static lat_status ask_boss(lat_file *file, lat_status status, lat_hdf5_request *
   return status;
 }
 
-static lat_status move_dataset(const lat_field *field, lat_file_array array, lat_file *file,
-                               lat_hdf5_call call, const char *name, const lat_file_part *part) {
+typedef struct {
+  lat_file *file;
+  lat_hdf5_request request;
+} fetcher;
+
+static lat_status fetch(void *context, const lat_box *box, char *sites) {
+  fetcher *own = context;
+  own->request.box = box;
+  own->request.values = sites;
+  return serve(own->file, &own->request);
+}
+
+static lat_status fetch_dataset(lat_file *file, const lat_hdf5_request *found) {
+  fetcher own = {file, *found};
+  own.request.call = LAT_FETCH;
+  LAT_TRY(lat_file_agree_on_field(file, found->field));
+  return lat_read_tiles(found->field, file, &found->found.tiling, fetch, &own);
+}
+
+static lat_status find_dataset(const lat_field *field, lat_file_array array, lat_file *file,
+                               const lat_file_part *part, lat_stored_field *stored,
+                               lat_hdf5_request *request) {
+  request->field = stored;
+  lat_status status = check_name("name", request->object);
+  if (status == LAT_OK) status = lat_file_take_field(file, field, array, part, stored);
+  return ask_boss(file, status, request, &request->found, sizeof request->found);
+}
+
+static lat_status write_dataset(const lat_field *field, lat_file_array array, lat_file *file,
+                                const char *name, const lat_file_part *part) {
   LAT_REQUIRE_SET(file);
   lat_stored_field stored = {0};
-  lat_hdf5_request request = {call, name, .field = &stored};
-  lat_status status = check_name("name", name);
-  if (status == LAT_OK) status = lat_file_take_field(file, field, array, part, &stored);
-  LAT_TRY(ask_boss(file, status, &request, &request.found, sizeof request.found));
-  if (!writes(&request)) {
+  lat_hdf5_request request = {.call = LAT_WRITE_DATASET, .object = name};
+  LAT_TRY(find_dataset(field, array, file, part, &stored, &request));
+  return lat_field_move(&stored, file, LAT_TO_FILE, request.found.offset, LAT_OK);
+}
+
+static lat_status read_dataset(const lat_field *field, lat_file_array array, lat_file *file,
+                               const char *name, const int64_t *record, const lat_region *region) {
+  LAT_REQUIRE_SET(file);
+  lat_stored_field stored = {0};
+  lat_hdf5_request request = {LAT_READ_DATASET, name, .has_record = record,
+                              .record = record ? *record : 0};
+  lat_file_part part = {0};
+  if (region) part.region = *region;
+  lat_status status = find_dataset(field, array, file, &part, &stored, &request);
+  if (status == LAT_OK) {
     stored.site_bytes = lat_type_size(request.found.type) * (size_t)stored.desc.components;
     stored.part.type = request.found.type;
     stored.part.order = request.found.order;
+    status = request.found.needs_fetching
+                 ? fetch_dataset(file, &request)
+                 : lat_field_move(&stored, file, LAT_FROM_FILE, request.found.offset, LAT_OK);
   }
-  return lat_field_move(&stored, file, writes(&request) ? LAT_TO_FILE : LAT_FROM_FILE,
-                        request.found.offset, LAT_OK);
+  request.call = LAT_END_FETCHING;
+  if (request.found.needs_fetching && file->format.state)
+    lat_keep_failure(&status, serve(file, &request));
+  return status;
 }
 
 lat_status lat_field_write_dataset(const lat_field *field, lat_file *file, const char *name,
                                    const lat_file_part *part) {
   LAT_CALL_ON(file, file->grid);
-  return move_dataset(field, LAT_OWN_ARRAY, file, LAT_WRITE_DATASET, name, part);
+  return write_dataset(field, LAT_OWN_ARRAY, file, name, part);
 }
 
 lat_status lat_field_write_dataset_on(const lat_field *field, const void *data, lat_file *file,
                                       const char *name, const lat_file_part *part) {
   LAT_CALL_ON(file, file->grid);
-  return move_dataset(field, LAT_BARE_ARRAY(data), file, LAT_WRITE_DATASET, name, part);
+  return write_dataset(field, LAT_BARE_ARRAY(data), file, name, part);
 }
 
 lat_status lat_field_read_dataset(lat_field *field, lat_file *file, const char *name,
                                   const lat_region *region) {
   LAT_CALL_ON(file, file->grid);
-  return move_dataset(field, LAT_OWN_ARRAY, file, LAT_READ_DATASET, name,
-                      region ? &(lat_file_part){.region = *region} : NULL);
+  return read_dataset(field, LAT_OWN_ARRAY, file, name, NULL, region);
 }
 
 lat_status lat_field_read_dataset_on(const lat_field *field, void *data, lat_file *file,
                                      const char *name, const lat_region *region) {
   LAT_CALL_ON(file, file->grid);
-  return move_dataset(field, LAT_BARE_ARRAY(data), file, LAT_READ_DATASET, name,
-                      region ? &(lat_file_part){.region = *region} : NULL);
+  return read_dataset(field, LAT_BARE_ARRAY(data), file, name, NULL, region);
+}
+
+lat_status lat_field_read_record(lat_field *field, void *data, lat_file *file, const char *name,
+                                 int64_t record, const lat_region *region) {
+  LAT_CALL_ON(file, file->grid);
+  return read_dataset(field, (lat_file_array){data != NULL, data}, file, name, &record, region);
 }
 
 static lat_status check_attribute(const lat_file *file, const lat_hdf5_request *request) {

@@ -61,11 +61,11 @@ static lat_status read_points(hid_t dataset, lat_shown *shown) {
   lat_place place;
   LAT_TRY(lat_place_read(dataset, &place));
   LAT_HDF5_OWN(datatype, H5Dget_type(dataset));
-  shown->type = lat_hdf5_recognise(datatype, &(lat_byte_order){0});
+  lat_hdf5_element element;
+  shown->type = lat_hdf5_recognise(datatype, &element) == LAT_OK ? element.type : 0;
   shown->components = place.components;
   if (!place.components || place.axes > LAT_SHOWN_AXES || place.parity || !shown->type ||
-      H5Tget_class(datatype) == H5T_COMPOUND ||
-      shown->type == LAT_U64) /* readers cut it to 32 bits */
+      lat_is_complex(shown->type) || shown->type == LAT_U64) /* readers cut it to 32 bits */
     return LAT_OK;
   lat_points *points = &shown->points;
   points->axes = place.axes;

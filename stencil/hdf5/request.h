@@ -1,10 +1,10 @@
-/* What the ranks ask of the boss, which alone calls HDF5. It only keeps the file's structure: all
- * ranks move a dataset's values, as those of any other field. */
+/* What a rank asks of HDF5. The boss keeps the file's structure. All ranks move the values of a
+ * contiguous dataset as those of a plain file; any other dataset they fetch through HDF5. */
 #ifndef LAT_HDF5_REQUEST_H
 #define LAT_HDF5_REQUEST_H
 
 #include "lattice/core/module.h"
-#include "stencil/io/order.h"
+#include "stencil/io/tiles.h"
 
 typedef enum {
   LAT_WRITE_DATASET = 1,
@@ -13,13 +13,19 @@ typedef enum {
   LAT_WRITE_XDMF,
   LAT_READ_DATASET,
   LAT_READ_ATTRIBUTE,
-  LAT_READ_TEXT
+  LAT_READ_TEXT,
+  /* These follow LAT_READ_DATASET, on any rank. */
+  LAT_FETCH,
+  LAT_END_FETCHING
 } lat_hdf5_call;
 
 typedef struct {
   lat_hdf5_call call;
   const char *object, *attribute;
   const lat_stored_field *field;
+  bool has_record;
+  int64_t record;
+  const lat_box *box; /* the sites to fetch */
   void *values;
   size_t count; /* of values; the room, for a text that is read */
   lat_type type;
@@ -27,6 +33,8 @@ typedef struct {
     int64_t offset;
     lat_type type;
     lat_byte_order order;
+    bool needs_fetching; /* in place of the offset and the order */
+    lat_tiling tiling;
   } found; /* the answer: where and how a dataset's values lie */
 } lat_hdf5_request;
 

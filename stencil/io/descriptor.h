@@ -8,8 +8,8 @@
 typedef enum { LAT_FROM_FILE, LAT_TO_FILE } lat_file_direction;
 
 /** Opens the existing file `name`. Even after a failure, close `*descriptor` unless it is -1. */
-lat_status lat_descriptor_open(const char *name, const char *path, bool writable, int *descriptor,
-                               int64_t *size);
+LAT_FOR_MODULES lat_status lat_descriptor_open(const char *name, const char *path, bool writable,
+                                               int *descriptor, int64_t *size);
 
 /** Each excludes itself, except that any number of writers may hold the lock against cuts. */
 typedef enum { LAT_LOCK_TO_WRITE, LAT_LOCK_TO_CUT, LAT_LOCK_AGAINST_CUTS } lat_lock_purpose;
@@ -26,8 +26,9 @@ void lat_descriptor_release(int descriptor);
 lat_status lat_descriptor_copy(int from, int to, const char *path, int64_t bytes);
 
 /** Moves all the bytes or fails. */
-lat_status lat_descriptor_move(int descriptor, const char *path, lat_file_direction direction,
-                               int64_t offset, char *data, size_t bytes);
+LAT_FOR_MODULES lat_status lat_descriptor_move(int descriptor, const char *path,
+                                               lat_file_direction direction, int64_t offset,
+                                               char *data, size_t bytes);
 
 LAT_FOR_MODULES lat_status lat_descriptor_resize(int descriptor, const char *path, int64_t size);
 

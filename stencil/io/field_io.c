@@ -257,20 +257,20 @@ lat_status lat_file_take_field(const lat_file *file, const lat_field *field, lat
   LAT_REQUIRE(
       !field->desc.device,
       "the field is on a device, but files take host memory: transfer it to a host field first");
-  if (!array.is_bare) {
-    LAT_REQUIRE(!field->desc.layout_only, "the field is layout_only, and no array is given");
-    array.data = field->desc.data;
-  }
+  if (!array.is_bare) array.data = field->desc.data;
+  /* A rank without sites needs no array. */
   const char *fault = lat_data_fault(field, array.data);
+  LAT_REQUIRE(!fault || array.is_bare, "the field is layout_only, and no array is given");
   LAT_REQUIRE(!fault, "data %s", fault);
   if (array.data) stored->origin = (char *)array.data + field->origin;
   return LAT_OK;
 }
 
 /* Ranks that pass different fields could form crews that wait for each other. */
-void lat_file_list_field(const lat_stored_field *stored, lat_arguments *arguments) {
+static void list_arguments(const lat_stored_field *stored, lat_arguments *arguments) {
   const lat_field *field = stored->field;
   const lat_file_part *part = &stored->part;
+  lat_add_argument(arguments, "the field's components", -1, stored->desc.components);
   lat_add_argument(arguments, "order", -1, part->order);
   lat_add_argument(arguments, "the field's type", -1, stored->desc.type);
   lat_add_argument(arguments, "the field's parity", -1, stored->desc.parity);
@@ -286,11 +286,17 @@ void lat_file_list_field(const lat_stored_field *stored, lat_arguments *argument
   }
 }
 
+lat_status lat_file_agree_on_field(lat_file *file, const lat_stored_field *stored) {
+  lat_arguments arguments = {0};
+  list_arguments(stored, &arguments);
+  return lat_file_begin_access(file, LAT_OK, &arguments, LAT_FROM_FILE, 0, 0);
+}
+
 lat_status lat_field_move(const lat_stored_field *stored, lat_file *file,
                           lat_file_direction direction, int64_t offset, lat_status status) {
   uint64_t bytes = status == LAT_OK ? (uint64_t)whole_bytes(stored) : 0;
   lat_arguments arguments = {0};
-  lat_file_list_field(stored, &arguments);
+  list_arguments(stored, &arguments);
   status = lat_file_begin_access(file, status, &arguments, direction, offset, bytes);
   if (status == LAT_OK && bytes) {
     job io = {file, direction, stored, lat_file_chunks_of(stored, offset, file->chunk_bytes),

@@ -17,8 +17,8 @@ typedef struct {
 lat_status lat_file_take_field(const lat_file *file, const lat_field *field, lat_file_array array,
                                const lat_file_part *part, lat_stored_field *stored);
 
-/** Adds the LAT_FIELD_ARGUMENTS that the ranks must agree on. `stored` may be all zeros. */
-void lat_file_list_field(const lat_stored_field *stored, lat_arguments *arguments);
+/** Collective. Fails unless all ranks are about to read the same sites of like fields. */
+lat_status lat_file_agree_on_field(lat_file *file, const lat_stored_field *stored);
 
 /** Collective. `status` is this rank's verdict so far. */
 lat_status lat_field_move(const lat_stored_field *stored, lat_file *file,

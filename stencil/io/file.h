@@ -36,7 +36,7 @@ struct lat_file {
 };
 
 /** How many arguments describe a field. */
-#define LAT_FIELD_ARGUMENTS (4 + 5 * LAT_MAX_DIMS)
+#define LAT_FIELD_ARGUMENTS (5 + 5 * LAT_MAX_DIMS)
 
 /** Collective. Succeeds if no rank's `status` is a failure, all ranks give the same file,
  * direction, range and `arguments` (a field's, or none for plain bytes), and the file allows the

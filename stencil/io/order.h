@@ -32,7 +32,8 @@ static inline size_t lat_stored_bytes(const lat_stored_field *field, const lat_b
 
 /** How many stored sites of `box` come before `site`, which lies in it or is the first of the
  *  layer past its end. */
-int64_t lat_stored_before(const lat_stored_field *field, const lat_box *box, const int64_t site[]);
+LAT_FOR_MODULES int64_t lat_stored_before(const lat_stored_field *field, const lat_box *box,
+                                          const int64_t site[]);
 
 /** Between the owned sites in `box` and `packed`, which holds them in the file's order and type. */
 void lat_copy_owned(const lat_stored_field *field, lat_file_direction direction, const lat_box *box,

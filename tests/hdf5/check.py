@@ -87,16 +87,11 @@ def we_read_h5py_files() -> None:
         file["integers"] = pattern().astype("i8")
         file["newer"] = pattern()
         file["newer"].attrs["latcomm_version"] = 2
-        file["linked"] = h5py.ExternalLink("other.h5", "/u")
-        file.create_dataset("chunked", data=pattern(), chunks=(2, 5, 6))
         file.create_dataset("gzip", data=pattern(), compression="gzip")
         file.create_dataset("unwritten", (4, 5, 6), "f8")
-        file.create_dataset("external", data=pattern(), external="raw.bin")
-        layout = h5py.VirtualLayout((4, 5, 6), "f8")
-        layout[:] = h5py.VirtualSource("other.h5", "u", (4, 5, 6))
-        file.create_virtual_dataset("virtual", layout)
         file.attrs.update(step=7, huge=2**40, half=0.5, box=[1, 2, 3], title="\u00b5m",
                           fixed=numpy.bytes_("padded"))
+    pattern().tofile("raw.bin")
     Path("cut.h5").write_bytes(Path("other.h5").read_bytes()[:-1])
     succeed(3, "--filter", "hdf5/reads")
     with h5py.File("theirs.h5") as file:

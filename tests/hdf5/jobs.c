@@ -111,15 +111,10 @@ static void load(lat_type type, const char *name, const lat_region *region) {
 static void refuse_datasets(void) {
   static const char *const cases[][2] = {{"transposed", "its shape is (6, 5, 4)"},
                                          {"plane", "last axis first, is (4, 5, 6)"},
-                                         {"half", "it holds another type"},
+                                         {"half", "it holds float16"},
                                          {"integers", "holds int64, but the field holds float64"},
                                          {"newer", "it has version 2"},
-                                         {"linked", "a link to another file"},
-                                         {"chunked", "it is chunked, but"},
-                                         {"gzip", "compressed"},
                                          {"unwritten", "never written"},
-                                         {"external", "it is external"},
-                                         {"virtual", "it is virtual"},
                                          {"a", "not a dataset"},
                                          {"no/such", "the dataset \"no/such\" in \"theirs.h5\""}};
   lat_field *field = new_field((lat_field_desc){.type = LAT_F64});

@@ -14,8 +14,8 @@
 LAT_API LAT_CHECKED lat_status lat_field_write_dataset(const lat_field *field, lat_file *file,
                                                        const char *name, const lat_file_part *part);
 
-/** Reads a contiguous dataset, of either precision and byte order, into a region of its shape; axes
- *  of length 1 do not count. A NULL `region` is the whole field. */
+/** Reads a dataset, of either precision and byte order, into a region of its shape; axes of length
+ * 1 do not count. It may be chunked, compressed or virtual. A NULL `region` is the whole field. */
 LAT_API LAT_CHECKED lat_status lat_field_read_dataset(lat_field *field, lat_file *file,
                                                       const char *name, const lat_region *region);
 
@@ -28,6 +28,13 @@ LAT_API LAT_CHECKED lat_status lat_field_write_dataset_on(const lat_field *field
 LAT_API LAT_CHECKED lat_status lat_field_read_dataset_on(const lat_field *field, void *data,
                                                          lat_file *file, const char *name,
                                                          const lat_region *region);
+
+/** Reads one record of a dataset whose first axis is time, and whose others have the region's
+ * shape. Records count from 0, and -1 is the last. `data` is a bare array, as in lat_field_read_on,
+ * or NULL for the field's own. */
+LAT_API LAT_CHECKED lat_status lat_field_read_record(lat_field *field, void *data, lat_file *file,
+                                                     const char *name, int64_t record,
+                                                     const lat_region *region);
 
 /** Sets an attribute of the dataset or group `object` ("/": the file) to the boss's values. The
  *  other ranks may pass NULL. */
