@@ -6,18 +6,17 @@
 enum { X, Y, Z };
 static const lat_field_desc cells = {LAT_F64, .ghost_low = {1, 1, 1}, .ghost_high = {1, 1, 1}};
 
-/* Pencils: each rank holds whole lines along one axis. */
-static lat_domain *open_pencils(int whole_axis) {
+static lat_domain *open_channel(void) {
   lat_grid *grid;
   lat_domain *domain;
   lat_grid_desc ranks = {.ndims = 3, .periodic = {true, true, false}};
-  ranks.ranks[whole_axis] = 1;
+  ranks.ranks[X] = 1;
   LAT_CHECK(lat_grid_create(MPI_COMM_WORLD, &ranks, &grid));
   LAT_CHECK(lat_domain_create(grid, &(lat_domain_desc){.extent = {13, 11, 9}}, &domain));
   return domain;
 }
 
-static void close_pencils(lat_domain *domain) {
+static void close_channel(lat_domain *domain) {
   lat_grid *grid = lat_domain_grid(domain);
   LAT_CHECK(lat_domain_destroy(&domain));
   LAT_CHECK(lat_grid_destroy(&grid));
@@ -93,23 +92,6 @@ static void populations(lat_domain *domain) {
   LAT_CHECK(lat_field_destroy(&f));
 }
 
-static void transpose(lat_domain *x_pencils) {
-  lat_domain *y_pencils = open_pencils(Y);
-  lat_field *along_x = labelled_field(x_pencils, cells), *along_y;
-  lat_transfer *x_to_y;
-  LAT_CHECK(lat_field_create(y_pencils, &(lat_field_desc){.type = LAT_F64}, &along_y));
-  LAT_CHECK(lat_transfer_create(&(lat_transfer_desc){.from = along_x, .to = along_y}, &x_to_y));
-  LAT_CHECK(lat_transfer_run(x_to_y));
-
-  int64_t x[4] = {0};
-  do expect(along_y, x, 0, label(along_y, x, 0));
-  while (next_site(along_y, x));
-  LAT_CHECK(lat_transfer_destroy(&x_to_y));
-  LAT_CHECK(lat_field_destroy(&along_y));
-  LAT_CHECK(lat_field_destroy(&along_x));
-  close_pencils(y_pencils);
-}
-
 static void deposit(lat_domain *domain) {
   lat_field *density;
   lat_halo *halo;
@@ -125,13 +107,12 @@ static void deposit(lat_domain *domain) {
 
 int main(int argc, char **argv) {
   LAT_CHECK(lat_init(&argc, &argv));
-  lat_domain *domain = open_pencils(X);
+  lat_domain *domain = open_channel();
   own_array_with_z_fastest(domain);
   walls(domain);
   one_side(domain);
   populations(domain);
-  transpose(domain);
   deposit(domain);
-  close_pencils(domain);
+  close_channel(domain);
   LAT_CHECK(lat_finalize());
 }
