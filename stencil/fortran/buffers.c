@@ -1,40 +1,8 @@
-/* Exchanges, collectives and file headers on Fortran's scalars and contiguous arrays.
+/* Exchanges and collectives on Fortran's scalars and contiguous arrays.
  *
  * A collective goes to the library even if its buffer is refused here, as a null pointer: so the
  * other ranks learn of the failure wherever they would in C. */
-#include "glue.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-typedef struct {
-  void *data;
-  size_t count, bytes;
-  lat_type type; /* of numbers only */
-  const char *name, *fault;
-} buffer;
-
-static void spoil(buffer *b, const char *fault) {
-  b->fault = fault;
-  b->data = NULL;
-  if (!b->bytes) b->count = b->bytes = 1; /* the library takes NULL for an empty buffer */
-}
-
-static inline buffer read_buffer(const CFI_cdesc_t *array, const char *name) {
-  buffer b = {array->base_addr, 1, array->elem_len, .name = name};
-  const char *fault = lat_fortran_is_assumed_size(array) ? LAT_FORTRAN_ASSUMED_SIZE : NULL;
-  bool has_gaps = false;
-  for (int i = 0; b.data && i < array->rank; i++) {
-    CFI_index_t extent = array->dim[i].extent;
-    has_gaps |= extent > 1 && array->dim[i].sm != (CFI_index_t)b.bytes;
-    b.count *= extent > 0 ? (size_t)extent : 0;
-    b.bytes = b.count * array->elem_len;
-  }
-  if (has_gaps && b.count) fault = "is a strided section, but a buffer must be contiguous";
-  if (!b.data) fault = "is not allocated";
-  if (fault) spoil(&b, fault);
-  return b;
-}
+#include "buffers.h"
 
 static inline buffer read_numbers(const CFI_cdesc_t *array, lat_op op) {
   buffer b = read_buffer(array, "values");
@@ -59,11 +27,6 @@ static inline buffer read_copy_of(const CFI_cdesc_t *source, const CFI_cdesc_t *
   lat_type from = part_of(lat_fortran_type(source)), to = part_of(lat_fortran_type(array));
   if (from && to && from != to) spoil(&b, "holds another type or kind of number than is sent");
   return b;
-}
-
-/* The library's status, unless the buffer has a fault to name instead. */
-static lat_status explain(const buffer *b, lat_status status) {
-  return b->fault ? lat_fortran_refuse("%s %s", b->name, b->fault) : status;
 }
 
 typedef struct {
@@ -213,51 +176,4 @@ lat_status lat_fortran_allgather(lat_grid *grid, const CFI_cdesc_t *in, const CF
   lat_status status =
       lat_allgatherv(grid, from.data, from.bytes, LAT_BYTE, to.data, to.bytes, NULL);
   return LAT_FORTRAN_NAMED(explain(&from, explain(&to, status)));
-}
-
-lat_status lat_fortran_file_read_bytes(lat_file *file, int64_t offset, const CFI_cdesc_t *data) {
-  buffer b = read_buffer(data, "data");
-  return explain(&b, lat_file_read_bytes(file, offset, b.data, b.bytes));
-}
-
-lat_status lat_fortran_file_write_bytes(lat_file *file, int64_t offset, const CFI_cdesc_t *data) {
-  buffer b = read_buffer(data, "data");
-  return explain(&b, lat_file_write_bytes(file, offset, b.data, b.bytes));
-}
-
-/* A fault goes on as a type of 0, since only the boss's values must not be NULL. */
-static buffer read_attribute(const CFI_cdesc_t *values) {
-  buffer b = read_buffer(values, "values");
-  if (!b.fault && !lat_fortran_is_logical(values)) b.type = lat_fortran_type(values);
-  if (!b.fault && !b.type) spoil(&b, "must be real, complex or integer, of 32 or 64 bits");
-  return b;
-}
-
-/* A copy without trailing blanks; NULL, which the library refuses, if it is no character scalar. */
-static char *read_name(const CFI_cdesc_t *name) {
-  if (name->rank || name->type != CFI_type_char) return NULL;
-  size_t length = name->elem_len;
-  while (length && ((const char *)name->base_addr)[length - 1] == ' ') length--;
-  return strndup(name->base_addr, length);
-}
-
-static lat_status move_attribute(bool writes, lat_file *file, const CFI_cdesc_t *object,
-                                 const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
-  buffer b = read_attribute(values);
-  char *owner = read_name(object), *key = read_name(name);
-  lat_status status = writes ? lat_file_write_attribute(file, owner, key, b.data, b.count, b.type)
-                             : lat_file_read_attribute(file, owner, key, b.data, b.count, b.type);
-  free(owner);
-  free(key);
-  return explain(&b, status);
-}
-
-lat_status lat_fortran_file_write_attribute(lat_file *file, const CFI_cdesc_t *object,
-                                            const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
-  return move_attribute(true, file, object, name, values);
-}
-
-lat_status lat_fortran_file_read_attribute(lat_file *file, const CFI_cdesc_t *object,
-                                           const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
-  return move_attribute(false, file, object, name, values);
 }

@@ -1,4 +1,5 @@
-!> Fields and attributes in HDF5 files. Trailing blanks are no part of a name or a text.
+!> Fields and attributes in HDF5 files. Every call is collective.
+!> Trailing blanks are no part of a name or a text.
 module latcomm_hdf5
   use latcomm_types
   implicit none
@@ -7,35 +8,44 @@ module latcomm_hdf5
             lat_file_read_attribute, lat_file_write_text, lat_file_read_text, lat_file_write_xdmf
 
   interface
-    integer(c_int) function c_write_dataset(field, file, name, part) &
-        bind(c, name='lat_field_write_dataset')
+    !> Makes the dataset `name`, in place of any that is there. With `array`, it stores that in
+    !> place of the field's own array.
+    integer(c_int) function lat_field_write_dataset(field, file, name, part, array) &
+        bind(c, name='lat_fortran_field_write_dataset')
       import
       type(lat_field), value :: field
       type(lat_file), value :: file
-      character(kind=c_char), intent(in) :: name(*)
+      character(kind=c_char, len=*), intent(in) :: name
       type(lat_file_part), intent(in), optional :: part
+      type(*), intent(in), optional :: array(..)
     end function
-    integer(c_int) function c_read_dataset(field, file, name, region) &
-        bind(c, name='lat_field_read_dataset')
+    !> Reads a dataset into the field, or into `array`. With `record`, the dataset's first axis in
+    !> C's order is time, and one record is read: they count from 0, and -1 is the last.
+    integer(c_int) function lat_field_read_dataset(field, file, name, region, array, record) &
+        bind(c, name='lat_fortran_field_read_dataset')
       import
       type(lat_field), value :: field
       type(lat_file), value :: file
-      character(kind=c_char), intent(in) :: name(*)
+      character(kind=c_char, len=*), intent(in) :: name
       type(lat_region), intent(in), optional :: region
+      type(*), intent(inout), optional :: array(..)
+      type(*), intent(in), optional :: record(..)
     end function
-    ! The names go as descriptors, since flang cannot compile a wrapper that takes any rank.
+    !> Sets an attribute of the dataset or group `object` ('/': the file) to rank 0's `values`, a
+    !> number or a contiguous array of them.
     integer(c_int) function lat_file_write_attribute(file, object, name, values) &
         bind(c, name='lat_fortran_file_write_attribute')
       import
       type(lat_file), value :: file
-      type(*), intent(in) :: object(..), name(..)
+      character(kind=c_char, len=*), intent(in) :: object, name
       type(*), intent(in) :: values(..)
     end function
+    !> Every rank gets all the values of an attribute, converted to the type of `values`.
     integer(c_int) function lat_file_read_attribute(file, object, name, values) &
         bind(c, name='lat_fortran_file_read_attribute')
       import
       type(lat_file), value :: file
-      type(*), intent(in) :: object(..), name(..)
+      character(kind=c_char, len=*), intent(in) :: object, name
       type(*), intent(inout) :: values(..)
     end function
     integer(c_int) function c_write_text(file, object, name, text) &
@@ -52,6 +62,7 @@ module latcomm_hdf5
       character(kind=c_char), intent(inout) :: text(*)
       integer(c_size_t), value :: room
     end function
+    !> Describes the datasets for ParaView. The commit then puts run.xdmf beside run.h5.
     integer(c_int) function lat_file_write_xdmf(file) bind(c)
       import
       type(lat_file), value :: file
@@ -66,28 +77,14 @@ contains
     c_text = trim(text)//c_null_char
   end function
 
-  integer(c_int) function lat_field_write_dataset(field, file, name, part) result(status)
-    type(lat_field), intent(in) :: field
-    type(lat_file), intent(in) :: file
-    character(*), intent(in) :: name
-    type(lat_file_part), intent(in), optional :: part
-    status = c_write_dataset(field, file, c_text(name), part)
-  end function
-
-  integer(c_int) function lat_field_read_dataset(field, file, name, region) result(status)
-    type(lat_field), intent(in) :: field
-    type(lat_file), intent(in) :: file
-    character(*), intent(in) :: name
-    type(lat_region), intent(in), optional :: region
-    status = c_read_dataset(field, file, c_text(name), region)
-  end function
-
+  !> Sets an attribute to rank 0's text.
   integer(c_int) function lat_file_write_text(file, object, name, text) result(status)
     type(lat_file), intent(in) :: file
     character(*), intent(in) :: object, name, text
     status = c_write_text(file, c_text(object), c_text(name), c_text(text))
   end function
 
+  !> Every rank gets the text of an attribute, padded with blanks.
   integer(c_int) function lat_file_read_text(file, object, name, text) result(status)
     type(lat_file), intent(in) :: file
     character(*), intent(in) :: object, name

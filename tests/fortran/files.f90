@@ -6,7 +6,7 @@ program files
   type(lat_grid) :: grid
   type(lat_domain) :: domain
   type(lat_domain_desc) :: lattice
-  type(lat_field) :: field
+  type(lat_field) :: field, layout
   type(lat_file_part) :: row
   real(c_double), allocatable, target :: u(:, :)
   integer :: x0, y0, x, y
@@ -23,9 +23,12 @@ program files
   row%region%step(0) = -4
   row%region%count(1) = 1
   row%type = LAT_F32
+  call lat_check(lat_field_create(domain, lat_field_desc(type=LAT_F64, layout_only=.true.), layout))
 
   call appended_rows()
+  call bare_arrays()
   if (command_argument_count() > 0) call datasets()
+  call lat_check(lat_field_destroy(layout))
   call lat_check(lat_field_destroy(field))
   call lat_check(lat_domain_destroy(domain))
   call lat_check(lat_grid_destroy(grid))
@@ -70,6 +73,60 @@ contains
     call expect_row()
   end subroutine
 
+  !> Three snapshots of 504 bytes, of which a restart drops the last two.
+  subroutine bare_arrays()
+    type(lat_file) :: file
+    real(c_double), allocatable :: ghosted(:, :)
+    integer :: nx, ny, rows
+    call fill()
+    nx = size(u, 1)
+    ny = size(u, 2)
+    allocate (ghosted(0:nx + 1, 0:ny + 1), source=-1.0_c_double)
+    call lat_check(lat_file_open(grid, 'rows.bin', LAT_FILE_REPLACE, file))
+    call lat_check(lat_field_write(layout, file, 0_c_int8_t, LAT_BIG_ENDIAN, u))
+    call lat_check(lat_field_write(layout, file, 504_c_int16_t, LAT_BIG_ENDIAN, array=2*u))
+    call lat_check(lat_field_write(field, file, 1008, LAT_BIG_ENDIAN))
+    call lat_check(lat_file_commit(file))
+
+    call lat_check(lat_file_open(grid, 'rows.bin', LAT_FILE_APPEND, file))
+    call lat_check(lat_field_read(layout, file, 504, LAT_BIG_ENDIAN, ghosted(1:nx, 1:ny)))
+    call expect(all(nint(ghosted(1:nx, 1:ny) - 2*u) == 0), 'a section read')
+    call expect(count(ghosted < 0) == size(ghosted) - size(u), 'its ghosts')
+    call refused(lat_file_truncate(file, 504.0), 'bytes must be one integer')
+    call lat_check(lat_file_truncate(file, 504))
+    call lat_check(lat_field_write_part(layout, file, 504, row, ghosted(1:nx, 1:ny)))
+    call lat_check(lat_file_commit(file))
+
+    call lat_check(lat_file_open(grid, 'rows.bin', LAT_FILE_UPDATE, file))
+    call expect(lat_file_size(file) == 516, 'a cut')
+    u = 0
+    call lat_check(lat_field_read_part(layout, file, 504, row, u))
+    u = u/2
+    call expect_row()
+    call refused(lat_field_read(layout, file, 0, LAT_BIG_ENDIAN), 'no array is given')
+    call refused(lat_field_read(field, file, [0, 0], LAT_BIG_ENDIAN), 'offset must be one integer')
+    call refused(lat_file_read_bytes(file, -1, rows), 'must not be negative')
+    rows = merge(ny - 1, ny, lat_grid_rank(grid) == 1)
+    call refused(lat_field_write(layout, file, 0, LAT_BIG_ENDIAN, u(:, y0:y0 + rows - 1)), &
+                 'rank 1: dimension 2 of')
+    call refused(lat_file_commit(file), 'a write failed')
+  end subroutine
+
+  !> Each row of the dataset is a record for a line of sites.
+  subroutine records(file)
+    type(lat_file), intent(in) :: file
+    type(lat_region) :: line
+    real(c_float) :: narrow(size(u, 1), size(u, 2))
+    line%count(1) = 1
+    u = 0
+    call lat_check(lat_field_read_dataset(layout, file, 'twice', line, array=u, record=-2))
+    if (y0 == 0) call expect(nint(u(x0 + 1, 0)) == 2*(x0 + 51), 'a record')
+    call lat_check(lat_field_read_dataset(field, file, 'u', line, record=3_c_int64_t))
+    if (y0 == 0) call expect(nint(u(x0 + 1, 0)) == x0 + 31, 'a record of the own array')
+    call refused(lat_field_read_dataset(field, file, 'u', line, record=0.5), 'record must be one')
+    call refused(lat_field_read_dataset(field, file, 'u', line, narrow, 0), 'LAT_F32')
+  end subroutine
+
   subroutine datasets()
     type(lat_file) :: file
     real(c_double) :: spacing(2)
@@ -79,6 +136,7 @@ contains
     call lat_check(lat_file_open(grid, 'rows.h5', LAT_FILE_REPLACE, file))
     call lat_check(lat_field_write_dataset(field, file, 'u  '))
     call lat_check(lat_field_write_dataset(field, file, 'row', row))
+    call lat_check(lat_field_write_dataset(layout, file, 'twice', array=2*u))
     call lat_check(lat_file_write_attribute(file, '/', 'spacing', [0.5, 2.0]))
     call lat_check(lat_file_write_attribute(file, '/ ', 'step  ', 7_c_int64_t))
     call lat_check(lat_file_write_text(file, 'u', 'units', 'm/s '))
@@ -90,6 +148,7 @@ contains
     call expect_row()
     call lat_check(lat_field_read_dataset(field, file, 'u'))
     call expect(nint(u(x0 + 1, y0 + 1)) == x0 + 10*y0 + 11, 'a dataset read')
+    call records(file)
     call lat_check(lat_file_read_attribute(file, '/', 'spacing', spacing))
     call lat_check(lat_file_read_attribute(file, '/', 'step', step))
     call lat_check(lat_file_read_text(file, 'u', 'units', units))
