@@ -41,11 +41,28 @@ lat_status lat_hdf5_clear_attributes(hid_t object) {
   }
 }
 
+/* Numbers of the same type and shape keep their place, so that the file does not grow. */
+static lat_status overwrite(hid_t object, const char *name, hid_t type, hid_t space,
+                            const void *values, bool *done) {
+  LAT_HDF5_OWN(old, H5Aopen(object, name, H5P_DEFAULT));
+  LAT_HDF5_OWN(old_type, H5Aget_type(old));
+  LAT_HDF5_OWN(old_space, H5Aget_space(old));
+  *done = H5Tequal(type, old_type) > 0 && H5Sextent_equal(space, old_space) > 0 &&
+          H5Tget_class(type) != H5T_STRING;
+  if (*done) LAT_HDF5_TRY(H5Awrite(old, type, values));
+  return LAT_OK;
+}
+
 /* One value is a scalar, which h5py gives as a plain number. */
 static lat_status replace(hid_t object, const char *name, hid_t type, const void *values,
                           hsize_t count) {
   LAT_HDF5_OWN(space, count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &count, NULL));
-  if (H5Aexists(object, name) > 0) LAT_TRY(remove_attribute(object, name));
+  if (H5Aexists(object, name) > 0) {
+    bool done = false;
+    LAT_TRY(overwrite(object, name, type, space, values, &done));
+    if (done) return LAT_OK;
+    LAT_TRY(remove_attribute(object, name));
+  }
   LAT_HDF5_OWN(attribute, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
   LAT_HDF5_TRY(H5Awrite(attribute, type, values));
   return LAT_OK;

@@ -47,6 +47,8 @@ static lat_status create(const lat_hdf5_store *store, const char *name, hid_t ty
   LAT_HDF5_OWN(layout, H5Pcreate(H5P_DATASET_CREATE));
   LAT_HDF5_TRY(H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY));
   LAT_HDF5_TRY(H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER));
+  /* By default more than 8 attributes get a heap, which loses space each time they are renewed. */
+  LAT_HDF5_TRY(H5Pset_attr_phase_change(layout, 256, 192));
   LAT_HDF5_OWN(dataset, H5Dcreate2(store->root, name, type, space, naming, layout, store->links));
   return LAT_OK;
 }

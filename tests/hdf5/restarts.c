@@ -171,7 +171,9 @@ static int64_t rewrite(int step) {
     if (!step) OK(lat_file_write_text(file, name, "stale", text));
   }
   OK(lat_file_write_text(file, "/", "title", text));
-  OK(lat_file_write_attribute(file, "/", "time", &step, 1, LAT_I32));
+  for (char name[] = "a"; *name < 'm'; ++*name)
+    for (int i = 0; i < 2; i++)
+      OK(lat_file_write_attribute(file, i ? "u1" : "/", name, &step, 1, LAT_I32));
   OK(lat_file_write_xdmf(file));
   OK(lat_file_commit(&file));
   struct stat about;
@@ -181,11 +183,9 @@ static int64_t rewrite(int step) {
 
 MPI_TEST_ONCE(restarts, rewrites, "") {
   grid = ring_grid();
-  int64_t first = rewrite(0);
-  for (int step = 1; step < 8; step++) {
-    int64_t size = rewrite(step);
-    cr_expect_leq(size, first, "%d bytes became %d", (int)first, (int)size);
-  }
+  int64_t first = rewrite(0), last = 0;
+  for (int step = 1; step < 8; step++) last = rewrite(step);
+  cr_assert_leq(last, first, "%d bytes became %d", (int)first, (int)last);
   end();
 }
 

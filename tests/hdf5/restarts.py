@@ -191,6 +191,7 @@ def rewriting_does_not_grow_a_file() -> None:
     succeed(2, "--filter", "restarts/rewrites")
     with h5py.File("rewritten.h5", "a") as file:
         assert "stale" not in file["u1"].attrs and file["u1"].attrs["units"] == "step 7"
+        assert file.attrs["l"] == file["u1"].attrs["l"] == 7
         view = file["latcomm_vectors/u1"]
         numpy.testing.assert_array_equal(view[..., :2], pattern((32, 32, 9), 2))
         file["u0"][...] = -1

@@ -195,6 +195,40 @@ MPI_TEST_ONCE(file, parts_of_many_chunks, "4") {
   remove_folder();
 }
 
+static void *no_memory(void *context, size_t bytes) {
+  (void)context, (void)bytes;
+  return NULL;
+}
+
+static void no_release(void *context, void *memory) { (void)context, (void)memory; }
+
+static lat_status no_copy(void *context, void *to, const void *from, size_t bytes) {
+  (void)context, (void)to, (void)from, (void)bytes;
+  return LAT_ERR_DEVICE;
+}
+
+static lat_status no_launch(void *context, const lat_launch *launch) {
+  (void)context, (void)launch;
+  return LAT_ERR_DEVICE;
+}
+
+/* Only rank 1 has a device. */
+static void refuse_a_device(const holder *held, lat_file *file) {
+  lat_device_desc table = {NULL,    LAT_DEVICE_OTHER, no_memory,          no_release,
+                           no_copy, no_copy,          .launch = no_launch};
+  lat_field_desc desc = lat_field_describe(held->field);
+  if (world_rank == 1) OK(lat_device_create(&table, &desc.device));
+  lat_field *field = NULL;
+  OK(lat_field_create(held->domain, &desc, &field));
+  const char *advice = "transfer it to a host field first";
+  FAILS(lat_field_write(field, file, 0, 0), LAT_ERR_ARGUMENT, advice);
+  FAILS(lat_field_read_on(field, desc.data, file, 0, NULL), LAT_ERR_ARGUMENT, advice);
+  FAILS(lat_field_write_dataset(field, file, "u", NULL), LAT_ERR_ARGUMENT, advice);
+  FAILS(lat_field_read_record(field, NULL, file, "u", 0, NULL), LAT_ERR_ARGUMENT, advice);
+  OK(lat_field_destroy(&field));
+  OK(lat_device_destroy(&desc.device));
+}
+
 MPI_TEST_ONCE(file, unfit_parts_are_refused_on_every_rank, "2") {
   enter_new_folder();
   uint64_t seed = 1;
@@ -228,6 +262,7 @@ MPI_TEST_ONCE(file, unfit_parts_are_refused_on_every_rank, "2") {
   FAILS(lat_field_write_on(layout, NULL, file, 0, NULL), LAT_ERR_ARGUMENT, "data is NULL");
   FAILS(lat_field_read_on(layout, data + world_rank, file, 0, NULL), LAT_ERR_ARGUMENT, "aligned");
   OK(lat_field_destroy(&layout));
+  refuse_a_device(&held, file);
   OK(lat_file_close(&file));
   let_go(&held);
   remove_folder();

@@ -1,36 +1,44 @@
-/* Fields in files. A field is stored as its owned sites in global order, axis 0 fastest,
- * with the components of a site adjacent, so any rank grid reads what any other wrote. A field of
- * one parity is stored in the same order, with the other parity's sites left out.
+/** @file
+ *  Fields in files.
  *
- * Every call but the queries is collective, takes the same arguments on every rank, and gives
- * every rank the same error. Buffers are the caller's again on return. */
+ *  A field is stored as its owned sites in global order, axis 0 fastest, with the components of a
+ *  site adjacent, so any grid of ranks reads what any other wrote. A field of one parity is stored
+ *  in the same order, with the other parity's sites left out. A field on a device is refused.
+ *
+ *  Every call but the queries of sizes is collective, takes the same arguments on every rank, and
+ *  gives every rank the same error. Buffers are the caller's again on return. */
 #ifndef LATCOMM_FILE_H
 #define LATCOMM_FILE_H
 
 #include <latcomm/field.h>
 
+/** A file that all ranks of a grid have open. */
 typedef struct lat_file lat_file;
 
-/* Replacing and updating write a temporary file, which takes the path at lat_file_commit. */
+/** Replacing and updating write a temporary file, which takes the path at lat_file_commit. */
 typedef enum {
-  LAT_FILE_READ = 0,
-  LAT_FILE_REPLACE = 1, /* starts empty */
-  LAT_FILE_UPDATE = 2,  /* starts as a copy of the file that is there, if any */
-  /* In place, past the old end only; a discard cuts back to it. */
-  LAT_FILE_APPEND = 3
+  LAT_FILE_READ = 0,    /**< only reads */
+  LAT_FILE_REPLACE = 1, /**< starts empty */
+  LAT_FILE_UPDATE = 2,  /**< starts as a copy of the file that is there, if any */
+  LAT_FILE_APPEND = 3   /**< writes in place, past the old end only; a discard cuts back to that */
 } lat_file_mode;
 
-typedef enum { LAT_NATIVE_ENDIAN = 0, LAT_LITTLE_ENDIAN = 1, LAT_BIG_ENDIAN = 2 } lat_byte_order;
+/** The order of a number's bytes in a file. */
+typedef enum {
+  LAT_NATIVE_ENDIAN = 0, /**< as in this machine's memory */
+  LAT_LITTLE_ENDIAN = 1, /**< the least significant first */
+  LAT_BIG_ENDIAN = 2     /**< the most significant first */
+} lat_byte_order;
 
-/** Which sites of a field a file holds, in the order of the region's indices, and in what form. */
+/** Which sites of a field a file holds, and in what form. */
 typedef struct {
-  lat_region region;
-  lat_type type; /* 0: the field's. Else that, or the other precision of a real or complex one */
-  lat_byte_order order;
+  lat_region region;    /**< the sites, which are stored in the order of the region's indices */
+  lat_type type;        /**< 0: the field's. Else that, or its other precision if real or complex */
+  lat_byte_order order; /**< 0: this machine's */
 } lat_file_part;
 
-/** The file takes fields of any grid over the same ranks. A symbolic link is followed, and a file
- *  that is replaced keeps its permissions. */
+/** Opens a file, which takes fields of any grid over the same ranks. A symbolic link is followed,
+ * and a file that is replaced keeps its permissions. */
 LAT_API LAT_CHECKED lat_status lat_file_open(lat_grid *grid, const char *path, lat_file_mode mode,
                                              lat_file **file);
 
@@ -42,11 +50,11 @@ LAT_API LAT_CHECKED lat_status lat_file_commit(lat_file **file);
  *  give different files or are in different calls. It also works after MPI_Finalize. */
 LAT_API LAT_CHECKED lat_status lat_file_discard(lat_file **file);
 
-/** The same, for a file that was only read. If anything was written, it then returns LAT_ERR_STATE.
- */
+/** Closes a file that was only read. If anything was written, it drops that as lat_file_discard
+ *  does, and then returns LAT_ERR_STATE. */
 LAT_API LAT_CHECKED lat_status lat_file_close(lat_file **file);
 
-/** In bytes, without those of another writer's unfinished append. Local. */
+/** The size in bytes, without those of another writer's unfinished append. Local. */
 LAT_API int64_t lat_file_size(const lat_file *file);
 
 /** Cuts a file that is open for appending or updating to `bytes`, before any write. An append's cut
@@ -56,14 +64,15 @@ LAT_API LAT_CHECKED lat_status lat_file_truncate(lat_file *file, int64_t bytes);
 /** The bytes that the whole field takes in a file; -1 if they are past 2^63. Local. */
 LAT_API int64_t lat_field_file_bytes(const lat_field *field);
 
-/** The same for a part; also -1, with a message, if it does not suit the field. */
+/** The bytes that a part takes in a file; -1 if they are past 2^63, or, with a message, if the part
+ *  does not suit the field. Local. */
 LAT_API int64_t lat_field_part_bytes(const lat_field *field, const lat_file_part *part);
 
 /** For headers: every rank gets the bytes. */
 LAT_API LAT_CHECKED lat_status lat_file_read_bytes(lat_file *file, int64_t offset, void *data,
                                                    size_t bytes);
 
-/** For headers: writes the boss's bytes. */
+/** For headers: writes the bytes of the boss, rank 0. The others may pass NULL. */
 LAT_API LAT_CHECKED lat_status lat_file_write_bytes(lat_file *file, int64_t offset,
                                                     const void *data, size_t bytes);
 

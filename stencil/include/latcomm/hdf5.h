@@ -1,8 +1,9 @@
-/* Fields and attributes in HDF5 files, which <latcomm/file.h> opens, commits and closes.
+/** @file
+ *  Fields and attributes in HDF5 files, which <latcomm/file.h> opens, commits and closes.
  *
- * Every call is collective, takes the same arguments on every rank, and gives every rank the same
- * error. Buffers are the caller's again on return. A file cannot take both these and plain writes,
- * nor be open for appending. LAT_ERR_LIMIT: latcomm was built without HDF5. */
+ *  Every call is collective, takes the same arguments on every rank, and gives every rank the same
+ *  error. Buffers are the caller's again on return. A file cannot take both these and plain writes,
+ *  nor be open for appending. LAT_ERR_LIMIT: latcomm was built without HDF5. */
 #ifndef LATCOMM_HDF5_H
 #define LATCOMM_HDF5_H
 
@@ -14,8 +15,9 @@
 LAT_API LAT_CHECKED lat_status lat_field_write_dataset(const lat_field *field, lat_file *file,
                                                        const char *name, const lat_file_part *part);
 
-/** Reads a dataset, of either precision and byte order, into a region of its shape; axes of length
- * 1 do not count. It may be chunked, compressed or virtual. A NULL `region` is the whole field. */
+/** Reads a dataset, of either precision and byte order, into a region of its shape. Axes of one
+ *  site do not count. It may be chunked, compressed or virtual. A NULL `region` is the whole field.
+ */
 LAT_API LAT_CHECKED lat_status lat_field_read_dataset(lat_field *field, lat_file *file,
                                                       const char *name, const lat_region *region);
 
@@ -48,9 +50,11 @@ LAT_API LAT_CHECKED lat_status lat_file_read_attribute(lat_file *file, const cha
                                                        const char *name, void *values, size_t count,
                                                        lat_type type);
 
-/** The same for an attribute that is UTF-8 text. `room` counts the closing NUL. */
+/** Sets an attribute to the boss's UTF-8 text. */
 LAT_API LAT_CHECKED lat_status lat_file_write_text(lat_file *file, const char *object,
                                                    const char *name, const char *text);
+
+/** Every rank gets the text of an attribute. `room` counts the closing NUL. */
 LAT_API LAT_CHECKED lat_status lat_file_read_text(lat_file *file, const char *object,
                                                   const char *name, char *text, size_t room);
 
