@@ -1,6 +1,15 @@
 /* Which links borrow the buffers of their messages, and the borrowing in each round. */
 #include "lattice/links/links.h"
 
+/* Backs the buffer that the first round is likely to get, so that it does not wait for pages. */
+static lat_buffer_pool *made_ready(lat_buffer_pool *pool, size_t bytes) {
+  if (!pool) return NULL;
+  lat_pooled_buffer buffer = lat_borrow_buffer(pool);
+  memset(buffer.data, 0, bytes);
+  lat_give_back_buffer(pool, buffer);
+  return pool;
+}
+
 static void leave_shared_pools(lat_links *links) {
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     lat_leave_pool(end->pool);
@@ -16,9 +25,8 @@ void lat_links_join_shared_pools(lat_links *links) {
   for (lat_link_end *end = links->ends; joined && end < links->ends + links->count; end++) {
     if (!lat_link_shares_arrays(end)) continue;
     const lat_link *spec = &end->spec;
-    end->pool = lat_join_shared_pool(grid, spec->peer,
-                                     spec->send_bytes > spec->recv_bytes ? spec->send_bytes
-                                                                         : spec->recv_bytes);
+    size_t bytes = spec->send_bytes > spec->recv_bytes ? spec->send_bytes : spec->recv_bytes;
+    end->pool = made_ready(lat_join_shared_pool(grid, spec->peer, bytes), bytes);
     joined = end->duplex.borrows = links->borrows = end->pool != NULL;
   }
   if (grid->arena.usable && !lat_node_all(&grid->node, joined)) leave_shared_pools(links);
@@ -40,7 +48,7 @@ static size_t share_out(lat_links *links, char *buffer) {
 lat_status lat_links_join_mpi_pool(lat_links *links) {
   size_t bytes = share_out(links, NULL);
   if (bytes < LAT_LEAST_LARGE_BYTES || links->grid->observer.checking) return LAT_OK;
-  links->mpi_pool = lat_join_private_pool(bytes);
+  links->mpi_pool = made_ready(lat_join_private_pool(bytes), bytes);
   if (!links->mpi_pool) return LAT_OUT_OF_MEMORY("the buffers of a plan");
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++)
     end->duplex.borrows |= lat_link_route(end) == LAT_ROUTE_MPI;

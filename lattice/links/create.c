@@ -85,7 +85,8 @@ static lat_status give_memory(lat_links *links, int array_count) {
   return LAT_OK;
 }
 
-/* The way that the largest message takes at first is preferred. */
+/* The way that the largest message takes at first is preferred. Between nodes, an early trial
+ * would cost a short-lived plan more than it could gain. */
 static void start_tuner(lat_links *links) {
   links->tuner.way_count = LAT_MOST_WAYS;
   size_t largest = 0;
@@ -95,6 +96,7 @@ static void start_tuner(lat_links *links) {
     if (!end->duplex.out.ways || end->spec.send_bytes <= largest) continue;
     largest = end->spec.send_bytes;
     links->tuner.preferred = end->duplex.out.way;
+    links->tuner.trusts_preferred = !end->duplex.on_node;
   }
 }
 

@@ -31,6 +31,14 @@ static inline bool lat_link_shares_arrays(const lat_link_end *end) {
   return end->duplex.array_count;
 }
 
+/** Between nodes a datatype with gaps can be three times slower than packing, so it is used only
+ * once trials can tell. */
+static inline bool lat_link_may_try_gaps(const lat_link_end *end) {
+  const lat_duplex *duplex = &end->duplex;
+  return duplex->on_node ||
+         (duplex->round >= LAT_SECOND_TRIAL && duplex->grid->desc.tune == LAT_ON);
+}
+
 struct lat_links {
   lat_request request; /* of the round: the public calls' or a plan's */
   lat_grid *grid;

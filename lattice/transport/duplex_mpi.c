@@ -1,9 +1,13 @@
 /* A duplex through MPI. */
 #include "lattice/transport/duplex.h"
 #include "lattice/transport/mpi.h"
+#include "lattice/transport/overrun.h"
 
 /* Just under the common eager limits of 8, 16 and 64 KiB. */
 static const size_t piece_sizes[LAT_MOST_WAYS] = {0, 7936, 16128, 61440};
+
+#define FEW_PIECES LAT_ROUGHLY(4.0)
+#define SECONDS_FOR_A_PIECE LAT_ROUGHLY(8e-6) /* by TCP, where a call costs most */
 
 /* Beside a longer message, the trips that pieces save count for little. */
 enum { MOST_PIECES = 96, MOST_BYTES_IN_PIECES = 2 << 20 };
@@ -18,6 +22,18 @@ static bool goes_in_pieces(lat_mpi_way way, size_t bytes) {
          bytes <= lat_min_size(MOST_PIECES * piece_sizes[way], MOST_BYTES_IN_PIECES);
 }
 
+/* Until its first trial, a message to another node goes in pieces of the size that is usual for
+ * MPI's layer, if they are few or the two trips that they save are worth their calls. */
+static lat_mpi_way expected_best(const lat_duplex *duplex, size_t bytes) {
+  const lat_grid *grid = duplex->grid;
+  lat_mpi_way way = grid->guards->is_ob1 ? LAT_IN_LARGE_PIECES : LAT_IN_MEDIUM_PIECES;
+  double pieces = FEW_PIECES + 2 * grid->protocols->latency / SECONDS_FOR_A_PIECE;
+  if (!duplex->on_node && grid->desc.tune == LAT_ON && goes_in_pieces(way, bytes) &&
+      (double)bytes <= pieces * (double)piece_sizes[way])
+    return way;
+  return bytes >= LEAST_UNPACKED_BYTES ? LAT_IN_SECTIONS : LAT_AS_ONE;
+}
+
 void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool has_sections) {
   size_t bytes = duplex->route == LAT_ROUTE_MPI && !duplex->checked ? half->capacity : 0;
   unsigned ways = (unsigned)(has_sections && bytes >= 2 * LAT_LEAST_SECTION_BYTES)
@@ -25,7 +41,7 @@ void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool 
   for (lat_mpi_way way = LAT_IN_SMALL_PIECES; way <= LAT_IN_LARGE_PIECES; way++)
     ways |= (unsigned)goes_in_pieces(way, bytes) << way;
   int first = duplex->grid->protocols->first_way;
-  if (!first && bytes >= LEAST_UNPACKED_BYTES) first = LAT_IN_SECTIONS;
+  if (!first) first = (int)expected_best(duplex, bytes);
   half->way = ways >> first & 1 ? (lat_mpi_way)first : LAT_AS_ONE;
   half->ways = ways && duplex->grid->desc.tune == LAT_ON ? ways | 1 << LAT_AS_ONE : 0;
 }

@@ -24,7 +24,8 @@ struct lat_protocols {
   /* For lat_tuner: on the node and through MPI, by the logarithms of a message's bytes and of
    * those of its runs. */
   uint8_t remembered[2][64][16];
-  int first_way; /* for tests: of every duplex through MPI that has it, unless 0 */
+  double latency; /* between nodes, in seconds: a rough measure, but alike on all ranks */
+  int first_way;  /* for tests: of every duplex through MPI that has it, unless 0 */
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
 };
 

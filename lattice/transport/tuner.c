@@ -4,7 +4,9 @@
 
 /* A program's first steps are seldom like the rest, so the first trial is soon repeated. */
 static int64_t next_trial(int64_t round) {
-  return round < 64 ? 64 : round < 256 ? 256 : round - round % 512 + 512;
+  return round < LAT_SECOND_TRIAL ? LAT_SECOND_TRIAL
+         : round < 256            ? 256
+                                  : round - round % 512 + 512;
 }
 
 void lat_tuner_record(lat_tuner *tuner, double seconds) {
@@ -56,7 +58,7 @@ int lat_tuner_start_round(lat_tuner *tuner) {
     int known = tuner->remembered ? *tuner->remembered - 1 : -1;
     bool knows = known >= 0 && tuner->ways >> known & 1;
     tuner->next_way = knows ? known : tuner->preferred;
-    tuner->next_choice = knows ? next_trial(0) : 0;
+    tuner->next_choice = knows || tuner->trusts_preferred ? next_trial(0) : 0;
   }
   tuner->way = tuner->next_way;
   /* A batch's first round finds the caches as the way before left them, and does not count. */

@@ -13,6 +13,8 @@
 
 enum { LAT_MOST_WAYS = 5, LAT_BATCH_ROUNDS = 3, LAT_TWO_WAYS = 3 /* as `ways` */ };
 
+enum { LAT_SECOND_TRIAL = 64 /* its round */ };
+
 /** Until a verdict holds. */
 #define LAT_TRIAL_ROUNDS(way_count) (1 + (2 * (way_count) + 1) * LAT_BATCH_ROUNDS)
 
@@ -24,11 +26,12 @@ typedef struct {
 
 /** Set the members before `next_choice`, and zero the others. */
 typedef struct {
-  int way_count;       /* alike on all ranks, so that their batches line up */
-  unsigned ways;       /* a bit for each that this rank can take */
-  int preferred;       /* wins a tie */
-  uint8_t *remembered; /* optional: 1 + the latest verdict for such work, which spares a trial */
-  int64_t round;       /* that starts next; below 0 to put off every trial by so many rounds */
+  int way_count;         /* alike on all ranks, so that their batches line up */
+  unsigned ways;         /* a bit for each that this rank can take */
+  int preferred;         /* wins a tie */
+  bool trusts_preferred; /* which spares the first trial */
+  uint8_t *remembered;   /* optional: 1 + the latest verdict for such work, which spares a trial */
+  int64_t round;         /* that starts next; below 0 to put off every trial by so many rounds */
 
   int64_t next_choice; /* the round at whose start `next_way` is chosen anew */
   int batch;           /* the next of this trial */

@@ -90,6 +90,7 @@ static lat_status compile_sections(const lat_plan_desc *desc, const lat_moves *m
     list->spans_arrays |= own.items[0].field != move->field;
     if (list->typed)
       LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, section));
+    list->has_gaps |= section->type != MPI_BYTE;
     first = end;
     start = offset;
   }

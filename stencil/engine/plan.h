@@ -47,6 +47,7 @@ typedef struct {
   /* For forward messages through MPI. */
   int section_count;
   bool typed;        /* MPI can do the copies instead */
+  bool has_gaps;     /* some section is not contiguous */
   bool spans_arrays; /* some section's type does, and holds only for the plan's own arrays */
 
   /* For large forward messages on a node. */

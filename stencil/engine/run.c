@@ -57,7 +57,8 @@ static void copy_locally(lat_plan *plan) {
 }
 
 static bool types_hold(const lat_plan *plan, const lat_pack_list *list) {
-  return list->typed && !plan->in_place && (plan->own_arrays || !list->spans_arrays);
+  return list->typed && !plan->in_place && (plan->own_arrays || !list->spans_arrays) &&
+         (!list->has_gaps || lat_link_may_try_gaps(list->end));
 }
 
 /* Tells the transport which protocols can serve this round's forward messages. */

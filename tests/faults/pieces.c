@@ -1,5 +1,6 @@
 /* What a link gives to MPI when it sends pieces, counted through PMPI. */
 #include "lattice/links/links.h"
+#include "lattice/transport/overrun.h"
 #include "tests/faults/shim.h"
 #include "tests/support/harness.h"
 
@@ -40,6 +41,36 @@ MPI_TEST_ONCE(pieces, a_trial_sends_each_size_and_then_the_notices_stop, "2") {
   cr_assert(rounds_with[LARGE_PIECES + 1] && rounds_with[SMALL_PIECES + 1]);
   OK(lat_links_destroy(&links));
   OK(lat_grid_destroy(&grid));
+}
+
+/* Gives the messages in each of the first 60 rounds of a link between nodes. */
+static long early_messages(double latency, size_t pieces) {
+  lat_grid *grid = NULL;
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){1, .node_size = 1}, &grid));
+  double measured[2] = {grid->protocols->latency, -grid->protocols->latency};
+  MPI_Allreduce(MPI_IN_PLACE, measured, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  cr_assert(measured[0] > 0 && measured[0] == -measured[1]);
+  grid->protocols->latency = latency;
+  size_t bytes = pieces * (grid->guards->is_ob1 ? 61440 : 16128);
+  lat_links *links = link_pair(grid, bytes, bytes);
+  long first = 0;
+  for (int round = 0; round < 60; round++) {
+    shim.sends = round ? 0 : -1; /* the first has a notice */
+    OK(lat_links_begin(links));
+    OK(lat_links_post(links, 0));
+    OK(lat_links_complete(links));
+    if (!round) first = shim.sends;
+    cr_assert_eq(shim.sends, first, "round %d", round);
+  }
+  OK(lat_links_destroy(&links));
+  OK(lat_grid_destroy(&grid));
+  return first;
+}
+
+MPI_TEST_ONCE(pieces, a_new_link_starts_with_as_many_as_the_latency_is_worth, "2") {
+  cr_assert_eq(early_messages(1e-6, 3), 3);
+  cr_assert_eq(early_messages(1e-6, 12), 1);
+  cr_assert_eq(early_messages(5e-4, 12), 12);
 }
 
 /* Gives how many rounds a sender ends before its receiver has begun any. */
