@@ -40,21 +40,23 @@ static char *read_name(const CFI_cdesc_t *name) {
 
 lat_status lat_fortran_file_truncate(lat_file *file, const CFI_cdesc_t *bytes) {
   integer size = read_integer(bytes, "bytes");
-  return explain_integer(size, lat_file_truncate(file, size.value));
+  return LAT_FORTRAN_NAMED(explain_integer(size, lat_file_truncate(file, size.value)));
 }
 
 lat_status lat_fortran_file_read_bytes(lat_file *file, const CFI_cdesc_t *offset,
                                        const CFI_cdesc_t *data) {
   integer at = read_integer(offset, "offset");
   buffer b = read_buffer(data, "data");
-  return explain_integer(at, explain(&b, lat_file_read_bytes(file, at.value, b.data, b.bytes)));
+  return LAT_FORTRAN_NAMED(
+      explain_integer(at, explain(&b, lat_file_read_bytes(file, at.value, b.data, b.bytes))));
 }
 
 lat_status lat_fortran_file_write_bytes(lat_file *file, const CFI_cdesc_t *offset,
                                         const CFI_cdesc_t *data) {
   integer at = read_integer(offset, "offset");
   buffer b = read_buffer(data, "data");
-  return explain_integer(at, explain(&b, lat_file_write_bytes(file, at.value, b.data, b.bytes)));
+  return LAT_FORTRAN_NAMED(
+      explain_integer(at, explain(&b, lat_file_write_bytes(file, at.value, b.data, b.bytes))));
 }
 
 typedef struct {
@@ -92,8 +94,8 @@ static lat_status give_back(const lat_field *field, const bare_array *taken, boo
   return lat_fortran_agree(lat_domain_grid(lat_field_domain(field)), taken->status);
 }
 
-lat_status lat_fortran_field_read_part(lat_field *field, lat_file *file, const CFI_cdesc_t *offset,
-                                       const lat_file_part *part, const CFI_cdesc_t *array) {
+static lat_status read_part(lat_field *field, lat_file *file, const CFI_cdesc_t *offset,
+                            const lat_file_part *part, const CFI_cdesc_t *array) {
   integer at = read_integer(offset, "offset");
   bare_array taken = take(field, array);
   lat_status status = array ? lat_field_read_on(field, taken.array.data, file, at.value, part)
@@ -101,9 +103,8 @@ lat_status lat_fortran_field_read_part(lat_field *field, lat_file *file, const C
   return explain_integer(at, give_back(field, &taken, true, status));
 }
 
-lat_status lat_fortran_field_write_part(const lat_field *field, lat_file *file,
-                                        const CFI_cdesc_t *offset, const lat_file_part *part,
-                                        const CFI_cdesc_t *array) {
+static lat_status write_part(const lat_field *field, lat_file *file, const CFI_cdesc_t *offset,
+                             const lat_file_part *part, const CFI_cdesc_t *array) {
   integer at = read_integer(offset, "offset");
   bare_array taken = take(field, array);
   lat_status status = array ? lat_field_write_on(field, taken.array.data, file, at.value, part)
@@ -111,15 +112,27 @@ lat_status lat_fortran_field_write_part(const lat_field *field, lat_file *file,
   return explain_integer(at, give_back(field, &taken, false, status));
 }
 
+lat_status lat_fortran_field_read_part(lat_field *field, lat_file *file, const CFI_cdesc_t *offset,
+                                       const lat_file_part *part, const CFI_cdesc_t *array) {
+  return LAT_FORTRAN_NAMED(read_part(field, file, offset, part, array));
+}
+
+lat_status lat_fortran_field_write_part(const lat_field *field, lat_file *file,
+                                        const CFI_cdesc_t *offset, const lat_file_part *part,
+                                        const CFI_cdesc_t *array) {
+  return LAT_FORTRAN_NAMED(write_part(field, file, offset, part, array));
+}
+
 lat_status lat_fortran_field_read(lat_field *field, lat_file *file, const CFI_cdesc_t *offset,
                                   lat_byte_order order, const CFI_cdesc_t *array) {
-  return lat_fortran_field_read_part(field, file, offset, &(lat_file_part){.order = order}, array);
+  return LAT_FORTRAN_NAMED(read_part(field, file, offset, &(lat_file_part){.order = order}, array));
 }
 
 lat_status lat_fortran_field_write(const lat_field *field, lat_file *file,
                                    const CFI_cdesc_t *offset, lat_byte_order order,
                                    const CFI_cdesc_t *array) {
-  return lat_fortran_field_write_part(field, file, offset, &(lat_file_part){.order = order}, array);
+  return LAT_FORTRAN_NAMED(
+      write_part(field, file, offset, &(lat_file_part){.order = order}, array));
 }
 
 lat_status lat_fortran_field_write_dataset(const lat_field *field, lat_file *file,
@@ -130,7 +143,7 @@ lat_status lat_fortran_field_write_dataset(const lat_field *field, lat_file *fil
   lat_status status = array ? lat_field_write_dataset_on(field, taken.array.data, file, path, part)
                             : lat_field_write_dataset(field, file, path, part);
   free(path);
-  return give_back(field, &taken, false, status);
+  return LAT_FORTRAN_NAMED(give_back(field, &taken, false, status));
 }
 
 lat_status lat_fortran_field_read_dataset(lat_field *field, lat_file *file, const CFI_cdesc_t *name,
@@ -148,7 +161,7 @@ lat_status lat_fortran_field_read_dataset(lat_field *field, lat_file *file, cons
   else
     status = lat_field_read_dataset(field, file, path, region);
   free(path);
-  return explain_integer(index, give_back(field, &taken, true, status));
+  return LAT_FORTRAN_NAMED(explain_integer(index, give_back(field, &taken, true, status)));
 }
 
 /* A fault goes on as a type of 0, since only the boss's values must not be NULL. */
@@ -172,10 +185,10 @@ static lat_status move_attribute(bool writes, lat_file *file, const CFI_cdesc_t 
 
 lat_status lat_fortran_file_write_attribute(lat_file *file, const CFI_cdesc_t *object,
                                             const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
-  return move_attribute(true, file, object, name, values);
+  return LAT_FORTRAN_NAMED(move_attribute(true, file, object, name, values));
 }
 
 lat_status lat_fortran_file_read_attribute(lat_file *file, const CFI_cdesc_t *object,
                                            const CFI_cdesc_t *name, const CFI_cdesc_t *values) {
-  return move_attribute(false, file, object, name, values);
+  return LAT_FORTRAN_NAMED(move_attribute(false, file, object, name, values));
 }

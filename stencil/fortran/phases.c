@@ -1,4 +1,5 @@
 /* Packing and unpacking Fortran's scalars, arrays and sections in a phase. */
+#include "buffers.h"
 #include "sections.h"
 
 typedef struct {
@@ -7,16 +8,10 @@ typedef struct {
 } record;
 
 static inline lat_status take(const CFI_cdesc_t *data, record *r) {
-  *r = (record){{data->base_addr, NULL}, data->elem_len};
-  if (!data->base_addr) return lat_fortran_refuse("data is not allocated");
-  if (lat_fortran_is_assumed_size(data))
-    return lat_fortran_refuse("data " LAT_FORTRAN_ASSUMED_SIZE);
-  bool has_gaps = false;
-  for (int i = 0; i < data->rank; i++) {
-    has_gaps |= data->dim[i].extent > 1 && data->dim[i].sm != (CFI_index_t)r->bytes;
-    r->bytes *= (size_t)lat_fortran_extent(data, i);
-  }
-  return has_gaps && r->bytes ? lat_fortran_copy_densely(data, &r->array) : LAT_OK;
+  buffer b = read_buffer(data, "data");
+  *r = (record){{b.data, NULL}, b.bytes};
+  bool is_strided = b.fault && data->base_addr && !lat_fortran_is_assumed_size(data);
+  return is_strided ? lat_fortran_copy_densely(data, &r->array) : explain(&b, LAT_OK);
 }
 
 typedef lat_status writer(lat_phase *, int, const void *, size_t);
