@@ -3,28 +3,12 @@
 #include "lattice/core/simd.h"
 
 #include <complex.h>
-#include <math.h>
+#include <latcomm/formulas.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists
 
 typedef double _Complex complex_f64;
 typedef float _Complex complex_f32;
-
-/* Integer arithmetic is done in the unsigned type W, so that it wraps. */
-#define SUM(W, a, b) ((W)(a) + (W)(b))
-#define PRODUCT(W, a, b) ((W)(a) * (W)(b))
-#define MIN(W, a, b) ((b) < (a) ? (b) : (a))
-#define MAX(W, a, b) ((b) > (a) ? (b) : (a))
-#define XOR(W, a, b) ((a) ^ (b))
-#define BIT_AND(W, a, b) ((a) & (b))
-#define BIT_OR(W, a, b) ((a) | (b))
-#define LOGICAL_AND(W, a, b) (((a) != 0) & ((b) != 0))
-#define LOGICAL_OR(W, a, b) (((a) != 0) | ((b) != 0))
-/* NaN wins, and -0 is below +0, so that the order of the operands does not matter. */
-#define REAL_MIN(W, a, b)                                                                          \
-  (((b) < (a)) | isnan(b) | (((b) == (a)) & (copysign(1, (double)(b)) < 0)) ? (b) : (a))
-#define REAL_MAX(W, a, b)                                                                          \
-  (((b) > (a)) | isnan(b) | (((b) == (a)) & (copysign(1, (double)(b)) > 0)) ? (b) : (a))
 
 /* X(type's name, C type, arithmetic type, operator's name, formula, identity) */
 #define ARITHMETIC(X, N, T, W) X(N, T, W, SUM, SUM, 0) X(N, T, W, PRODUCT, PRODUCT, 1)
@@ -56,7 +40,7 @@ typedef float _Complex complex_f32;
                                             size_t count) {                                        \
     for (size_t i = 0; i < count; i++) {                                                           \
       T a = ((const T *)left)[i], b = ((const T *)right)[i];                                       \
-      ((T *)result)[i] = (T)FORMULA(W, a, b);                                                      \
+      ((T *)result)[i] = (T)LAT_##FORMULA##_OF(W, a, b);                                           \
     }                                                                                              \
   }                                                                                                \
   static void accumulate_##N##_##OP(char *to, ptrdiff_t to_step, const char *from,                 \
@@ -64,7 +48,7 @@ typedef float _Complex complex_f32;
     for (; rows; rows--, to += to_step, from += from_step) {                                       \
       if (count == 1) {                                                                            \
         T a = *(T *)to, b = *(const T *)from;                                                      \
-        *(T *)to = (T)FORMULA(W, a, b);                                                            \
+        *(T *)to = (T)LAT_##FORMULA##_OF(W, a, b);                                                 \
       } else {                                                                                     \
         combine_##N##_##OP(to, to, from, count);                                                   \
       }                                                                                            \

@@ -3,6 +3,7 @@
 #include "stencil/engine/copy.h"
 
 #include <complex.h>
+#include <latcomm/formulas.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and statements
 
@@ -45,32 +46,28 @@ DEFINE(widen, double, float, 1, , t[k] = f[k])
 DEFINE(round_to_float, double, double, 1, volatile float rounded = 0,
        (rounded = (float)f[k], t[k] = rounded))
 
-/* Adding -0 changes nothing, where adding 0 would turn -0 into 0. */
-static double addend(double offset) { return offset == 0 ? -0.0 : offset; }
-
 #define REAL_RULE(T)                                                                               \
   const T scale = (T)creal(copy->rule.scale);                                                      \
-  const T offset = (T)addend(creal(copy->rule.offset))
+  const T offset = (T)LAT_ADDEND(creal(copy->rule.offset))
 #define COMPLEX_RULE(T)                                                                            \
   REAL_RULE(T);                                                                                    \
   const T scale_im = (T)cimag(copy->rule.scale);                                                   \
-  const T imaginary_offset = (T)addend(cimag(copy->rule.offset))
+  const T imaginary_offset = (T)LAT_ADDEND(cimag(copy->rule.offset))
 #define INTEGER_RULE(T)                                                                            \
   const T scale = (T)(int64_t)creal(copy->rule.scale);                                             \
   const T offset = (T)(int64_t)creal(copy->rule.offset)
 
 #define DEFINE_SCALAR(name, T, RULE)                                                               \
-  DEFINE(affine_##name, T, T, 1, RULE(T), t[k] = (T)(scale * f[k] + offset))                       \
+  DEFINE(affine_##name, T, T, 1, RULE(T), t[k] = (T)LAT_RULE(scale, f[k], offset))                 \
   DEFINE(fill_##name, T, T, 1, const T value = FILL_VALUE_##RULE(T), t[k] = value)
 #define FILL_VALUE_REAL_RULE(T) (T) creal(copy->rule.offset)
 #define FILL_VALUE_INTEGER_RULE(T) (T)(int64_t) creal(copy->rule.offset)
 
-/* A real scale multiplies each half alone, so that an infinite half does not spoil the other. */
 #define DEFINE_COMPLEX(name, T)                                                                    \
   LAT_INLINE void apply_##name(T *t, T re, T im, T scale, T scale_im, T offset,                    \
                                T imaginary_offset) {                                               \
-    t[0] = (scale_im == 0 ? scale * re : scale * re - scale_im * im) + offset;                     \
-    t[1] = (scale_im == 0 ? scale * im : scale * im + scale_im * re) + imaginary_offset;           \
+    t[0] = LAT_REAL_PART_BY_RULE(scale, scale_im, re, im, offset);                                 \
+    t[1] = LAT_IMAGINARY_PART_BY_RULE(scale, scale_im, re, im, imaginary_offset);                  \
   }                                                                                                \
   DEFINE(affine_##name, T, T, 2, COMPLEX_RULE(T),                                                  \
          apply_##name(t + k, f[k], f[k + 1], scale, scale_im, offset, imaginary_offset))           \
