@@ -17,6 +17,8 @@ option(LATCOMM_OPENMP "Build the programs and tests with OpenMP, if the compiler
 option(LATCOMM_OTF2 "Write traces with OTF2, if it is installed" ON)
 option(LATCOMM_HDF5 "Read and write HDF5 files, if HDF5 is installed" ${PROJECT_IS_TOP_LEVEL})
 option(LATCOMM_NUMA "Place shared memory with libnuma, if it is installed" ON)
+set(LATCOMM_OFFLOAD_FLAGS "" CACHE STRING
+    "The C compiler's flags for OpenMP offload; if set, liblatcomm-offload is built")
 set(LATCOMM_DATA_DIR "" CACHE PATH "Folder of reference files; the tests that read them need it")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -69,6 +71,9 @@ if(PROJECT_IS_TOP_LEVEL)
   include(scripts/cmake/Package.cmake)
 endif()
 
+if(LATCOMM_OFFLOAD_FLAGS)
+  add_subdirectory(stencil/device)
+endif()
 if(LATCOMM_FORTRAN)
   add_subdirectory(stencil/fortran)
 endif()

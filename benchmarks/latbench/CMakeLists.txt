@@ -22,3 +22,9 @@ if(LATCOMM_PETSC AND PETSC_FOUND)
     target_link_libraries(latbench PRIVATE ${PETSC_LINK_LIBRARIES})
   endif()
 endif()
+
+if(TARGET latcomm_offload)
+  set_source_files_properties(stencil/devices.c PROPERTIES
+    COMPILE_DEFINITIONS LATBENCH_OFFLOAD COMPILE_FLAGS "${LATCOMM_OFFLOAD_FLAGS}")
+  target_link_libraries(latbench PRIVATE latcomm::offload $<LINK_ONLY:latcomm_offload_flags>)
+endif()

@@ -24,6 +24,7 @@ void region_rows(bench *run);
 void kernel_rows(bench *run);
 void file_rows(bench *run);
 void setup_rows(bench *run);
+void device_rows(bench *run);
 
 void link_rows(bench *run);
 void exchange_rows(bench *run);

@@ -37,7 +37,8 @@ static const struct {
     {"files", file_rows, "Saving and loading fields, under TMPDIR"},
     {"kernel", kernel_rows, "A stencil on fields and on malloc'ed arrays"},
     {"setup", setup_rows, "Making grids, sub-grids and plans"},
-    /* The last NAMED_ONLY groups need threads or a link with latency, and take long. */
+    /* The last NAMED_ONLY groups need a GPU, threads or a link with latency, and take long. */
+    {"devices", device_rows, "Halos on OpenMP's device, beside a kernel for each face"},
     {"three-arrays", several_array_rows, "Three arrays in one transpose, beside three of ours"},
     {"threads", thread_rows, "4-D halos with OMP_NUM_THREADS threads, beside one"},
     {"halo-faces", face_rows, "Two faces of 8 to 256 KiB each way"},
@@ -48,7 +49,7 @@ static const struct {
     {"fresh-pieces", fresh_piece_rows, "The same, beside pieces sent by hand"},
 };
 
-enum { GROUP_COUNT = COUNT_OF(groups), NAMED_ONLY = 8 };
+enum { GROUP_COUNT = COUNT_OF(groups), NAMED_ONLY = 9 };
 enum { MOST_SHAPES = 1000, MOST_WORST = 10000, MOST_WORK = 1000000 };
 
 static bool runs_by_default(int group) { return group < GROUP_COUNT - NAMED_ONLY; }

@@ -116,8 +116,9 @@ lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_link
   LAT_REQUIRE_SET(grid);
   LAT_CALL(grid);
   lat_links *made = NULL;
-  lat_status status = lat_links_make(
-      grid, desc, "links", 0, links ? LAT_OK : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"), &made);
+  lat_status status =
+      lat_links_make(grid, desc, "links", 0, LAT_PACKED_ON_HOST,
+                     links ? LAT_OK : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"), &made);
   if (!made) return status;
   status = lat_links_agree(grid, status);
   if (status == LAT_OK)
@@ -130,15 +131,20 @@ lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_link
 }
 
 lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
-                          int array_count, lat_status so_far, lat_links **links) {
+                          int array_count, lat_packing packing, lat_status so_far,
+                          lat_links **links) {
   lat_links *made = *links = NULL;
+  lat_arguments arguments = {.polled = packing};
   lat_status status =
-      lat_grid_agree(grid, so_far == LAT_OK ? start(grid, desc, kind, &made) : so_far, NULL);
+      lat_grid_agree(grid, so_far == LAT_OK ? start(grid, desc, kind, &made) : so_far, &arguments);
   if (status != LAT_OK) {
     if (made) lat_links_release(made);
     return status;
   }
-  status = lat_links_shake_hands(made, give_memory(made, array_count));
+  for (int i = 0; i < made->count; i++)
+    made->ends[i].duplex.is_for_devices = arguments.most == LAT_PACKED_FOR_MPI;
+  status = lat_links_shake_hands(
+      made, give_memory(made, arguments.most == LAT_PACKED_ON_HOST ? array_count : 0));
   made->serial = ++grid->objects_made;
   start_tuner(made);
   label_stats(made);

@@ -48,7 +48,7 @@ struct lat_links {
   bool has_failed;  /* in MPI, so that messages may be left over */
   bool watched;     /* checked, timed or traced */
   bool reversed;    /* this round of a plan */
-  lat_status fault; /* what the checking mode has found in this round */
+  lat_status fault; /* what the checking mode, or a device, has found in this round */
   double mark;      /* up to when time has been counted */
   lat_tuner tuner;  /* of the messages through MPI */
   lat_statistics *statistics;
@@ -62,14 +62,22 @@ struct lat_links {
   lat_link_end ends[];
 };
 
+/** Where a rank's messages are packed. The greatest of all ranks decides the routes. */
+typedef enum {
+  LAT_PACKED_ON_HOST,
+  LAT_PACKED_FOR_MPI, /* on a device that MPI can read, and so reaches the node's others best */
+  LAT_PACKED_AND_STAGED
+} lat_packing;
+
 /** Collective: lat_links_create but for its last agreement, which the caller can share. If `*links`
  *  is NULL, all ranks have failed, as they do after a failure in `so_far`. Otherwise call
  *  lat_links_agree, and release the links if that fails.
  *
  *  `kind` goes into the name of links that are given none. Large messages on a node may be copied
- *  straight between `array_count` arrays at each end. */
+ *  straight between `array_count` arrays at each end, if all ranks pack on the host. */
 lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
-                          int array_count, lat_status so_far, lat_links **links);
+                          int array_count, lat_packing packing, lat_status so_far,
+                          lat_links **links);
 
 lat_status lat_links_agree(lat_grid *grid, lat_status status);
 

@@ -10,7 +10,8 @@ static lat_route route_to(const lat_grid *grid, int peer, bool shares) {
 }
 
 void lat_duplex_choose_route(lat_duplex *duplex, bool has_slots, int array_count) {
-  duplex->route = route_to(duplex->grid, duplex->peer, has_slots && duplex->on_node);
+  duplex->route =
+      route_to(duplex->grid, duplex->peer, has_slots && duplex->on_node && !duplex->is_for_devices);
   bool is_large =
       duplex->out.capacity >= LAT_LEAST_LARGE_BYTES || duplex->in.capacity >= LAT_LEAST_LARGE_BYTES;
   duplex->array_count =

@@ -88,9 +88,10 @@ typedef struct {
   int peer;
   lat_route route;
   bool on_node;
-  bool checked;    /* by MPI too, the digest goes along, and a message of any size is received */
-  int array_count; /* 0: only eager on a node */
-  bool borrows;    /* its slots have no room for payloads, and each round is lent buffers */
+  bool checked; /* by MPI too, the digest goes along, and a message of any size is received */
+  bool is_for_devices;  /* goes through MPI even on a node, and never in pieces */
+  int array_count;      /* 0: only eager on a node */
+  bool borrows;         /* its slots have no room for payloads, and each round is lent buffers */
   lat_ref borrowed_ref; /* of `out.borrowed`, on a node */
   uint64_t round;
   lat_state sending;      /* OFFERED or PIPELINING, while `out` is busy */

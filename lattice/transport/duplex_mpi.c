@@ -35,7 +35,8 @@ static lat_mpi_way expected_best(const lat_duplex *duplex, size_t bytes) {
 }
 
 void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool has_sections) {
-  size_t bytes = duplex->route == LAT_ROUTE_MPI && !duplex->checked ? half->capacity : 0;
+  bool has_choice = duplex->route == LAT_ROUTE_MPI && !duplex->checked && !duplex->is_for_devices;
+  size_t bytes = has_choice ? half->capacity : 0;
   unsigned ways = (unsigned)(has_sections && bytes >= 2 * LAT_LEAST_SECTION_BYTES)
                   << LAT_IN_SECTIONS;
   for (lat_mpi_way way = LAT_IN_SMALL_PIECES; way <= LAT_IN_LARGE_PIECES; way++)

@@ -1,7 +1,8 @@
 # The library. Its objects are a target of their own so that tests can reach hidden functions.
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS shm/*.c lattice/*.c stencil/*.c)
-file(GLOB other_libraries CONFIGURE_DEPENDS stencil/fortran/*.c lattice/qmp/*.c)
+file(GLOB other_libraries CONFIGURE_DEPENDS stencil/fortran/*.c lattice/qmp/*.c
+  stencil/device/openmp.c)
 file(GLOB hdf5_sources CONFIGURE_DEPENDS stencil/hdf5/*.c)
 list(FILTER hdf5_sources EXCLUDE REGEX "/calls\\.c$") # these load the module
 set(otf2_sources ${PROJECT_SOURCE_DIR}/lattice/observe/otf2.c)

@@ -12,14 +12,12 @@ static lat_status add_move(lat_copies *copies, const lat_move *move, lat_view to
                            lat_action action) {
   lat_affine rule =
       action == LAT_ACTION_ACCUMULATE ? (lat_affine){conj(move->rule.scale), 0} : move->rule;
-  return lat_add_copy(copies, move->count, &to, &from, action, rule);
+  return lat_add_copy(copies, move, &to, &from, action, rule);
 }
 
-static bool holds_floats(lat_type type) { return type == LAT_F32 || type == LAT_COMPLEX_F32; }
-
 static lat_action conversion(const lat_move *move, lat_view to, lat_view from) {
-  if (to.type != from.type) return holds_floats(to.type) ? LAT_ACTION_NARROW : LAT_ACTION_WIDEN;
-  return move->as_float && !holds_floats(to.type) ? LAT_ACTION_ROUND : LAT_ACTION_COPY;
+  if (to.type != from.type) return lat_holds_floats(to.type) ? LAT_ACTION_NARROW : LAT_ACTION_WIDEN;
+  return move->as_float && !lat_holds_floats(to.type) ? LAT_ACTION_ROUND : LAT_ACTION_COPY;
 }
 
 lat_status lat_add_departure(lat_copies *copies, const lat_move *move, lat_view to, lat_view from) {
@@ -98,8 +96,10 @@ lat_status lat_compile_peer(const lat_plan_desc *desc, lat_peer_moves *moves, la
     lat_copies_finish(&peer->in[direction].copies);
     lat_copies_finish(&peer->out[direction].copies);
   }
-  drop_periodic_copies(&moves->needed);
-  drop_periodic_copies(&moves->asked);
+  if (!lat_device_of(desc)) { /* which still needs the moves where they are */
+    drop_periodic_copies(&moves->needed);
+    drop_periodic_copies(&moves->asked);
+  }
   if (!desc->grid->observer.checking) return LAT_OK;
   return compile_poison(desc, &moves->needed, &peer->poison);
 }

@@ -24,6 +24,11 @@ static inline lat_view lat_from_view(const lat_plan_desc *desc, const lat_move *
   return lat_array_view(&desc->from[move->field].strides, move->field, &move->from);
 }
 
+/** That of either side, or NULL. */
+static inline const lat_device *lat_device_of(const lat_plan_desc *desc) {
+  return desc->from->device ? desc->from->device : desc->to->device;
+}
+
 static inline size_t lat_list_bytes(const lat_pack_list *list) { return list->payload.base.bytes; }
 
 /** Of a forward message. A rank may have only one of a transfer's fields, and either will tell. */

@@ -93,7 +93,7 @@ static lat_status add_in_strips(lat_copies *copies, lat_copy copy, int finest) {
   return LAT_APPEND(copies, &copy);
 }
 
-lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_view *to,
+lat_status lat_add_copy(lat_copies *copies, const lat_move *move, const lat_view *to,
                         const lat_view *from, lat_action action, lat_affine rule) {
   lat_copy copy = {.to_base = to->base,
                    .from_base = from->base,
@@ -101,8 +101,9 @@ lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_vie
                    .from_offset = from->offset,
                    .action = action,
                    .type = to->type,
-                   .rule = rule};
-  fuse_loops(&copy, count, to, from);
+                   .rule = rule,
+                   .move = move};
+  fuse_loops(&copy, move->count, to, from);
   int finest = transposed_loop(&copy);
   return finest ? add_in_strips(copies, copy, finest) : LAT_APPEND(copies, &copy);
 }

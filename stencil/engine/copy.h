@@ -27,6 +27,10 @@ lat_view lat_array_view(const lat_strides *array, int base, const lat_position *
 /** Packed at `*offset` in a message, which moves past it. */
 lat_view lat_wire_view(const lat_move *move, lat_type type, size_t *offset);
 
+static inline bool lat_holds_floats(lat_type type) {
+  return type == LAT_F32 || type == LAT_COMPLEX_F32;
+}
+
 typedef enum {
   LAT_ACTION_COPY,
   LAT_ACTION_NARROW, /* doubles to floats */
@@ -61,6 +65,7 @@ struct lat_copy {
   lat_action action;
   lat_type type; /* at the destination */
   lat_affine rule;
+  const lat_move *move; /* that it belongs to, while the plan is made */
 };
 
 typedef struct {
@@ -68,7 +73,7 @@ typedef struct {
   size_t count;
 } lat_copies;
 
-lat_status lat_add_copy(lat_copies *copies, const int64_t count[], const lat_view *to,
+lat_status lat_add_copy(lat_copies *copies, const lat_move *move, const lat_view *to,
                         const lat_view *from, lat_action action, lat_affine rule);
 
 /** Picks the kernels, once the list is whole. */

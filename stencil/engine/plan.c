@@ -3,6 +3,7 @@
 #include "lattice/core/large_count.h"
 #include "lattice/sparse/sparse.h"
 #include "stencil/engine/compile.h"
+#include "stencil/engine/device_steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,8 +52,10 @@ static lat_status address_requests(builder *b) {
   lat_moves *moves = b->desc->moves;
   b->outgoing = calloc(moves->count + 1, sizeof *b->outgoing);
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
-  /* A checked plan sends itself messages too, so that it behaves on one rank as on many. */
-  bool sends_to_itself = b->desc->grid->observer.checking;
+  /* A checked plan sends itself messages too, so that it behaves on one rank as on many. So
+   * does one whose two sides lie in different memories. */
+  bool sends_to_itself =
+      b->desc->grid->observer.checking || b->desc->from->device != b->desc->to->device;
   for (lat_move *move = moves->items; move < moves->items + moves->count; move++) {
     choose_wire_order(move, &b->desc->to[move->field].strides);
     if (move->source == LAT_FROM_CONSTANT ||
@@ -112,6 +115,11 @@ static lat_status compile(builder *b) {
   plan->shared_to = calloc(2 * fields, sizeof *plan->shared_to);
   if (!b->moves || !b->specs || !b->layout || !plan->peers || !plan->to || !plan->shared_to)
     return LAT_OUT_OF_MEMORY("a plan");
+  const lat_device *device = lat_device_of(b->desc);
+  if (device) {
+    plan->device_steps = device->steps;
+    plan->team.size = 1;
+  }
   b->layout->threads = plan->team.size;
   plan->from = plan->to + fields;
   plan->peer_arrays = plan->from + fields;
@@ -150,6 +158,11 @@ static bool fits(const builder *b, lat_links *links) {
   return true;
 }
 
+static lat_packing packing_on(const lat_device *device, const lat_grid *grid) {
+  if (!device) return LAT_PACKED_ON_HOST;
+  return device->steps->mpi_takes_device(grid, device) ? LAT_PACKED_FOR_MPI : LAT_PACKED_AND_STAGED;
+}
+
 /* Collective, and fails as lat_links_make does. */
 static lat_status find_links(builder *b, lat_status status) {
   lat_plan *plan = b->plan;
@@ -168,7 +181,12 @@ static lat_status find_links(builder *b, lat_status status) {
     }
   }
   lat_links_desc links = {.links = b->specs, .link_count = plan->peer_count, .name = b->desc->name};
-  status = lat_links_make(plan->grid, &links, plan->kind, plan->field_count, status, &plan->links);
+  lat_packing packing = LAT_PACKED_ON_HOST;
+  if (plan->device_steps)
+    packing = (lat_packing)lat_max(packing_on(b->desc->from->device, plan->grid),
+                                   packing_on(b->desc->to->device, plan->grid));
+  status = lat_links_make(plan->grid, &links, plan->kind, plan->field_count, packing, status,
+                          &plan->links);
   if (!plan->links) return status;
   plan->links->plans = 1;
   plan->links->statistics->count++; /* the local copies */
@@ -209,7 +227,7 @@ static lat_status follow_routes(builder *b) {
     if (lat_link_shares_arrays(peer->end))
       b->outgoing[b->outgoing_count++] =
           (lat_parcel){b->specs[i].peer, layout_bytes(plan), b->layout};
-    if (lat_link_route(peer->end) != LAT_ROUTE_MPI) continue;
+    if (lat_link_route(peer->end) != LAT_ROUTE_MPI || plan->device_steps) continue;
     LAT_TRY(lat_compile_sections(b->desc, &b->moves[i], peer));
     share_verdicts(&peer->out[LAT_FORWARD], &plan->links->tuner);
   }
@@ -240,12 +258,20 @@ static int distance_up(const lat_plan_peer *peer) {
   return distance < 0 ? distance + grid->size : distance;
 }
 
-static int slowest_route_first(const void *left, const void *right) {
+/* This is also the order of a reverse halo's sums, so it does not depend on the routes. */
+static int other_nodes_first(const void *left, const void *right) {
   const lat_plan_peer *a = left, *b = right;
-  lat_route first = lat_link_route(a->end), second = lat_link_route(b->end);
+  bool first = a->end->duplex.on_node, second = b->end->duplex.on_node;
   bool has_self = !distance_up(a) || !distance_up(b); /* it leads, as local copies do in a sum */
-  if (first != second && !has_self) return first > second ? -1 : 1;
+  if (first != second && !has_self) return first ? 1 : -1;
   return distance_up(a) - distance_up(b);
+}
+
+static lat_status finish_compiling(builder *b) {
+  lat_plan *plan = b->plan;
+  LAT_TRY(compile_shared_routes(b));
+  qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, other_nodes_first);
+  return plan->device_steps ? plan->device_steps->compile(b->desc, plan) : LAT_OK;
 }
 
 static size_t shared_bytes(size_t bytes) { return bytes >= LAT_LEAST_SHARED_BYTES ? bytes : 0; }
@@ -290,15 +316,15 @@ static lat_status build(builder *b, lat_status status) {
   status = find_links(b, compiled);
   if (!plan->links || compiled != LAT_OK) return status;
   status = send_outgoing(b, status == LAT_OK ? follow_routes(b) : status, &b->layouts);
-  LAT_TRY(lat_links_agree(grid, status == LAT_OK ? compile_shared_routes(b) : status));
+  LAT_TRY(lat_links_agree(grid, status == LAT_OK ? finish_compiling(b) : status));
   order_trials(plan);
-  qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, slowest_route_first);
   choose_where_threads_join(plan);
   lat_plan_adopt_request(plan);
   return LAT_OK;
 }
 
 void lat_plan_release(lat_plan *plan) {
+  if (plan->on_device) plan->device_steps->release(plan);
   if (plan->links && !--plan->links->plans) lat_links_release(plan->links);
   for (int i = 0; i < plan->peer_count; i++) lat_plan_peer_release(&plan->peers[i]);
   free(plan->peers);

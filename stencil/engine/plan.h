@@ -6,11 +6,14 @@
 #include "lattice/links/links.h"
 #include "stencil/engine/threads.h"
 
+#include <latcomm/device.h>
+
 /** A field as the engine sees it. */
 typedef struct {
   lat_strides strides;
   char *origin;
-  lat_ref shared_origin; /* 0 unless the whole array is in the arena of the plan's grid */
+  lat_ref shared_origin;    /* 0 unless the whole array is in the arena of the plan's grid */
+  const lat_device *device; /* or NULL; one for all `to` arrays of a plan, and one for all `from` */
 } lat_array;
 
 typedef struct {
@@ -30,6 +33,8 @@ typedef struct {
 typedef enum { LAT_FORWARD, LAT_REVERSE } lat_direction;
 
 typedef struct lat_plan lat_plan;
+typedef struct lat_device_plan lat_device_plan;
+typedef struct lat_device_steps lat_device_steps;
 
 /** A stretch of a pack list, for a pipeline. */
 typedef struct {
@@ -57,6 +62,10 @@ typedef struct {
     lat_pack_piece *items;
     size_t count;
   } pieces;
+
+  /* If a device makes the copies. */
+  size_t buffer_offset; /* of the message, in the device's buffer */
+  char *packed;         /* the message: there, or in the host's copy of that */
 } lat_pack_list;
 
 typedef struct {
@@ -76,7 +85,7 @@ struct lat_plan {
   lat_links *links;
   int field_count, peer_count;
   lat_plan_peer
-      *peers; /* this rank, then by MPI, then by shared memory; each from the next rank on */
+      *peers;          /* this rank, then other nodes, then this node; each from the next rank on */
   lat_copies local[2]; /* by direction */
   lat_copies late_periodic_copies;
   size_t local_bytes[2];
@@ -105,7 +114,11 @@ struct lat_plan {
   lat_tuner thread_tuner; /* threads lose where the arrays lie in one core's cache */
   bool begins_with_threads, completes_with_threads; /* enough is copied there for a region */
   int receiving, sending, negotiating; /* messages not yet done: coming, in MPI, and on the node */
-  bool awaits_late_copies;             /* the late periodic copies are still to run */
+  bool awaits_late_copies; /* the late periodic copies, or a device's, are still to run */
+
+  /* NULL unless some array is on a device. */
+  const lat_device_steps *device_steps;
+  lat_device_plan *on_device;
 };
 
 static inline char *const *lat_plan_sources(const lat_plan *plan) {

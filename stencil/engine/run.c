@@ -1,5 +1,5 @@
 /* Running a plan. Nothing here allocates. */
-#include "stencil/engine/plan.h"
+#include "stencil/engine/device_steps.h"
 
 #include <string.h>
 
@@ -93,6 +93,8 @@ static inline void send_and_copy(void *data) {
 }
 
 lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool waits) {
+  /* If a device fails here, nothing has been sent, so no peer gets a wrong ghost. */
+  if (plan->on_device) LAT_TRY(plan->device_steps->pack(plan, direction));
   LAT_TRY(lat_links_start_round(plan->links));
   plan->links->reversed = direction == LAT_REVERSE;
   plan->direction = direction;
@@ -100,7 +102,8 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->waits = waits && !plan->in_place; /* which packs all that it sends before it writes */
   plan->receiving = plan->peer_count;
   plan->must_check_sources = plan->scratch != NULL;
-  plan->awaits_late_copies = direction == LAT_FORWARD && plan->late_periodic_copies.count;
+  plan->awaits_late_copies =
+      plan->on_device || (direction == LAT_FORWARD && plan->late_periodic_copies.count);
   if (direction == LAT_FORWARD) offer_alternatives(plan);
   if (plan->thread_tuner.ways)
     plan->options.team =
@@ -113,7 +116,10 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
 }
 
 static void run_late_copies(lat_plan *plan) {
-  lat_run_copies(&plan->late_periodic_copies, plan->to, plan->to, plan->options);
+  if (!plan->on_device)
+    lat_run_copies(&plan->late_periodic_copies, plan->to, plan->to, plan->options);
+  else if (plan->links->request.status == LAT_OK)
+    lat_keep_failure(&plan->links->fault, plan->device_steps->unpack(plan));
   lat_link_note(plan->links, NULL, LAT_LINK_UNPACKED);
   plan->awaits_late_copies = false;
 }
@@ -121,11 +127,15 @@ static void run_late_copies(lat_plan *plan) {
 /* Packs again what was sent, to see that it is still the same. */
 static void check_sources(lat_plan *plan) {
   plan->must_check_sources = false;
+  if (plan->on_device) lat_keep_failure(&plan->links->fault, plan->device_steps->pack_again(plan));
   for (lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
     const lat_pack_list *out = &peer->out[plan->direction];
-    memset(plan->scratch, 0, out->payload.base.bytes);
-    lat_run_copies(&out->copies, &plan->scratch, lat_plan_sources(plan), plan->options);
-    lat_link_check_sent(plan->links, peer->end, plan->scratch, out->payload.base.bytes);
+    if (!out->packed) {
+      memset(plan->scratch, 0, out->payload.base.bytes);
+      lat_run_copies(&out->copies, &plan->scratch, lat_plan_sources(plan), plan->options);
+    }
+    lat_link_check_sent(plan->links, peer->end, out->packed ? out->packed : plan->scratch,
+                        out->payload.base.bytes);
   }
   lat_link_note(plan->links, NULL, LAT_LINK_RESUMED);
 }

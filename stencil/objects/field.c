@@ -1,5 +1,6 @@
 #include "lattice/memory/memory.h"
 #include "lattice/observe/call.h"
+#include "stencil/device/device.h"
 #include "stencil/objects/objects.h"
 
 #include <inttypes.h>
@@ -37,6 +38,8 @@ static lat_status check(const lat_domain *domain, const lat_field_desc *desc) {
   return lat_check_parity(&domain->sites, desc->parity);
 }
 
+static bool needs_storage(const lat_field_desc *desc) { return !desc->data && !desc->layout_only; }
+
 static lat_status start(lat_domain *domain, const lat_field_desc *desc, lat_field **field,
                         lat_field **made) {
   LAT_REQUIRE_SET(field);
@@ -48,7 +51,11 @@ static lat_status start(lat_domain *domain, const lat_field_desc *desc, lat_fiel
   new->sites.stored = desc->parity;
   for (int axis = 0; axis < LAT_MAX_DIMS; axis++)
     new->sites.axes[axis].staggered = desc->staggered[axis];
-  return lat_field_lay_out(new);
+  LAT_TRY(lat_field_lay_out(new));
+  if (!desc->device || !needs_storage(desc)) return LAT_OK;
+  LAT_TRY(lat_device_alloc_zeroed(desc->device, new->bytes, "a field", &new->device_storage));
+  new->desc.data = new->device_storage - new->lowest;
+  return LAT_OK;
 }
 
 static void list_arguments(const lat_domain *domain, const lat_field_desc *desc,
@@ -72,9 +79,10 @@ const char *lat_data_fault(const lat_field *field, const void *data) {
 }
 
 lat_array lat_field_array(const lat_field *field, const void *data, const lat_grid *grid) {
-  lat_array array = {.strides = field->array.strides};
+  lat_array array = {.strides = field->array.strides, .device = field->desc.device};
   if (!data) return array;
-  lat_ref shared = lat_duplex_ref(grid, (const char *)data + field->lowest, field->bytes);
+  lat_ref shared =
+      array.device ? 0 : lat_duplex_ref(grid, (const char *)data + field->lowest, field->bytes);
   array.origin = (char *)data + field->origin;
   array.shared_origin = shared ? shared + (lat_ref)(field->origin - field->lowest) : 0;
   return array;
@@ -91,8 +99,6 @@ static size_t origin_in_line(const lat_field *field) {
   return splits_seams && before + high <= line ? (size_t)before : 0;
 }
 
-static bool needs_storage(const lat_field_desc *desc) { return !desc->data && !desc->layout_only; }
-
 /* If any rank needs storage, every rank takes part in the allocation. */
 static lat_status find_memory(lat_field *field, bool allocates) {
   lat_grid *grid = field->domain->grid;
@@ -101,6 +107,7 @@ static lat_status find_memory(lat_field *field, bool allocates) {
   size_t bytes = owns ? lead + field->bytes : 0;
   if (allocates) LAT_TRY(lat_storage_alloc(grid, bytes + lat_stagger_room(bytes), &field->storage));
   if (owns) field->desc.data = lat_stagger(grid, field->storage, bytes) + lead - field->lowest;
+  owns |= field->device_storage != NULL;
 
   field->array = lat_field_array(field, field->desc.data, grid);
   char *lowest = field->desc.data ? (char *)field->desc.data + field->lowest : NULL;
@@ -122,9 +129,11 @@ lat_status lat_field_create(lat_domain *domain, const lat_field_desc *desc, lat_
   status = lat_grid_agree(domain->grid, status, &arguments);
   if (status == LAT_OK) status = find_memory(made, arguments.most);
   if (status != LAT_OK) {
+    if (made) lat_device_free(made->desc.device, made->device_storage);
     free(made);
     return status;
   }
+  if (made->desc.device) made->desc.device->fields++;
   made->serial = ++domain->grid->objects_made;
   domain->children++;
   *field = made;
@@ -145,6 +154,8 @@ lat_status lat_field_destroy(lat_field **field) {
   lat_view_end((*field)->viewed);
   lat_viewable_delist(&(*field)->owned);
   if ((*field)->storage) lat_storage_free(grid, (*field)->storage);
+  lat_device_free((*field)->desc.device, (*field)->device_storage);
+  if ((*field)->desc.device) (*field)->desc.device->fields--;
   (*field)->domain->children--;
   free(*field);
   *field = NULL;

@@ -29,6 +29,9 @@ static lat_status take_field(const lat_halo_desc *desc, int i, lat_halo *halo) {
   const lat_field *field = halo->fields[i] = desc->fields[i];
   LAT_REQUIRE(field, "it is NULL");
   LAT_REQUIRE(field->domain->grid == halo->grid, "it is on another grid than the first");
+  LAT_REQUIRE(field->desc.device == halo->fields[0]->desc.device,
+              "its device is not that of the first field: give each device, and the host, a halo "
+              "of its own");
   halo->has_arrays &= !field->desc.layout_only;
   lat_part part = desc->parts ? desc->parts[i] : (lat_part){0};
   LAT_TRY(lat_part_resolve(field, &part));
@@ -101,8 +104,10 @@ typedef struct {
 
 static lat_status add_moves(const lat_halo *halo, int i, const lat_part *part, blueprint *d) {
   d->arrays[i] = halo->fields[i]->array;
-  /* The checking mode watches messages, and periodic copies would go unseen. */
-  lat_periodic_copies *periodic_copies = halo->grid->observer.checking ? NULL : &d->periodic_copies;
+  /* The checking mode watches messages, and periodic copies would go unseen. On a device
+   * they would cost a launch for each axis. */
+  lat_periodic_copies *periodic_copies =
+      halo->grid->observer.checking || d->arrays[i].device ? NULL : &d->periodic_copies;
   size_t first = d->moves.count;
   LAT_TRY(lat_add_halo(&d->moves, periodic_copies, &halo->fields[i]->sites, i, halo->shape, part));
   for (size_t m = first; m < d->moves.count; m++)

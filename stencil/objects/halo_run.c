@@ -118,6 +118,7 @@ static const char *difference(const lat_field *field, const lat_field *planned) 
 #define COMPARE(member)                                                                            \
   if (memcmp(&a->member, &b->member, sizeof a->member) != 0) return #member
   if (field->domain != planned->domain) return "domain";
+  if (a->device != b->device) return "device";
   COMPARE(type);
   COMPARE(components);
   COMPARE(planar);

@@ -22,6 +22,7 @@ struct lat_field {
   ptrdiff_t origin, lowest; /* from `data` to the first owned site, and to the lowest address */
   size_t bytes;             /* from there to the array's end */
   void *storage;
+  char *device_storage;
   lat_viewable owned, *viewed; /* the array, if it is the field's; else whose it is */
   int64_t serial;
   int plans; /* that use it */

@@ -132,6 +132,8 @@ static lat_status check(const lat_field *x, const lat_field *y, const double *re
   LAT_REQUIRE_SET(result);
   const lat_field_desc *b = &y->desc;
   LAT_REQUIRE(!a->layout_only && !b->layout_only, "a field is layout_only, and has no array");
+  LAT_REQUIRE(!a->device && !b->device,
+              "a field lies on a device: transfer it to a field on the host, and sum that");
   LAT_REQUIRE(x->domain == y->domain, "x and y are on different domains");
   LAT_REQUIRE(a->type == b->type && a->components == b->components,
               "x and y differ in their type or components");

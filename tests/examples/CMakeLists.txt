@@ -19,3 +19,12 @@ endforeach()
 
 latcomm_add_test(examples/quotes_match_their_files
   ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/quotes.cmake)
+
+if(TARGET latcomm_offload)
+  add_executable(example_openmp ${PROJECT_SOURCE_DIR}/docs/examples/gpu/openmp.c)
+  latcomm_set_dialect(example_openmp)
+  target_link_libraries(example_openmp PRIVATE latcomm::offload latcomm_offload_flags)
+  latcomm_add_test(examples/openmp ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
+    $<TARGET_FILE:example_openmp>)
+  set_property(TEST examples/openmp APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
+endif()

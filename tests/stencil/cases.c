@@ -76,6 +76,14 @@ lattice random_lattice(const space *s, int first, int size) {
   return with_forced_choices(l);
 }
 
+lat_device *case_devices[2];
+
+lat_device *random_device(bool may_be_host) {
+  if (!case_devices[0] || (may_be_host && one_in(4))) return NULL;
+  lat_device *device = case_devices[one_in(4)];
+  return one_in(6) && pick(2) == world_rank % 2 ? NULL : device;
+}
+
 lat_field_desc random_field(const space *s) {
   lat_field_desc desc = {.type = one_in(2) ? LAT_F64 : (lat_type)(1 + pick(LAT_BYTE)),
                          .components = one_in(2) || s->ndims > 4 ? 1 : 1 + pick(MOST_COMPONENTS),

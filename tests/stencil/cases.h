@@ -25,6 +25,12 @@ space random_space(bool large);
 /** Over `size` ranks from `first` on. The others get NULLs, and samples with no field. */
 lattice random_lattice(const space *s, int first, int size);
 
+/** Fields are put on these, if they are set. */
+extern lat_device *case_devices[2];
+
+/** One of them, or NULL: on some ranks now and then, and on all only if `may_be_host`. */
+lat_device *random_device(bool may_be_host);
+
 lat_field_desc random_field(const space *s);
 sample random_sample(const lattice *l, lat_field_desc desc);
 
@@ -35,5 +41,9 @@ typedef enum { ON_OWN_ARRAYS, ON_LAYOUTS, ON_OTHER_ARRAYS, ARRAY_USES } array_us
 lat_field *open_stand_in(const sample *s, array_use use);
 
 void *data_of(const sample *s);
+
+/** One random case each, checked against the oracle. */
+void try_halo(bool large);
+void try_transfer(bool large);
 
 #endif

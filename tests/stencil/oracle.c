@@ -1,5 +1,7 @@
 #include "tests/stencil/oracle.h"
 
+#include "stencil/objects/objects.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +67,34 @@ static void give_array(sample *s, lat_grid *grid, array_kind kind, uint64_t seed
   else
     s->memory = malloc(s->memory_bytes);
   memset(s->memory, GUARD, s->memory_bytes);
-  s->desc.data = s->memory + GUARD_BYTES + lead * size;
+  s->has_guards = true;
+  if (s->desc.device) {
+    lat_device_desc device = lat_device_describe(s->desc.device);
+    s->on_device = device.allocate(device.context, s->memory_bytes);
+    upload_sample(s);
+  }
+  s->desc.data = (s->on_device ? s->on_device : s->memory) + GUARD_BYTES + lead * size;
+}
+
+void upload_sample(const sample *s) {
+  if (!s->on_device || !s->memory_bytes) return;
+  lat_device_desc device = lat_device_describe(s->desc.device);
+  OK(device.copy_to_device(device.context, s->on_device, s->memory, s->memory_bytes));
+}
+
+void download_sample(const sample *s) {
+  if (!s->on_device || !s->memory_bytes) return;
+  lat_device_desc device = lat_device_describe(s->desc.device);
+  OK(device.copy_to_host(device.context, s->memory, s->on_device, s->memory_bytes));
+}
+
+/* For an array that the library has made on a device. */
+static void copy_to_host(sample *s) {
+  s->on_device = lat_field_describe(s->field).data;
+  s->memory = calloc((s->memory_bytes = s->field->bytes) + 1, 1);
+  download_sample(s);
+  for (size_t i = 0; i < s->memory_bytes; i++)
+    CHECK(!s->memory[i], "%s: a new field is not zeroed", oracle_context);
 }
 
 static bool has_parity(const int64_t global[], lat_parity parity) {
@@ -93,6 +122,7 @@ static void list_elements(sample *s) {
       offset += index * lat_field_stride(s->field, a);
     }
     e.address = (char *)lat_field_origin(s->field) + offset * (int64_t)lat_type_size(s->desc.type);
+    if (s->on_device) e.address = s->memory + (e.address - s->on_device);
     if (has_parity(e.global, s->desc.parity)) s->elements[s->element_count++] = e;
   }
 }
@@ -110,6 +140,7 @@ sample open_sample(const lattice *l, lat_field_desc desc, array_kind kind, uint6
   }
   if (kind != LIBRARY_ARRAY) give_array(&s, l->grid, kind, seed);
   OK(lat_field_create(l->domain, &s.desc, &s.field));
+  if (desc.device && !s.has_guards) copy_to_host(&s);
   for (int a = 0; a < s.ndims; a++)
     CHECK(lat_field_count(s.field, a) == s.owned[a] && lat_field_extent(s.field, a) == s.extent[a],
           "%s: the field's count or extent along axis %d", oracle_context, a);
@@ -118,7 +149,8 @@ sample open_sample(const lattice *l, lat_field_desc desc, array_kind kind, uint6
 }
 
 void close_sample(sample *s) {
-  if (s->memory) {
+  if (s->has_guards) {
+    download_sample(s);
     for (size_t i = 0; i < s->element_count; i++)
       memset(s->elements[i].address, GUARD, lat_type_size(s->desc.type));
     for (size_t i = 0; i < s->memory_bytes; i++)
@@ -126,6 +158,10 @@ void close_sample(sample *s) {
   }
   lat_grid *grid = lat_domain_grid(lat_field_domain(s->field));
   OK(lat_field_destroy(&s->field));
+  if (s->on_device && s->has_guards) {
+    lat_device_desc device = lat_device_describe(s->desc.device);
+    device.deallocate(device.context, s->on_device);
+  }
   if (s->from_lat_alloc)
     OK(lat_free(grid, s->memory));
   else
@@ -212,6 +248,7 @@ static double complex initial_value(const sample *s, const element *e, const lat
 void stamp_sample(const sample *s, const lat_part *part, int stamp) {
   for (size_t i = 0; i < s->element_count; i++)
     store(s, &s->elements[i], initial_value(s, &s->elements[i], part ? part : &whole_part, stamp));
+  upload_sample(s);
 }
 
 static bool lists(lat_components set, int component) {
@@ -316,6 +353,7 @@ static void check_element(const sample *s, const element *e, double complex expe
 
 void check_halo(const sample *s, lat_shape shape, const lat_part *part, int stamp) {
   if (!part) part = &whole_part;
+  download_sample(s);
   for (const element *e = s->elements; e < s->elements + s->element_count; e++) {
     origin o = trace_element(s, e, shape, part);
     double complex source = site_value(s, o.global, e->component, stamp);
@@ -361,7 +399,9 @@ void check_reverse_on(const sample *s, lat_halo *halo, void *const data[], lat_s
                 : op == LAT_MIN ? MPI_MIN
                                 : MPI_MAX,
                 MPI_COMM_WORLD);
+  upload_sample(s);
   OK(data ? lat_halo_reverse_on(halo, data, op) : lat_halo_reverse(halo, op));
+  download_sample(s);
   for (size_t i = 0; i < s->element_count; i++) {
     const element *e = &s->elements[i];
     check_element(s, e,

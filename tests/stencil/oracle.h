@@ -36,8 +36,9 @@ typedef struct {
   size_t element_count;
   char *memory; /* guard bytes included */
   size_t memory_bytes;
+  char *on_device; /* the field's own copy of `memory`, if it lies on a device */
   int ndims;
-  bool from_lat_alloc;
+  bool from_lat_alloc, has_guards;
 } sample;
 
 typedef enum { LIBRARY_ARRAY, USER_DENSE, USER_STRIDED, USER_SHARED } array_kind;
@@ -47,6 +48,10 @@ sample open_sample(const lattice *l, lat_field_desc desc, array_kind kind, uint6
 
 /** Also checks that the padding and the guard bytes are untouched. */
 void close_sample(sample *s);
+
+/** `load` and `store` work on the host's copy of a device's array. These two keep both alike. */
+void upload_sample(const sample *s);
+void download_sample(const sample *s);
 
 double complex load(const sample *s, const element *e);
 void store(const sample *s, const element *e, double complex value);

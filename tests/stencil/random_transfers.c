@@ -14,6 +14,7 @@ static int64_t index_in(const lat_region *region, int axis, int64_t global) {
 /* The regions of `desc` have no defaults. */
 static void check_transfer(const sample *to, const sample *from, const lat_transfer_desc *desc,
                            int old_stamp, int stamp) {
+  download_sample(to);
   for (const element *e = to->elements; e < to->elements + to->element_count; e++) {
     int64_t source[LAT_MAX_DIMS] = {0}, sum = 0;
     bool moved = e->owned;
@@ -97,6 +98,7 @@ static side random_target(const side *from, bool has_regions) {
 static void open_side(side *end, bool is_subset) {
   int size = is_subset ? 1 + pick(world_size) : world_size;
   end->l = random_lattice(&end->where, pick(world_size - size + 1), size);
+  end->field.device = random_device(true);
   end->s = random_sample(&end->l, end->field);
   end->s.ndims = end->where.ndims; /* for the ranks that have no part of it */
   for (int a = 0; a < end->where.ndims; a++) {
@@ -127,7 +129,7 @@ static void run_and_check(lat_transfer *transfer, const sample *to, const sample
   }
 }
 
-static void try_transfer(bool large) {
+void try_transfer(bool large) {
   side from = {.where = random_space(large)};
   from.field = random_field(&from.where);
   bool has_regions = one_in(2), in_place = one_in(5) && !from.field.parity;
@@ -156,11 +158,4 @@ static void try_transfer(bool large) {
   OK(lat_grid_destroy(&desc.grid));
   if (!in_place) close_side(&to);
   close_side(&from);
-}
-
-MPI_TEST(random, transfers, ALL_RANK_COUNTS) {
-  for (int i = 0; i < case_count(120 / (world_size + 1)); i++) {
-    start_case(i);
-    try_transfer(i % 6 == 5);
-  }
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { MOST_ALLOCATIONS = 16 };
+enum { MOST_ALLOCATIONS = 128 };
 
 typedef struct {
   char *address, *contents, *reserved;
@@ -22,10 +22,21 @@ static allocation *find(const void *address) {
   return NULL;
 }
 
-char *gpu_alloc(size_t bytes, gpu_addresses addresses) {
+static allocation *unused(void) {
   allocation *a = allocations;
   while (a->bytes)
     if (++a == allocations + MOST_ALLOCATIONS) abort();
+  return a;
+}
+
+void gpu_adopt(void *address, void *contents, size_t bytes) {
+  *unused() = (allocation){address, contents, NULL, bytes};
+}
+
+void gpu_forget(const void *address) { *find(address) = (allocation){0}; }
+
+char *gpu_alloc(size_t bytes, gpu_addresses addresses) {
+  allocation *a = unused();
   char *reserved = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   /* More than the top byte, which ARM processors ignore. */
   uintptr_t high = addresses == GPU_HIGH ? UINT64_C(0xff80) << 48 : 0;

@@ -12,9 +12,13 @@ typedef enum {
   GPU_HIGH      /* as Level Zero's: an address that the process could never map */
 } gpu_addresses;
 
-/** Zeroed. At most 16 may be live. */
+/** Zeroed. At most 128 may be live. */
 char *gpu_alloc(size_t bytes, gpu_addresses addresses);
 void gpu_free(char *memory);
+
+/** The same for memory that the test has mapped itself, and can reach at `contents`. */
+void gpu_adopt(void *address, void *contents, size_t bytes);
+void gpu_forget(const void *address);
 
 /** Where a test can read and write what lies at the address; the same for a host's address. */
 char *gpu_bytes(const void *address);

@@ -7,7 +7,7 @@
 #ifndef LATCOMM_DEVICE_H
 #define LATCOMM_DEVICE_H
 
-#include <latcomm/base.h>
+#include <latcomm/grid.h>
 
 /** A device on which fields may lie. */
 typedef struct lat_device lat_device;
@@ -63,5 +63,9 @@ LAT_API LAT_CHECKED lat_status lat_device_destroy(lat_device **device);
 
 /** Local. The device's table, whose functions the program may call too. */
 LAT_API lat_device_desc lat_device_describe(const lat_device *device);
+
+/** Local. Whether plans on this grid give the device's addresses to MPI. If not, they stage their
+ *  messages through the host. */
+LAT_API bool lat_mpi_takes_device(const lat_grid *grid, const lat_device *device);
 
 #endif
