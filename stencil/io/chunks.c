@@ -8,8 +8,9 @@ enum { LEAST_BYTES = 1 << 20, MOST_BYTES = 16 << 20 };
 
 static int64_t round_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
 
-int64_t lat_file_chunk_bytes(int64_t block_bytes) {
-  return round_up(LEAST_BYTES, lat_min(lat_max(block_bytes, 1), MOST_BYTES));
+void lat_file_set_block_bytes(lat_file *file, int64_t bytes) {
+  file->block_bytes = lat_min(lat_max(bytes, 1), MOST_BYTES);
+  file->chunk_bytes = round_up(LEAST_BYTES, file->block_bytes);
 }
 
 static void find_site(const lat_file_chunks *chunks, int64_t position, int64_t site[LAT_MAX_DIMS]) {
@@ -60,23 +61,34 @@ static range offsets_of(const lat_file_chunks *chunks, range positions) {
                  chunks->offset + stored_before(chunks, positions.end) * site_bytes};
 }
 
-/* A crew's layers fit in a chunk, so that every member has a share of most chunks. */
-static void choose_axes(lat_file_chunks *chunks, int64_t chunk_bytes) {
+/* A crew spans the layers that fit in a chunk, so that every member has a share of most chunks. It
+ * spans a larger one too if each rank has no more than a block of it, since several crews would
+ * otherwise write to every block. The more chunks such a layer has, the fewer ranks can write. */
+static bool spans_layer(const lat_file_chunks *chunks, const lat_file *file, int axis) {
+  enum { MOST_CHUNKS = 64 };
+  const lat_grid *grid = lat_domain_grid(lat_field_domain(chunks->field->field));
+  int64_t site_bytes = (int64_t)chunks->field->site_bytes, shared = file->block_bytes;
+  for (int below = 0; below < axis; below++) shared *= lat_grid_ranks(grid, below);
+  int64_t most = lat_max(file->chunk_bytes, lat_min(shared, MOST_CHUNKS * file->chunk_bytes));
+  return site_bytes <= file->chunk_bytes && chunks->layer[axis] <= most / site_bytes;
+}
+
+static void choose_axes(lat_file_chunks *chunks, const lat_file *file) {
   const lat_stored_field *field = chunks->field;
   int axis = 0, last = field->ndims - 1;
-  while (axis < last && chunks->layer[axis + 1] <= chunk_bytes / (int64_t)field->site_bytes) axis++;
+  while (axis < last && spans_layer(chunks, file, axis + 1)) axis++;
   chunks->crew_axis = axis;
   while (axis < last && field->owned.count[axis] == field->whole.count[axis]) axis++;
   chunks->run_axis = axis;
 }
 
-lat_file_chunks lat_file_chunks_of(const lat_stored_field *field, int64_t offset,
-                                   int64_t chunk_bytes) {
+lat_file_chunks lat_file_chunks_of(const lat_stored_field *field, const lat_file *file,
+                                   int64_t offset) {
   int64_t site_bytes = (int64_t)field->site_bytes, runs = 1, longest = 0;
-  lat_file_chunks chunks = {field, offset, round_up(site_bytes, chunk_bytes), .layer = {1}};
+  lat_file_chunks chunks = {field, offset, round_up(site_bytes, file->chunk_bytes), .layer = {1}};
   for (int axis = 0; axis < field->ndims; axis++)
     chunks.layer[axis + 1] = chunks.layer[axis] * field->whole.count[axis];
-  choose_axes(&chunks, chunk_bytes);
+  choose_axes(&chunks, file);
   if (!field->owned.count[chunks.run_axis]) return chunks;
   for (int axis = chunks.run_axis + 1; axis < field->ndims; axis++)
     runs *= field->owned.count[axis];

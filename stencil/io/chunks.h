@@ -27,12 +27,12 @@ typedef struct {
   lat_box boxes[2 * LAT_MAX_DIMS]; /* those sites, in the file's order */
 } lat_file_chunk;
 
-/** The chunk size for a file system with such blocks. */
-int64_t lat_file_chunk_bytes(int64_t block_bytes);
+/** Sets the block size of the file's file system, and with it the chunk size. */
+void lat_file_set_block_bytes(lat_file *file, int64_t bytes);
 
 /** The chunks of this rank's crew, for a field at `offset` in its file. */
-lat_file_chunks lat_file_chunks_of(const lat_stored_field *field, int64_t offset,
-                                   int64_t chunk_bytes);
+lat_file_chunks lat_file_chunks_of(const lat_stored_field *field, const lat_file *file,
+                                   int64_t offset);
 
 /** An `index` past the last gives an empty chunk. */
 void lat_file_chunk_at(const lat_file_chunks *chunks, int64_t index, lat_file_chunk *chunk);

@@ -299,7 +299,7 @@ lat_status lat_field_move(const lat_stored_field *stored, lat_file *file,
   list_arguments(stored, &arguments);
   status = lat_file_begin_access(file, status, &arguments, direction, offset, bytes);
   if (status == LAT_OK && bytes) {
-    job io = {file, direction, stored, lat_file_chunks_of(stored, offset, file->chunk_bytes),
+    job io = {file, direction, stored, lat_file_chunks_of(stored, file, offset),
               .crew = MPI_COMM_NULL};
     status = run_job(&io, stored->field->domain->grid);
   }

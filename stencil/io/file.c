@@ -135,7 +135,7 @@ static lat_status open_everywhere(lat_file *file) {
   LAT_TRY(lat_grid_agree(grid, is_boss ? open_on_boss(file, &chosen) : LAT_OK, NULL));
   LAT_TRY(lat_grid_agree(grid, lat_broadcast(grid, &chosen, sizeof chosen, LAT_BOSS), NULL));
   file->kept_size = chosen.size;
-  file->chunk_bytes = lat_file_chunk_bytes(chosen.block_bytes);
+  lat_file_set_block_bytes(file, chosen.block_bytes);
   return lat_grid_agree(grid, is_boss ? LAT_OK : follow_boss(file, &chosen), NULL);
 }
 

@@ -21,6 +21,7 @@ struct lat_file {
   lat_file_mode mode;
   int descriptor;
   int64_t size, kept_size; /* an append may not write below `kept_size` */
+  int64_t block_bytes;     /* of its file system */
   int64_t chunk_bytes;     /* large writes are cut at its multiples */
   bool spoiled;            /* a write failed */
   bool has_writes;         /* some have succeeded, so a close would drop them */

@@ -189,26 +189,31 @@ static void note_write(long offset, size_t bytes) {
   writes.end = end;
 }
 
+/* Of 12.4 MiB, in planes of 1.4 MiB, only the two ends are no whole block. */
+static void expect_whole_blocks(int cut_axis, long block_bytes, long whole_blocks) {
+  lat_grid_desc ranks = {3, .ranks = {1, 1, 1}};
+  ranks.ranks[cut_axis] = 2;
+  OK(lat_grid_create(MPI_COMM_WORLD, &ranks, &grid));
+  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {300, 200, 9}}, &domain));
+  OK(lat_field_create(domain, &(lat_field_desc){LAT_F64, .components = 3}, &field));
+  shim.block_bytes = block_bytes;
+  memset(&writes, 0, sizeof writes);
+  lat_file *file = NULL;
+  OK(lat_file_open(grid, "field", LAT_FILE_REPLACE, &file));
+  OK(lat_field_write(field, file, 13, LAT_NATIVE_ENDIAN));
+  OK(lat_file_discard(&file));
+  cr_assert(writes.count && !writes.leaps);
+  MPI_Allreduce(MPI_IN_PLACE, &writes, 2, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+  cr_assert(writes.whole_blocks == whole_blocks && writes.count == whole_blocks + 2);
+  destroy_field();
+}
+
 MPI_TEST_ONCE(disks, each_rank_writes_neighbouring_whole_blocks, "2") {
   enter_new_folder();
-  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){3, .ranks = {2, 1, 1}}, &grid));
-  OK(lat_domain_create(grid, &(lat_domain_desc){.extent = {300, 300, 6}}, &domain));
-  OK(lat_field_create(domain, &(lat_field_desc){LAT_F64, .components = 3}, &field));
   shim.on_write = note_write;
-  static const long cases[][2] = {{4096, 11},
-                                  {4 << 20, 2}}; /* a local disk's block, and Lustre's */
-  for (int i = 0; i < 2; i++) {
-    shim.block_bytes = cases[i][0];
-    memset(&writes, 0, sizeof writes);
-    lat_file *file = NULL;
-    OK(lat_file_open(grid, "field", LAT_FILE_REPLACE, &file));
-    OK(lat_field_write(field, file, 13, LAT_NATIVE_ENDIAN));
-    OK(lat_file_discard(&file));
-    cr_assert(writes.count && !writes.leaps);
-    MPI_Allreduce(MPI_IN_PLACE, &writes, 2, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
-    cr_assert(writes.whole_blocks == cases[i][1] && writes.count == cases[i][1] + 2);
-  }
-  destroy_field();
+  expect_whole_blocks(0, 4096, 11);
+  expect_whole_blocks(0, 4 << 20, 2); /* as on Lustre */
+  expect_whole_blocks(1, 1 << 20, 11);
   remove_folder();
 }
 

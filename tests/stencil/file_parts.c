@@ -124,6 +124,7 @@ static lat_file *open_part(lat_grid *grid, lat_file_mode mode, size_t bytes, uin
   OK(lat_file_open(grid, "part", mode, &file));
   if (random_below(seed, 4))
     file->chunk_bytes = (int64_t)(1 + bytes / (1 + random_below(seed, 20)));
+  file->block_bytes = random_below(seed, 2) ? file->chunk_bytes : 1;
   return file;
 }
 
