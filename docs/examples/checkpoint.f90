@@ -8,7 +8,7 @@ program checkpoint
     integer(c_int64_t) :: step
     real(dp) :: time, energy
   end type
-  integer(c_int64_t), parameter :: start = 0, header_bytes = 24
+  integer, parameter :: start = 0, header_bytes = 24
   type(lat_grid) :: grid
   type(lat_domain) :: domain
   type(lat_field) :: field

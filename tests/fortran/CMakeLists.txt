@@ -45,6 +45,19 @@ if(LATCOMM_HAS_HDF5)
 endif()
 add_fortran_program(speed fortran_checks speed.f90 speed.c)
 
+add_fortran_test(device fortran_checks "device.f90;device.c")
+latcomm_add_test(fortran/device_memory_is_protected ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4
+  $<TARGET_FILE:fortran_device> peek)
+set_tests_properties(fortran/device_memory_is_protected PROPERTIES
+  PASS_REGULAR_EXPRESSION "SIGSEGV|Segmentation fault")
+
+# The program and liblatcomm-offload must share one OpenMP runtime.
+if(TARGET latcomm::offload AND CMAKE_Fortran_COMPILER_ID STREQUAL CMAKE_C_COMPILER_ID)
+  add_fortran_test(openmp fortran_checks ${PROJECT_SOURCE_DIR}/docs/examples/gpu/openmp.f90)
+  target_link_libraries(fortran_openmp PRIVATE latcomm::offload latcomm_offload_flags)
+  set_property(TEST fortran/openmp APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
+endif()
+
 add_fortran_program(stops fortran_checks stops.f90)
 latcomm_add_test(fortran/check_without_a_place fortran_stops)
 latcomm_add_test(fortran/check_with_a_place ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2
