@@ -29,7 +29,7 @@ static struct lat_device_copy translate(const lat_copy *copy, lat_copy_role role
       .combines = copy->action == LAT_ACTION_ACCUMULATE,
       .scale = {creal(copy->rule.scale), cimag(copy->rule.scale)},
       .offset = {creal(copy->rule.offset), cimag(copy->rule.offset)}};
-  int64_t size = (int64_t)lat_element_bytes(copy->type);
+  int64_t size = (int64_t)lat_type_size(copy->type);
   add_loop(&made, (int64_t)copy->run / size, size, narrows ? 2 * size : widens ? size / 2 : size);
   for (const lat_loop *loop = copy->loops; loop < copy->loops + copy->depth; loop++)
     add_loop(&made, loop->count, loop->to, loop->from);

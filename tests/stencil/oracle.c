@@ -90,6 +90,7 @@ void download_sample(const sample *s) {
 
 /* For an array that the library has made on a device. */
 static void copy_to_host(sample *s) {
+  CHECK(s->field, "%s: no field was made", oracle_context);
   s->on_device = lat_field_describe(s->field).data;
   s->memory = calloc((s->memory_bytes = s->field->bytes) + 1, 1);
   download_sample(s);
