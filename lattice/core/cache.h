@@ -50,6 +50,14 @@ static inline void lat_copy_over(void *to, const void *from, size_t bytes) {
   memcpy(to, from, bytes);
 }
 
+/** `address` if `is_ready`, else NULL. A processor guesses at branches, and would start to fetch
+ * lines that another core is still writing. It does not guess at addresses. */
+static inline const char *lat_once_ready(const char *address, bool is_ready) {
+  uintptr_t mask = -(uintptr_t)is_ready;
+  __asm__("" : "+r"(mask)); /* keeps the compiler from making a branch of it */
+  return (const char *)((uintptr_t)address & mask); // NOLINT(performance-no-int-to-ptr)
+}
+
 /** Asks for the start of what another core has written, all at once and to keep. Small loads would
  * reach only a few lines ahead, and wait for each batch in turn. */
 static inline void lat_prefetch_arrival(const char *start, size_t bytes) {

@@ -65,6 +65,9 @@ typedef struct {
   size_t pieces;         /* of a pipeline: odd, and alike in both payloads of both ends; or 0 */
   lat_section *sections; /* of equal sizes at both ends; or NULL */
   bool types_hold;       /* for this round's arrays; otherwise the sections are packed */
+  /* A receiver's: its sender may well be still packing. Otherwise it pays that the processor
+   * fetches the payload together with the state. */
+  bool may_be_polled_early;
 } lat_duplex_payload;
 
 typedef struct {
@@ -208,6 +211,7 @@ static inline bool lat_duplex_advance_receive(lat_duplex *duplex, lat_status *st
   } else {
     lat_state state = lat_duplex_peer_state(duplex);
     const char *data = lat_duplex_data(duplex, in);
+    if (lat_payload_of(in)->may_be_polled_early) data = lat_once_ready(data, state == LAT_READY);
     if (state == LAT_READY && duplex->route == LAT_ROUTE_SHARED)
       lat_prefetch_arrival(data, in->message.payload->bytes);
     if (!lat_advance_arrival(&in->message, state, lat_duplex_arrays(duplex, in), data))

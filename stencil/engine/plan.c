@@ -193,9 +193,15 @@ static lat_status find_links(builder *b, lat_status status) {
   return status;
 }
 
+static bool is_slow_to_pack(const lat_pack_list *list) {
+  return lat_list_bytes(list) >= LAT_ROUGHLY((size_t)2 << 10) &&
+         !lat_runs_reach(&list->copies, LAT_ROUGHLY((size_t)20));
+}
+
 static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
   for (int direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++) {
     lists[direction].payload.base.copier = &lat_pack_list_copier;
+    lists[direction].payload.may_be_polled_early = is_slow_to_pack(&lists[direction]);
     lists[direction].plan = plan;
     lists[direction].end = end;
   }

@@ -183,6 +183,8 @@ static lat_status resume(lat_plan *plan) {
 
 lat_status lat_plan_test(lat_plan *plan, bool *done) {
   LAT_TRY(resume(plan));
+  for (lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++)
+    peer->in[plan->direction].payload.may_be_polled_early = true;
   *done = lat_request_test(&plan->links->request);
   return plan->links->request.status;
 }
