@@ -11,7 +11,8 @@ module latcomm_files
             lat_field_part_bytes, lat_field_read_part, lat_field_write_part
 
   interface
-    integer(c_int) function c_file_open(grid, path, mode, file) bind(c, name='lat_file_open')
+    integer(c_int) function c_file_open(grid, path, mode, file) &
+        bind(c, name='lat_fortran_file_open')
       import
       type(lat_grid), value :: grid
       character(kind=c_char), intent(in) :: path(*)
@@ -19,17 +20,17 @@ module latcomm_files
       type(lat_file), intent(out) :: file
     end function
     !> Flushes what was written, puts it in place at once, and closes the file.
-    integer(c_int) function lat_file_commit(file) bind(c)
+    integer(c_int) function lat_file_commit(file) bind(c, name='lat_fortran_file_commit')
       import
       type(lat_file), intent(inout) :: file
     end function
     !> Closes the file, and drops what was written.
-    integer(c_int) function lat_file_discard(file) bind(c)
+    integer(c_int) function lat_file_discard(file) bind(c, name='lat_fortran_file_discard')
       import
       type(lat_file), intent(inout) :: file
     end function
     !> Closes a file that was only read. If anything was written, it gives LAT_ERR_STATE.
-    integer(c_int) function lat_file_close(file) bind(c)
+    integer(c_int) function lat_file_close(file) bind(c, name='lat_fortran_file_close')
       import
       type(lat_file), intent(inout) :: file
     end function

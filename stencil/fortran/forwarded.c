@@ -28,4 +28,15 @@ FORWARD(phase_begin, (lat_phase *phase), phase)
 FORWARD(phase_send, (lat_phase *phase), phase)
 FORWARD(phase_receive, (lat_phase *phase, bool *received), phase, received)
 FORWARD(phase_read_frame, (lat_phase *phase, const void **data, size_t *bytes), phase, data, bytes)
+FORWARD(file_open, (lat_grid *grid, const char *path, lat_file_mode mode, lat_file **file),
+        grid, path, mode, file)
+FORWARD(file_commit, (lat_file **file), file)
+FORWARD(file_discard, (lat_file **file), file)
+FORWARD(file_close, (lat_file **file), file)
+FORWARD(file_write_text, (lat_file *file, const char *object, const char *name, const char *text),
+        file, object, name, text)
+FORWARD(file_read_text,
+        (lat_file *file, const char *object, const char *name, char *text, size_t room),
+        file, object, name, text, room)
+FORWARD(file_write_xdmf, (lat_file *file), file)
 // clang-format on

@@ -49,13 +49,13 @@ module latcomm_hdf5
       type(*), intent(inout) :: values(..)
     end function
     integer(c_int) function c_write_text(file, object, name, text) &
-        bind(c, name='lat_file_write_text')
+        bind(c, name='lat_fortran_file_write_text')
       import
       type(lat_file), value :: file
       character(kind=c_char), intent(in) :: object(*), name(*), text(*)
     end function
     integer(c_int) function c_read_text(file, object, name, text, room) &
-        bind(c, name='lat_file_read_text')
+        bind(c, name='lat_fortran_file_read_text')
       import
       type(lat_file), value :: file
       character(kind=c_char), intent(in) :: object(*), name(*)
@@ -63,7 +63,7 @@ module latcomm_hdf5
       integer(c_size_t), value :: room
     end function
     !> Describes the datasets for ParaView. The commit then puts run.xdmf beside run.h5.
-    integer(c_int) function lat_file_write_xdmf(file) bind(c)
+    integer(c_int) function lat_file_write_xdmf(file) bind(c, name='lat_fortran_file_write_xdmf')
       import
       type(lat_file), value :: file
     end function

@@ -154,6 +154,7 @@ contains
     call lat_check(lat_file_read_text(file, 'u', 'units', units))
     call expect(all(nint(2*spacing) == [1, 4]) .and. step == 7 .and. units == 'm/s', 'attributes')
     call refused(lat_file_read_text(file, 'u', 'units', units(:2)), 'room for 2')
+    call refused(lat_file_write_xdmf(lat_file()), 'lat_file_write_xdmf: file is null')
     call refused(lat_file_read_attribute(file, '/', 'spacing', u(x0, :)), 'strided')
     call refused(lat_file_write_attribute(file, '/', 'flag', .true.), 'must be real')
     call lat_check(lat_file_discard(file))
