@@ -197,7 +197,7 @@ static lat_status choose_method(lat_hdf5_store *store, lat_hdf5_request *request
 
 static lat_status open_source(lat_hdf5_store *store, lat_hdf5_request *request) {
   lat_hdf5_source *source = &store->source;
-  lat_hdf5_element element;
+  lat_hdf5_element element = {0};
   store->has_followed_link = false;
   LAT_HDF5_TRY(source->dataset = H5Dopen2(store->root, request->object, store->links));
   lat_place place;

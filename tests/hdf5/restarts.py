@@ -70,7 +70,8 @@ def random_layouts_are_read() -> None:
 
 
 def add_pairs(file: Any, name: str, names: Sequence[str], real: int = 0, **layout: Any) -> None:
-    pairs = numpy.zeros(BOX[::-1], {"names": names, "formats": ["f8", "f8"], **layout})
+    members: Any = {"names": names, "formats": ["f8", "f8"], **layout}
+    pairs = numpy.zeros(BOX[::-1], members)
     pairs[names[real]], pairs[names[1 - real]] = numpy.moveaxis(pattern(words=2), -1, 0)
     file[name] = pairs
 
