@@ -139,8 +139,8 @@ static lat_status run_rounds(job *io, lat_fetch *fetch, void *context) {
     }
     for (int reader = 0; reader < io->readers; reader++)
       lat_keep_failure(&status, receive_share(io, reader, round));
-    if (sends)
-      lat_keep_failure(&status, LAT_MPI(MPI_Waitall(sends, io->sends, MPI_STATUSES_IGNORE)));
+    for (int i = 0; i < sends; i++)
+      lat_keep_failure(&status, LAT_MPI(MPI_Wait(&io->sends[i], MPI_STATUS_IGNORE)));
   }
   return lat_grid_agree(io->grid, status, NULL);
 }
