@@ -6,6 +6,9 @@ target_link_libraries(polite_mpich PRIVATE ${CMAKE_DL_LIBS})
 
 # Only the transports for one machine: probing for others is slow.
 set(test_environment UCX_TLS=self,sm)
+# hwloc's search for PCI devices and GPUs would be half of a job's start. It still finds the cores,
+# caches and NUMA nodes.
+list(APPEND test_environment HWLOC_COMPONENTS=-linuxio,-pci HWLOC_PLUGINS_PATH=/none)
 if(LATCOMM_ON_MPICH)
   list(APPEND test_environment LD_PRELOAD=$<TARGET_FILE:polite_mpich>)
   # Criterion's child process does not inherit the descriptor that MPICH would reach mpiexec by.
@@ -16,6 +19,7 @@ else()
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
     OMPI_MCA_oob_tcp_if_include=lo
+    OMPI_MCA_odls_base_sigkill_timeout=0 # or mpirun lingers for seconds after each failure
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
   execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher_version)
   if(launcher_version MATCHES "\\(Open MPI\\) 5") # its UCX windows print errors on one machine

@@ -2,7 +2,6 @@
 # What the tests of whole programs share. Sourcing it moves to an empty folder, removed at the end.
 set -euo pipefail
 export LC_ALL=C
-export OMPI_MCA_odls_base_sigkill_timeout=0 # or mpirun lingers for seconds after each failure
 
 # shellcheck disable=SC2034 # for those that source this
 scripts=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../scripts")
