@@ -9,3 +9,5 @@ foreach(case Sweeps Slurm Refusals Placement Simulation)
     ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts
     PROGRAMS=$<TARGET_FILE_DIR:latbench> python3 ${CMAKE_CURRENT_SOURCE_DIR}/test_scale.py ${case})
 endforeach()
+# These are long, so they start first, and leave no core idle at the end.
+set_tests_properties(scale/sweeps scale/slurm scale/simulation PROPERTIES COST 100)
