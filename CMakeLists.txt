@@ -17,8 +17,6 @@ option(LATCOMM_OPENMP "Build the programs and tests with OpenMP, if the compiler
 option(LATCOMM_OTF2 "Write traces with OTF2, if it is installed" ON)
 option(LATCOMM_HDF5 "Read and write HDF5 files, if HDF5 is installed" ${PROJECT_IS_TOP_LEVEL})
 option(LATCOMM_NUMA "Place shared memory with libnuma, if it is installed" ON)
-set(LATCOMM_OFFLOAD_FLAGS "" CACHE STRING
-    "The C compiler's flags for OpenMP offload; if set, liblatcomm-offload is built")
 set(LATCOMM_DATA_DIR "" CACHE PATH "Folder of reference files; the tests that read them need it")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -61,6 +59,13 @@ endfunction()
 if(LATCOMM_OPENMP AND (LATCOMM_BUILD_PROGRAMS OR LATCOMM_BUILD_TESTS))
   find_package(OpenMP COMPONENTS C)
 endif()
+
+# GCC's OpenMP has the host as a device with no further flag, which is enough for the tests.
+if(LATCOMM_BUILD_TESTS AND OpenMP_C_FOUND AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set(offload_default -fopenmp)
+endif()
+set(LATCOMM_OFFLOAD_FLAGS "${offload_default}" CACHE STRING
+    "The C compiler's flags for OpenMP offload; if set, liblatcomm-offload is built")
 
 include(scripts/cmake/Library.cmake)
 include(scripts/cmake/Modules.cmake)

@@ -26,5 +26,6 @@ endif()
 if(TARGET latcomm_offload)
   set_source_files_properties(stencil/devices.c PROPERTIES
     COMPILE_DEFINITIONS LATBENCH_OFFLOAD COMPILE_FLAGS "${LATCOMM_OFFLOAD_FLAGS}")
-  target_link_libraries(latbench PRIVATE latcomm::offload $<LINK_ONLY:latcomm_offload_flags>)
+  target_link_libraries(latbench PRIVATE latcomm::offload)
+  target_link_options(latbench PRIVATE "SHELL:${LATCOMM_OFFLOAD_FLAGS}")
 endif()

@@ -1,6 +1,17 @@
 # liblatcomm-offload: the one file that needs a compiler for the device. Its object is a target of
 # its own, for the tests.
 
+include(CheckCSourceCompiles)
+string(MAKE_C_IDENTIFIER "LATCOMM_OFFLOADS_WITH ${LATCOMM_OFFLOAD_FLAGS}" offloads)
+set(CMAKE_REQUIRED_FLAGS "${LATCOMM_OFFLOAD_FLAGS}")
+check_c_source_compiles("#include <omp.h>\nint main(void) { return !omp_target_alloc(1, 0); }"
+  ${offloads})
+if(NOT ${offloads})
+  unset(${offloads} CACHE) # so that it is tried again
+  message(FATAL_ERROR "${CMAKE_C_COMPILER} cannot build a program for OpenMP offload with "
+    "LATCOMM_OFFLOAD_FLAGS=\"${LATCOMM_OFFLOAD_FLAGS}\". clang needs -fopenmp and -fopenmp-targets.")
+endif()
+
 # Whatever links this is compiled for the device. SHELL: keeps flags that repeat.
 add_library(latcomm_offload_flags INTERFACE)
 target_compile_options(latcomm_offload_flags INTERFACE "SHELL:${LATCOMM_OFFLOAD_FLAGS}")

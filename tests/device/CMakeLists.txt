@@ -11,5 +11,6 @@ endforeach()
 
 if(TARGET latcomm_offload)
   target_compile_definitions(test_device PRIVATE WITH_OFFLOAD)
-  target_link_libraries(test_device PRIVATE latcomm_offload_objects latcomm_offload_flags)
+  target_link_libraries(test_device PRIVATE latcomm_offload_objects)
+  target_link_options(test_device PRIVATE "SHELL:${LATCOMM_OFFLOAD_FLAGS}")
 endif()
