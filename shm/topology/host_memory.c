@@ -1,12 +1,26 @@
 #include "shm/topology/host_memory.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 lat_signal lat_host_pages[1 << LAT_HOST_SET_BITS][LAT_HOST_WAYS];
-static lat_signal has_seen_device;
+static lat_signal may_have_device;
+
+/* A GPU-aware MPI loads its GPU's driver as it starts. Intel's is not looked for, since the host
+ * never has the addresses of such a GPU. */
+static void look_for_drivers(void) {
+  static const char *const drivers[] = {"libcuda.so.1", "libhsa-runtime64.so.1"};
+  for (size_t i = 0; i < sizeof drivers / sizeof *drivers; i++) {
+    void *driver = dlopen(drivers[i], RTLD_LAZY | RTLD_NOLOAD);
+    if (!driver) continue;
+    lat_signal_set(&may_have_device, true);
+    dlclose(driver);
+  }
+}
 
 /* To find a shared futex, the kernel pins its page, and reports EFAULT if it cannot. Unlike other
  * calls that pin, this one is in every kernel and is allowed in containers. A thread that waits on
@@ -28,9 +42,11 @@ static void forget_all(void) {
 }
 
 bool lat_ask_if_on_device(uintptr_t page_end, lat_signal set[], size_t bytes) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, look_for_drivers);
   bool on_device = !can_be_pinned(page_end);
-  if (on_device && lat_signal_compare_swap(&has_seen_device, false, true)) forget_all();
-  if (bytes < LAT_LEAST_UNREMEMBERED_BYTES && !lat_signal_get(&has_seen_device))
+  if (on_device && lat_signal_compare_swap(&may_have_device, false, true)) forget_all();
+  if (bytes < LAT_LEAST_UNREMEMBERED_BYTES && !lat_signal_get(&may_have_device))
     remember(page_end, set);
   return on_device;
 }

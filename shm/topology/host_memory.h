@@ -12,8 +12,9 @@
 #include <stddef.h>
 
 /* Asking costs more than a short message does, so the host's pages are remembered. The process can
- * unmap such a page, and a device can then be given its address. To make that unlikely, nothing is
- * remembered for a buffer of 1 MiB or more, nor once the process has shown a device's buffer. */
+ * unmap such a page, and a device can then be given its address. So nothing is remembered in a
+ * process that has a GPU's driver. In case the driver is an unknown one, nothing is remembered for
+ * a buffer of 1 MiB or more either, nor once the process has shown a device's buffer. */
 enum { LAT_HOST_SET_BITS = 10, LAT_HOST_WAYS = 4, LAT_LEAST_UNREMEMBERED_BYTES = 1 << 20 };
 
 /** The last address of each page, so that 0 is an empty entry. All threads share them. */

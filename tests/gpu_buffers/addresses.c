@@ -2,6 +2,7 @@
 #include "tests/support/gpu_mpi.h"
 #include "tests/support/harness.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,11 @@ static void check_that_the_stand_in_faults(const volatile char *device) {
   int status = 0;
   waitpid(child, &status, 0);
   cr_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+}
+
+Test(gpu_buffers, with_a_driver_even_the_first_device_buffer_may_reuse_an_address) {
+  cr_assert(dlopen(DRIVER, RTLD_NOW | RTLD_LOCAL), "%s", dlerror());
+  check_reuse(8);
 }
 
 Test(gpu_buffers, addresses_are_told_apart_even_after_reuse) {
