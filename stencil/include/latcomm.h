@@ -1,4 +1,5 @@
-/* The whole of latcomm. The conventions of the API are in <latcomm/base.h>. */
+/** @file
+ *  Includes the whole of latcomm. The conventions of the API are in <latcomm/base.h>. */
 #ifndef LATCOMM_H
 #define LATCOMM_H
 

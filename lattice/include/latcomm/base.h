@@ -4,8 +4,9 @@
  * Conventions of the whole API:
  * - "Collective" means that every rank of the grid makes the call, in the same order as its other
  *   collective calls. "Local" means that no other rank takes part.
- * - Calls that create, destroy, allocate or free are collective, and fail on all ranks or on none.
- *   The exceptions say that they are local, as lat_alloc_local and the calls on channels do.
+ * - Most calls that create or destroy an object are collective, and so are lat_alloc and lat_free.
+ *   These fail on all ranks or on none. The others say that they are local, as lat_alloc_local,
+ *   lat_free_local and the calls on channels and devices do.
  * - In a `_desc`, zero is the safe default. The library copies what it needs from it.
  * - A destroy accepts a null handle and clears the handle. It refuses, with LAT_ERR_STATE, an
  *   object that is in flight or that others still depend on.

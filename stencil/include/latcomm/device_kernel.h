@@ -1,10 +1,12 @@
 /** @file
  *  The body of a device's kernel, in C that OpenMP, CUDA and HIP can all compile.
  *
- *  Only a program that makes a device of its own, with lat_device_create, includes it. Its one call
- *  is lat_launch_element; the rest may change with any minor version. The results have the host's
- *  bits if the compiler neither fuses a product with a sum nor flushes small numbers to zero. This
- *  header sees to the first for nvcc and clang; GCC needs -ffp-contract=off. */
+ *  Include it only in a program that makes a device of its own with lat_device_create. Its one
+ *  public call is lat_launch_element; the rest may change with any minor version.
+ *
+ *  The device gives the same bits as the host if its compiler neither fuses a product with a sum
+ *  nor flushes subnormal numbers to zero. This header prevents the fusing for nvcc and clang. GCC
+ *  needs -ffp-contract=off. */
 #ifndef LATCOMM_DEVICE_KERNEL_H
 #define LATCOMM_DEVICE_KERNEL_H
 
@@ -25,7 +27,8 @@
 #define LAT_UNFUSED
 #endif
 
-/* The axes and the components; and a contiguous run, strips of a transposition, opposite faces. */
+/** A loop for each axis, and one each for the components, a contiguous run, the strips of a
+ *  transposition, and a pair of opposite faces. */
 #define LAT_DEVICE_LOOPS (LAT_MAX_DIMS + 4)
 
 /* A nest of strided loops, innermost first, over elements that become scale * source + offset. */
@@ -34,7 +37,7 @@ struct lat_device_copy {
   int to_array, from_array;
   int64_t to_offset, from_offset; /* in bytes, as the strides are */
   lat_type type;                  /* at the destination */
-  bool reads_floats, rounds;      /* to float, from double to double */
+  bool reads_floats, rounds;      /**< `rounds`: doubles are rounded to float precision */
   bool has_rule, fills, combines; /* a fill has the offset alone, and no source */
   double scale[2], offset[2];
   int depth;
