@@ -7,8 +7,9 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and statements
 
-/* A kernel that does `statement` for each `t[k]` and `f[k]` of every run, `group` at a time. Short
- * runs get loops of a known length, since a vector loop would spend their time setting out. */
+/* Defines a kernel that does `statement` for each `t[k]` and `f[k]` of every run, `group` at a
+ * time. Short runs get loops of a constant length, since the set-up of a vector loop would take
+ * longer than the run. */
 #define DEFINE(name, To, From, group, set_up, statement)                                           \
   LAT_INLINE void sweep_##name(const lat_copy *copy, char *to, const char *from, size_t count) {   \
     const lat_loop inner = copy->loops[0], outer = copy->loops[1];                                 \

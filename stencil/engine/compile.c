@@ -42,7 +42,8 @@ static lat_view on_wire(const lat_move *move, lat_type type, lat_pack_list *list
   return lat_wire_view(move, type, &list->payload.base.bytes);
 }
 
-/* Reverse messages are at full precision. */
+/* Compiles a move that this rank receives, and sends back in a reverse halo. The reverse message is
+ * always at full precision. */
 static lat_status compile_needed(const lat_plan_desc *desc, const lat_move *move,
                                  lat_plan_peer *peer) {
   lat_pack_list *in = &peer->in[LAT_FORWARD], *reverse = &peer->out[LAT_REVERSE];
@@ -67,7 +68,8 @@ static lat_status compile_asked(const lat_plan_desc *desc, const lat_move *move,
                   LAT_ACTION_ACCUMULATE);
 }
 
-/* NaN, or for integers every bit set. */
+/* The checking mode overwrites the targets while they are in flight, so that a program which reads
+ * them early goes wrong. They get NaN, or for integers every bit set. */
 static lat_status compile_poison(const lat_plan_desc *desc, const lat_moves *needed,
                                  lat_copies *copies) {
   for (size_t i = 0; i < needed->count; i++) {
@@ -96,7 +98,7 @@ lat_status lat_compile_peer(const lat_plan_desc *desc, lat_peer_moves *moves, la
     lat_copies_finish(&peer->in[direction].copies);
     lat_copies_finish(&peer->out[direction].copies);
   }
-  if (!lat_device_of(desc)) { /* which still needs the moves where they are */
+  if (!lat_device_of(desc)) { /* a device's copies still point into the lists of moves */
     drop_periodic_copies(&moves->needed);
     drop_periodic_copies(&moves->asked);
   }
@@ -123,7 +125,8 @@ static lat_status add_stage(const lat_plan_desc *desc, const lat_moves *moves, l
   return LAT_OK;
 }
 
-/* Whether a transfer's arrays overlap is known only when it runs. */
+/* Compiles a transfer's local moves a second time, to go through a buffer. That is needed if its
+ * arrays overlap, which is known only when it runs. */
 static lat_status compile_detour(const lat_plan_desc *desc, const lat_moves *moves,
                                  lat_plan *plan) {
   size_t bytes = 0;
@@ -182,7 +185,8 @@ bool lat_are_plain(const lat_copies *copies, size_t least_bytes, size_t least_ru
   return lat_copied_bytes(copies) >= least_bytes && lat_runs_reach(copies, least_run);
 }
 
-/* A slot is cheap to write only where this rank has just read the peer's message in it. */
+/* A slot is cheap to write only where this rank has just read the peer's message from it, since
+ * those lines are in its cache. The rest is better written in long copies. */
 void lat_buffer_one_way_lists(lat_plan_peer *peer) {
   for (int direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++) {
     lat_pack_list *out = &peer->out[direction];

@@ -9,7 +9,7 @@ static void pack(lat_payload *payload, size_t piece, char *slot) {
   const lat_pack_list *list = (const lat_pack_list *)payload;
   const lat_plan *plan = list->plan;
   lat_link_note(plan->links, list->end, LAT_LINK_WAITED);
-  if (plan->scratch) memset(slot, 0, payload->bytes); /* gaps between fields count in digests */
+  if (plan->scratch) memset(slot, 0, payload->bytes); /* the checksum covers padding too */
   lat_run_copies(copies_of(list, piece), &slot, lat_plan_sources(plan), plan->options);
   if (plan->scratch) lat_link_seal(plan->links, list->end, payload->bytes);
   lat_link_note(plan->links, list->end, LAT_LINK_PACKED);

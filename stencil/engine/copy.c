@@ -1,4 +1,4 @@
-/* Turning a pair of views into as few and as long loops as can be. */
+/* Turning a source view and a target view into loops that are as few and as long as possible. */
 #include "stencil/engine/copy.h"
 
 #include "lattice/core/cache.h"
@@ -7,7 +7,7 @@
 enum {
   SHORT_RUN =
       LAT_ROUGHLY(256), /* bytes; opposite faces with shorter runs share cache lines or pages */
-  TWIN_SEARCH = 32,     /* copies to look ahead */
+  TWIN_SEARCH = 32,     /* how many later copies to search for a twin */
   TILE_BYTES = LAT_ROUGHLY(128)
 };
 
@@ -23,7 +23,7 @@ lat_view lat_array_view(const lat_strides *array, int base, const lat_position *
 
 lat_view lat_wire_view(const lat_move *move, lat_type type, size_t *offset) {
   size_t size = lat_element_bytes(type);
-  /* Fields of other types may come before. */
+  /* Align the offset, since a field of a smaller type may come before this one. */
   *offset = (*offset + size - 1) & ~(size - 1);
   lat_view view = {.type = type, .offset = (ptrdiff_t)*offset};
   for (int i = 0; i < LAT_MOVE_AXES; i++) {
@@ -62,7 +62,7 @@ static void fuse_loops(lat_copy *copy, const int64_t count[], const lat_view *to
   for (int i = copy->depth; i < 2; i++) copy->loops[i] = (lat_loop){1, 0, 0};
 }
 
-/* The loop that walks the source most finely, if the copy is a transposition; else 0. */
+/* If the copy is a transposition, gives the loop with the smallest source stride; otherwise 0. */
 static int transposed_loop(const lat_copy *copy) {
   int finest = 0;
   for (int i = 1; i < copy->depth; i++)
@@ -115,7 +115,8 @@ static bool are_twins(const lat_copy *a, const lat_copy *b) {
          memcmp(a->loops, b->loops, (size_t)a->depth * sizeof(lat_loop)) == 0;
 }
 
-/* The twin is left with no bytes. */
+/* Looks for a later copy of the same shape, such as the opposite face, and merges it into this one.
+ * That twin is left with no bytes, and so is dropped. */
 static void adopt_twin(lat_copy *copy, lat_copy *end) {
   if (copy->waits || copy->from_base == LAT_IN_PLACE || copy->run > SHORT_RUN) return;
   for (lat_copy *other = copy + 1; other < end && other <= copy + TWIN_SEARCH; other++) {
@@ -133,7 +134,8 @@ void lat_copies_finish(lat_copies *copies) {
   for (size_t i = 0; i < copies->count; i++) {
     lat_copy *copy = &copies->items[i];
     if (!copy->bytes) continue;
-    /* Sums may overlap, and a rule in place follows the copy that it changes. */
+    /* Two sums may write the same sites, and a rule that is applied in place must follow the copy
+     * whose result it changes. */
     copy->waits = copy->action == LAT_ACTION_ACCUMULATE ||
                   (copy->from_base == LAT_IN_PLACE && copy->action != LAT_ACTION_FILL);
     adopt_twin(copy, copies->items + copies->count);

@@ -12,7 +12,8 @@ typedef struct {
   int64_t stride[LAT_MOVE_AXES]; /* in bytes */
 } lat_strides;
 
-/** A box in memory, from the address at `base` in a table that is given when the copy runs. */
+/** A box in memory. `base` is an index into a table of addresses that is given when the copy runs,
+ *  and `offset` counts from that address. */
 typedef struct {
   int base;
   lat_type type;
@@ -24,7 +25,7 @@ typedef struct {
 
 lat_view lat_array_view(const lat_strides *array, int base, const lat_position *place);
 
-/** Packed at `*offset` in a message, which moves past it. */
+/** The view of a move that is packed at `*offset` in a message. Advances `*offset` past it. */
 lat_view lat_wire_view(const lat_move *move, lat_type type, size_t *offset);
 
 static inline bool lat_holds_floats(lat_type type) {
@@ -56,16 +57,16 @@ struct lat_copy {
   int to_base, from_base;
   ptrdiff_t to_offset, from_offset;
   size_t run;                   /* bytes that are contiguous, at the destination */
-  ptrdiff_t to_twin, from_twin; /* to a second box of this shape, copied in the same sweep */
+  ptrdiff_t to_twin, from_twin; /* the offsets of a second such box, copied in the same loop */
   int depth;                    /* loops in use; the first two always have a count */
   lat_loop loops[LAT_MOVE_AXES + 1];
   size_t bytes;
-  bool waits;    /* for the copies before it, whose results it may read */
+  bool waits;    /* must follow the earlier copies, whose results it may read */
   bool buffered; /* gathers its runs in a small buffer, and writes that out as one */
   lat_action action;
   lat_type type; /* at the destination */
   lat_affine rule;
-  const lat_move *move; /* that it belongs to, while the plan is made */
+  const lat_move *move; /* the move that it comes from; valid only while the plan is made */
 };
 
 typedef struct {
@@ -79,7 +80,8 @@ lat_status lat_add_copy(lat_copies *copies, const lat_move *move, const lat_view
 /** Picks the kernels, once the list is whole. */
 void lat_copies_finish(lat_copies *copies);
 
-/** For copies that pack into memory that another core has read last. */
+/** Makes copies of short runs gather them in a small buffer first. That is faster if the target is
+ *  memory that another core has read last. */
 void lat_buffer_short_runs(lat_copies *copies);
 
 size_t lat_copied_bytes(const lat_copies *copies);

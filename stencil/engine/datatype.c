@@ -4,12 +4,14 @@
 
 #include <stdlib.h>
 
-/* Where MPI, which packs as it sends, may beat packing first. */
+/* MPI packs a datatype while it sends, which may beat packing first. That is tried only for runs
+ * and messages of at least these sizes. */
 #define LEAST_TYPED_RUN LAT_ROUGHLY((size_t)32)
 #define LEAST_TYPED_BYTES                                                                          \
-  LAT_ROUGHLY((size_t)16 << 10) /* unless the runs are as long as sections */
+  LAT_ROUGHLY((size_t)16 << 10) /* or less, if each run is as long as a section */
 
-/* Replaces `*type`, which is `*length` of MPI_BYTE until it is first wrapped. */
+/* Replaces `*type` by `count` repeats of it at `stride`. While the data is contiguous, the type
+ * stays MPI_BYTE and `*length` counts its bytes. */
 static lat_status repeat(int count, MPI_Aint stride, int *length, MPI_Datatype *type) {
   if (count == 1) return LAT_OK;
   if (*type == MPI_BYTE && stride == *length) {
@@ -36,9 +38,10 @@ static lat_status describe_box(const lat_move *move, const lat_array *array, con
   return LAT_OK;
 }
 
-/* For the `to` or the `from` boxes of some moves, of at most INT_MAX bytes, in the wire's order. It
- * counts from the origin of the first move's array. A contiguous face gets no datatype, since UCX
- * gives up its zero copy for one with a displacement. */
+/* Describes to MPI the `to` or the `from` boxes of some moves, in the order of the message. They
+ * have at most INT_MAX bytes. Displacements count from the origin of the first move's array. A
+ * contiguous face gets no datatype, since UCX does not use zero copy for one with a
+ * displacement. */
 static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[], bool to_side,
                                 lat_section *section) {
   int *lengths = calloc(moves->count, sizeof *lengths);
@@ -66,8 +69,8 @@ static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[]
   return status;
 }
 
-/* MPI sends a contiguous face with no copy, but not two of them in one message. The sections follow
- * from the moves alone, so that both ends find the same. */
+/* MPI can send one contiguous face without a copy, but not two in one message. So a message is cut
+ * into sections that are sent separately. The cuts depend only on the moves, so both ends agree. */
 static lat_status compile_sections(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
                                    lat_pack_list *list) {
   size_t bytes = lat_list_bytes(list), least = (bytes + LAT_MOST_SECTIONS - 1) / LAT_MOST_SECTIONS;

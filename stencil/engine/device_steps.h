@@ -1,4 +1,4 @@
-/* What a plan leaves to stencil/device, where its arrays lie on a device. */
+/* The steps that a plan hands to stencil/device if its arrays lie on a device. */
 #ifndef LAT_DEVICE_STEPS_H
 #define LAT_DEVICE_STEPS_H
 
@@ -13,16 +13,16 @@ struct lat_device_steps {
   lat_status (*pack)(lat_plan *plan, lat_direction direction);
   /** For the checking mode: packs the round's messages once more. */
   lat_status (*pack_again)(lat_plan *plan);
-  /** Once all messages have come. */
+  /** Unpacks the messages, once all have arrived. */
   lat_status (*unpack)(lat_plan *plan);
-  /** Before the plan's links are. */
+  /** Frees the device's part of the plan. Call it before releasing the plan's links. */
   void (*release)(lat_plan *plan);
 };
 
 struct lat_device {
   const lat_device_steps *steps;
   lat_device_desc desc;
-  int fields; /* that lie on it */
+  int fields; /* the number of fields that lie on it */
 };
 
 #endif

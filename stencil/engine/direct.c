@@ -1,8 +1,9 @@
 /* The copies for a peer on this node that go straight between the two ranks' arrays. */
 #include "stencil/engine/compile.h"
 
-/* Between distant cores, writing into the peer's arrays pays only for runs long enough to replace
- * whole lines without fetching them. Shorter ones are left to the tuner. */
+/* Between cores that share no cache, writing into the peer's arrays is sure to pay only if the runs
+ * are long enough to replace whole cache lines without fetching them. For shorter runs the tuner
+ * decides, and without the tuner they are packed. */
 #define LEAST_TUNED_RUN LAT_ROUGHLY((size_t)128)
 #define LEAST_UNTUNED_RUN LAT_LEAST_STRING_COPY
 

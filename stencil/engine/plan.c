@@ -1,4 +1,8 @@
-/* Making a plan: each rank sends its moves to their owners, and both ends compile them. */
+/* Making a plan. Only the receiver of a move knows of it at first, so there are four steps:
+ * 1. Each rank sends its moves, as requests, to the ranks that own their sources.
+ * 2. Both ends compile the moves into pack lists, which gives the size of each message.
+ * 3. The ranks make links of those sizes. Each link goes through MPI or through shared memory.
+ * 4. Each rank compiles the other ways to send that its links allow, such as direct copies. */
 #include "lattice/context/context.h"
 #include "lattice/core/large_count.h"
 #include "lattice/sparse/sparse.h"
@@ -8,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NO_MESSAGE = -1 }; /* as a move's peer */
+enum { NO_MESSAGE = -1 }; /* the peer of a move that this rank makes without a message */
 
 /* What is needed only while the plan is made. */
 typedef struct {
@@ -27,7 +31,8 @@ static size_t layout_bytes(const lat_plan *plan) {
   return sizeof(lat_peer_layout) + 2 * (size_t)plan->field_count * sizeof(lat_strides);
 }
 
-/* The receiver's fastest axis goes first, so that unpacking reads and writes in order. */
+/* Orders the axes of a move within its message. The receiver's fastest axis goes first, so that
+ * unpacking both reads and writes in order. */
 static void choose_wire_order(lat_move *move, const lat_strides *to) {
   for (int axis = 0; axis < LAT_MOVE_AXES; axis++) {
     int at = axis;
@@ -48,12 +53,13 @@ static int by_peer(const void *left, const void *right) {
   return 0;
 }
 
+/* Sorts the moves by peer, and makes one request to each peer for the moves that come from it. */
 static lat_status address_requests(builder *b) {
   lat_moves *moves = b->desc->moves;
   b->outgoing = calloc(moves->count + 1, sizeof *b->outgoing);
   if (!b->outgoing) return LAT_OUT_OF_MEMORY("a plan");
-  /* A checked plan sends itself messages too, so that it behaves on one rank as on many. So
-   * does one whose two sides lie in different memories. */
+  /* In the checking mode a rank sends messages to itself too, so that a plan behaves on one rank as
+   * it does on many. It also does if the source and the target are not on the same device. */
   bool sends_to_itself =
       b->desc->grid->observer.checking || b->desc->from->device != b->desc->to->device;
   for (lat_move *move = moves->items; move < moves->items + moves->count; move++) {
@@ -80,7 +86,8 @@ static lat_moves moves_in(const lat_parcel *parcel) {
   return (lat_moves){parcel->data, parcel->bytes / sizeof(lat_move)};
 }
 
-/* Merges the two lists, which ascend by rank. */
+/* The peers are the ranks that this one has asked for moves, and those that have asked it. Both
+ * lists ascend by rank, so one pass merges them. */
 static void list_peers(builder *b) {
   for (size_t sent = 0, got = 0; sent < b->outgoing_count || got < b->requests.count;) {
     int needed_from = sent < b->outgoing_count ? b->outgoing[sent].rank : INT_MAX;
@@ -96,6 +103,8 @@ static size_t most_bytes(const lat_pack_list lists[2]) {
   return lat_list_bytes(&lists[lat_list_bytes(&lists[1]) > lat_list_bytes(&lists[0])]);
 }
 
+/* The checking mode packs each message a second time, into this buffer, to see if it has
+ * changed. */
 static lat_status make_scratch(const builder *b) {
   size_t most = 1;
   for (int i = 0; i < b->plan->peer_count; i++)
@@ -149,6 +158,7 @@ static lat_link_end *find_end(lat_links *links, int peer) {
   return bsearch(&peer, links->ends, (size_t)links->count, sizeof *links->ends, by_link_peer);
 }
 
+/* Whether existing links reach all of this plan's peers, and have room for its messages. */
 static bool fits(const builder *b, lat_links *links) {
   for (const lat_link *spec = b->specs; spec < b->specs + b->plan->peer_count; spec++) {
     const lat_link_end *end = find_end(links, spec->peer);
@@ -163,7 +173,8 @@ static lat_packing packing_on(const lat_device *device, const lat_grid *grid) {
   return device->steps->mpi_takes_device(grid, device) ? LAT_PACKED_FOR_MPI : LAT_PACKED_AND_STAGED;
 }
 
-/* Collective, and fails as lat_links_make does. */
+/* Collective. Shares the sibling's links if they are large enough on every rank, and otherwise
+ * makes new ones. Fails as lat_links_make does. */
 static lat_status find_links(builder *b, lat_status status) {
   lat_plan *plan = b->plan;
   if (b->desc->sibling) {
@@ -174,7 +185,7 @@ static lat_status find_links(builder *b, lat_status status) {
       (plan->links = shared)->plans++;
       return LAT_OK;
     }
-    /* Room for the siblings to come. */
+    /* Leave room, so that later siblings with larger messages can share these links. */
     for (int i = 0; i < plan->peer_count; i++) {
       b->specs[i].send_bytes *= 2;
       b->specs[i].recv_bytes *= 2;
@@ -189,10 +200,11 @@ static lat_status find_links(builder *b, lat_status status) {
                           &plan->links);
   if (!plan->links) return status;
   plan->links->plans = 1;
-  plan->links->statistics->count++; /* the local copies */
+  plan->links->statistics->count++; /* one more entry, for the local copies */
   return status;
 }
 
+/* A message of many short runs takes long enough to pack that its receiver is likely to wait. */
 static bool is_slow_to_pack(const lat_pack_list *list) {
   return lat_list_bytes(list) >= LAT_ROUGHLY((size_t)2 << 10) &&
          !lat_runs_reach(&list->copies, LAT_ROUGHLY((size_t)20));
@@ -207,7 +219,9 @@ static void attach(lat_pack_list lists[2], lat_plan *plan, lat_link_end *end) {
   }
 }
 
-/* A plan learns with those whose largest message is like its own: the table is in order of size. */
+/* The grid remembers which way of sending won the last trial for each size of message, so that a
+ * new plan can skip its first trial. This points the tuner at the entry for the plan's largest
+ * message. The table is in order of size, so that is the entry with the highest address. */
 static void share_verdicts(const lat_pack_list *list, lat_tuner *tuner) {
   size_t bytes = lat_list_bytes(list);
   if (!bytes) return;
@@ -217,7 +231,9 @@ static void share_verdicts(const lat_pack_list *list, lat_tuner *tuner) {
   if (!tuner->remembered || remembered > tuner->remembered) tuner->remembered = remembered;
 }
 
-/* Peers that may copy straight to or from this rank's arrays are told how those lie. */
+/* Attaches each pack list to its link, and compiles the datatypes for peers that MPI reaches. For
+ * peers that may copy straight to or from this rank's arrays, it queues a message with the
+ * strides. */
 static lat_status follow_routes(builder *b) {
   lat_plan *plan = b->plan;
   free(b->outgoing);
@@ -240,6 +256,8 @@ static lat_status follow_routes(builder *b) {
   return LAT_OK;
 }
 
+/* Compiles the pipelines and direct copies, now that the peers on the node have sent their
+ * strides. */
 static lat_status compile_shared_routes(builder *b) {
   lat_plan_peer *peers = b->plan->peers;
   for (size_t got = 0, i = 0; got < b->layouts.count; got++) {
@@ -257,18 +275,21 @@ static lat_status compile_shared_routes(builder *b) {
   return LAT_OK;
 }
 
-/* If all ranks sent to the lowest first, they would queue there. */
+/* Each rank sends first to the next rank above it. If all sent first to the lowest rank, their
+ * messages would queue there. */
 static int distance_up(const lat_plan_peer *peer) {
   const lat_grid *grid = peer->out[LAT_FORWARD].plan->grid;
   int distance = peer->end->spec.peer - grid->rank;
   return distance < 0 ? distance + grid->size : distance;
 }
 
-/* This is also the order of a reverse halo's sums, so it does not depend on the routes. */
+/* A reverse halo adds its terms in this order too. So the order depends only on where the ranks
+ * are, and not on whether MPI or shared memory carries a message. */
 static int other_nodes_first(const void *left, const void *right) {
   const lat_plan_peer *a = left, *b = right;
   bool first = a->end->duplex.on_node, second = b->end->duplex.on_node;
-  bool has_self = !distance_up(a) || !distance_up(b); /* it leads, as local copies do in a sum */
+  /* This rank itself comes first, as its local copies do in a reverse halo's sum. */
+  bool has_self = !distance_up(a) || !distance_up(b);
   if (first != second && !has_self) return first ? 1 : -1;
   return distance_up(a) - distance_up(b);
 }
@@ -280,8 +301,10 @@ static lat_status finish_compiling(builder *b) {
   return plan->device_steps ? plan->device_steps->compile(b->desc, plan) : LAT_OK;
 }
 
+/* The bytes of a pack list that threads would share. They leave a short one to the caller. */
 static size_t shared_bytes(size_t bytes) { return bytes >= LAT_LEAST_SHARED_BYTES ? bytes : 0; }
 
+/* Decides whether the begin and the completion each copy enough to pay for a parallel region. */
 static void choose_where_threads_join(lat_plan *plan) {
   if (plan->team.size == 1) return;
   size_t late = lat_copied_bytes(&plan->late_periodic_copies), messages = 0;
@@ -296,7 +319,9 @@ static void choose_where_threads_join(lat_plan *plan) {
   if (plan->grid->desc.tune == LAT_ON) plan->thread_tuner.ways = LAT_TWO_WAYS;
 }
 
-/* A step can time only one choice, so their trials follow each other, alike on every rank. */
+/* A plan has up to three tuners: for MPI messages, for messages on the node, and for threads. Each
+ * times whole steps, so their trials must not overlap, and they are delayed to run in that order.
+ * The delays depend only on the grid, so that they are the same on every rank. */
 static void order_trials(lat_plan *plan) {
   const lat_grid *grid = plan->grid;
   plan->tuner.way_count = plan->thread_tuner.way_count = 2;
@@ -305,7 +330,7 @@ static void order_trials(lat_plan *plan) {
       plan->tuner.round - (grid->node_count < grid->size ? LAT_TRIAL_ROUNDS(2) : 0);
 }
 
-/* Collective. A rank that has failed takes part, with nothing to send. */
+/* Collective. A rank that has already failed still takes part, but sends nothing. */
 static lat_status send_outgoing(const builder *b, lat_status so_far, lat_parcels *received) {
   lat_parcels parcels = {0};
   lat_status status = lat_sparse_exchange(b->plan->grid, b->outgoing,

@@ -1,5 +1,5 @@
-/* A plan is a list of moves, compiled: one message for each peer, and the copies at both its ends.
- */
+/* A plan is what runs a halo or a transfer. It is compiled from moves (stencil/geometry/moves.h)
+ * into one message for each peer, and the copies that pack and unpack it. One run is a round. */
 #ifndef LAT_PLAN_H
 #define LAT_PLAN_H
 
@@ -12,21 +12,22 @@
 typedef struct {
   lat_strides strides;
   char *origin;
-  lat_ref shared_origin;    /* 0 unless the whole array is in the arena of the plan's grid */
-  const lat_device *device; /* or NULL; one for all `to` arrays of a plan, and one for all `from` */
+  lat_ref shared_origin; /* 0 unless the whole array is in the arena of the plan's grid */
+  /* NULL for the host. All `to` arrays of a plan have the same device, and so have all `from`. */
+  const lat_device *device;
 } lat_array;
 
 typedef struct {
-  lat_grid *grid; /* whose ranks the moves name */
+  lat_grid *grid; /* the moves' peers are ranks of this grid */
   int field_count;
   const lat_array *to, *from; /* by field; all zero for one that this rank does not have */
   lat_moves *moves;
   const lat_periodic_copies *periodic_copies; /* or NULL */
   bool is_halo; /* it can run in reverse, and never writes what it reads */
   int threads;
-  const char *kind, *name; /* "halo" or the like; and the user's, or NULL */
-  /* Or NULL: a plan on the same arrays, which is never in flight with this one. The two share their
-   * links if those are large enough on every rank. */
+  const char *kind, *name; /* for reports: "halo" or "transfer", and the user's name or NULL */
+  /* Optional: a plan on the same arrays that is never in flight with this one, such as the same
+   * halo with another shear. The two share their links if those are large enough on every rank. */
   const struct lat_plan *sibling;
 } lat_plan_desc;
 
@@ -36,13 +37,13 @@ typedef struct lat_plan lat_plan;
 typedef struct lat_device_plan lat_device_plan;
 typedef struct lat_device_steps lat_device_steps;
 
-/** A stretch of a pack list, for a pipeline. */
+/** The part of a pack list that makes up one piece of a pipeline (slabs.c). */
 typedef struct {
   lat_copies copies;
   size_t bytes;
 } lat_pack_piece;
 
-/** What goes to one peer, or comes from it: the copies into a slot, or out of one. */
+/** The message to one peer, or from it, with the copies that pack or unpack it. */
 typedef struct {
   lat_duplex_payload payload;
   lat_plan *plan;
@@ -51,9 +52,10 @@ typedef struct {
 
   /* For forward messages through MPI. */
   int section_count;
-  bool typed;        /* MPI can do the copies instead */
-  bool has_gaps;     /* some section is not contiguous */
-  bool spans_arrays; /* some section's type does, and holds only for the plan's own arrays */
+  bool typed;    /* MPI datatypes can take the place of the copies */
+  bool has_gaps; /* some section is not contiguous */
+  /* A section's datatype covers several arrays, and so is valid only for the plan's own. */
+  bool spans_arrays;
 
   /* For large forward messages on a node. */
   lat_copies direct; /* between this rank's arrays and the peer's */
@@ -64,56 +66,59 @@ typedef struct {
   } pieces;
 
   /* If a device makes the copies. */
-  size_t buffer_offset; /* of the message, in the device's buffer */
-  char *packed;         /* the message: there, or in the host's copy of that */
+  size_t buffer_offset; /* where the message lies in the device's buffer */
+  char *packed;         /* the packed message, in that buffer or in the host's copy of it */
 } lat_pack_list;
 
 typedef struct {
   lat_link_end *end;
   lat_pack_list out[2], in[2]; /* by direction */
-  lat_copies poison;           /* of what is to arrive, in the checking mode */
+  lat_copies poison;           /* in the checking mode, overwrites the sites that are to arrive */
 } lat_plan_peer;
 
-/** The ways of a plan's large messages on a node. */
+/** What `tuner` chooses between, for large messages on a node. */
 enum { LAT_PACKS, LAT_COPIES_DIRECTLY };
 
-/** The ways of its copies, if it has threads. */
+/** What `thread_tuner` chooses between. */
 enum { LAT_SHARES_COPIES, LAT_COPIES_ALONE };
 
 struct lat_plan {
   lat_grid *grid;
   lat_links *links;
   int field_count, peer_count;
-  lat_plan_peer
-      *peers;          /* this rank, then other nodes, then this node; each from the next rank on */
+  /* This rank comes first, then those on other nodes, and then those on this node. Each group
+   * starts at the next rank above this one, and wraps round. */
+  lat_plan_peer *peers;
   lat_copies local[2]; /* by direction */
   lat_copies late_periodic_copies;
   size_t local_bytes[2];
   struct {
     lat_copies out, in;
     lat_buffer_pool *pool;
-  } detour; /* the forward local copies, for a round in place */
+  } detour; /* a transfer's local copies through a buffer, for when its arrays overlap */
 
-  /* The arrays of this round, by field. A list of refs that starts with 0 is of no use. */
+  /* The arrays of this round, by field. A list of refs starts with 0 if peers cannot copy directly
+   * to or from all of its arrays. */
   char **to, **from, **peer_arrays;
   lat_ref *shared_to, *shared_from;
   bool own_arrays;
-  bool in_place; /* on this rank, what is written may be what is still to be read */
+  bool in_place; /* on this rank, a target overlaps a source */
   bool shares;   /* some message goes by shared memory */
 
-  lat_tuner tuner; /* on the node; with no ways if no message has the choice */
+  lat_tuner tuner; /* for messages on the node; has no ways if none can be copied directly */
 
   const char *kind;
-  void (*completed)(lat_plan *plan); /* the owner's, or NULL: a round has ended */
+  void (*completed)(lat_plan *plan); /* if set, is called when a round has ended */
   char *scratch;                     /* for the largest message, in the checking mode */
   bool must_check_sources;           /* the sources are still to be checked this round */
   lat_direction direction;
-  bool waits; /* its caller completes it at once */
+  bool waits; /* the caller completes this round straight after beginning it */
   lat_copy_options options;
   lat_thread_team team;
-  lat_tuner thread_tuner; /* threads lose where the arrays lie in one core's cache */
-  bool begins_with_threads, completes_with_threads; /* enough is copied there for a region */
-  int receiving, sending, negotiating; /* messages not yet done: coming, in MPI, and on the node */
+  lat_tuner thread_tuner; /* threads are slower if the arrays lie in one core's cache */
+  bool begins_with_threads, completes_with_threads; /* whether each opens a parallel region */
+  /* The messages that are not yet done: receives, sends through MPI, and sends on the node. */
+  int receiving, sending, negotiating;
   bool awaits_late_copies; /* the late periodic copies, or a device's, are still to run */
 
   /* NULL unless some array is on a device. */
@@ -129,17 +134,19 @@ static inline char *const *lat_plan_targets(const lat_plan *plan) {
   return plan->direction == LAT_FORWARD ? plan->to : plan->from;
 }
 
-/** How the transport gets at a pack list. */
+/** The functions by which the transport packs, unpacks or directly copies a pack list. */
 extern const lat_copier lat_pack_list_copier;
 
-/** Has the request of the plan's links run its rounds, and not a sibling's. */
+/** Makes the links' request run this plan's rounds. It is needed because siblings share links. */
 void lat_plan_adopt_request(lat_plan *plan);
 
-/** Collective, with two reductions, and one more for a sibling. Fails together, also with `so_far`,
- * this rank's status in working out the moves. Reorders them. The plan must stay where it is. */
+/** Collective. It takes two reductions, and one more if there is a sibling. `so_far` is this rank's
+ *  status from working out the moves; if that or anything here fails on one rank, the call fails on
+ *  all. It reorders the moves. The plan must not be moved in memory afterwards. */
 lat_status lat_plan_make(const lat_plan_desc *desc, lat_status so_far, lat_plan *plan);
 
-/** Collective. Fails together if the plan is in flight, or if ranks give different ones. */
+/** Collective. Fails on all ranks if the plan is in flight on any, or if they give different
+ *  plans. */
 lat_status lat_plan_agree_to_destroy(lat_plan *plan);
 
 /** Collective, once all ranks have agreed that the plan is idle. */
@@ -148,7 +155,8 @@ void lat_plan_release(lat_plan *plan);
 /** Sets the arrays of one field for the rounds to come. */
 void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_array *from);
 
-/** After binding other arrays than the plan was made for, or those again. */
+/** Call this after binding the fields. `own_arrays` says that the arrays are those that the plan
+ *  was made for, and `in_place` that a target overlaps a source. */
 void lat_plan_rebound(lat_plan *plan, bool own_arrays, bool in_place);
 
 lat_status lat_plan_check_idle(const lat_plan *plan);

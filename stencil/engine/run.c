@@ -33,7 +33,7 @@ static bool is_by_mpi(const lat_plan_peer *peer) {
   return lat_link_route(peer->end) == LAT_ROUTE_MPI;
 }
 
-/* Those through MPI, or else those on the node. */
+/* Advances either the sends through MPI or those on the node. */
 static void advance_sends(lat_plan *plan, bool by_mpi) {
   int *left = by_mpi ? &plan->sending : &plan->negotiating;
   for (lat_plan_peer *peer = plan->peers; *left && peer < plan->peers + plan->peer_count; peer++)
@@ -89,7 +89,7 @@ static inline void send_and_copy(void *data) {
   if (plan->local_bytes[direction]) copy_locally(plan);
   for (lat_plan_peer *peer = plan->peers; poisons && peer < last; peer++)
     lat_run_copies(&peer->poison, plan->to, plan->from, plan->options);
-  advance_sends(plan, false); /* to peers that began first, and may be waiting */
+  advance_sends(plan, false); /* peers on the node that began first may be waiting for these */
 }
 
 lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bool waits) {
@@ -99,7 +99,7 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   plan->links->reversed = direction == LAT_REVERSE;
   plan->direction = direction;
   plan->options.op = op;
-  plan->waits = waits && !plan->in_place; /* which packs all that it sends before it writes */
+  plan->waits = waits && !plan->in_place; /* in place, all packing must precede any write */
   plan->receiving = plan->peer_count;
   plan->must_check_sources = plan->scratch != NULL;
   plan->awaits_late_copies =
@@ -151,7 +151,7 @@ static bool advance(lat_request *request) {
     plan->receiving -= lat_link_advance_receive(plan->links, peer->end);
     if (!lat_link_is_receiving(peer->end)) continue;
     request->polls_mpi |= is_by_mpi(peer);
-    if (plan->direction == LAT_REVERSE) break; /* sums repeat only if their terms keep one order */
+    if (plan->direction == LAT_REVERSE) break; /* a fixed order keeps the sums reproducible */
   }
   if (plan->awaits_late_copies && !plan->receiving) run_late_copies(plan);
   if (!plan->receiving && plan->sending) { /* until then, polling for arrivals advances sends too */
@@ -191,7 +191,7 @@ lat_status lat_plan_test(lat_plan *plan, bool *done) {
 
 static inline void finish(void *data) {
   lat_plan *plan = data;
-  /* Now, while the peers' messages are still on their way. */
+  /* Check first, since the peers' messages are probably still on their way. */
   if (plan->must_check_sources) check_sources(plan);
   advance_sends(plan, true);
   if (plan->shares) lat_settle();

@@ -4,8 +4,9 @@
 #include "lattice/core/list.h"
 #include "stencil/engine/compile.h"
 
-/* Each thread's share of a piece stays in its core's own cache. With the shortest runs, taking
- * turns costs more. */
+/* A piece has PIECE_BYTES for each thread, so that a thread's share stays in its core's own cache.
+ * With runs below LEAST_PIPELINED_RUN, alternating between packing and unpacking costs more than it
+ * saves. */
 #define PIECE_BYTES LAT_ROUGHLY((size_t)256 << 10)
 #define FEWEST_PIECES 4
 #define LEAST_PIPELINED_RUN LAT_ROUGHLY((size_t)24)
@@ -34,7 +35,7 @@ static lat_status add_slab(cutter *c, const lat_move *slab) {
   return lat_add_arrival(&piece->copies, slab, lat_to_view(c->desc, slab), wire);
 }
 
-/* Cuts along the wire's slowest axis, and along the next where one layer is still too much. */
+/* Cuts along the message's slowest axis, and along the next one if a single layer is too large. */
 static lat_status cut_move(cutter *c, lat_move move, int level) {
   size_t layer = lat_wire_bytes(c->desc, &move, level);
   int axis = move.wire_order[level];

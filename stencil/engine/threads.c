@@ -2,8 +2,9 @@
 
 #include "lattice/core/cache.h"
 
-/* Null if the program has no runtime: merely loading one may pin the process. Those of GCC, LLVM
- * and Intel all have GCC's calls. */
+/* These are weak, and so null if the program has no OpenMP runtime. The library links none itself,
+ * because merely loading one may pin the process. The runtimes of GCC, LLVM and Intel all provide
+ * GCC's calls. */
 __attribute__((weak)) void GOMP_parallel(void (*work)(void *), void *data, unsigned threads,
                                          unsigned flags);
 __attribute__((weak)) void GOMP_barrier(void);
@@ -18,15 +19,16 @@ static bool divides_well(int64_t count, int shares) {
   return count % shares == 0 || count >= 4 * (int64_t)shares;
 }
 
-/* Shares are of the outermost loop that will do, since the program's own threads most likely divide
- * the array so; or else of the run itself, or of the longest loop. */
+/* Runs one thread's share of a copy. It splits the outermost loop that divides well, since the
+ * program's own threads most likely split the array that way. Failing that, it splits the
+ * contiguous run if that is long, or else the longest loop. */
 static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int share, int shares) {
   ptrdiff_t size = (ptrdiff_t)lat_type_size(copy.type);
   lat_loop run = {(int64_t)copy.run / size, size, size}, whole = {1, 0, 0}, *loop = &whole;
   if (copy.action == LAT_ACTION_NARROW) run.from = 2 * size;
   if (copy.action == LAT_ACTION_WIDEN) run.from = size / 2;
   for (lat_loop *other = copy.loops; other < copy.loops + copy.depth; other++) {
-    if (!other->to) continue; /* a sum of several layers into one */
+    if (!other->to) continue; /* its steps all add into the same sites, so threads would race */
     if (divides_well(other->count, shares) ||
         (!divides_well(loop->count, shares) && other->count > loop->count))
       loop = other;
@@ -41,7 +43,8 @@ static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int 
   if (end > first) lat_run_loop_nest(&copy, to + first * loop->to, from + first * loop->from, op);
 }
 
-/* Copies that are too small for all threads go to them in turn. */
+/* A copy that is too small for all threads goes to a few of them, and the next copy to the next
+ * few. */
 static void run_own_shares(const lat_thread_team *team) {
   int threads = omp_get_num_threads(), share = omp_get_thread_num();
   for (size_t i = 0; i < team->copies.count; i++) {

@@ -8,12 +8,12 @@
 /** Fewer bytes are not worth a parallel region. */
 #define LAT_LEAST_THREADED_BYTES LAT_ROUGHLY((size_t)128 << 10)
 
-/** Within one, a shorter list is not worth two barriers. */
+/** Inside a parallel region, a list of fewer bytes is not worth the two barriers of sharing it. */
 #define LAT_LEAST_SHARED_BYTES LAT_ROUGHLY((size_t)32 << 10)
 
 struct lat_thread_team {
-  int size;     /* always the same, since GCC's runtime ends the threads that a region leaves out */
-  bool is_open; /* its region */
+  int size;     /* constant, since GCC's runtime ends the threads that a smaller region omits */
+  bool is_open; /* its parallel region is running */
 
   /* Copies that do not depend on each other; none once the region is to end. */
   lat_copies copies;
@@ -21,7 +21,7 @@ struct lat_thread_team {
   lat_op op;
 };
 
-/** 1 in a program without OpenMP. */
+/** Gives `asked`, but at least 1; in a program without OpenMP, always 1. */
 int lat_usable_threads(int asked);
 
 /** Runs `lead` on this thread, inside one parallel region. */
