@@ -1,7 +1,8 @@
 /* Which links borrow the buffers of their messages, and the borrowing in each round. */
 #include "lattice/links/links.h"
 
-/* Backs the buffer that the first round is likely to get, so that it does not wait for pages. */
+/* Touches the buffer that the first round is likely to get, so that the round has no page
+ * faults. */
 static lat_buffer_pool *made_ready(lat_buffer_pool *pool, size_t bytes) {
   if (!pool) return NULL;
   lat_pooled_buffer buffer = lat_borrow_buffer(pool);
@@ -44,7 +45,7 @@ static size_t share_out(lat_links *links, char *buffer) {
   return used;
 }
 
-/* A checked message has to follow its digest, which lies in the slot. */
+/* The checking mode uses no pool, since a message must lie right after the checksum in its slot. */
 lat_status lat_links_join_mpi_pool(lat_links *links) {
   size_t bytes = share_out(links, NULL);
   if (bytes < LAT_LEAST_LARGE_BYTES || links->grid->observer.checking) return LAT_OK;
@@ -79,8 +80,8 @@ void lat_links_borrow(lat_links *links) {
   }
 }
 
-/* The peer may still be reading this rank's buffer, but is done with its own. A link that the round
- * has left out has traded nothing. */
+/* The two ends swap buffers: the peer may still be reading this rank's, but is done with its own. A
+ * link that took no part in the round keeps the buffer that it borrowed. */
 static lat_pooled_buffer buffer_to_keep(const lat_duplex *duplex) {
   if (!duplex->in.borrowed) return (lat_pooled_buffer){duplex->out.borrowed, duplex->borrowed_ref};
   return (lat_pooled_buffer){duplex->in.borrowed, lat_duplex_slot(duplex, &duplex->in)->buffer};

@@ -53,7 +53,8 @@ static lat_status start(lat_grid *grid, const lat_links_desc *desc, const char *
   return links->statistics ? LAT_OK : LAT_OUT_OF_MEMORY("links");
 }
 
-/* Sizes the slots of the shared links, or of all others, and points at them if there is memory. */
+/* Returns the bytes of the slots of either the links through shared memory or all the others.
+ * Unless `memory` is NULL, it also places the slots there. */
 static size_t lay_out(lat_links *links, bool shared, char *memory) {
   size_t used = 0;
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++)
@@ -85,8 +86,8 @@ static lat_status give_memory(lat_links *links, int array_count) {
   return LAT_OK;
 }
 
-/* The way that the largest message takes at first is preferred. Between nodes, an early trial
- * would cost a short-lived plan more than it could gain. */
+/* The tuner prefers the way that the largest message starts with. Between nodes it skips the first
+ * trial, which would cost a short-lived plan more than it could gain. */
 static void start_tuner(lat_links *links) {
   links->tuner.way_count = LAT_MOST_WAYS;
   size_t largest = 0;
@@ -154,7 +155,8 @@ lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char
 
 void lat_links_release(lat_links *links) {
   lat_grid *grid = links->grid;
-  if (!links->has_failed) lat_links_return_tags(links); /* or others would get what is left over */
+  /* After a failure the tags stay taken, so that later links cannot receive leftover messages. */
+  if (!links->has_failed) lat_links_return_tags(links);
   if (links->shared_memory) lat_arena_free(&grid->arena, links->shared_memory);
   if (links->statistics) lat_statistics_drop(grid, links->statistics, links->serial != 0);
   lat_links_leave_pools(links);

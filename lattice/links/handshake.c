@@ -13,7 +13,8 @@ typedef struct {
   lat_ref out, pooled;
 } greeting;
 
-/* The two ends of a link have equal keys, from where the first stands. */
+/* Identifies a link. The peer's keys are built with their tags swapped, so that the two ends of a
+ * link compare equal. */
 typedef struct {
   int peer, send_tag, recv_tag, index;
   const greeting *greeting;
@@ -160,7 +161,8 @@ lat_status lat_links_shake_hands(lat_links *links, lat_status so_far) {
   return status;
 }
 
-/* A rank that has failed greets nobody, so its peers' lack of a partner is not the cause. */
+/* A rank that has failed sends no greetings, so its peers find links without partners. Any other
+ * failure is therefore reported first, as the real cause. */
 lat_status lat_links_agree(lat_grid *grid, lat_status status) {
   bool is_unpaired = status == LAT_ERR_MISMATCH;
   lat_arguments arguments = {.polled = is_unpaired};

@@ -1,5 +1,6 @@
-/* The inside of links: a duplex for each, with its statistics and checks. The public calls and the
- * plans both stand on the steps below. */
+/* The inside of links. Each link is a duplex (lattice/transport/duplex.h) with its statistics and
+ * checks. Both the public calls and the plans of halos and transfers are built on the steps
+ * below. */
 #ifndef LAT_LINKS_H
 #define LAT_LINKS_H
 
@@ -31,8 +32,8 @@ static inline bool lat_link_shares_arrays(const lat_link_end *end) {
   return end->duplex.array_count;
 }
 
-/** Between nodes a datatype with gaps can be three times slower than packing, so it is used only
- * once trials can tell. */
+/** Between nodes, a datatype with gaps can be three times slower than packing. So it is not used
+ *  there until the tuner's trials have begun and can compare the two. */
 static inline bool lat_link_may_try_gaps(const lat_link_end *end) {
   const lat_duplex *duplex = &end->duplex;
   return duplex->on_node ||
@@ -40,41 +41,41 @@ static inline bool lat_link_may_try_gaps(const lat_link_end *end) {
 }
 
 struct lat_links {
-  lat_request request; /* of the round: the public calls' or a plan's */
+  lat_request request; /* for the current round, whether the public calls or a plan run it */
   lat_grid *grid;
   lat_link_policy policy;
   int64_t serial;
   bool in_flight;
-  bool has_failed;  /* in MPI, so that messages may be left over */
+  bool has_failed;  /* an MPI call has failed, so messages may be left over */
   bool watched;     /* checked, timed or traced */
-  bool reversed;    /* this round of a plan */
+  bool reversed;    /* this round is a reverse halo */
   lat_status fault; /* what the checking mode, or a device, has found in this round */
-  double mark;      /* up to when time has been counted */
+  double mark;      /* the time up to which the statistics have been counted */
   lat_tuner tuner;  /* of the messages through MPI */
   lat_statistics *statistics;
   void *owner; /* the plan that runs them, if any */
-  int plans;   /* that take turns at that */
+  int plans;   /* the number of plans that share these links */
   void *shared_memory, *private_memory;
-  bool borrows;              /* some duplex does */
+  bool borrows;              /* some duplex borrows its buffers from a pool */
   lat_buffer_pool *mpi_pool; /* or NULL. One buffer holds all the messages through MPI */
   char *mpi_buffer;
   int count;
   lat_link_end ends[];
 };
 
-/** Where a rank's messages are packed. The greatest of all ranks decides the routes. */
+/** Where a rank's messages are packed. The greatest value on any rank decides the routes of all. */
 typedef enum {
   LAT_PACKED_ON_HOST,
-  LAT_PACKED_FOR_MPI, /* on a device that MPI can read, and so reaches the node's others best */
-  LAT_PACKED_AND_STAGED
+  LAT_PACKED_FOR_MPI,   /* on a device that MPI can read; MPI is then used even on a node */
+  LAT_PACKED_AND_STAGED /* on a device, and then copied to the host */
 } lat_packing;
 
-/** Collective: lat_links_create but for its last agreement, which the caller can share. If `*links`
- *  is NULL, all ranks have failed, as they do after a failure in `so_far`. Otherwise call
- *  lat_links_agree, and release the links if that fails.
+/** Collective. Does lat_links_create without its last reduction, so that the caller can combine
+ *  that with one of its own. If `*links` is NULL, all ranks have failed, as they do if `so_far` is
+ *  a failure on any. Otherwise call lat_links_agree, and release the links if that fails.
  *
- *  `kind` goes into the name of links that are given none. Large messages on a node may be copied
- *  straight between `array_count` arrays at each end, if all ranks pack on the host. */
+ *  Links that have no name are named after `kind`. Large messages on a node may be copied straight
+ *  between `array_count` arrays at each end, if all ranks pack on the host. */
 lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
                           int array_count, lat_packing packing, lat_status so_far,
                           lat_links **links);
@@ -84,24 +85,27 @@ lat_status lat_links_agree(lat_grid *grid, lat_status status);
 /** Collective, once all ranks have agreed that no round is in flight. */
 void lat_links_release(lat_links *links);
 
-/** Collective, but a failure is this rank's alone. `so_far` is how it has fared. */
+/** Collective. Pairs each link with its other end. `so_far` is this rank's status up to now. A
+ *  failure is returned only on the rank where it happens. */
 lat_status lat_links_shake_hands(lat_links *links, lat_status so_far);
 void lat_links_return_tags(const lat_links *links);
 
 /* Only plans borrow buffers, since the users of links may read theirs after a round. */
 
-/** Collective over the node, once the routes are chosen. Links that cannot borrow keep their own.
- */
+/** Collective over the node, once the routes are chosen. If the links cannot borrow buffers from a
+ *  pool, they keep buffers of their own. */
 void lat_links_join_shared_pools(lat_links *links);
 lat_status lat_links_join_mpi_pool(lat_links *links);
 void lat_links_leave_pools(lat_links *links);
 void lat_links_borrow(lat_links *links);
 void lat_links_give_back(lat_links *links);
 
-/** After a failure: MPI may still read a message, whose memory must never be used again. */
+/** Whether MPI may still read a message of a failed round. If so, its memory must never be
+ *  reused. */
 bool lat_mpi_holds_a_message(const lat_links *links);
 
-/** Each ends a stretch of time; the first four are also what a trace shows. */
+/** The events of a round. The statistics count the time since the event before as packing, waiting
+ *  or unpacking, according to the event. A trace shows the first four. */
 typedef enum {
   LAT_LINK_EXPECTED,
   LAT_LINK_SENDING,
@@ -110,7 +114,7 @@ typedef enum {
   LAT_LINK_PACKED, /* or pushed; with no link, a plan's local copies */
   LAT_LINK_WAITED,
   LAT_LINK_UNPACKED,
-  LAT_LINK_RESUMED /* after time that was the user's */
+  LAT_LINK_RESUMED /* the program has called again; the time between is not counted */
 } lat_link_event;
 
 void lat_link_watch(lat_links *links, lat_link_end *end, lat_link_event event);
@@ -124,14 +128,14 @@ void lat_describe_links(const lat_request *request, char *text, size_t size);
 
 /* For the checking mode. */
 
-/** Puts the digest of a packed message into its slot. */
+/** Puts the checksum of a packed message into its slot. */
 void lat_link_seal(lat_links *links, lat_link_end *end, size_t bytes);
 
-/** A fault unless `payload` is the message that was sealed. */
+/** Records a fault unless `payload` has the checksum that lat_link_seal took. */
 void lat_link_check_sent(lat_links *links, const lat_link_end *end, const char *payload,
                          size_t bytes);
 
-/* The steps of a round. An MPI failure is kept in the request, and makes the round the last. */
+/* The steps of a round. A failure of MPI is kept in the request, and no further round can start. */
 
 static inline lat_status lat_links_start_round(lat_links *links) {
   if (links->has_failed)

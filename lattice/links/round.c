@@ -61,7 +61,8 @@ lat_status lat_links_post(lat_links *links, int link) {
   return links->request.status;
 }
 
-/* Gives the first of the links from `first` to `last` that arrives; NULL if all are given. */
+/* Waits for a message on any link from `first` to `last` that has not yet been handed to the user
+ * in this round. `*arrived` is NULL if there is no such link. */
 static lat_status wait_for_one(lat_links *links, lat_link_end *first, lat_link_end *last,
                                lat_link_end **arrived) {
   lat_link_note(links, NULL, LAT_LINK_RESUMED);
@@ -136,7 +137,7 @@ lat_status lat_links_end_failed_round(lat_links *links) {
 
 static lat_status retire(lat_request *request) { return lat_links_end_round((lat_links *)request); }
 
-/* From here on, the round is in the hands of its request. */
+/* Checks that every link is posted, and sets up the request that finishes the round. */
 static lat_status prepare_end(lat_links *links) {
   LAT_TRY(check_in_flight(links));
   for (int link = 0; link < links->count && links->request.status == LAT_OK; link++)

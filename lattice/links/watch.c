@@ -23,7 +23,7 @@ void lat_describe_links(const lat_request *request, char *text, size_t size) {
   }
 }
 
-/* Only the round's first is kept. */
+/* Only the first fault of a round is kept. */
 static void fault(lat_links *links, const lat_link_end *end, const char *before,
                   const char *after) {
   char link[128];

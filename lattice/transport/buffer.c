@@ -35,7 +35,8 @@ static void gather(const lat_buffer *b, size_t offset, size_t bytes, char *to) {
   copy_blocks(to, (ptrdiff_t)b->block_bytes, first, b->stride, b->block_bytes, bytes);
 }
 
-/* Short blocks are gathered in this core's cache, so that they cross in long copies. */
+/* Short blocks are first gathered in this core's cache, so that the slot is written in long
+ * copies. */
 static void gather_in_batches(const lat_buffer *b, char *slot) {
   _Alignas(LAT_LINE) char batch[LAT_ROUGHLY(8 << 10)];
   size_t most = sizeof batch - sizeof batch % b->block_bytes;
@@ -50,7 +51,7 @@ static void pack(lat_payload *payload, size_t piece, char *slot) {
   const lat_buffer *b = (const lat_buffer *)payload;
   (void)piece;
   if (!payload->bytes) return;
-  /* Ordinary stores would take the receiver's lines from it a few at a time. */
+  /* Ordinary stores would fetch the slot's lines from the receiver's cache only a few at a time. */
   if (!lat_is_string_copy(payload->bytes)) lat_prefetch_arrival(slot, payload->bytes);
   if (lat_buffer_is_contiguous(b))
     lat_copy_over(slot, b->data, payload->bytes);

@@ -12,7 +12,7 @@ typedef struct {
   char *data;
   size_t capacity, block_bytes; /* equal if the buffer is contiguous */
   ptrdiff_t stride;
-  size_t *sent_bytes; /* what the receiver will take for the size, should a push or a pull fail */
+  size_t *sent_bytes; /* the size that the receiver reads; a failed copy is reported there */
   /* For MPI, a strided buffer is packed or has a datatype. Each is made when it is first needed. */
   char *packed;
   MPI_Datatype type;
@@ -46,7 +46,8 @@ static inline lat_ref lat_buffer_ref(const lat_buffer *buffer) {
              : 0;
 }
 
-/** The contiguous bytes from `offset` in the payload, of which `*bytes` are left in their block. */
+/** The address of the byte at `offset` in the payload. `*bytes` gets the number of contiguous bytes
+ *  from there. */
 char *lat_buffer_run(const lat_buffer *buffer, size_t offset, size_t *bytes);
 
 /** Packs all of a strided buffer into this rank's own memory. */

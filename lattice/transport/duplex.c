@@ -57,7 +57,7 @@ static bool can_offer(const lat_duplex *duplex) {
   return lat_payload_of(&duplex->out)->arrays && lat_may_use(duplex->grid, LAT_RENDEZVOUS);
 }
 
-/* False if the message is best sent eagerly. */
+/* Proposes a direct copy or a pipeline to the peer. Returns false if eager is better. */
 bool lat_duplex_propose(lat_duplex *duplex, bool waits) {
   const lat_duplex_payload *payload = lat_payload_of(&duplex->out);
   lat_ref *lists = lat_duplex_arrays(duplex, &duplex->out);
@@ -82,7 +82,8 @@ static bool advance(lat_duplex *duplex) {
       lat_send_eagerly(out, slot);
       return true;
     }
-    /* The two ends' tuners disagree. Joining the peer's protocol beats packing it all. */
+    /* The peer has offered a direct copy, so the two tuners disagree. Following the peer is faster
+     * than packing the whole message. */
     announce(duplex, LAT_OFFERED);
   }
   const lat_ref *targets = lat_duplex_arrays(duplex, &duplex->in) + duplex->array_count;

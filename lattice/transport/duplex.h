@@ -1,14 +1,15 @@
-/* A duplex is a standing connection between two ranks, that carries a message each way in
- * every round. Links and plans are made of them.
+/* A duplex is a persistent connection between two ranks, which carries one message each way in
+ * every round. Links and plans are made of duplexes.
  *
- * On a node the ends own a slot each, and trade them after every round: each writes its next
- * message over the one that it has just read. So a send never waits for room, nothing is
- * acknowledged, and every cache line crosses between the cores once a round instead of twice. For
- * that, both ends send in every round, even with no bytes.
+ * On a node, each end owns a slot, which is a message buffer in shared memory. The ends swap slots
+ * after every round, so each writes its next message over the one that it has just read. A send
+ * thus never waits for room, nothing is acknowledged, and every cache line moves between the cores
+ * once a round instead of twice. For this to work, both ends send in every round, even if they have
+ * no bytes to send.
  *
- * The payload of a large slot may lie in a borrowed buffer, which is traded with the slot.
+ * The payload of a large slot may lie in a buffer borrowed from a pool, which is swapped with it.
  *
- * Through MPI each message goes in one of a few ways, which its sender's tuner picks. */
+ * Through MPI, each message goes in one of the ways of lat_mpi_way. The sender's tuner picks it. */
 #ifndef LAT_DUPLEX_H
 #define LAT_DUPLEX_H
 
@@ -18,8 +19,9 @@
 
 #include <latcomm/stats.h>
 
-/** MPI's rendezvous takes several trips, and stands still while either rank computes. Pieces that
- *  are under its eager limit take one, but cost a call and a copy each. */
+/** The ways to send a message through MPI. MPI's rendezvous takes several trips over the network,
+ *  and makes no progress while either rank computes. Pieces under its eager limit take one trip,
+ *  but each costs a call and a copy. Sections are described at lat_section. */
 typedef enum {
   LAT_AS_ONE,
   LAT_IN_SMALL_PIECES,
@@ -28,20 +30,22 @@ typedef enum {
   LAT_IN_SECTIONS
 } lat_mpi_way;
 
-/** A sender's word to its receiver, which has to post the same stretches. */
+/** A sender announces a change of way with this, since its receiver must post receives that
+ *  match. */
 typedef struct {
   uint32_t way;        /* from the next round on */
   uint32_t next_round; /* in which it sends its next notice, counted from 0 */
 } lat_notice;
 
-/** The start of a slot. Up to LAT_SLOT_LINE_BYTES share its cache line, and cross with it. More
- *  are promised 64-byte alignment, even where a longer line would have room for them. */
+/** The start of a slot. A payload of up to LAT_SLOT_LINE_BYTES shares this cache line, and so
+ *  arrives together with the state. Longer payloads are promised 64-byte alignment, even on a
+ *  processor whose longer lines would have room for them here. */
 typedef struct {
   lat_signal state;
   union {
     int64_t digest;    /* of the payload, in the checking mode */
     lat_notice notice; /* otherwise, through MPI */
-    lat_ref buffer;    /* or on a node: the borrowed one */
+    lat_ref buffer;    /* or, on a node, the borrowed buffer that holds the payload */
   };
 } lat_slot_head;
 
@@ -49,11 +53,11 @@ typedef struct {
 #define LAT_MOST_SECTIONS 8
 #define LAT_LEAST_SECTION_BYTES ((size_t)2 << 10)
 
-/** A stretch of a payload, such as a face, that MPI can carry from where it lies. */
+/** A part of a payload, such as a face, that MPI can carry without latcomm packing it. */
 typedef struct {
   size_t bytes;
-  MPI_Datatype type;   /* finds it in the user's arrays; MPI_BYTE if it is contiguous there */
-  char *const *origin; /* where to read, in each round, the address that `offset` counts from */
+  MPI_Datatype type;   /* describes it in the user's arrays; MPI_BYTE if it is contiguous */
+  char *const *origin; /* points to this round's array, from which `offset` counts */
   ptrdiff_t offset;
 } lat_section;
 
@@ -61,12 +65,12 @@ typedef struct {
 typedef struct {
   lat_payload base;
   const lat_ref *arrays; /* where this end's arrays are, if all are shared */
-  bool offers;           /* a sender's: rendezvous is worth it, should the arrays be shared */
-  size_t pieces;         /* of a pipeline: odd, and alike in both payloads of both ends; or 0 */
+  bool offers;           /* for a sender: a direct copy is preferred, if the arrays are shared */
+  size_t pieces;         /* for a pipeline: odd, and the same both ways at both ends; or 0 */
   lat_section *sections; /* of equal sizes at both ends; or NULL */
-  bool types_hold;       /* for this round's arrays; otherwise the sections are packed */
-  /* A receiver's: its sender may well be still packing. Otherwise it pays that the processor
-   * fetches the payload together with the state. */
+  bool types_hold;       /* the datatypes suit this round's arrays; if not, sections are packed */
+  /* For a receiver: the sender may still be packing when polling starts, so the payload must not be
+   * fetched early. Otherwise it pays to let the processor fetch it together with the state. */
   bool may_be_polled_early;
 } lat_duplex_payload;
 
@@ -91,15 +95,17 @@ typedef struct {
   int peer;
   lat_route route;
   bool on_node;
-  bool checked; /* by MPI too, the digest goes along, and a message of any size is received */
-  bool is_for_devices;  /* goes through MPI even on a node, and never in pieces */
-  int array_count;      /* 0: only eager on a node */
-  bool borrows;         /* its slots have no room for payloads, and each round is lent buffers */
+  /* In the checking mode, a checksum goes with each message, through MPI too, and a message of any
+   * size is received. */
+  bool checked;
+  bool is_for_devices; /* goes through MPI even on a node, and never in pieces */
+  int array_count; /* the arrays at each end for direct copies; with 0, a node uses only eager */
+  bool borrows;    /* its slots have no room for payloads, and each round is lent buffers */
   lat_ref borrowed_ref; /* of `out.borrowed`, on a node */
   uint64_t round;
   lat_state sending;      /* OFFERED or PIPELINING, while `out` is busy */
   size_t piece;           /* of a pipeline; LAT_WHOLE until the peer has agreed to one */
-  const lat_tuner *tuner; /* of its messages through MPI, which starts each round before it */
+  const lat_tuner *tuner; /* picks the way through MPI; must start each round before the duplex */
   lat_duplex_half out, in;
 } lat_duplex;
 
@@ -107,11 +113,11 @@ typedef struct {
  *  `has_slots` says whether the node has shared memory for them. */
 void lat_duplex_choose_route(lat_duplex *duplex, bool has_slots, int array_count);
 
-/** Gives the bytes of slots that this end needs, and points at them unless `memory` is NULL. That
- *  is zeroed, and shared on the shared route. */
+/** Returns the bytes that this end needs for its slots. Unless `memory` is NULL, it also places the
+ *  slots there. That memory must be zeroed, and must be shared if the route is LAT_ROUTE_SHARED. */
 size_t lat_duplex_lay_out(lat_duplex *duplex, char *memory);
 
-/** Off the MPI route: joins this end to the first slot of the other. */
+/** For any route but MPI: tells this end where the other end's first slot is. */
 static inline void lat_duplex_join(lat_duplex *duplex, lat_slot_head *theirs) {
   duplex->in.slots[0] = duplex->out.slots[1] = theirs;
 }
@@ -145,7 +151,7 @@ static inline char *lat_duplex_array_at(const lat_grid *grid, lat_ref ref) {
   return lat_arena_at(&grid->arena, ref);
 }
 
-/* The parts of the calls below that are not on the path of a small message on a node. */
+/* Out-of-line parts of the calls below. A small message on a node needs none of them. */
 void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool has_sections);
 size_t lat_duplex_lay_out_for_mpi(lat_duplex_half *half, size_t slot_bytes, char *memory);
 lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half);
@@ -179,7 +185,7 @@ static inline lat_status lat_duplex_begin(lat_duplex *duplex, lat_duplex_payload
   return duplex->route == LAT_ROUTE_MPI ? lat_duplex_post_to_mpi(duplex, &duplex->in) : LAT_OK;
 }
 
-/** Once a round. `waits` promises that the caller will see the round to its end at once. */
+/** Starts the round's send. `waits` promises that the caller will now wait until the round ends. */
 static inline lat_status lat_duplex_send(lat_duplex *duplex, bool waits) {
   lat_duplex_half *out = &duplex->out;
   out->busy = true;
@@ -192,8 +198,8 @@ static inline lat_status lat_duplex_send(lat_duplex *duplex, bool waits) {
   return LAT_OK;
 }
 
-/* These two never wait, and are for a half that is busy. True once it no longer is. A failure is
- * kept in `*status`. Once that holds one, a message through MPI is given up. */
+/* These two advance a half that is busy, without waiting, and return true once it is done. They
+ * keep a failure in `*status`. Once that holds one, they abandon any message through MPI. */
 
 static inline bool lat_duplex_advance_send(lat_duplex *duplex, lat_status *status) {
   duplex->out.busy = duplex->route == LAT_ROUTE_MPI

@@ -9,12 +9,12 @@ static const size_t piece_sizes[LAT_MOST_WAYS] = {0, 7936, 16128, 61440};
 #define FEW_PIECES LAT_ROUGHLY(4.0)
 #define SECONDS_FOR_A_PIECE LAT_ROUGHLY(8e-6) /* by TCP, where a call costs most */
 
-/* Beside a longer message, the trips that pieces save count for little. */
+/* For a longer message, the trips that pieces save are a small part of the time. */
 enum { MOST_PIECES = 96, MOST_BYTES_IN_PIECES = 2 << 20 };
 
 enum { MOST_ROUNDS_AHEAD = 32 };
 
-/* Beside a shorter one, packing costs less than the calls for its sections. */
+/* For a message shorter than this, packing costs less than an MPI call for each section. */
 #define LEAST_UNPACKED_BYTES LAT_ROUGHLY((size_t)256 << 10)
 
 static bool goes_in_pieces(lat_mpi_way way, size_t bytes) {
@@ -22,8 +22,9 @@ static bool goes_in_pieces(lat_mpi_way way, size_t bytes) {
          bytes <= lat_min_size(MOST_PIECES * piece_sizes[way], MOST_BYTES_IN_PIECES);
 }
 
-/* Until its first trial, a message to another node goes in pieces of the size that is usual for
- * MPI's layer, if they are few or the two trips that they save are worth their calls. */
+/* The way to use until the first trial. A message to another node goes in pieces that fit the usual
+ * eager limit of this MPI, if they are few or if the two trips that they save outweigh their
+ * calls. */
 static lat_mpi_way expected_best(const lat_duplex *duplex, size_t bytes) {
   const lat_grid *grid = duplex->grid;
   lat_mpi_way way = grid->guards->is_ob1 ? LAT_IN_LARGE_PIECES : LAT_IN_MEDIUM_PIECES;
@@ -47,7 +48,7 @@ void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool 
   half->ways = ways && duplex->grid->desc.tune == LAT_ON ? ways | 1 << LAT_AS_ONE : 0;
 }
 
-/* The requests follow the slot. One is for a notice. */
+/* The MPI requests lie after the slot: enough for the pieces or sections, and one for a notice. */
 size_t lat_duplex_lay_out_for_mpi(lat_duplex_half *half, size_t slot_bytes, char *memory) {
   size_t pieces = lat_min_size(half->capacity / piece_sizes[LAT_IN_SMALL_PIECES] + 1, MOST_PIECES);
   if (memory) {
@@ -63,7 +64,8 @@ static const lat_section *sections_of(const lat_duplex_half *half) {
   return half->way == LAT_IN_SECTIONS ? lat_payload_of(half)->sections : NULL;
 }
 
-/* A payload that is one run of the user's array goes from there in every way; otherwise NULL. */
+/* If the payload is contiguous in the user's array, gives its address, since no way then needs to
+ * pack it. Otherwise gives NULL. */
 static char *unbroken_data(const lat_duplex_half *half) {
   const lat_duplex_payload *payload = lat_payload_of(half);
   const lat_section *first = payload->types_hold ? payload->sections : NULL;
@@ -85,9 +87,10 @@ static inline lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *d
   return LAT_OK;
 }
 
-/* A sender of short messages or pieces never waits for its receiver, and would fill MPI's queue.
- * So an end that has nothing to send back repeats its last notice: in every round of pieces, and
- * now and then in others. */
+/* Flow control. A sender of eager messages never waits for its receiver, and could flood MPI's
+ * unexpected queue. So an end that has nothing to send back repeats its last notice, which the
+ * sender must wait for. It does so in every round that uses pieces, and otherwise once in
+ * MOST_ROUNDS_AHEAD. */
 static bool paces(const lat_duplex *duplex, const lat_duplex_half *half) {
   const lat_duplex_half *other = half == &duplex->out ? &duplex->in : &duplex->out;
   size_t bytes = other->message.payload->bytes;
@@ -96,7 +99,7 @@ static bool paces(const lat_duplex *duplex, const lat_duplex_half *half) {
 }
 
 static lat_status post_notice(lat_duplex *duplex, lat_duplex_half *half) {
-  const lat_tuner *tuner = duplex->tuner; /* which may count rounds that leave this duplex out */
+  const lat_tuner *tuner = duplex->tuner; /* its count of rounds may differ from the duplex's */
   lat_notice *notice = &half->slots[0]->notice;
   bool is_due = half->ways && notice->next_round == (uint32_t)(duplex->round - 1);
   if (is_due && half == &duplex->out)
@@ -115,7 +118,7 @@ lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
   if (sends) {
     if (is_packed(half)) lat_pack(half->message.payload, data);
     lat_count_sent(duplex->grid, half->message.protocol = LAT_BY_MPI, total);
-  } else if (!duplex->checked) { /* the round's first call */
+  } else if (!duplex->checked) { /* the receive is posted first, so it sets both ways */
     duplex->out.way = duplex->out.slots[0]->notice.way;
     duplex->in.way = duplex->in.slots[0]->notice.way;
   }

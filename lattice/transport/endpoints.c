@@ -16,7 +16,7 @@ static lat_status allocate(lat_grid *grid) {
   return all->regions ? lat_protocols_init(&all->protocols) : LAT_OUT_OF_MEMORY("the endpoints");
 }
 
-/* Collective over the node. The regions go with the arena. */
+/* Collective over the node. The regions are freed when the grid's arena is. */
 static lat_status share_regions(lat_grid *grid) {
   lat_endpoints *all = grid->endpoints;
   int ranks = grid->node.size;
@@ -33,8 +33,8 @@ static lat_status share_regions(lat_grid *grid) {
       MPI_Allgather(&mine, 1, MPI_UINT64_T, all->regions, 1, MPI_UINT64_T, grid->node.comm));
 }
 
-/* Two agreements in a row take every rank a round trip for each level of MPI's tree. The quickest
- * rank has waited least for others to arrive. */
+/* Times two reductions in a row, which cost every rank a round trip for each level of MPI's tree.
+ * The least time of any rank is used, since it includes the least waiting for late ranks. */
 static lat_status measure_latency(lat_grid *grid) {
   double start = lat_now();
   for (int i = 0; i < 2; i++) LAT_TRY(lat_grid_agree(grid, LAT_OK, NULL));

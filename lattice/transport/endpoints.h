@@ -1,5 +1,6 @@
-/* What a grid keeps for its transport: the protocols' record, the guards, and for tagged messages
- * an endpoint for each rank of the node that this one has dealt with, and the pool of slots. */
+/* What a grid keeps for its transport. That is the record of protocols (protocol.h) and the guards
+ * against overruns (overrun.h). For tagged messages it is also a pool of slots, and an endpoint for
+ * each rank of the node that this one has exchanged messages with. */
 #ifndef LAT_ENDPOINTS_H
 #define LAT_ENDPOINTS_H
 
@@ -11,7 +12,7 @@
 #define LAT_MOST_SLOT_BYTES LAT_ROUGHLY((size_t)2 << 20)
 
 typedef struct {
-  lat_table out, in; /* with nothing shared if that could not be backed */
+  lat_table out, in; /* a table's `shared` is NULL if there was no memory for it */
 } lat_endpoint;
 
 typedef struct {
@@ -25,7 +26,7 @@ struct lat_size_class_tuner {
   bool in_round;
 };
 
-/** Each is between a first way, which is preferred, and another. */
+/** The choices that are made by timing. Each has two ways, of which the first is preferred. */
 typedef enum {
   LAT_PRIVATE_SLOT,   /* through a slot, or by MPI */
   LAT_STRIDED_SLOT,   /* likewise */
@@ -57,7 +58,7 @@ static inline lat_route lat_route_to(const lat_grid *grid, int peer) {
   return shares ? LAT_ROUTE_SHARED : LAT_ROUTE_MPI;
 }
 
-/** Collective, and fails together. Close them even then. */
+/** Collective, and fails on all ranks or on none. Call lat_endpoints_close even after a failure. */
 lat_status lat_endpoints_open(lat_grid *grid);
 void lat_endpoints_close(lat_grid *grid);
 
@@ -82,7 +83,7 @@ char *lat_take_slot(const lat_operation *operation, lat_ref *ref);
 /** Through MPI. `fits` says that the receiver is known to have room for it. */
 void lat_send_by_mpi(lat_operation *send, size_t bytes, bool fits);
 
-/** Into `scratch`, for `sent_bytes`, if that is set. */
+/** Posts the receive to MPI. If `scratch` is set, it receives `sent_bytes` there instead. */
 void lat_receive_by_mpi(lat_operation *receive);
 
 /* True once the operation's MPI request has ended. The second sets `sent_bytes`. */

@@ -6,7 +6,7 @@
 enum { TAG_SHIFT = 1, OVERFLOWED_SHIFT = 17 };
 #define ONE_OVERFLOWED (UINT64_C(1) << OVERFLOWED_SHIFT)
 
-/* After an overflow a tag skips some cells, lest two tags that go in step keep colliding. */
+/* After an overflow a tag skips some cells, so that two tags used in step do not keep colliding. */
 enum { STEP_AFTER_OVERFLOW = 3 };
 
 enum { MOST_QUEUED_FOR_A_CELL = 32 };
@@ -36,7 +36,7 @@ lat_arrival lat_match(lat_operation *operation, bool claims, bool overflows) {
   unsigned index = lat_next_index(operation);
   lat_cell *cell = operation->cell = &table->shared->cells[index];
   uint64_t serial = table->serials[index] + 1;
-  if (claims) lat_prefetch_next_cell(operation, true); /* or its lines would cross twice */
+  if (claims) lat_prefetch_next_cell(operation, true); /* for writing, or the lines move twice */
   lat_arrival arrival = arrive(cell, serial, operation->tag, claims, overflows);
   if (arrival == LAT_NOT_YET) return arrival;
 

@@ -21,12 +21,12 @@ typedef enum { LAT_TO_SLOT, LAT_TO_BUFFER, LAT_TO_MPI } lat_destination;
 struct lat_cell {
   _Alignas(LAT_LINE_PAIR) lat_signal claim;
   lat_signal state;
-  size_t bytes; /* the sender's */
+  size_t bytes; /* the size of the message, set by the sender */
   union {
-    char data[LAT_INLINE_BYTES]; /* a payload that fits is its own slot */
+    char data[LAT_INLINE_BYTES]; /* a payload that fits here needs no slot */
     struct {
-      lat_ref source; /* the sender's: a slot, or its buffer */
-      lat_ref target; /* the rest is the receiver's */
+      lat_ref source; /* set by the sender: a slot, or its buffer */
+      lat_ref target; /* this and the members below are set by the receiver */
       uint64_t capacity;
       lat_destination destination;
     };
@@ -46,13 +46,14 @@ struct lat_table {
   uint8_t *sequences[LAT_MAX_TAG / LAT_TAGS_A_PAGE + 1]; /* a count for each tag, made on demand */
 };
 
-/** For the next message with the operation's tag. Consecutive tags lie five cells apart, so that a
- *  sender may be a few steps ahead. */
+/** The index of the cell for the next message with the operation's tag. Consecutive tags start five
+ *  cells apart, so that a sender can be a few steps ahead without a collision. */
 static inline unsigned lat_next_index(const lat_operation *operation) {
   return ((unsigned)operation->tag * 5 + *operation->sequence) % LAT_CELLS;
 }
 
-/** Asks for all lines of that cell that the message will fill, so that they cross together. */
+/** Prefetches all the cache lines of that cell that the message will fill, so that they arrive
+ *  together. */
 static inline void lat_prefetch_next_cell(const lat_operation *operation, bool to_write) {
   const lat_cell *cell = &operation->table->shared->cells[lat_next_index(operation)];
   size_t bytes = operation->buffer.capacity <= LAT_INLINE_BYTES ? operation->buffer.capacity : 0;
@@ -74,7 +75,7 @@ lat_arrival lat_match(lat_operation *operation, bool claims, bool overflows);
  *  bound MPI's unexpected queue. */
 bool lat_finds_long_queue(const lat_operation *send);
 
-/** By its receiver, once a message that overflowed is in. */
+/** The receiver calls this once a message that overflowed has arrived. */
 void lat_end_overflow(lat_cell *cell);
 
 #endif

@@ -29,13 +29,13 @@ typedef enum {
   LAT_FINISHED
 } lat_state;
 
-/** As a piece of a pipeline: no piece, but the whole payload. */
+/** In place of the index of a pipeline's piece: the whole payload. */
 #define LAT_WHOLE SIZE_MAX
 
 typedef struct lat_payload lat_payload;
 
-/** How to get at a payload. A sender is asked to pack or push, a receiver to unpack or pull.
- *  `arrays` says where the peer's arrays are. */
+/** The functions that copy a payload. A sender packs it into a slot, or pushes it straight into the
+ *  peer's arrays. A receiver unpacks or pulls it. `arrays` says where the peer's arrays are. */
 typedef struct {
   void (*pack)(lat_payload *payload, size_t piece, char *slot);
   void (*unpack)(lat_payload *payload, size_t piece, const char *slot);
@@ -52,13 +52,14 @@ struct lat_payload {
 /** One end's view of a message. */
 typedef struct {
   lat_signal *signal;
-  uint64_t serial; /* counts the uses of the signal from 1, so that no old state is mistaken */
+  uint64_t serial; /* counts the signal's uses from 1, to tell this message from older ones */
   lat_payload *payload;
   lat_protocol protocol; /* at the sender, once it is done */
   double deadline;       /* for lat_has_waited */
 } lat_message;
 
-/** The word rises with each message, and one that is FINISHED is the next that has NOT_BEGUN. */
+/** The value of the signal for a state. It rises with each message, and FINISHED for one message
+ *  has the same value as NOT_BEGUN for the next. */
 static inline uint64_t lat_state_word(uint64_t serial, lat_state state) {
   return (serial - 1) * LAT_FINISHED + state;
 }
@@ -116,7 +117,7 @@ static inline bool lat_advance_arrival(lat_message *message, lat_state state,
                                        const lat_ref sources[], const char *slot) {
   if (state == LAT_READY) lat_unpack(message->payload, slot);
   if (!lat_is_offered(state)) return state == LAT_READY || state == LAT_DELIVERED;
-  /* The sender gets about as long to come as pulling would take. */
+  /* Wait for the sender to push for about as long as pulling would take. */
   return lat_has_waited(message, LAT_ROUGHLY(5e-6 + (double)message->payload->bytes * 1e-10)) &&
          lat_pull(message, state, sources);
 }

@@ -9,7 +9,7 @@
 typedef struct {
   void *data;
   size_t bytes;
-  MPI_Datatype type; /* MPI_BYTE, or one of which one element finds all the bytes */
+  MPI_Datatype type; /* MPI_BYTE, or a datatype of which one element covers the message */
   int peer, tag;
   MPI_Comm comm;
 } lat_mpi_message;
@@ -18,11 +18,11 @@ typedef struct {
  */
 typedef enum { LAT_MPI_RECEIVE, LAT_MPI_SEND, LAT_MPI_SYNCHRONOUS_SEND } lat_mpi_action;
 
-/** Of a message of up to INT_MAX bytes. */
+/** The count to give MPI, for a message of up to INT_MAX bytes. */
 static inline int lat_mpi_count(lat_mpi_message m) { return m.type == MPI_BYTE ? (int)m.bytes : 1; }
 
-/** For a send that may be longer than its receive. Once it has ended, release `*guard`.
- *  A device's buffer gets no guard, since that needs a copy of its last byte. */
+/** Guards a send that may be longer than its receive (overrun.h). Release `*guard` once the send
+ *  has ended. A device's buffer gets no guard, since the host would have to read its last byte. */
 static inline lat_status lat_mpi_guard(lat_grid *grid, lat_mpi_message *m, lat_guard **guard) {
   *guard = NULL;
   if (!lat_needs_guard(grid, m->bytes, m->peer) || m->type != MPI_BYTE) return LAT_OK;

@@ -52,7 +52,7 @@ static lat_status make_type(lat_guard *guard) {
   return status == LAT_OK ? LAT_MPI(MPI_Type_commit(&guard->type)) : status;
 }
 
-/* The newest come first, and the oldest that are idle make way. */
+/* A bucket lists its newest guards first. When it is full, the oldest idle ones are freed. */
 static lat_status add(lat_guard **bucket, const void *data, size_t bytes) {
   int kept = 0;
   for (lat_guard **link = bucket; *link;)

@@ -1,6 +1,6 @@
-/* A large message that is packed whole leaves the cache before it is unpacked. Where both ends of
- * a duplex will wait until the round is done, they trade it in pieces instead. The slots change
- * hands after each piece, and an odd count of pieces leaves them as one whole message does. */
+/* A large message that is packed whole leaves the cache before it is unpacked. So if both ends of a
+ * duplex will wait until the round is done, they exchange it in pieces instead. They swap slots
+ * after each piece. The count of pieces is odd, so the slots end up as after one whole message. */
 #include "lattice/transport/duplex.h"
 
 static const lat_duplex_half *piece_half(const lat_duplex *duplex, bool outgoing) {

@@ -7,25 +7,26 @@
 #include "shm/memory/roughly.h"
 
 typedef enum {
-  LAT_EAGER,      /* packed into a shared slot, and unpacked from it */
+  LAT_EAGER,      /* packed into a slot, a buffer in shared memory, and unpacked from it */
   LAT_PIPELINE,   /* the same in pieces that stay in cache, while both ends wait */
   LAT_RENDEZVOUS, /* one copy between the users' buffers, by whichever end claims it */
   LAT_BY_MPI,
   LAT_PROTOCOL_COUNT
 } lat_protocol;
 
-/** A smaller message on a node is not worth a choice, which costs cache-line crossings. */
+/** A smaller message on a node is not worth negotiating a protocol for, since that moves more cache
+ *  lines between the cores. */
 #define LAT_LEAST_LARGE_BYTES LAT_ROUGHLY((size_t)64 << 10)
 
 struct lat_protocols {
   /* For tests and measurements: LATCOMM_PROTOCOL=NAME takes that protocol wherever it can serve,
    * and LATCOMM_PROTOCOL=no-NAME only where no other can. */
   bool avoided[LAT_PROTOCOL_COUNT];
-  /* For lat_tuner: on the node and through MPI, by the logarithms of a message's bytes and of
-   * those of its runs. */
+  /* The way that won the last trial, for lat_tuner::remembered. The indices are whether the message
+   * goes through MPI, log2 of its bytes, and log2 of the bytes of its contiguous runs. */
   uint8_t remembered[2][64][16];
   double latency; /* between nodes, in seconds: a rough measure, but alike on all ranks */
-  int first_way;  /* for tests: of every duplex through MPI that has it, unless 0 */
+  int first_way;  /* for tests: unless 0, the lat_mpi_way that duplexes start with if they can */
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
 };
 

@@ -88,7 +88,7 @@ void lat_start_receive(lat_operation *receive) {
     match(receive, !receive->waits);
 }
 
-/* It is still in the sender's cache, and the program is about to read it. */
+/* A pushed payload is still in the sender's cache, and the program is about to read it. */
 static void prefetch_pushed(const lat_buffer *buffer) {
   for (size_t at = 0; at < buffer->payload.bytes && at < LAT_PREFETCHED_BYTES; at += LAT_LINE)
     __builtin_prefetch(buffer->data + at);

@@ -1,5 +1,6 @@
-/* A rank's shared memory for tagged messages: the tables of what it sends, and its pool. Only what
- * is used gets backed, so memory grows with a rank's own peers and not with the node. */
+/* A rank's region is its shared memory for tagged messages: the tables for what it sends, and its
+ * pool of slots. Pages are committed only when they are used, so the memory grows with the number
+ * of a rank's own peers, and not with the size of the node. */
 #include "lattice/transport/endpoints.h"
 #include "shm/memory/limits.h"
 #include "shm/memory/pages.h"

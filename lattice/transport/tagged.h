@@ -33,7 +33,7 @@ typedef struct lat_operation {
   lat_buffer buffer;
   int peer, tag; /* the peer may be MPI_PROC_NULL */
   bool waits;    /* the call is a blocking one */
-  bool fits;     /* a send's: the caller has promised that the receiver has room */
+  bool fits;     /* for a send: the caller has promised that the receiver has room */
 
   /* Set by lat_choose_route. */
   lat_route route;
@@ -42,7 +42,9 @@ typedef struct lat_operation {
 
   lat_stage stage;
   lat_status status;
-  size_t sent_bytes; /* a receive's, once done. Past the capacity, nothing has been written there */
+  /* For a receive that is done, the size that was sent. If that is above the capacity, nothing has
+   * been written past the buffer. */
+  size_t sent_bytes;
 
   lat_size_class_tuner *tuner; /* NULL unless its protocol is timed */
   lat_ref ref;                 /* of the buffer, if the peer may copy to or from it */
@@ -58,7 +60,7 @@ typedef struct lat_operation {
   struct lat_operation *next; /* in a queue */
 } lat_operation;
 
-/** Once the peer is set, and again whenever the buffer's address changes. */
+/** Call this once the peer is set, and again whenever the buffer's address changes. */
 static inline void lat_choose_copier(lat_operation *operation) {
   lat_buffer *buffer = &operation->buffer;
   bool on_device =
@@ -66,7 +68,8 @@ static inline void lat_choose_copier(lat_operation *operation) {
   buffer->payload.copier = on_device ? &lat_device_copier : &lat_buffer_copier;
 }
 
-/** Once the members before `route` are set, and for as long as the peer and the tag stay. */
+/** Call this once the members before `route` are set. The result holds until the peer or the tag
+ *  changes. */
 lat_status lat_choose_route(lat_operation *operation, bool sends);
 
 /* None of these waits for a peer to arrive. */

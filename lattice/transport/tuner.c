@@ -21,8 +21,9 @@ void lat_tuner_record(lat_tuner *tuner, double seconds) {
 
 static bool is_close(double a, double b) { return a < 1.25 * b && b < 1.25 * a; }
 
-/* Over a slow link, a rank's steps are short and long by turns, so pairs are the finer measure. But
- * one may hold other work of the program's, so a wide gap has to show in single steps. */
+/* Over a slow network, a rank's steps are alternately short and long, so the sum of two is the
+ * finer measure. But a pair may include unrelated work of the program's. So if the pairs differ
+ * widely, single steps decide. */
 static bool is_faster(const lat_tuner *tuner, int way, int other) {
   const lat_times *a = &tuner->times[way], *b = &tuner->times[other];
   if (!a->count || !b->count) return a->count;
@@ -38,7 +39,8 @@ static int fastest(const lat_tuner *tuner) {
   return best;
 }
 
-/* The batch after the two passes only waits for their last time to come in. */
+/* A trial makes two passes over the ways. One more batch follows, so that the last time has been
+ * recorded before the winner is picked. */
 static void choose_next_batch(lat_tuner *tuner, int64_t round) {
   int batch = tuner->batch++, way = batch % tuner->way_count, best = fastest(tuner);
   bool is_first_pass = batch<tuner->way_count, is_over = batch> 2 * tuner->way_count;
