@@ -1,5 +1,6 @@
 /* What the script `run` launches, each in the surroundings that it makes for it. */
 #include "lattice/context/context.h"
+#include "shm/memory/nameless.h"
 #include "shm/memory/pages.h"
 #include "tests/support/workout.h"
 
@@ -60,7 +61,10 @@ MPI_TEST_ONCE(jobs, outgrows_shared_memory, "") {
 
   drill d = open_drill(grid, DRILL_HALO, 2 * MIB, true, 0);
   run_drill(&d, 2);
-  cr_assert_geq(lat_grid_traffic(grid).mpi_bytes, 64 * MIB);
+  /* Pooled buffers lie in nameless files, which need neither /dev/shm nor MPI's windows. */
+  bool is_pooled = !getenv("ONLY_WINDOWS") && lat_nameless_backs_on_touch();
+  lat_traffic traffic = lat_grid_traffic(grid);
+  cr_assert_geq(is_pooled ? traffic.shared_bytes : traffic.mpi_bytes, 64 * MIB);
   close_drill(&d);
 
   OK(lat_alloc(grid, MIB, &memory));
