@@ -58,6 +58,16 @@ static void check_that_the_stand_in_faults(const volatile char *device) {
 Test(gpu_buffers, with_a_driver_even_the_first_device_buffer_may_reuse_an_address) {
   cr_assert(dlopen(DRIVER, RTLD_NOW | RTLD_LOCAL), "%s", dlerror());
   check_reuse(8);
+  check_host_memory();
+  check_bus_window();
+}
+
+Test(gpu_buffers, without_a_driver_read_only_memory_is_the_hosts) {
+  char *page = mmap(NULL, 8, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  *page = 1;
+  cr_assert_eq(mprotect(page, 8, PROT_READ), 0);
+  cr_assert_not(lat_memory_is_on_device(page, 8));
+  munmap(page, 8);
 }
 
 Test(gpu_buffers, addresses_are_told_apart_even_after_reuse) {
@@ -65,7 +75,6 @@ Test(gpu_buffers, addresses_are_told_apart_even_after_reuse) {
   check_reuse(1 << 20); /* is never remembered */
   check_reuse(8);       /* nor is this, now that a device has been seen */
   check_host_memory();
-  check_bus_window();
   for (gpu_addresses kind = GPU_RESERVED; kind <= GPU_HIGH; kind++) {
     char *device = gpu_alloc(4096, kind);
     cr_assert(lat_memory_is_on_device(device + 4095, 1));
