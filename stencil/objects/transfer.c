@@ -296,7 +296,8 @@ static lat_status bind_lists(lat_transfer *transfer, const void *const from[], v
   int count = transfer->plan.field_count;
   LAT_TRY(check_list("from", transfer->from, from, count));
   LAT_TRY(check_list("to", transfer->to, (const void *const *)to, count));
-  for (int i = 0; transfer->to && transfer->to->bytes && i < count; i++)
+  bool has_sites = transfer->to && lat_local_cells(&transfer->to->sites);
+  for (int i = 0; has_sites && i < count; i++)
     for (int j = 0; j < i; j++)
       LAT_REQUIRE(to[i] != to[j], "to[%d] and to[%d] are the same array", j, i);
   bind(transfer, from, to, false);

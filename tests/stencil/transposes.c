@@ -153,6 +153,27 @@ MPI_TEST(transposes, plans_that_take_turns_share_their_buffers, "4") {
   close_pencils(&p);
 }
 
+/* A rank without sites may give NULL for each array, even if its field has ghosts. */
+MPI_TEST(transposes, several_arrays_may_all_be_null_on_an_empty_rank, "2") {
+  lat_grid *grid = NULL;
+  lat_domain *domain = NULL;
+  lat_field *layout = NULL;
+  lat_transfer *transfer = NULL;
+  OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){1, .periodic = {true}}, &grid));
+  OK(lat_domain_create(grid, &(lat_domain_desc){{2}, .counts = {(int64_t[]){2, 0}}}, &domain));
+  OK(lat_field_create(domain, &(lat_field_desc){LAT_F64, .ghost_low = {1}, .layout_only = true},
+                      &layout));
+  OK(lat_transfer_create(&(lat_transfer_desc){layout, layout, {1}, .array_count = 2}, &transfer));
+  double u[] = {0, 1, 2}, v[] = {0, 3, 4};
+  void *arrays[] = {world_rank ? NULL : u, world_rank ? NULL : v};
+  OK(lat_transfer_run_many(transfer, (const void *const *)arrays, arrays));
+  cr_assert(world_rank || (u[1] == 2 && u[2] == 1 && v[1] == 4 && v[2] == 3));
+  OK(lat_transfer_destroy(&transfer));
+  OK(lat_field_destroy(&layout));
+  OK(lat_domain_destroy(&domain));
+  OK(lat_grid_destroy(&grid));
+}
+
 static void shuffle(int order[], int count, uint64_t *seed) {
   for (int i = 0; i < count; i++) {
     int other = (int)random_below(seed, (uint64_t)i + 1);
@@ -163,7 +184,7 @@ static void shuffle(int order[], int count, uint64_t *seed) {
 }
 
 /* Each rank begins and completes in an order of its own, while plans come and go. */
-MPI_TEST(transposes, plans_in_flight_together_keep_their_messages_apart, "2 4") {
+MPI_TEST(transposes, plans_in_flight_together_keep_their_messages_apart, "2 4 6") {
   enum { LIVE = 5 };
   pencils p = world_size == 2 ? open_pencils(96, 80, 72) : open_pencils(50, 44, 41);
   uint64_t common = 5, own = 7 + (uint64_t)world_rank;
