@@ -20,13 +20,14 @@ static void leave_shared_pools(lat_links *links) {
   links->borrows = false;
 }
 
-void lat_links_join_shared_pools(lat_links *links) {
+void lat_links_join_shared_pools(lat_links *links, size_t least_bytes) {
   lat_grid *grid = links->grid;
   bool joined = true;
   for (lat_link_end *end = links->ends; joined && end < links->ends + links->count; end++) {
-    if (!lat_link_shares_arrays(end)) continue;
     const lat_link *spec = &end->spec;
     size_t bytes = spec->send_bytes > spec->recv_bytes ? spec->send_bytes : spec->recv_bytes;
+    if (lat_link_route(end) != LAT_ROUTE_SHARED || end->duplex.checked || bytes < least_bytes)
+      continue;
     end->pool = made_ready(lat_join_shared_pool(grid, spec->peer, bytes), bytes);
     joined = end->duplex.borrows = links->borrows = end->pool != NULL;
   }

@@ -68,9 +68,9 @@ static void choose_routes(lat_links *links, bool has_slots, int array_count) {
     lat_duplex_choose_route(&links->ends[i].duplex, has_slots, array_count);
 }
 
-static lat_status give_memory(lat_links *links, int array_count) {
+static lat_status give_memory(lat_links *links, int array_count, size_t least_pooled_bytes) {
   choose_routes(links, true, array_count);
-  if (array_count) lat_links_join_shared_pools(links);
+  if (least_pooled_bytes) lat_links_join_shared_pools(links, least_pooled_bytes);
   size_t bytes = lay_out(links, true, NULL);
   links->shared_memory = lat_arena_alloc(&links->grid->arena, bytes, bytes);
   if (!links->shared_memory) {
@@ -118,7 +118,7 @@ lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_link
   LAT_CALL(grid);
   lat_links *made = NULL;
   lat_status status =
-      lat_links_make(grid, desc, "links", 0, LAT_PACKED_ON_HOST,
+      lat_links_make(grid, desc, &(lat_links_use){.kind = "links"},
                      links ? LAT_OK : LAT_FAIL(LAT_ERR_ARGUMENT, "links is NULL"), &made);
   if (!made) return status;
   status = lat_links_agree(grid, status);
@@ -131,21 +131,20 @@ lat_status lat_links_create(lat_grid *grid, const lat_links_desc *desc, lat_link
   return status;
 }
 
-lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
-                          int array_count, lat_packing packing, lat_status so_far,
-                          lat_links **links) {
+lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const lat_links_use *use,
+                          lat_status so_far, lat_links **links) {
   lat_links *made = *links = NULL;
-  lat_arguments arguments = {.polled = packing};
-  lat_status status =
-      lat_grid_agree(grid, so_far == LAT_OK ? start(grid, desc, kind, &made) : so_far, &arguments);
+  lat_arguments arguments = {.polled = use->packing};
+  lat_status status = lat_grid_agree(
+      grid, so_far == LAT_OK ? start(grid, desc, use->kind, &made) : so_far, &arguments);
   if (status != LAT_OK) {
     if (made) lat_links_release(made);
     return status;
   }
   for (int i = 0; i < made->count; i++)
     made->ends[i].duplex.is_for_devices = arguments.most == LAT_PACKED_FOR_MPI;
-  status = lat_links_shake_hands(
-      made, give_memory(made, arguments.most == LAT_PACKED_ON_HOST ? array_count : 0));
+  int array_count = arguments.most == LAT_PACKED_ON_HOST ? use->array_count : 0;
+  status = lat_links_shake_hands(made, give_memory(made, array_count, use->least_pooled_bytes));
   made->serial = ++grid->objects_made;
   start_tuner(made);
   label_stats(made);

@@ -70,15 +70,21 @@ typedef enum {
   LAT_PACKED_AND_STAGED /* on a device, and then copied to the host */
 } lat_packing;
 
+/** What links are made for. All but `packing` is the same on every rank. */
+typedef struct {
+  const char *kind; /* names links that have no name */
+  /* Large messages on a node may be copied straight between so many arrays at each end, if all
+   * ranks pack on the host. */
+  int array_count;
+  size_t least_pooled_bytes; /* of a message on the node that borrows its buffer; 0: none does */
+  lat_packing packing;
+} lat_links_use;
+
 /** Collective. Does lat_links_create without its last reduction, so that the caller can combine
  *  that with one of its own. If `*links` is NULL, all ranks have failed, as they do if `so_far` is
- *  a failure on any. Otherwise call lat_links_agree, and release the links if that fails.
- *
- *  Links that have no name are named after `kind`. Large messages on a node may be copied straight
- *  between `array_count` arrays at each end, if all ranks pack on the host. */
-lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const char *kind,
-                          int array_count, lat_packing packing, lat_status so_far,
-                          lat_links **links);
+ *  a failure on any. Otherwise call lat_links_agree, and release the links if that fails. */
+lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const lat_links_use *use,
+                          lat_status so_far, lat_links **links);
 
 lat_status lat_links_agree(lat_grid *grid, lat_status status);
 
@@ -94,7 +100,7 @@ void lat_links_return_tags(const lat_links *links);
 
 /** Collective over the node, once the routes are chosen. If the links cannot borrow buffers from a
  *  pool, they keep buffers of their own. */
-void lat_links_join_shared_pools(lat_links *links);
+void lat_links_join_shared_pools(lat_links *links, size_t least_bytes);
 lat_status lat_links_join_mpi_pool(lat_links *links);
 void lat_links_leave_pools(lat_links *links);
 void lat_links_borrow(lat_links *links);

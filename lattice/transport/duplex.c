@@ -63,7 +63,6 @@ bool lat_duplex_propose(lat_duplex *duplex, bool waits) {
   lat_ref *lists = lat_duplex_arrays(duplex, &duplex->out);
   list_arrays(lists, &duplex->out, duplex->array_count);
   list_arrays(lists + duplex->array_count, &duplex->in, duplex->array_count);
-  lat_duplex_slot(duplex, &duplex->out)->buffer = duplex->borrowed_ref;
   duplex->piece = LAT_WHOLE;
   if ((payload->offers || !lat_may_use(duplex->grid, LAT_EAGER)) && can_offer(duplex))
     return announce(duplex, LAT_OFFERED);

@@ -190,6 +190,7 @@ static inline lat_status lat_duplex_send(lat_duplex *duplex, bool waits) {
   lat_duplex_half *out = &duplex->out;
   out->busy = true;
   if (duplex->route == LAT_ROUTE_MPI) return lat_duplex_post_to_mpi(duplex, out);
+  if (duplex->borrows) lat_duplex_slot(duplex, out)->buffer = duplex->borrowed_ref;
   if (duplex->array_count && lat_duplex_propose(duplex, waits)) return LAT_OK;
   lat_send_eagerly(&out->message, lat_duplex_data(duplex, out));
   if (duplex->route == LAT_ROUTE_SHARED)

@@ -20,20 +20,15 @@ static bool is_staged(const builder *b, const lat_link_end *end) {
 }
 
 /* With room for whatever the links can carry, so that it suits any plan that shares them. */
-static lat_status make_buffer(const builder *b) {
-  lat_message_buffer *buffer = b->half->buffer = calloc(1, sizeof *buffer);
-  if (!buffer) return LAT_OUT_OF_MEMORY("a plan");
-  size_t all = 0, staged = 0;
+static lat_buffer_size needed_size(const builder *b) {
+  lat_buffer_size size = {0};
   const lat_links *links = b->plan->links;
   for (const lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     size_t bytes = lat_round_up(b->sends ? end->spec.send_bytes : end->spec.recv_bytes, LAT_LINE);
-    all += bytes;
-    staged += is_staged(b, end) ? bytes : 0;
+    size.all += bytes;
+    size.staged += is_staged(b, end) ? bytes : 0;
   }
-  buffer->plans = 1;
-  /* Zeroed, since the gaps between fields are sent too. */
-  LAT_TRY(lat_device_alloc_zeroed(b->half->device, all, "a plan's messages", &buffer->on_device));
-  return lat_device_alloc_host(b->half->device, staged, &buffer->on_host);
+  return size;
 }
 
 /* Places the staged messages, or the others, from `offset` on. Gives where they end. */
@@ -43,7 +38,6 @@ static size_t place_messages(const builder *b, lat_direction direction, bool sta
     if (is_staged(b, peer->end) != staged) continue;
     lat_pack_list *list = list_of(b, peer, direction);
     list->buffer_offset = offset;
-    list->packed = (staged ? b->half->buffer->on_host : b->half->buffer->on_device) + offset;
     /* MPI needs no slot, but a checked message has to follow its digest. */
     bool needs_slot = lat_link_route(peer->end) != LAT_ROUTE_MPI || b->plan->scratch;
     list->payload.base.copier = needs_slot ? &lat_staged_copier : NULL;
@@ -127,18 +121,22 @@ static lat_status compile_receives(const builder *b, lat_draft *draft) {
   return compile_sums(b, draft);
 }
 
-static lat_status compile_half(const builder *b, const lat_device_half *sibling) {
+static lat_status compile_half(const builder *b, const lat_plan_desc *desc,
+                               const lat_device_half *sibling) {
   lat_device_half *half = b->half;
-  if (!half->device) return LAT_OK;
+  lat_device *device = (b->sends ? desc->from : desc->to)->device;
+  half->device = device;
+  if (!device) return LAT_OK;
   size_t set_bytes = lat_set_length(b->plan) * sizeof(char *);
   half->sets = calloc(LAT_KNOWN_ARRAY_SETS + 1, set_bytes);
   if (!half->sets) return LAT_OUT_OF_MEMORY("a plan");
   LAT_TRY(lat_device_alloc(half->device, LAT_KNOWN_ARRAY_SETS * set_bytes, "a plan",
                            &half->sets_on_device));
-  if (sibling)
-    (half->buffer = sibling->buffer)->plans++;
-  else
-    LAT_TRY(make_buffer(b));
+  half->buffer_size = needed_size(b);
+  if (!desc->is_halo && half->buffer_size.all >= LAT_LEAST_LARGE_BYTES)
+    half->shared_buffers = &device->shared_buffers[b->sends];
+  if (sibling) (half->buffer = sibling->buffer)->plans++;
+  LAT_TRY(lat_find_buffer(device, half->shared_buffers, half->buffer_size, &half->buffer));
   for (lat_direction direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++) {
     half->staged_bytes[direction] = place_messages(b, direction, true, 0);
     place_messages(b, direction, false, half->staged_bytes[direction]);
@@ -153,36 +151,29 @@ lat_status lat_device_plan_compile(const lat_plan_desc *desc, lat_plan *plan) {
   lat_device_plan *made = plan->on_device =
       calloc(1, sizeof *made + (size_t)plan->field_count * sizeof *made->summed);
   if (!made) return LAT_OUT_OF_MEMORY("a plan");
-  made->out.device = desc->from->device;
-  made->in.device = desc->to->device;
   const lat_device_plan *sibling =
       desc->sibling && desc->sibling->links == plan->links ? desc->sibling->on_device : NULL;
-  LAT_TRY(compile_half(&(builder){plan, &made->out, true}, sibling ? &sibling->out : NULL));
-  LAT_TRY(compile_half(&(builder){plan, &made->in, false}, sibling ? &sibling->in : NULL));
+  LAT_TRY(compile_half(&(builder){plan, &made->out, true}, desc, sibling ? &sibling->out : NULL));
+  LAT_TRY(compile_half(&(builder){plan, &made->in, false}, desc, sibling ? &sibling->in : NULL));
   /* Nothing within this rank is left for the host to copy. */
   plan->local[LAT_FORWARD].count = plan->local[LAT_REVERSE].count = 0;
   plan->detour.out.count = plan->detour.in.count = 0;
   return lat_device_plan_bind(plan);
 }
 
-static void release_half(lat_device_half *half, bool is_left_with_mpi) {
+static void release_half(lat_device_half *half, const lat_links *links) {
   const lat_device *device = half->device;
   for (lat_direction direction = LAT_FORWARD; direction <= LAT_REVERSE; direction++)
     lat_schedule_release(device, &half->schedules[direction]);
   lat_device_free(device, half->sets_on_device);
   free(half->sets);
-  if (!half->buffer || --half->buffer->plans) return;
-  if (!is_left_with_mpi) {
-    lat_device_free(device, half->buffer->on_device);
-    lat_device_free_host(device, half->buffer->on_host);
-  }
-  free(half->buffer);
+  lat_drop_buffer(device, half->buffer, links);
 }
 
 void lat_device_plan_release(lat_plan *plan) {
   lat_device_plan *own = plan->on_device;
-  release_half(&own->out, lat_mpi_holds_a_message(plan->links));
-  release_half(&own->in, false);
+  release_half(&own->out, plan->links);
+  release_half(&own->in, plan->links);
   lat_schedule_release(own->out.device, &own->in_place);
   lat_device_free(own->out.device, own->detour);
   lat_schedule_release(own->in.device, &own->poison);

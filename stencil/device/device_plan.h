@@ -4,21 +4,18 @@
 #ifndef LAT_DEVICE_PLAN_H
 #define LAT_DEVICE_PLAN_H
 
+#include "stencil/device/buffers.h"
 #include "stencil/device/schedule.h"
 
 /** Programs swap among a few arrays. The device keeps the addresses of so many sets of them. */
 enum { LAT_KNOWN_ARRAY_SETS = 32 };
 
-/** The messages that leave, or those that come. Plans that share their links share these too. */
-typedef struct {
-  char *on_device, *on_host; /* the staged messages lie first */
-  int plans;
-} lat_message_buffer;
-
 /** The sending or the receiving half. They are on two devices only in a transfer. */
 typedef struct {
-  const lat_device *device; /* NULL: the host, which runs this half as in any plan */
-  lat_message_buffer *buffer;
+  const lat_device *device;            /* NULL: the host, which runs this half as in any plan */
+  lat_message_buffer *buffer;          /* plans that share their links share this too */
+  lat_message_buffer **shared_buffers; /* the list that it comes from; NULL if it is not shared */
+  lat_buffer_size buffer_size;
   size_t staged_bytes[2];    /* by direction */
   lat_schedule schedules[2]; /* by direction */
 

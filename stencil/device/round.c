@@ -37,9 +37,22 @@ static lat_status pack(const lat_device_half *out, const lat_schedule *schedule,
                           out->staged_bytes[direction]);
 }
 
+static lat_status take_buffer(const lat_plan *plan, lat_device_half *half) {
+  if (!half->device) return LAT_OK;
+  if (half->buffer->user == plan->links) return LAT_OK;
+  LAT_TRY(lat_find_buffer(half->device, half->shared_buffers, half->buffer_size, &half->buffer));
+  half->buffer->user = plan->links;
+  return LAT_OK;
+}
+
 /* A message that needs no slot goes through MPI from where it lies. */
-static void lend_to_mpi(const lat_pack_list *list, lat_duplex_half *half) {
-  if (!list->payload.base.copier) half->borrowed = list->packed;
+static void locate_message(const lat_device_half *half, lat_direction direction,
+                           lat_pack_list *list, lat_duplex_half *transport) {
+  if (!half->device) return;
+  bool is_staged = list->buffer_offset < half->staged_bytes[direction];
+  list->packed =
+      (is_staged ? half->buffer->on_host : half->buffer->on_device) + list->buffer_offset;
+  if (!list->payload.base.copier) transport->borrowed = list->packed;
 }
 
 lat_status lat_device_plan_pack(lat_plan *plan, lat_direction direction) {
@@ -50,14 +63,16 @@ lat_status lat_device_plan_pack(lat_plan *plan, lat_direction direction) {
   if (takes_detour && !own->detour)
     LAT_TRY(
         lat_device_alloc(own->out.device, own->detour_bytes, "a transfer in place", &own->detour));
+  LAT_TRY(take_buffer(plan, &own->out));
+  LAT_TRY(take_buffer(plan, &own->in));
   LAT_TRY(lat_device_plan_bind(plan));
   LAT_TRY(
       pack(&own->out, takes_detour ? &own->in_place : &own->out.schedules[direction], direction));
   if (direction == LAT_FORWARD && !plan->in_place)
     LAT_TRY(lat_schedule_run(own->in.device, &own->poison, own->in.arrays, LAT_SUM));
   for (lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
-    lend_to_mpi(&peer->out[direction], &peer->end->duplex.out);
-    lend_to_mpi(&peer->in[direction], &peer->end->duplex.in);
+    locate_message(&own->out, direction, &peer->out[direction], &peer->end->duplex.out);
+    locate_message(&own->in, direction, &peer->in[direction], &peer->end->duplex.in);
   }
   lat_link_note(plan->links, NULL, LAT_LINK_PACKED);
   return LAT_OK;

@@ -22,7 +22,8 @@ struct lat_device_steps {
 struct lat_device {
   const lat_device_steps *steps;
   lat_device_desc desc;
-  int fields; /* the number of fields that lie on it */
+  int fields;                                   /* the number of fields that lie on it */
+  struct lat_message_buffer *shared_buffers[2]; /* lists, for receiving and for sending */
 };
 
 #endif

@@ -173,6 +173,13 @@ static lat_packing packing_on(const lat_device *device, const lat_grid *grid) {
   return device->steps->mpi_takes_device(grid, device) ? LAT_PACKED_FOR_MPI : LAT_PACKED_AND_STAGED;
 }
 
+/* Borrowing a buffer takes time, which only a large message of a halo can spare. A transpose on a
+ * node of many ranks has many shorter messages, which together are as large as its array. */
+static size_t least_pooled_bytes(const lat_plan_desc *desc) {
+  size_t share = 2 * LAT_LEAST_LARGE_BYTES / (size_t)lat_max(desc->grid->node.size, 2);
+  return desc->is_halo ? LAT_LEAST_LARGE_BYTES : (size_t)lat_max((int64_t)share, 4096);
+}
+
 /* Collective. Shares the sibling's links if they are large enough on every rank, and otherwise
  * makes new ones. Fails as lat_links_make does. */
 static lat_status find_links(builder *b, lat_status status) {
@@ -192,12 +199,12 @@ static lat_status find_links(builder *b, lat_status status) {
     }
   }
   lat_links_desc links = {.links = b->specs, .link_count = plan->peer_count, .name = b->desc->name};
-  lat_packing packing = LAT_PACKED_ON_HOST;
+  lat_links_use use = {plan->kind, plan->field_count, least_pooled_bytes(b->desc),
+                       LAT_PACKED_ON_HOST};
   if (plan->device_steps)
-    packing = (lat_packing)lat_max(packing_on(b->desc->from->device, plan->grid),
-                                   packing_on(b->desc->to->device, plan->grid));
-  status = lat_links_make(plan->grid, &links, plan->kind, plan->field_count, packing, status,
-                          &plan->links);
+    use.packing = (lat_packing)lat_max(packing_on(b->desc->from->device, plan->grid),
+                                       packing_on(b->desc->to->device, plan->grid));
+  status = lat_links_make(plan->grid, &links, &use, status, &plan->links);
   if (!plan->links) return status;
   plan->links->plans = 1;
   plan->links->statistics->count++; /* one more entry, for the local copies */

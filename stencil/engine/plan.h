@@ -14,7 +14,7 @@ typedef struct {
   char *origin;
   lat_ref shared_origin; /* 0 unless the whole array is in the arena of the plan's grid */
   /* NULL for the host. All `to` arrays of a plan have the same device, and so have all `from`. */
-  const lat_device *device;
+  lat_device *device;
 } lat_array;
 
 typedef struct {

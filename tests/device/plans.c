@@ -138,6 +138,15 @@ MPI_TEST(device, a_round_is_two_launches_and_at_most_two_copies, "1 4") {
   count_rounds(LAT_DEFAULT, LAT_DEVICE_CUDA, false);
 }
 
+static void check_shifted(const sample *s, int shift, int stamp) {
+  download_sample(s);
+  for (const element *e = s->elements; e < s->elements + s->element_count; e++) {
+    int64_t source[] = {(e->global[0] + shift) % s->extent[0], e->global[1], e->global[2]};
+    CHECK(load(s, e) == (e->owned ? site_value(s, source, e->component, stamp) : SENTINEL),
+          "the array shifted by %d is wrong", shift);
+  }
+}
+
 /* Each array goes to the next, so that every target is also a source. */
 MPI_TEST(device, a_transfer_moves_several_arrays_in_place, "2") {
   enum { ARRAYS = 3 };
@@ -159,18 +168,50 @@ MPI_TEST(device, a_transfer_moves_several_arrays_in_place, "2") {
     device_calls before = calls;
     OK(lat_transfer_run_many(transfer, (const void *const *)data, data + 1));
     if (round) check_cost(before, 3, !lat_mpi_takes_device(l.grid, device));
-    for (int i = 0; i < ARRAYS; i++) {
-      const sample *s = &samples[(i + 1) % ARRAYS];
-      download_sample(s);
-      for (const element *e = s->elements; e < s->elements + s->element_count; e++) {
-        int64_t source[] = {(e->global[0] + 1) % s->extent[0], e->global[1], e->global[2]};
-        CHECK(load(s, e) == (e->owned ? site_value(s, source, e->component, i) : SENTINEL),
-              "array %d is wrong", i);
-      }
-    }
+    for (int i = 0; i < ARRAYS; i++) check_shifted(&samples[(i + 1) % ARRAYS], 1, i);
   }
   OK(lat_transfer_destroy(&transfer));
   for (int i = 0; i < ARRAYS; i++) close_sample(&samples[i]);
+  close_lattice(&l);
+  OK(lat_device_destroy(&device));
+}
+
+/* Each shift sends more than the one before, so the shared buffers grow as the plans are made. */
+MPI_TEST(device, large_transfers_share_buffers_unless_they_are_in_flight_together, "2") {
+  enum { PLANS = 3, LEAST_SHIFT = 8 };
+  lat_device *device = open_device(0, LAT_DEVICE_CUDA);
+  make_mpi_gpu_aware(route == ROUTE_SPLIT_NODE);
+  lattice l = open_lattice((lat_grid_desc){3, .ranks = {2}, .periodic = {true}},
+                           (lat_domain_desc){.extent = {24, 32, 32}});
+  lat_field_desc desc = {LAT_F64, 1, .device = device};
+  sample from = open_sample(&l, desc, USER_DENSE, 0), to[PLANS];
+  lat_transfer *plans[PLANS];
+  long held[PLANS];
+  for (int i = 0; i < PLANS; i++) {
+    to[i] = open_sample(&l, desc, USER_DENSE, 0);
+    held[i] = -calls.held;
+    OK(lat_transfer_create(
+        &(lat_transfer_desc){from.field, to[i].field, .shift = {LEAST_SHIFT + i}}, &plans[i]));
+    held[i] += calls.held;
+  }
+  cr_assert_eq(held[1], held[0] - 2, "the second plan has buffers of its own");
+
+  for (int round = 0; round < 4; round++) {
+    bool together = round > 0;
+    stamp_sample(&from, NULL, round);
+    long before = calls.allocations;
+    for (int i = 0; i < PLANS; i++)
+      OK((together ? lat_transfer_begin : lat_transfer_run)(plans[(i + round) % PLANS]));
+    for (int i = 0; together && i < PLANS; i++) OK(lat_transfer_complete(plans[i]));
+    cr_assert_eq(calls.allocations - before, round == 1 ? 2 * (PLANS - 1) : 0, "round %d", round);
+    for (int i = 0; i < PLANS; i++) check_shifted(&to[i], LEAST_SHIFT + i, round);
+  }
+  for (int i = 0; i < PLANS; i++) {
+    OK(lat_transfer_destroy(&plans[i]));
+    close_sample(&to[i]);
+  }
+  close_sample(&from);
+  cr_assert_eq(calls.held, 0);
   close_lattice(&l);
   OK(lat_device_destroy(&device));
 }
