@@ -36,10 +36,10 @@ typedef enum {
 
 /** Describes a set of links. `links` and `link_count` may differ between ranks. */
 typedef struct {
-  const lat_link *links;
-  int link_count;
-  lat_link_policy policy;
-  const char *name; /**< optional, for reports */
+  const lat_link *links;  /**< this rank's links */
+  int link_count;         /**< the length of `links` */
+  lat_link_policy policy; /**< how many sends may be in MPI at once */
+  const char *name;       /**< optional, for reports */
 } lat_links_desc;
 
 /** Collective. Connects the links. A link without a matching one at its peer is an error on every

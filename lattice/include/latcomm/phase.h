@@ -24,7 +24,7 @@ typedef enum {
 
 /** Describes a handle for phases. */
 typedef struct {
-  lat_delivery delivery;
+  lat_delivery delivery; /**< the order in which messages are received */
 } lat_phase_desc;
 
 /** Collective. Makes a handle for any number of phases. */

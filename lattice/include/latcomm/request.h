@@ -15,8 +15,8 @@ typedef struct lat_request lat_request;
 
 /** What a request received. The source is MPI_PROC_NULL if it had nothing to receive. */
 typedef struct {
-  int source;
-  int tag;
+  int source;   /**< the sender's rank */
+  int tag;      /**< the message's tag */
   size_t count; /**< elements of a typed message; bytes of an exchange or a channel */
 } lat_message_info;
 

@@ -17,15 +17,18 @@ typedef enum {
 /** This rank's totals for one link, or for a plan's message to one peer. The seconds are 0 unless
  *  the grid has `stats` on. */
 typedef struct {
-  int peer;
-  lat_route route;
+  int peer;        /**< its rank */
+  lat_route route; /**< how the messages travel */
   /** Where the peer lies, a character for each axis: `-` below, `+` above, `*` as far one way as
    *  the other, `0` level. */
   char direction[LAT_MAX_DIMS + 1];
-  bool on_node;
-  uint64_t rounds, sent_bytes;
+  bool on_node;          /**< whether the peer is on this node */
+  uint64_t rounds;       /**< the times that the plan or the links have begun */
+  uint64_t sent_bytes;   /**< in all rounds */
   uint64_t direct_bytes; /**< the part of sent_bytes that went from array to array in one copy */
-  double pack_seconds, wait_seconds, unpack_seconds;
+  double pack_seconds;   /**< spent packing the messages to the peer */
+  double wait_seconds;   /**< spent waiting for it */
+  double unpack_seconds; /**< spent unpacking its messages */
 } lat_peer_stats;
 
 /** Collective. Rank 0 writes a table to `stream`, which the others ignore: for each plan and

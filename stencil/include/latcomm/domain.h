@@ -25,8 +25,8 @@ typedef struct {
 
 /** A box of sites. Its coordinates count from the rank's first owned site. */
 typedef struct {
-  /** The box has `count` sites along each axis, from the site `start` on. */
-  int64_t start[LAT_MAX_DIMS], count[LAT_MAX_DIMS];
+  int64_t start[LAT_MAX_DIMS]; /**< its first site */
+  int64_t count[LAT_MAX_DIMS]; /**< its sites along each axis */
 } lat_box;
 
 /** Collective. Divides a lattice among the ranks of `grid`. A domain may have at most 2^62 sites,

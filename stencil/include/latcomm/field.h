@@ -28,8 +28,9 @@ typedef struct {
   /** If true, each component is an array of its own, as in Fortran's u(i,j,k,c). Otherwise the
    *  components of a site are adjacent, as in u(c,i,j,k). */
   bool planar;
-  /** The number of layers of ghosts below and above the rank's block, along each axis. */
-  int ghost_low[LAT_MAX_DIMS], ghost_high[LAT_MAX_DIMS];
+  /** The number of layers of ghosts on the low side of the rank's block, along each axis. */
+  int ghost_low[LAT_MAX_DIMS];
+  int ghost_high[LAT_MAX_DIMS]; /**< the same on the high side */
   /** The program's own array, from its lowest ghost. If it is NULL, the library allocates a zeroed
    *  array. It may differ between ranks. Fields may share memory, and one that lies in another
    *  field's array or in memory from lat_alloc keeps the speed of that memory. */
@@ -61,7 +62,9 @@ typedef struct {
  *  `start + i * step`, for each i below `count`. A `count` of 0 means as many sites as fit. A
  *  `step` may be negative, and 0 means 1. So a region of all zeros is the whole field. */
 typedef struct {
-  int64_t start[LAT_MAX_DIMS], count[LAT_MAX_DIMS], step[LAT_MAX_DIMS];
+  int64_t start[LAT_MAX_DIMS]; /**< the global coordinates of the first site */
+  int64_t count[LAT_MAX_DIMS]; /**< the sites along each axis */
+  int64_t step[LAT_MAX_DIMS];  /**< the distance from one site to the next */
 } lat_region;
 
 /** Collective. Creates a field on a domain. An array that the program gives as `data` must outlive

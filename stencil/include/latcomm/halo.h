@@ -58,9 +58,8 @@ typedef enum {
 /** The boundary condition at one end of one axis. */
 typedef struct lat_edge {
   lat_edge_rule rule; /**< what the ghosts get */
-  /** The real and the imaginary part of the rule's value. Only a complex field may have an
-   *  imaginary part. */
-  double value, imaginary;
+  double value;       /**< the rule's value; for a complex field, its real part */
+  double imaginary;   /**< the imaginary part of that value, which only a complex field may have */
   /** A reflection or LAT_EDGE_PHASE may also move its source along another axis, which must be
    *  periodic, as at a pole or in a sheared box. The ghost at x along that axis takes its value
    *  from (mirror ? extent - 1 - x : x) + shift, wrapped round. The extent is the domain's. */
@@ -93,20 +92,22 @@ typedef struct {
  *  side of the rank's block on which the ghosts lie. A part of all zeros fills all the ghosts of
  *  the halo's shape. */
 typedef struct {
-  /** The number of layers to fill along each axis. 0 means all that the field has, and LAT_NO_DEPTH
-   *  means none. */
-  int depth_low[LAT_MAX_DIMS], depth_high[LAT_MAX_DIMS];
-  /** The components to fill on each side. A ghost at an edge or a corner of the block gets those
+  /** The number of layers to fill on the low side of each axis. 0 means all that the field has, and
+   * LAT_NO_DEPTH means none. */
+  int depth_low[LAT_MAX_DIMS];
+  int depth_high[LAT_MAX_DIMS]; /**< the same for the high side */
+  /** The components to fill on the low side. A ghost at an edge or a corner of the block gets those
    *  that all of its sides list. */
-  lat_components components_low[LAT_MAX_DIMS], components_high[LAT_MAX_DIMS];
+  lat_components components_low[LAT_MAX_DIMS];
+  lat_components components_high[LAT_MAX_DIMS]; /**< the same for the high side */
   /** The offsets that the stencil reads. If there are any, the halo fills just the ghosts that they
    *  reach from owned sites. The halo's shape is then ignored, and the depths must be 0. */
   const lat_offset *offsets;
   int offset_count; /**< the length of `offsets` */
   /** Fills only the even or only the odd ghosts. Periodic axes must then have even extents. */
   lat_parity parity;
-  /** The boundary rules at the two ends of each axis. */
-  lat_edge edge_low[LAT_MAX_DIMS], edge_high[LAT_MAX_DIMS];
+  lat_edge edge_low[LAT_MAX_DIMS];  /**< the boundary rule at the low end of each axis */
+  lat_edge edge_high[LAT_MAX_DIMS]; /**< the one at the high end */
   /** Sends doubles as floats. The values are rounded wherever they come from, even from this
    *  rank. */
   bool as_float;

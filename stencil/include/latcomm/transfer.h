@@ -33,7 +33,8 @@ typedef struct {
   /** The sites to copy, which by default are all. Site i of `from_region`, plus `shift`, goes to
    *  site i of `to_region`, and other sites are left alone. The regions must have the same counts,
    *  but the fields need not have the same extents. */
-  lat_region from_region, to_region;
+  lat_region from_region;
+  lat_region to_region; /**< the sites to fill; see `from_region` */
   /** The grid whose ranks create and run the transfer. It must include the ranks of both fields.
    *  NULL means the larger of the fields' grids, or that of `from` if they have the same size. */
   lat_grid *grid;
