@@ -29,6 +29,7 @@ void open_node(void) {
     grid->endpoints = calloc(1, sizeof(lat_endpoints) + 2 * sizeof(lat_endpoint *));
     REQUIRE(grid->endpoints);
     grid->protocols = &grid->endpoints->protocols;
+    grid->guards = &grid->endpoints->guards;
     grid->endpoints->regions = regions;
     char *region = take_shared(lat_region_bytes(2));
     regions[rank] = lat_arena_ref(&grid->arena, region, 1);
