@@ -90,6 +90,9 @@ static lat_status give_memory(lat_links *links, int array_count, size_t least_po
  * trial, which would cost a short-lived plan more than it could gain. */
 static void start_tuner(lat_links *links) {
   links->tuner.way_count = LAT_MOST_WAYS;
+  /* Near a tie, neighbours would choose differently, and pieces one way with a rendezvous the other
+   * way are slower than either. */
+  links->tuner.doubtful = LAT_WAYS_IN_PIECES;
   size_t largest = 0;
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     end->duplex.tuner = &links->tuner;

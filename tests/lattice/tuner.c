@@ -36,6 +36,16 @@ Test(tuner, finds_the_fastest_of_those_that_it_can_take) {
   }
 }
 
+Test(tuner, a_doubtful_way_needs_a_clear_lead) {
+  for (int preferred = 0; preferred < 2; preferred++) {
+    lat_tuner close = {TWO_WAYS, .preferred = preferred, .doubtful = 1 << 1}, clear = close;
+    run(&close, LAT_TRIAL_ROUNDS(2) + 1, TIMES(1.1, 1), 0);
+    cr_assert_eq(close.way, 0);
+    run(&clear, LAT_TRIAL_ROUNDS(2) + 1, TIMES(1.2, 1), 0);
+    cr_assert_eq(clear.way, 1);
+  }
+}
+
 Test(tuner, the_choice_follows_a_change_in_the_machine) {
   lat_tuner tuner = {TWO_WAYS};
   run(&tuner, 512, TIMES(1, 2), 0);
