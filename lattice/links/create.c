@@ -90,9 +90,6 @@ static lat_status give_memory(lat_links *links, int array_count, size_t least_po
  * trial, which would cost a short-lived plan more than it could gain. */
 static void start_tuner(lat_links *links) {
   links->tuner.way_count = LAT_MOST_WAYS;
-  /* Near a tie, neighbours would choose differently, and pieces one way with a rendezvous the other
-   * way are slower than either. */
-  links->tuner.doubtful = LAT_WAYS_IN_PIECES;
   size_t largest = 0;
   for (lat_link_end *end = links->ends; end < links->ends + links->count; end++) {
     end->duplex.tuner = &links->tuner;
@@ -102,6 +99,12 @@ static void start_tuner(lat_links *links) {
     links->tuner.preferred = end->duplex.out.way;
     links->tuner.trusts_preferred = !end->duplex.on_node;
   }
+  /* Near a tie, neighbours would choose differently, and pieces one way with a rendezvous the other
+   * way are slower than either. So pieces that are not expected to win must do so by a margin. It
+   * grows with the message and not with the step, most of which may be the program's own work. */
+  if (links->tuner.preferred == LAT_AS_ONE || links->tuner.preferred == LAT_IN_SECTIONS)
+    for (int way = LAT_IN_SMALL_PIECES; way <= LAT_IN_LARGE_PIECES; way++)
+      links->tuner.handicaps[way] = (double)largest * LAT_ROUGHLY(32e-12);
 }
 
 static void label_stats(lat_links *links) {

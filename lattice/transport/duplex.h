@@ -30,11 +30,6 @@ typedef enum {
   LAT_IN_SECTIONS
 } lat_mpi_way;
 
-enum {
-  LAT_WAYS_IN_PIECES =
-      1 << LAT_IN_SMALL_PIECES | 1 << LAT_IN_MEDIUM_PIECES | 1 << LAT_IN_LARGE_PIECES
-};
-
 /** A sender announces a change of way with this, since its receiver must post receives that
  *  match. */
 typedef struct {

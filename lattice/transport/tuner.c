@@ -11,6 +11,7 @@ static int64_t next_trial(int64_t round) {
 
 void lat_tuner_record(lat_tuner *tuner, double seconds) {
   lat_times *times = &tuner->times[tuner->way];
+  seconds += tuner->handicaps[tuner->way];
   if (!times->count++) *times = (lat_times){1, seconds, seconds, INFINITY, INFINITY};
   times->second_least =
       fmin(times->count > 2 ? times->second_least : INFINITY, fmax(times->least, seconds));
@@ -21,17 +22,13 @@ void lat_tuner_record(lat_tuner *tuner, double seconds) {
 
 static bool is_close(double a, double b) { return a < 1.25 * b && b < 1.25 * a; }
 
-static double handicap(const lat_tuner *tuner, int way) {
-  return (way == tuner->preferred ? 0.97 : 1) * (tuner->doubtful >> way & 1 ? 1.15 : 1);
-}
-
 /* Over a slow network, a rank's steps are alternately short and long, so the sum of two is the
  * finer measure. But a pair may include unrelated work of the program's. So if the pairs differ
  * widely, single steps decide. */
 static bool is_faster(const lat_tuner *tuner, int way, int other) {
   const lat_times *a = &tuner->times[way], *b = &tuner->times[other];
   if (!a->count || !b->count) return a->count;
-  double margin = handicap(tuner, other) / handicap(tuner, way);
+  double margin = other == tuner->preferred ? 0.97 : 1;
   return is_close(a->least_pair, b->least_pair) ? a->least_pair < margin * b->least_pair
                                                 : a->second_least < margin * b->second_least;
 }

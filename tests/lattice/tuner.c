@@ -36,12 +36,12 @@ Test(tuner, finds_the_fastest_of_those_that_it_can_take) {
   }
 }
 
-Test(tuner, a_doubtful_way_needs_a_clear_lead) {
-  for (int preferred = 0; preferred < 2; preferred++) {
-    lat_tuner close = {TWO_WAYS, .preferred = preferred, .doubtful = 1 << 1}, clear = close;
-    run(&close, LAT_TRIAL_ROUNDS(2) + 1, TIMES(1.1, 1), 0);
+Test(tuner, a_handicap_asks_for_the_same_lead_whatever_the_work_in_a_step) {
+  for (int work = 0; work <= 20; work += 20) {
+    lat_tuner close = {TWO_WAYS, .handicaps[1] = 1}, clear = close;
+    run(&close, LAT_TRIAL_ROUNDS(2) + 1, TIMES(work + 5, work + 4.1), 0);
     cr_assert_eq(close.way, 0);
-    run(&clear, LAT_TRIAL_ROUNDS(2) + 1, TIMES(1.2, 1), 0);
+    run(&clear, LAT_TRIAL_ROUNDS(2) + 1, TIMES(work + 5, work + 3), 0);
     cr_assert_eq(clear.way, 1);
   }
 }
