@@ -1,4 +1,5 @@
-# QMP: a library of its own, on the public API. It is installed under the names that builds look for.
+# QMP: a library of its own, which links only to the public API. It is installed under the names
+# that builds look for.
 
 set(qmp_version 2.5.3)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
@@ -11,7 +12,8 @@ math(EXPR number ${number})
 target_compile_definitions(latcomm_qmp_objects PRIVATE
   LAT_QMP_VERSION="${qmp_version}+latcomm-${PROJECT_VERSION}" LAT_QMP_VERSION_NUMBER=${number})
 target_compile_options(latcomm_qmp_objects PRIVATE -fno-semantic-interposition)
-target_include_directories(latcomm_qmp_objects PUBLIC include PRIVATE ${public_includes})
+target_include_directories(latcomm_qmp_objects
+  PUBLIC include PRIVATE ${public_includes} ${PROJECT_SOURCE_DIR})
 target_link_libraries(latcomm_qmp_objects PRIVATE MPI::MPI_C)
 
 # It has no version in its name, so that it can stand in for QMP's own libqmp.so.

@@ -4,15 +4,13 @@
 #include <pthread.h>
 #include <qmp.h>
 
-bool lat_qmp_timer_is_on;
+lat_signal lat_qmp_timer_is_on;
 
 static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; /* of the three below */
 static int running_calls; /* those that nest, or overlap in several threads, count once */
 static double total, counted_until;
 
-void lat_qmp_switch_timer_on(void) {
-  __atomic_store_n(&lat_qmp_timer_is_on, true, __ATOMIC_RELAXED);
-}
+void lat_qmp_switch_timer_on(void) { lat_signal_set(&lat_qmp_timer_is_on, true); }
 
 static double update(int more_calls, bool resets) {
   pthread_mutex_lock(&guard);

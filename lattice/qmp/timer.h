@@ -3,16 +3,17 @@
 #ifndef LAT_QMP_TIMER_H
 #define LAT_QMP_TIMER_H
 
+#include "shm/sync/signal.h"
+
 #include <stdbool.h>
 
-extern __attribute__((visibility("hidden"))) bool lat_qmp_timer_is_on;
+extern __attribute__((visibility("hidden"))) lat_signal lat_qmp_timer_is_on;
 
 void lat_qmp_switch_timer_on(void);
 void lat_qmp_count_call(bool enters);
 
 static inline bool lat_qmp_enter(void) {
-  /* Relaxed: a mutex guards all that the flag leads to. */
-  bool timed = __atomic_load_n(&lat_qmp_timer_is_on, __ATOMIC_RELAXED);
+  bool timed = lat_signal_get(&lat_qmp_timer_is_on);
   if (__builtin_expect(timed, 0)) lat_qmp_count_call(true);
   return timed;
 }
