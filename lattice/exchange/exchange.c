@@ -68,7 +68,7 @@ static lat_status exchange_in_mpi(lat_grid *grid, lat_mpi_message out, void *rec
   if (out.peer == MPI_PROC_NULL) out.bytes = 0;
   LAT_TRY(lat_mpi_guard(grid, &out, &guard));
   MPI_Status status;
-  int code = MPI_Sendrecv(out.data, lat_mpi_count(out), out.type, out.peer, out.tag, recv,
+  int code = MPI_Sendrecv(out.data, lat_mpi_count(&out), out.type, out.peer, out.tag, recv,
                           source == MPI_PROC_NULL ? 0 : (int)bytes, MPI_BYTE, source, out.tag,
                           out.comm, &status);
   lat_guard_release(guard);

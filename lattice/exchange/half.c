@@ -70,7 +70,7 @@ lat_status lat_half_watch_start(lat_half *half, bool sends) {
   lat_mpi_message message = {&half->checksum, sizeof half->checksum,
                              MPI_BYTE,        operation->peer,
                              operation->tag,  grid->comms[LAT_COMM_CHECKSUMS]};
-  LAT_TRY(lat_mpi_post(message, sends ? LAT_MPI_SEND : LAT_MPI_RECEIVE, &half->checksum_request));
+  LAT_TRY(lat_mpi_post(&message, sends ? LAT_MPI_SEND : LAT_MPI_RECEIVE, &half->checksum_request));
   return status;
 }
 

@@ -35,6 +35,15 @@ static inline void lat_half_start(lat_half *half, bool sends, lat_request *reque
   (sends ? lat_start_send : lat_start_receive)(&half->operation);
 }
 
+/** For a receive that has arrived. Also sets the request's `info`. */
+static inline lat_status lat_half_check_size(const lat_half *half, lat_request *request) {
+  const lat_operation *operation = &half->operation;
+  size_t sent = operation->sent_bytes, capacity = operation->buffer.capacity;
+  request->info = (lat_message_info){operation->peer, operation->tag, lat_min_size(sent, capacity)};
+  if (half->accepts_shorter ? sent <= capacity : sent == capacity) return LAT_OK;
+  return lat_size_mismatch(capacity, sent, operation->peer, operation->tag);
+}
+
 /** Never waits. True once the half has ended, with its status in the request. Until then it records
  *  there which peer it waits for. */
 static inline bool lat_half_advance(lat_half *half, bool sends, lat_request *request) {
@@ -47,13 +56,8 @@ static inline bool lat_half_advance(lat_half *half, bool sends, lat_request *req
     request->polls_mpi |= operation->stage == LAT_WITH_MPI;
     return false;
   }
-  if (!sends && operation->peer != MPI_PROC_NULL && operation->status == LAT_OK) {
-    size_t sent = operation->sent_bytes, capacity = operation->buffer.capacity;
-    if (half->accepts_shorter ? sent > capacity : sent != capacity)
-      operation->status = lat_size_mismatch(capacity, sent, operation->peer, operation->tag);
-    request->info =
-        (lat_message_info){operation->peer, operation->tag, lat_min_size(sent, capacity)};
-  }
+  if (!sends && operation->peer != MPI_PROC_NULL && operation->status == LAT_OK)
+    operation->status = lat_half_check_size(half, request);
   if (lat_is_watched(request->grid) && !lat_half_watch_end(half, sends)) return false;
   lat_keep_failure(&request->status, operation->status);
   return half->ended = true;

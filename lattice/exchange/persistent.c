@@ -8,6 +8,7 @@
 struct lat_channel {
   lat_request request;
   lat_half half;
+  lat_mpi_message plain; /* all that it needs, if the request has `conclude` */
   bool sends, in_flight;
 };
 _Static_assert(sizeof(lat_channel) <= LAT_REQUEST_BYTES, "fits a request");
@@ -17,6 +18,35 @@ static bool advance(lat_request *request) {
   request->polls_mpi = false;
   return channel->sends ? lat_half_advance(&channel->half, true, request)
                         : lat_half_advance(&channel->half, false, request);
+}
+
+static void conclude(lat_request *request, int code, const MPI_Status *status) {
+  lat_channel *channel = (lat_channel *)request;
+  request->status = channel->sends
+                        ? lat_mpi_status(code, "a send")
+                        : lat_mpi_received(code, status, &channel->half.operation.sent_bytes);
+  if (!channel->sends && request->status == LAT_OK)
+    request->status = lat_half_check_size(&channel->half, request);
+}
+
+/* Settles all that can be known before a start. Where MPI can take the buffer as it is, a start and
+ * a wait are then one MPI call each. */
+static void set_buffer(lat_channel *channel, const void *data) {
+  lat_operation *operation = &channel->half.operation;
+  lat_buffer *buffer = &operation->buffer;
+  buffer->data = (char *)data;
+  lat_choose_copier(operation);
+  if (operation->route != LAT_ROUTE_MPI || lat_is_watched(buffer->grid) ||
+      !lat_buffer_is_contiguous(buffer) ||
+      (channel->sends && !operation->fits &&
+       lat_needs_guard(buffer->grid, buffer->capacity, operation->peer)))
+    return;
+  channel->plain = lat_mpi_message_of(operation);
+  channel->request.conclude = conclude;
+  channel->request.polls_mpi = true;
+  channel->request.awaited = operation->peer;
+  channel->request.is_eager = channel->sends && lat_mpi_is_eager(buffer->grid, &channel->plain) &&
+                              !lat_buffer_is_on_device(buffer);
 }
 
 static void give_up(lat_request *request) { lat_half_give_up(&((lat_channel *)request)->half); }
@@ -68,11 +98,12 @@ static lat_status declare(lat_grid *grid, const void *data, const lat_channel_de
     operation->buffer.stride = desc->stride;
   }
   operation->peer = desc->peer;
-  lat_choose_copier(operation);
   request->awaited_tag = operation->tag = desc->tag;
   operation->waits = false;
   operation->fits = desc->fits;
+  operation->stage = LAT_DONE;
   lat_status status = lat_choose_route(operation, sends);
+  if (status == LAT_OK) set_buffer(made, data);
   return status == LAT_OK ? LAT_OK : lat_first_failure(status, lat_channel_free(channel));
 }
 
@@ -103,22 +134,33 @@ lat_status lat_channel_free(lat_channel **channel) {
 
 lat_status lat_channel_set_data(lat_channel *channel, const void *data) {
   LAT_TRY(check_idle(channel));
-  channel->half.operation.buffer.data = (char *)data;
-  lat_choose_copier(&channel->half.operation);
+  set_buffer(channel, data);
+  return LAT_OK;
+}
+
+/* As with any other start, a failure is kept for the wait. */
+static inline lat_status start_plain(lat_channel *channel) {
+  lat_request *request = &channel->request;
+  request->status =
+      lat_mpi_post(&channel->plain, channel->sends ? LAT_MPI_SEND : LAT_MPI_RECEIVE, &request->mpi);
+  request->done = request->status != LAT_OK;
+  if (channel->sends && !request->done)
+    lat_count_sent(request->grid, LAT_BY_MPI, channel->plain.bytes);
   return LAT_OK;
 }
 
 lat_status lat_channel_start(lat_channel *channel) {
-  LAT_CALL_ON(channel, channel->request.grid);
   LAT_TRY(check_idle(channel));
   lat_operation *operation = &channel->half.operation;
   lat_buffer *buffer = &operation->buffer;
   LAT_REQUIRE(buffer->data || !buffer->capacity || operation->peer == MPI_PROC_NULL,
               "the channel's data is NULL");
-  buffer->payload.bytes = buffer->capacity;
   channel->in_flight = true;
-  channel->request.done = false;
   channel->request.buffers[0] = buffer->data;
+  if (channel->request.conclude) return start_plain(channel);
+  LAT_CALL(buffer->grid);
+  buffer->payload.bytes = buffer->capacity;
+  channel->request.done = false;
   lat_half_start(&channel->half, channel->sends, &channel->request);
   return LAT_OK;
 }

@@ -12,9 +12,6 @@ typedef struct {
 } message;
 _Static_assert(sizeof(message) <= LAT_REQUEST_BYTES, "fits a request");
 
-/* With default settings, every MPI sends this much eagerly, without waiting for the receive. */
-enum { MOST_EAGER_BYTES = 1024 };
-
 static MPI_Comm comm_of(const lat_grid *grid) { return grid->comms[LAT_COMM_MESSAGES]; }
 
 static inline lat_status check_buffer(const void *data, size_t count, lat_type type, int peer,
@@ -54,13 +51,6 @@ static void conclude_send(lat_request *request, int code, const MPI_Status *stat
   trace(request, LAT_TRACE_SENT, request->awaited, request->awaited_tag, 0);
 }
 
-static bool advance_send(lat_request *request) {
-  int done = 0, code = MPI_Test(&request->mpi, &done, MPI_STATUS_IGNORE);
-  if (code == MPI_SUCCESS && !done) return false;
-  conclude_send(request, code, NULL);
-  return true;
-}
-
 static lat_status explain(message *m, int code, const MPI_Status *status) {
   if (!lat_error_is(code, MPI_ERR_TRUNCATE)) return lat_mpi_status(code, "a receive");
   m->request.info = (lat_message_info){status->MPI_SOURCE, status->MPI_TAG, 0};
@@ -78,19 +68,11 @@ static inline void conclude_receive(lat_request *request, int code, const MPI_St
         request->info.count * m->size);
 }
 
-static bool advance_receive(lat_request *request) {
-  MPI_Status status = {0};
-  int done = 0, code = MPI_Test(&request->mpi, &done, &status);
-  if (code == MPI_SUCCESS && !done) return false;
-  conclude_receive(request, code, &status);
-  return true;
-}
-
 /* Fails a receive from this rank itself if nothing was sent. MPI cannot be asked whether such a
  * message is on its way, so it is given a second to arrive. */
 static void give_up(lat_request *request) {
   for (double end = lat_now() + 1; lat_now() < end;)
-    if (lat_request_is_done(request)) return;
+    if (lat_request_advance(request, false)) return;
   MPI_Status status = {0};
   MPI_Cancel(&request->mpi);
   int cancelled = 0, code = MPI_Wait(&request->mpi, &status);
@@ -114,9 +96,9 @@ static bool prepare(lat_request *request, const void *data, int peer, int tag) {
 
 /* Whether a blocking call may be MPI's own. Not if the peer is on this node: the two may share a
  * core, and only our wait is sure to yield it. */
-static inline bool blocks_in_mpi(const lat_grid *grid, lat_mpi_message posted) {
-  return lat_may_block_in_mpi(grid, posted.bytes) && posted.peer >= 0 &&
-         lat_route_to(grid, posted.peer) == LAT_ROUTE_MPI;
+static inline bool blocks_in_mpi(const lat_grid *grid, const lat_mpi_message *posted) {
+  return lat_may_block_in_mpi(grid, posted->bytes) && posted->peer >= 0 &&
+         lat_route_to(grid, posted->peer) == LAT_ROUTE_MPI;
 }
 
 LAT_INLINE lat_status start_send(message *m, const void *data, size_t count, lat_type type,
@@ -131,13 +113,12 @@ LAT_INLINE lat_status start_send(message *m, const void *data, size_t count, lat
   m->request.conclude = conclude_send;
   lat_mpi_message sent = {(void *)data, bytes, MPI_BYTE, dest, tag, comm_of(grid)};
   LAT_TRY(lat_mpi_guard(grid, &sent, &m->guard));
-  bool is_eager =
-      bytes <= MOST_EAGER_BYTES && dest != grid->rank && lat_may_block_in_mpi(grid, bytes);
-  m->request.done = waits && (is_eager || blocks_in_mpi(grid, sent));
+  m->request.is_eager = lat_mpi_is_eager(grid, &sent);
+  m->request.done = waits && (m->request.is_eager || blocks_in_mpi(grid, &sent));
   lat_status status =
       m->request.done
-          ? LAT_MPI(MPI_Send(data, lat_mpi_count(sent), sent.type, dest, tag, sent.comm))
-          : lat_mpi_post(sent, LAT_MPI_SEND, &m->request.mpi);
+          ? LAT_MPI(MPI_Send(data, lat_mpi_count(&sent), sent.type, dest, tag, sent.comm))
+          : lat_mpi_post(&sent, LAT_MPI_SEND, &m->request.mpi);
   if (m->request.done || status != LAT_OK) lat_guard_release(m->guard);
   LAT_TRY(status);
   grid->unreceived_messages++;
@@ -155,26 +136,25 @@ LAT_INLINE lat_status start_receive(message *m, void *data, size_t capacity, lat
   if (source == m->request.grid->rank || m->request.grid->size == 1) m->request.give_up = give_up;
   m->capacity = capacity;
   lat_mpi_message room = {data, bytes, MPI_BYTE, source, tag, comm_of(m->request.grid)};
-  m->request.done = waits && blocks_in_mpi(m->request.grid, room);
-  if (!m->request.done) return lat_mpi_post(room, LAT_MPI_RECEIVE, &m->request.mpi);
+  m->request.done = waits && blocks_in_mpi(m->request.grid, &room);
+  if (!m->request.done) return lat_mpi_post(&room, LAT_MPI_RECEIVE, &m->request.mpi);
   MPI_Status status = {.MPI_SOURCE = source, .MPI_TAG = tag};
   conclude_receive(&m->request,
                    MPI_Recv(data, (int)bytes, MPI_BYTE, source, tag, room.comm, &status), &status);
   return LAT_OK;
 }
 
-static inline lat_status new_request(lat_grid *grid, bool (*advance)(lat_request *),
-                                     lat_request **request) {
+static inline lat_status new_request(lat_grid *grid, lat_request **request) {
   LAT_REQUIRE_SET(request);
   *request = NULL;
   LAT_REQUIRE_SET(grid);
-  return lat_request_new(grid, advance, request);
+  return lat_request_new(grid, NULL, request);
 }
 
 lat_status lat_send_begin(lat_grid *grid, const void *data, size_t count, lat_type type, int dest,
                           int tag, lat_request **request) {
   LAT_CALL(grid);
-  LAT_TRY(new_request(grid, advance_send, request));
+  LAT_TRY(new_request(grid, request));
   lat_status status = start_send((message *)*request, data, count, type, dest, tag, false);
   if (status != LAT_OK) lat_request_free(request);
   return status;
@@ -183,7 +163,7 @@ lat_status lat_send_begin(lat_grid *grid, const void *data, size_t count, lat_ty
 lat_status lat_recv_begin(lat_grid *grid, void *data, size_t capacity, lat_type type, int source,
                           int tag, lat_request **request) {
   LAT_CALL(grid);
-  LAT_TRY(new_request(grid, advance_receive, request));
+  LAT_TRY(new_request(grid, request));
   lat_status status = start_receive((message *)*request, data, capacity, type, source, tag, false);
   if (status != LAT_OK) lat_request_free(request);
   return status;
@@ -194,7 +174,7 @@ lat_status lat_send(lat_grid *grid, const void *data, size_t count, lat_type typ
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   message m;
-  lat_request_init(&m.request, grid, advance_send);
+  lat_request_init(&m.request, grid, NULL);
   LAT_TRY(start_send(&m, data, count, type, dest, tag, true));
   return lat_request_finish(&m.request);
 }
@@ -204,7 +184,7 @@ lat_status lat_recv(lat_grid *grid, void *data, size_t capacity, lat_type type, 
   LAT_CALL(grid);
   LAT_REQUIRE_SET(grid);
   message m;
-  lat_request_init(&m.request, grid, advance_receive);
+  lat_request_init(&m.request, grid, NULL);
   LAT_TRY(start_receive(&m, data, capacity, type, source, tag, true));
   lat_status status = lat_request_finish(&m.request);
   if (info) *info = m.request.info;

@@ -12,39 +12,36 @@ typedef struct {
   MPI_Request handles[BATCH_LENGTH];
 } batch;
 
-static void conclude(lat_request *request, int code, const MPI_Status *status) {
-  request->conclude(request, code, status);
-  request->done = true;
-}
-
 static void test_batch(batch *tested) {
   int ended = 0, indices[BATCH_LENGTH];
   MPI_Status statuses[BATCH_LENGTH];
   int code = MPI_Testsome(tested->count, tested->handles, &ended, indices, statuses);
   if (code == MPI_SUCCESS || lat_error_is(code, MPI_ERR_IN_STATUS))
     for (int i = 0; i < ended; i++)
-      conclude(tested->requests[indices[i]], code == MPI_SUCCESS ? code : statuses[i].MPI_ERROR,
+      lat_request_conclude(tested->requests[indices[i]], code == MPI_SUCCESS ? code : statuses[i].MPI_ERROR,
                &statuses[i]);
   else
-    for (int i = 0; i < tested->count; i++) conclude(tested->requests[i], code, &(MPI_Status){0});
+    for (int i = 0; i < tested->count; i++) lat_request_conclude(tested->requests[i], code, &(MPI_Status){0});
   tested->count = 0;
 }
 
+typedef enum { TESTS_ANY, TESTS_ALL, WAITS_FOR_ALL } purpose;
+
 /* Advances each request once. Of those that only wait for MPI, the first is tested alone, and the
  * rest in batches. A test that finds its request unfinished drives MPI's progress for all. So if
- * the first is unfinished and the caller `needs_all`, testing the rest would gain nothing. */
-static void advance_all(lat_request **requests, size_t count, bool needs_all) {
+ * the first is unfinished and the caller needs all, testing the rest would gain nothing. */
+static void advance_all(lat_request **requests, size_t count, purpose goal) {
   batch pending;
   pending.count = 0;
   bool tested_one = false, hopeless = false;
   for (size_t i = 0; i < count; i++) {
     lat_request *request = requests[i];
     if (!request || request->done) continue;
-    if (!request->conclude) {
-      lat_request_is_done(request);
+    if (!request->conclude || (goal == WAITS_FOR_ALL && request->is_eager)) {
+      lat_request_advance(request, true);
     } else if (!tested_one) {
       tested_one = true;
-      hopeless = !lat_request_is_done(request) && needs_all;
+      hopeless = !lat_request_advance(request, false) && goal != TESTS_ANY;
     } else if (!hopeless) {
       pending.requests[pending.count] = request;
       pending.handles[pending.count] = request->mpi;
@@ -74,8 +71,8 @@ static inline size_t find(const list *l, bool done) {
 }
 
 /* Advances the requests, and gives one that is not done, if any. */
-static inline lat_request *try_all(const list *l, bool needs_all) {
-  advance_all(l->requests + l->first, l->count - l->first, needs_all);
+static inline lat_request *try_all(const list *l, purpose goal) {
+  advance_all(l->requests + l->first, l->count - l->first, goal);
   size_t index = find(l, false);
   return index == LAT_NO_INDEX ? NULL : l->requests[index];
 }
@@ -84,7 +81,7 @@ static inline lat_request *try_all(const list *l, bool needs_all) {
 static inline lat_request *try_any(const list *l, size_t *index) {
   *index = find(l, true);
   if (*index != LAT_NO_INDEX || !l->grid) return NULL;
-  lat_request *unfinished = try_all(l, false);
+  lat_request *unfinished = try_all(l, TESTS_ANY);
   *index = find(l, true);
   return *index == LAT_NO_INDEX ? unfinished : NULL;
 }
@@ -141,7 +138,7 @@ lat_status lat_wait_all(lat_request **requests, size_t count, lat_message_info i
   LAT_CALL(l.grid);
   LAT_REQUIRE(requests || !count, "requests is NULL");
   lat_waiter waiter = {0};
-  for (lat_request *unfinished; (unfinished = try_all(&l, true));) {
+  for (lat_request *unfinished; (unfinished = try_all(&l, WAITS_FOR_ALL));) {
     while (requests[l.first] != unfinished) l.first++;
     lat_request_relax(unfinished, &waiter);
   }
@@ -166,7 +163,7 @@ lat_status lat_test_all(lat_request **requests, size_t count, bool *done,
   LAT_CALL(l.grid);
   LAT_REQUIRE(requests || !count, "requests is NULL");
   LAT_REQUIRE_SET(done);
-  *done = end_test(try_all(&l, true));
+  *done = end_test(try_all(&l, TESTS_ALL));
   return *done ? retire_all(requests, count, infos) : LAT_OK;
 }
 
@@ -193,7 +190,7 @@ lat_status lat_test_some(lat_request **requests, size_t count, size_t *completed
   LAT_CALL(l.grid);
   LAT_REQUIRE((requests && indices) || !count, "requests or indices is NULL");
   LAT_REQUIRE_SET(completed);
-  end_test(try_all(&l, false));
+  end_test(try_all(&l, TESTS_ANY));
 
   lat_status status = LAT_OK;
   size_t found = 0;

@@ -14,7 +14,7 @@ lat_status lat_requests_add_spare(lat_grid *grid) {
 }
 
 bool lat_request_test(lat_request *request) {
-  if (!lat_request_is_done(request) && !request->polls_mpi) lat_grid_progress(request->grid);
+  if (!lat_request_advance(request, false) && !request->polls_mpi) lat_grid_progress(request->grid);
   return request->done;
 }
 
@@ -67,4 +67,10 @@ void lat_request_relax(lat_request *request, lat_waiter *waiter) {
   waiter->subject = request;
   waiter->pace = &request->grid->pace;
   lat_grid_relax(waiter, request->polls_mpi);
+}
+
+void lat_request_keep_waiting(lat_request *request) {
+  lat_waiter waiter = {0};
+  do lat_request_relax(request, &waiter);
+  while (!lat_request_advance(request, true));
 }

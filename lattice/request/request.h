@@ -3,6 +3,7 @@
 #define LAT_REQUEST_H
 
 #include "lattice/context/context.h"
+#include "lattice/core/simd.h"
 
 #include <latcomm/request.h>
 
@@ -11,8 +12,8 @@
 struct lat_request {
   /** Does what can be done without waiting. True once complete, with `status` and `info` set. */
   bool (*advance)(lat_request *request);
-  /** Set where `advance` only tests `mpi`, so that one MPI call can test many such requests. Sets
-   *  `status` and `info` from the way that it ended. */
+  /** Set in place of `advance` if the request is nothing but `mpi`, so that one MPI call can test
+   *  many such requests. Sets `status` and `info` from the way that it ended. */
   void (*conclude)(lat_request *request, int code, const MPI_Status *status);
   /** Set in a request that belongs to a plan, links or a channel, which a wait must not free. Ends
    *  the owner's round instead, and gives its status. */
@@ -28,7 +29,8 @@ struct lat_request {
   const void *buffers[2]; /* the user's, which must not be freed meanwhile */
   bool done;
   bool lent;      /* a plan, links or a channel has given it to the user */
-  bool polls_mpi; /* `advance` drives MPI's progress */
+  bool polls_mpi; /* a test of it drives MPI's progress */
+  bool is_eager;  /* `mpi` is a send that needs no receiver, so a wait for it cannot stall */
   lat_status status;
   int awaited, awaited_tag; /* for a stall report; negative if not known */
   lat_message_info info;
@@ -83,14 +85,28 @@ void lat_request_describe(const lat_waiter *waiter, char *text, size_t size);
 /** One pause in a wait for this request, which is not done. It spins, drives MPI or yields. */
 void lat_request_relax(lat_request *request, lat_waiter *waiter);
 
-static inline bool lat_request_is_done(lat_request *request) {
-  if (!request->done) request->done = request->advance(request);
-  return request->done;
+static inline bool lat_request_conclude(lat_request *request, int code, const MPI_Status *status) {
+  request->conclude(request, code, status);
+  return request->done = true;
 }
+
+/** Advances the request once. If the caller `waits` for it anyway, an eager send is left to
+ *  MPI_Wait, which saves the memory fence of Open MPI's MPI_Test. */
+LAT_INLINE bool lat_request_advance(lat_request *request, bool waits) {
+  if (request->done) return true;
+  if (!request->conclude) return request->done = request->advance(request);
+  if (waits && request->is_eager)
+    return lat_request_conclude(request, MPI_Wait(&request->mpi, MPI_STATUS_IGNORE), NULL);
+  MPI_Status status = {0};
+  int done = 0, code = MPI_Test(&request->mpi, &done, &status);
+  return (done || code != MPI_SUCCESS) && lat_request_conclude(request, code, &status);
+}
+
+void lat_request_keep_waiting(lat_request *request);
 
 /** Waits, without freeing: also for a request on the stack. */
 static inline lat_status lat_request_finish(lat_request *request) {
-  for (lat_waiter waiter = {0}; !lat_request_is_done(request);) lat_request_relax(request, &waiter);
+  if (!lat_request_advance(request, true)) lat_request_keep_waiting(request);
   return request->status;
 }
 

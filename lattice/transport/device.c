@@ -8,7 +8,7 @@ static lat_status post(lat_buffer *buffer, lat_mpi_action action, MPI_Request *r
   lat_mpi_message message = {
       buffer->data, buffer->capacity, MPI_BYTE, grid->rank, 0, grid->comms[LAT_COMM_EXCHANGE]};
   if (!lat_buffer_is_contiguous(buffer)) LAT_TRY(lat_buffer_type(buffer, &message.type));
-  return lat_mpi_post(message, action, request);
+  return lat_mpi_post(&message, action, request);
 }
 
 lat_status lat_copy_by_mpi(lat_buffer *to, lat_buffer *from) {

@@ -81,7 +81,7 @@ static inline lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *d
                               MPI_Datatype type) {
   lat_mpi_message message = {data,         bytes,         type,
                              duplex->peer, half->mpi_tag, duplex->grid->comms[LAT_COMM_LINKS]};
-  LAT_TRY(lat_mpi_post(message, half == &duplex->out ? LAT_MPI_SEND : LAT_MPI_RECEIVE,
+  LAT_TRY(lat_mpi_post(&message, half == &duplex->out ? LAT_MPI_SEND : LAT_MPI_RECEIVE,
                        &half->mpi[half->mpi_pending]));
   half->mpi_pending++;
   return LAT_OK;

@@ -3,9 +3,12 @@
 #ifndef LAT_TRANSPORT_MPI_H
 #define LAT_TRANSPORT_MPI_H
 
+#include "lattice/core/simd.h"
 #include "lattice/transport/overrun.h"
 #include "shm/topology/host_memory.h"
 
+/** Pass it by address. A copy would be read in wider loads than it was written with, and those wait
+ *  until all earlier stores have landed, among them the last message's to another core. */
 typedef struct {
   void *data;
   size_t bytes;
@@ -19,7 +22,7 @@ typedef struct {
 typedef enum { LAT_MPI_RECEIVE, LAT_MPI_SEND, LAT_MPI_SYNCHRONOUS_SEND } lat_mpi_action;
 
 /** The count to give MPI, for a message of up to INT_MAX bytes. */
-static inline int lat_mpi_count(lat_mpi_message m) { return m.type == MPI_BYTE ? (int)m.bytes : 1; }
+static inline int lat_mpi_count(const lat_mpi_message *m) { return m->type == MPI_BYTE ? (int)m->bytes : 1; }
 
 /** Guards a send that may be longer than its receive (overrun.h). Release `*guard` once the send
  *  has ended. A device's buffer gets no guard, since the host would have to read its last byte. */
@@ -31,18 +34,19 @@ static inline lat_status lat_mpi_guard(lat_grid *grid, lat_mpi_message *m, lat_g
 }
 
 /* Plain calls, not persistent ones: Open MPI sends small messages inline only for these. */
-static inline lat_status lat_mpi_post(lat_mpi_message m, lat_mpi_action action,
+LAT_INLINE lat_status lat_mpi_post(const lat_mpi_message *m, lat_mpi_action action,
                                       MPI_Request *request) {
-  bool is_long = m.bytes > INT_MAX && m.type == MPI_BYTE;
-  if (is_long) LAT_TRY(lat_make_long_type(m.bytes, &m.type));
-  int count = lat_mpi_count(m);
+  MPI_Datatype type = m->type;
+  bool is_long = m->bytes > INT_MAX && type == MPI_BYTE;
+  if (is_long) LAT_TRY(lat_make_long_type(m->bytes, &type));
+  int count = is_long ? 1 : lat_mpi_count(m);
   lat_status status =
       action == LAT_MPI_RECEIVE
-          ? LAT_MPI(MPI_Irecv(m.data, count, m.type, m.peer, m.tag, m.comm, request))
+          ? LAT_MPI(MPI_Irecv(m->data, count, type, m->peer, m->tag, m->comm, request))
       : action == LAT_MPI_SEND
-          ? LAT_MPI(MPI_Isend(m.data, count, m.type, m.peer, m.tag, m.comm, request))
-          : LAT_MPI(MPI_Issend(m.data, count, m.type, m.peer, m.tag, m.comm, request));
-  if (is_long) MPI_Type_free(&m.type);
+          ? LAT_MPI(MPI_Isend(m->data, count, type, m->peer, m->tag, m->comm, request))
+          : LAT_MPI(MPI_Issend(m->data, count, type, m->peer, m->tag, m->comm, request));
+  if (is_long) MPI_Type_free(&type);
   return status;
 }
 
@@ -50,6 +54,12 @@ static inline lat_status lat_mpi_post(lat_mpi_message m, lat_mpi_action action,
  *  shows in a check, a trace or the statistics. */
 static inline bool lat_may_block_in_mpi(const lat_grid *grid, size_t bytes) {
   return bytes <= INT_MAX && !grid->observer.guards_collectives && !grid->observer.watching;
+}
+
+/** Whether a send ends without its receiver, and may be waited for in MPI. With default settings,
+ *  every MPI sends this much eagerly to another rank. */
+static inline bool lat_mpi_is_eager(const lat_grid *grid, const lat_mpi_message *m) {
+  return m->bytes <= 1024 && m->peer != grid->rank && lat_may_block_in_mpi(grid, m->bytes);
 }
 
 /** The length of what a receive got, once MPI has returned `code` for it; or LAT_TOO_MANY_BYTES. */

@@ -68,6 +68,13 @@ static inline void lat_choose_copier(lat_operation *operation) {
   buffer->payload.copier = on_device ? &lat_device_copier : &lat_buffer_copier;
 }
 
+/** How MPI gets the operation's buffer, if that is contiguous. */
+static inline lat_mpi_message lat_mpi_message_of(const lat_operation *operation) {
+  const lat_buffer *buffer = &operation->buffer;
+  return (lat_mpi_message){buffer->data,    buffer->capacity, MPI_BYTE,
+                           operation->peer, operation->tag,   buffer->grid->comms[LAT_COMM_EXCHANGE]};
+}
+
 /** Call this once the members before `route` are set. The result holds until the peer or the tag
  *  changes. */
 lat_status lat_choose_route(lat_operation *operation, bool sends);

@@ -19,12 +19,9 @@ static lat_status describe_strided(lat_operation *operation, lat_mpi_message *me
 static inline lat_status describe(lat_operation *operation, size_t bytes,
                                   lat_mpi_message *message) {
   const lat_buffer *buffer = &operation->buffer;
-  *message = (lat_mpi_message){operation->scratch ? operation->scratch : buffer->data,
-                               bytes,
-                               MPI_BYTE,
-                               operation->peer,
-                               operation->tag,
-                               buffer->grid->comms[LAT_COMM_EXCHANGE]};
+  *message = lat_mpi_message_of(operation);
+  message->bytes = bytes;
+  if (operation->scratch) message->data = operation->scratch;
   bool is_plain = lat_buffer_is_contiguous(buffer) || !bytes || operation->scratch;
   return is_plain ? LAT_OK : describe_strided(operation, message);
 }
@@ -34,7 +31,7 @@ static inline lat_status post_send(lat_operation *send, size_t bytes, bool fits)
   LAT_TRY(describe(send, bytes, &message));
   if (is_packed_here(send) && bytes) lat_buffer_gather(&send->buffer, message.data);
   if (!fits || send->mpi_packs) LAT_TRY(lat_mpi_guard(send->buffer.grid, &message, &send->guard));
-  return lat_mpi_post(message, send->synchronous ? LAT_MPI_SYNCHRONOUS_SEND : LAT_MPI_SEND,
+  return lat_mpi_post(&message, send->synchronous ? LAT_MPI_SYNCHRONOUS_SEND : LAT_MPI_SEND,
                       &send->mpi);
 }
 
@@ -59,7 +56,7 @@ void lat_receive_by_mpi(lat_operation *receive) {
   receive->status = describe(
       receive, receive->scratch ? receive->sent_bytes : receive->buffer.capacity, &message);
   if (receive->status == LAT_OK)
-    receive->status = lat_mpi_post(message, LAT_MPI_RECEIVE, &receive->mpi);
+    receive->status = lat_mpi_post(&message, LAT_MPI_RECEIVE, &receive->mpi);
   receive->stage = receive->status == LAT_OK ? LAT_WITH_MPI : LAT_DONE;
   if (receive->status != LAT_OK) free(receive->scratch);
 }

@@ -15,7 +15,8 @@ set_target_properties(latcomm_objects PROPERTIES
   C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_include_directories(latcomm_objects PUBLIC ${PROJECT_SOURCE_DIR} ${public_includes})
 # Contraction would make results depend on the instruction set that a rank happens to have.
-target_compile_options(latcomm_objects PRIVATE -ffp-contract=off -fno-semantic-interposition)
+target_compile_options(latcomm_objects PRIVATE -ffp-contract=off -fno-semantic-interposition
+  -fno-plt)
 
 set(private_libraries m ${CMAKE_DL_LIBS})
 if(LATCOMM_NUMA)
