@@ -142,12 +142,16 @@ static lat_status scan_signed(lat_mpi_group *group, char *values, size_t count,
   return steps.status;
 }
 
+/* MPI's scan hands the whole vector from rank to rank, and allocates a copy of it. In pieces, the
+ * ranks work at the same time, and malloc can reuse the copy's pages. */
+#define SCAN_PIECE_BYTES LAT_ROUGHLY((size_t)4 << 20)
+
 static lat_status scan_by_mpi(const lat_mpi_group *group, char *values, size_t count,
                               const lat_reducer *reducer, bool inclusive) {
   MPI_Datatype mpi_type = MPI_DATATYPE_NULL;
   MPI_Op mpi_op = MPI_OP_NULL;
   LAT_TRY(lat_mpi_reduction(&group->team->grid->mpi_ops, reducer, &mpi_type, &mpi_op));
-  size_t chunk = LAT_MPI_CHUNK_BYTES / reducer->size;
+  size_t chunk = SCAN_PIECE_BYTES / reducer->size;
   MPI_Comm comm = group->comm;
   for (size_t done = 0; done < count; done += chunk) {
     char *piece = values + done * reducer->size;

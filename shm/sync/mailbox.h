@@ -111,6 +111,13 @@ static inline void lat_mailbox_settle(const lat_mailbox *mailbox) {
   lat_prefetch_to_write((char *)lat_mailbox_slot(mailbox, mailbox->me, mailbox->round + 1));
 }
 
+/** After publishing, where this member may run ahead of its readers. Stores land one at a time, so
+ *  each round would otherwise take as long as winning a cache line back from a reader. */
+static inline void lat_mailbox_prefetch_own_slots(const lat_mailbox *mailbox) {
+  for (uint64_t ahead = 1; ahead <= 2; ahead++)
+    lat_prefetch_to_write((char *)lat_mailbox_slot(mailbox, mailbox->me, mailbox->round + ahead));
+}
+
 /** Whether a slot that has been published belongs to that call. */
 static inline bool lat_mailbox_slot_matches(const lat_slot *slot, lat_call_id call) {
   return ((uint64_t)slot->digest ^ call.signature) <= UINT8_MAX;

@@ -39,6 +39,7 @@ static bool sweep_up(const scan *s, const lat_tree *tree, const char **prefix, c
     lat_mailbox_pass(mailbox);
   else if (!lat_publish_copy(mailbox, total, s->bytes, tree->neighbours))
     return false;
+  lat_mailbox_prefetch_own_slots(mailbox);
   return !is_root || add_subtrees(s, tree, 0, tree->me, prefix, room);
 }
 
