@@ -102,9 +102,8 @@ static void start_tuner(lat_links *links) {
   /* Near a tie, neighbours would choose differently, and pieces one way with a rendezvous the other
    * way are slower than either. So pieces that are not expected to win must do so by a margin. It
    * grows with the message and not with the step, most of which may be the program's own work. */
-  if (links->tuner.preferred == LAT_AS_ONE || links->tuner.preferred == LAT_IN_SECTIONS)
-    for (int way = LAT_IN_SMALL_PIECES; way <= LAT_IN_LARGE_PIECES; way++)
-      links->tuner.handicaps[way] = (double)largest * LAT_ROUGHLY(32e-12);
+  if (links->tuner.preferred != LAT_IN_PIECES)
+    links->tuner.handicaps[LAT_IN_PIECES] = (double)largest * LAT_ROUGHLY(32e-12);
 }
 
 static void label_stats(lat_links *links) {

@@ -88,6 +88,11 @@ lat_status lat_links_make(lat_grid *grid, const lat_links_desc *desc, const lat_
 
 lat_status lat_links_agree(lat_grid *grid, lat_status status);
 
+/** For links whose sections would all have to be packed: each would only be one more message. */
+static inline void lat_links_prefer_one_message(lat_links *links) {
+  if (links->tuner.preferred == LAT_IN_SECTIONS) links->tuner.preferred = LAT_AS_ONE;
+}
+
 /** Collective, once all ranks have agreed that no round is in flight. */
 void lat_links_release(lat_links *links);
 
@@ -169,8 +174,12 @@ static inline lat_status lat_links_end_round(lat_links *links) {
 static inline void lat_link_begin(lat_links *links, lat_link_end *end, lat_duplex_payload *out,
                                   lat_duplex_payload *in) {
   end->stats->rounds++;
-  lat_keep_failure(&links->request.status, lat_duplex_begin(&end->duplex, out, in));
+  lat_duplex_begin(&end->duplex, out, in);
   lat_link_note(links, end, LAT_LINK_EXPECTED);
+}
+
+static inline void lat_link_receive(lat_links *links, lat_link_end *end) {
+  lat_keep_failure(&links->request.status, lat_duplex_receive(&end->duplex));
 }
 
 static inline void lat_link_send(lat_links *links, lat_link_end *end, bool waits) {

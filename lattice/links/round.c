@@ -25,6 +25,7 @@ lat_status lat_links_begin(lat_links *links) {
     end->posted = false;
     end->given = end->duplex.route == LAT_ROUTE_NONE;
     lat_link_begin(links, end, &end->out, &end->in);
+    lat_link_receive(links, end);
   }
   return links->request.status;
 }

@@ -18,10 +18,11 @@ static void test_batch(batch *tested) {
   int code = MPI_Testsome(tested->count, tested->handles, &ended, indices, statuses);
   if (code == MPI_SUCCESS || lat_error_is(code, MPI_ERR_IN_STATUS))
     for (int i = 0; i < ended; i++)
-      lat_request_conclude(tested->requests[indices[i]], code == MPI_SUCCESS ? code : statuses[i].MPI_ERROR,
-               &statuses[i]);
+      lat_request_conclude(tested->requests[indices[i]],
+                           code == MPI_SUCCESS ? code : statuses[i].MPI_ERROR, &statuses[i]);
   else
-    for (int i = 0; i < tested->count; i++) lat_request_conclude(tested->requests[i], code, &(MPI_Status){0});
+    for (int i = 0; i < tested->count; i++)
+      lat_request_conclude(tested->requests[i], code, &(MPI_Status){0});
   tested->count = 0;
 }
 

@@ -21,14 +21,9 @@
 
 /** The ways to send a message through MPI. MPI's rendezvous takes several trips over the network,
  *  and makes no progress while either rank computes. Pieces under its eager limit take one trip,
- *  but each costs a call and a copy. Sections are described at lat_section. */
-typedef enum {
-  LAT_AS_ONE,
-  LAT_IN_SMALL_PIECES,
-  LAT_IN_MEDIUM_PIECES,
-  LAT_IN_LARGE_PIECES,
-  LAT_IN_SECTIONS
-} lat_mpi_way;
+ *  but each costs a call and a copy. The last two ways leave the packing to MPI. It can send a
+ *  contiguous section with no copy, and can pack one datatype while it sends it. */
+typedef enum { LAT_AS_ONE, LAT_IN_PIECES, LAT_IN_SECTIONS, LAT_AS_ONE_SECTION } lat_mpi_way;
 
 /** A sender announces a change of way with this, since its receiver must post receives that
  *  match. */
@@ -61,14 +56,19 @@ typedef struct {
   ptrdiff_t offset;
 } lat_section;
 
+/** A payload cut into sections, which have equal sizes at both ends. */
+typedef struct {
+  lat_section *items; /* or NULL */
+  bool types_hold;    /* the datatypes suit this round's arrays; if not, the sections are packed */
+} lat_sections;
+
 /** What one end sends or receives in a round, and which protocols can serve it. */
 typedef struct {
   lat_payload base;
-  const lat_ref *arrays; /* where this end's arrays are, if all are shared */
-  bool offers;           /* for a sender: a direct copy is preferred, if the arrays are shared */
-  size_t pieces;         /* for a pipeline: odd, and the same both ways at both ends; or 0 */
-  lat_section *sections; /* of equal sizes at both ends; or NULL */
-  bool types_hold;       /* the datatypes suit this round's arrays; if not, sections are packed */
+  const lat_ref *arrays;    /* where this end's arrays are, if all are shared */
+  bool offers;              /* for a sender: a direct copy is preferred, if the arrays are shared */
+  size_t pieces;            /* for a pipeline: odd, and the same both ways at both ends; or 0 */
+  lat_sections sections[2]; /* for LAT_IN_SECTIONS and LAT_AS_ONE_SECTION */
   /* For a receiver: the sender may still be packing when polling starts, so the payload must not be
    * fetched early. Otherwise it pays to let the processor fetch it together with the state. */
   bool may_be_polled_early;
@@ -83,8 +83,9 @@ typedef struct {
   bool busy;      /* with this round's message */
 
   /* Through MPI. */
-  unsigned ways;   /* a bit for each that its sender may choose; 0 if it sends no notices */
-  lat_mpi_way way; /* in this round */
+  unsigned ways;      /* a bit for each that its sender may choose; 0 if it sends no notices */
+  lat_mpi_way way;    /* in this round */
+  size_t piece_bytes; /* 0 if its messages never go in pieces */
   int mpi_tag, mpi_pending;
   MPI_Request *mpi;
   bool is_left_with_mpi; /* after a failure: MPI may still read the slot */
@@ -175,13 +176,19 @@ static inline void lat_duplex_open_message(lat_duplex *duplex, lat_duplex_half *
                                 &payload->base, LAT_EAGER, 0};
 }
 
-/** Starts the next round, and its receive. The payloads must stay in place until it has ended. */
-static inline lat_status lat_duplex_begin(lat_duplex *duplex, lat_duplex_payload *out,
-                                          lat_duplex_payload *in) {
+/** Starts the next round. The payloads must stay in place until it has ended. */
+static inline void lat_duplex_begin(lat_duplex *duplex, lat_duplex_payload *out,
+                                    lat_duplex_payload *in) {
   duplex->round++;
   lat_duplex_open_message(duplex, &duplex->out, out);
   lat_duplex_open_message(duplex, &duplex->in, in);
   duplex->in.busy = duplex->route != LAT_ROUTE_NONE;
+  if (duplex->out.ways) duplex->out.way = duplex->out.slots[0]->notice.way;
+  if (duplex->in.ways) duplex->in.way = duplex->in.slots[0]->notice.way;
+}
+
+/** Starts the round's receive, before or after its send. */
+static inline lat_status lat_duplex_receive(lat_duplex *duplex) {
   return duplex->route == LAT_ROUTE_MPI ? lat_duplex_post_to_mpi(duplex, &duplex->in) : LAT_OK;
 }
 

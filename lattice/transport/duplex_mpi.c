@@ -3,9 +3,6 @@
 #include "lattice/transport/mpi.h"
 #include "lattice/transport/overrun.h"
 
-/* Just under the common eager limits of 8, 16 and 64 KiB. */
-static const size_t piece_sizes[LAT_MOST_WAYS] = {0, 7936, 16128, 61440};
-
 #define FEW_PIECES LAT_ROUGHLY(4.0)
 #define SECONDS_FOR_A_PIECE LAT_ROUGHLY(8e-6) /* by TCP, where a call costs most */
 
@@ -17,40 +14,39 @@ enum { MOST_ROUNDS_AHEAD = 32 };
 /* For a message shorter than this, packing costs less than an MPI call for each section. */
 #define LEAST_UNPACKED_BYTES LAT_ROUGHLY((size_t)256 << 10)
 
-static bool goes_in_pieces(lat_mpi_way way, size_t bytes) {
-  return bytes > piece_sizes[way] &&
-         bytes <= lat_min_size(MOST_PIECES * piece_sizes[way], MOST_BYTES_IN_PIECES);
-}
-
-/* The way to use until the first trial. A message to another node goes in pieces that fit the usual
- * eager limit of this MPI, if they are few or if the two trips that they save outweigh their
- * calls. */
-static lat_mpi_way expected_best(const lat_duplex *duplex, size_t bytes) {
+/* The way to use until the first trial. A message to another node goes in pieces if they are few,
+ * or if the two trips that they save outweigh their calls. */
+static lat_mpi_way expected_best(const lat_duplex *duplex, const lat_duplex_half *half) {
   const lat_grid *grid = duplex->grid;
-  lat_mpi_way way = grid->guards->is_ob1 ? LAT_IN_LARGE_PIECES : LAT_IN_MEDIUM_PIECES;
   double pieces = FEW_PIECES + 2 * grid->protocols->latency / SECONDS_FOR_A_PIECE;
-  if (!duplex->on_node && grid->desc.tune == LAT_ON && goes_in_pieces(way, bytes) &&
-      (double)bytes <= pieces * (double)piece_sizes[way])
-    return way;
-  return bytes >= LEAST_UNPACKED_BYTES ? LAT_IN_SECTIONS : LAT_AS_ONE;
+  if (!duplex->on_node && grid->desc.tune == LAT_ON &&
+      (double)half->capacity <= pieces * (double)half->piece_bytes)
+    return LAT_IN_PIECES;
+  return half->capacity >= LEAST_UNPACKED_BYTES ? LAT_IN_SECTIONS : LAT_AS_ONE;
 }
 
 void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool has_sections) {
+  const lat_protocols *protocols = duplex->grid->protocols;
   bool has_choice = duplex->route == LAT_ROUTE_MPI && !duplex->checked && !duplex->is_for_devices;
-  size_t bytes = has_choice ? half->capacity : 0;
-  unsigned ways = (unsigned)(has_sections && bytes >= 2 * LAT_LEAST_SECTION_BYTES)
-                  << LAT_IN_SECTIONS;
-  for (lat_mpi_way way = LAT_IN_SMALL_PIECES; way <= LAT_IN_LARGE_PIECES; way++)
-    ways |= (unsigned)goes_in_pieces(way, bytes) << way;
-  int first = duplex->grid->protocols->first_way;
-  if (!first) first = (int)expected_best(duplex, bytes);
+  size_t bytes = has_choice ? half->capacity : 0, piece = protocols->piece_bytes;
+  bool may_split =
+      bytes > piece && bytes <= lat_min_size(MOST_PIECES * piece, MOST_BYTES_IN_PIECES);
+  bool may_cut = has_sections && bytes >= 2 * LAT_LEAST_SECTION_BYTES;
+  unsigned ways = (may_split ? 1 << LAT_IN_PIECES : 0) |
+                  (may_cut ? 1 << LAT_IN_SECTIONS | 1 << LAT_AS_ONE_SECTION : 0);
+  half->piece_bytes = may_split ? piece : 0;
+  int first = protocols->first_way ? protocols->first_way : (int)expected_best(duplex, half);
   half->way = ways >> first & 1 ? (lat_mpi_way)first : LAT_AS_ONE;
   half->ways = ways && duplex->grid->desc.tune == LAT_ON ? ways | 1 << LAT_AS_ONE : 0;
 }
 
+static bool goes_in_pieces(const lat_duplex_half *half) {
+  return half->way == LAT_IN_PIECES && half->piece_bytes;
+}
+
 /* The MPI requests lie after the slot: enough for the pieces or sections, and one for a notice. */
 size_t lat_duplex_lay_out_for_mpi(lat_duplex_half *half, size_t slot_bytes, char *memory) {
-  size_t pieces = lat_min_size(half->capacity / piece_sizes[LAT_IN_SMALL_PIECES] + 1, MOST_PIECES);
+  size_t pieces = half->piece_bytes ? half->capacity / half->piece_bytes + 1 : 0;
   if (memory) {
     half->slots[0] = half->slots[1] = (lat_slot_head *)memory;
     half->slots[0]->notice.way = half->way;
@@ -60,21 +56,23 @@ size_t lat_duplex_lay_out_for_mpi(lat_duplex_half *half, size_t slot_bytes, char
          lat_round_up((pieces + LAT_MOST_SECTIONS + 1) * sizeof(MPI_Request), LAT_LINE_PAIR);
 }
 
-static const lat_section *sections_of(const lat_duplex_half *half) {
-  return half->way == LAT_IN_SECTIONS ? lat_payload_of(half)->sections : NULL;
+static const lat_sections *sections_of(const lat_duplex_half *half) {
+  static const lat_sections none;
+  return half->way < LAT_IN_SECTIONS ? &none
+                                     : &lat_payload_of(half)->sections[half->way - LAT_IN_SECTIONS];
 }
 
 /* If the payload is contiguous in the user's array, gives its address, since no way then needs to
  * pack it. Otherwise gives NULL. */
 static char *unbroken_data(const lat_duplex_half *half) {
   const lat_duplex_payload *payload = lat_payload_of(half);
-  const lat_section *first = payload->types_hold ? payload->sections : NULL;
+  const lat_section *first = payload->sections->types_hold ? payload->sections->items : NULL;
   bool is_all = first && first->type == MPI_BYTE && first->bytes == payload->base.bytes;
   return is_all ? *first->origin + first->offset : NULL;
 }
 
 static bool is_packed(const lat_duplex_half *half) {
-  return !(sections_of(half) && lat_payload_of(half)->types_hold) && !unbroken_data(half);
+  return !sections_of(half)->types_hold && !unbroken_data(half);
 }
 
 static inline lat_status post(lat_duplex *duplex, lat_duplex_half *half, void *data, size_t bytes,
@@ -95,7 +93,7 @@ static bool paces(const lat_duplex *duplex, const lat_duplex_half *half) {
   const lat_duplex_half *other = half == &duplex->out ? &duplex->in : &duplex->out;
   size_t bytes = other->message.payload->bytes;
   return !half->message.payload->bytes && bytes &&
-         (duplex->round % MOST_ROUNDS_AHEAD == 0 || goes_in_pieces(other->way, bytes));
+         (duplex->round % MOST_ROUNDS_AHEAD == 0 || goes_in_pieces(other));
 }
 
 static lat_status post_notice(lat_duplex *duplex, lat_duplex_half *half) {
@@ -118,18 +116,18 @@ lat_status lat_duplex_post_to_mpi(lat_duplex *duplex, lat_duplex_half *half) {
   if (sends) {
     if (is_packed(half)) lat_pack(half->message.payload, data);
     lat_count_sent(duplex->grid, half->message.protocol = LAT_BY_MPI, total);
-  } else if (!duplex->checked) { /* the receive is posted first, so it sets both ways */
-    duplex->out.way = duplex->out.slots[0]->notice.way;
-    duplex->in.way = duplex->in.slots[0]->notice.way;
   }
   if (duplex->checked) {
     char *digest = (char *)&half->slots[0]->digest;
     size_t bytes = (size_t)(data - digest) + (sends ? total : half->capacity);
     return post(duplex, half, digest, bytes, MPI_BYTE);
   }
-  size_t piece = goes_in_pieces(half->way, total) ? piece_sizes[half->way] : total;
+  if (total && !half->ways && half->way == LAT_AS_ONE)
+    return post(duplex, half, data, total, MPI_BYTE);
+  const lat_section *sections = sections_of(half)->items;
+  size_t piece = goes_in_pieces(half) ? half->piece_bytes : total;
   for (size_t done = 0, bytes = 0; done < total; done += bytes) {
-    const lat_section *section = sections_of(half) ? &sections_of(half)[half->mpi_pending] : NULL;
+    const lat_section *section = sections ? &sections[half->mpi_pending] : NULL;
     bytes = section ? section->bytes : lat_min_size(piece, total - done);
     LAT_TRY(section && !is_packed(half)
                 ? post(duplex, half, *section->origin + section->offset, bytes, section->type)

@@ -33,24 +33,12 @@ static lat_status share_regions(lat_grid *grid) {
       MPI_Allgather(&mine, 1, MPI_UINT64_T, all->regions, 1, MPI_UINT64_T, grid->node.comm));
 }
 
-/* Times two reductions in a row, which cost every rank a round trip for each level of MPI's tree.
- * The least time of any rank is used, since it includes the least waiting for late ranks. */
-static lat_status measure_latency(lat_grid *grid) {
-  double start = lat_now();
-  for (int i = 0; i < 2; i++) LAT_TRY(lat_grid_agree(grid, LAT_OK, NULL));
-  lat_arguments nanoseconds = {.polled = (int64_t)((lat_now() - start) * 1e9)};
-  LAT_TRY(lat_grid_agree(grid, LAT_OK, &nanoseconds));
-  grid->protocols->latency =
-      (double)nanoseconds.least * 1e-9 / (2 * lat_size_class((size_t)grid->node_count));
-  return LAT_OK;
-}
-
 lat_status lat_endpoints_open(lat_grid *grid) {
   LAT_TRY(lat_grid_agree(grid, allocate(grid), NULL));
   lat_arguments arguments = {.polled = grid->guards->is_ob1};
   LAT_TRY(lat_grid_agree(grid, share_regions(grid), &arguments));
   grid->guards->is_ob1 = arguments.most;
-  return grid->node_count > 1 ? measure_latency(grid) : LAT_OK;
+  return grid->node_count > 1 ? lat_measure_network(grid) : LAT_OK;
 }
 
 /* MPI might hand a message that is left over to whichever communicator it makes next. */

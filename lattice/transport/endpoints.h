@@ -62,6 +62,9 @@ static inline lat_route lat_route_to(const lat_grid *grid, int peer) {
 lat_status lat_endpoints_open(lat_grid *grid);
 void lat_endpoints_close(lat_grid *grid);
 
+/** Collective, for a grid of several nodes. Fails on all ranks or on none. */
+lat_status lat_measure_network(lat_grid *grid);
+
 /** Collective, once no rank has a request in flight. Drops what was sent but not received. */
 lat_status lat_endpoints_drain(lat_grid *grid);
 

@@ -22,7 +22,9 @@ typedef struct {
 typedef enum { LAT_MPI_RECEIVE, LAT_MPI_SEND, LAT_MPI_SYNCHRONOUS_SEND } lat_mpi_action;
 
 /** The count to give MPI, for a message of up to INT_MAX bytes. */
-static inline int lat_mpi_count(const lat_mpi_message *m) { return m->type == MPI_BYTE ? (int)m->bytes : 1; }
+static inline int lat_mpi_count(const lat_mpi_message *m) {
+  return m->type == MPI_BYTE ? (int)m->bytes : 1;
+}
 
 /** Guards a send that may be longer than its receive (overrun.h). Release `*guard` once the send
  *  has ended. A device's buffer gets no guard, since the host would have to read its last byte. */
@@ -35,7 +37,7 @@ static inline lat_status lat_mpi_guard(lat_grid *grid, lat_mpi_message *m, lat_g
 
 /* Plain calls, not persistent ones: Open MPI sends small messages inline only for these. */
 LAT_INLINE lat_status lat_mpi_post(const lat_mpi_message *m, lat_mpi_action action,
-                                      MPI_Request *request) {
+                                   MPI_Request *request) {
   MPI_Datatype type = m->type;
   bool is_long = m->bytes > INT_MAX && type == MPI_BYTE;
   if (is_long) LAT_TRY(lat_make_long_type(m->bytes, &type));

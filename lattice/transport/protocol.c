@@ -4,7 +4,7 @@
 
 lat_status lat_protocols_init(lat_protocols *protocols) {
   static const char *const names[LAT_PROTOCOL_COUNT] = {"eager", "pipeline", "rendezvous", "mpi"};
-  *protocols = (lat_protocols){0};
+  *protocols = (lat_protocols){.piece_bytes = 7936};
   const char *text = getenv("LATCOMM_PROTOCOL");
   if (!text || !*text) return LAT_OK;
   bool negated = strncmp(text, "no-", strlen("no-")) == 0, known = false;

@@ -25,8 +25,9 @@ struct lat_protocols {
   /* The way that won the last trial, for lat_tuner::remembered. The indices are whether the message
    * goes through MPI, log2 of its bytes, and log2 of the bytes of its contiguous runs. */
   uint8_t remembered[2][64][16];
-  double latency; /* between nodes, in seconds: a rough measure, but alike on all ranks */
-  int first_way;  /* for tests: unless 0, the lat_mpi_way that duplexes start with if they can */
+  double latency;     /* between nodes, in seconds; a rough measure (network.c) */
+  size_t piece_bytes; /* the longest message that MPI is known, or else likely, to send eagerly */
+  int first_way; /* for tests: unless 0, the lat_mpi_way that duplexes start with if they can */
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
 };
 

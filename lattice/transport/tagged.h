@@ -71,8 +71,9 @@ static inline void lat_choose_copier(lat_operation *operation) {
 /** How MPI gets the operation's buffer, if that is contiguous. */
 static inline lat_mpi_message lat_mpi_message_of(const lat_operation *operation) {
   const lat_buffer *buffer = &operation->buffer;
-  return (lat_mpi_message){buffer->data,    buffer->capacity, MPI_BYTE,
-                           operation->peer, operation->tag,   buffer->grid->comms[LAT_COMM_EXCHANGE]};
+  return (lat_mpi_message){buffer->data,   buffer->capacity,
+                           MPI_BYTE,       operation->peer,
+                           operation->tag, buffer->grid->comms[LAT_COMM_EXCHANGE]};
 }
 
 /** Call this once the members before `route` are set. The result holds until the peer or the tag

@@ -27,7 +27,7 @@ static bool is_close(double a, double b) { return a < 1.25 * b && b < 1.25 * a; 
  * widely, single steps decide. */
 static bool is_faster(const lat_tuner *tuner, int way, int other) {
   const lat_times *a = &tuner->times[way], *b = &tuner->times[other];
-  if (!a->count || !b->count) return a->count;
+  if (!a->count || !b->count) return false;
   double margin = other == tuner->preferred ? 0.97 : 1;
   return is_close(a->least_pair, b->least_pair) ? a->least_pair < margin * b->least_pair
                                                 : a->second_least < margin * b->second_least;

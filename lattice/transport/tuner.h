@@ -12,7 +12,7 @@
 
 #include <stdint.h>
 
-enum { LAT_MOST_WAYS = 5, LAT_BATCH_ROUNDS = 3, LAT_TWO_WAYS = 3 /* a mask for `ways` */ };
+enum { LAT_MOST_WAYS = 4, LAT_BATCH_ROUNDS = 3, LAT_TWO_WAYS = 3 /* a mask for `ways` */ };
 
 enum { LAT_SECOND_TRIAL = 64 /* the round in which it starts */ };
 

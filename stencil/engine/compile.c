@@ -163,9 +163,12 @@ lat_status lat_compile_local(const lat_plan_desc *desc, const lat_moves *moves, 
 
 static void release_list(lat_pack_list *list) {
   free(list->copies.items);
-  for (int i = 0; i < list->section_count; i++)
-    if (list->payload.sections[i].type != MPI_BYTE) MPI_Type_free(&list->payload.sections[i].type);
-  free(list->payload.sections);
+  for (int cut = 0; cut < 2; cut++) {
+    lat_section *sections = list->payload.sections[cut].items;
+    for (int i = 0; i < list->sections[cut].count; i++)
+      if (sections[i].type != MPI_BYTE) MPI_Type_free(&sections[i].type);
+    free(sections);
+  }
   free(list->direct.items);
   for (size_t i = 0; i < list->pieces.count; i++) free(list->pieces.items[i].copies.items);
   free(list->pieces.items);

@@ -69,8 +69,35 @@ static lat_status make_datatype(const lat_moves *moves, const lat_array arrays[]
   return status;
 }
 
-/* MPI can send one contiguous face without a copy, but not two in one message. So a message is cut
- * into sections that are sent separately. The cuts depend only on the moves, so both ends agree. */
+/* Makes sections of at least `least` bytes. The cuts depend only on the moves, so both ends
+ * agree. */
+static lat_status cut_into_sections(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
+                                    size_t least, int cut, lat_pack_list *list) {
+  size_t bytes = lat_list_bytes(list);
+  lat_section_traits *traits = &list->sections[cut];
+  lat_section *sections = list->payload.sections[cut].items =
+      calloc(bytes / least, sizeof *sections);
+  if (!sections) return LAT_OUT_OF_MEMORY("a plan");
+  for (size_t first = 0, end = 0, start = 0, offset = 0; end < moves->count;) {
+    const lat_move *move = &moves->items[end++];
+    lat_wire_view(move, lat_wire_type(desc, move), &offset);
+    if ((offset - start < least || bytes - offset < least) && end < moves->count) continue;
+    lat_moves own = {&moves->items[first], end - first};
+    lat_section *section = &sections[traits->count++];
+    *section = (lat_section){offset - start, MPI_BYTE,
+                             &(to_side ? list->plan->to : list->plan->from)[own.items[0].field], 0};
+    traits->spans_arrays |= own.items[0].field != move->field;
+    if (list->typed)
+      LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, section));
+    traits->has_gaps |= section->type != MPI_BYTE;
+    first = end;
+    start = offset;
+  }
+  return LAT_OK;
+}
+
+/* MPI can send one contiguous face without a copy, but not two in one message. So a message is
+ * described twice: as sections that are sent separately, and as a whole. */
 static lat_status compile_sections(const lat_plan_desc *desc, const lat_moves *moves, bool to_side,
                                    lat_pack_list *list) {
   size_t bytes = lat_list_bytes(list), least = (bytes + LAT_MOST_SECTIONS - 1) / LAT_MOST_SECTIONS;
@@ -80,24 +107,8 @@ static lat_status compile_sections(const lat_plan_desc *desc, const lat_moves *m
   /* A datatype knows nothing of the gaps that align fields of different types on the wire. */
   list->typed = bytes <= INT_MAX && lat_are_plain(&list->copies, bytes, least_run) &&
                 lat_copied_bytes(&list->copies) == bytes;
-  list->payload.sections = calloc(LAT_MOST_SECTIONS, sizeof(lat_section));
-  if (!list->payload.sections) return LAT_OUT_OF_MEMORY("a plan");
-  for (size_t first = 0, end = 0, start = 0, offset = 0; end < moves->count;) {
-    const lat_move *move = &moves->items[end++];
-    lat_wire_view(move, lat_wire_type(desc, move), &offset);
-    if ((offset - start < least || bytes - offset < least) && end < moves->count) continue;
-    lat_moves own = {&moves->items[first], end - first};
-    lat_section *section = &list->payload.sections[list->section_count++];
-    *section = (lat_section){offset - start, MPI_BYTE,
-                             &(to_side ? list->plan->to : list->plan->from)[own.items[0].field], 0};
-    list->spans_arrays |= own.items[0].field != move->field;
-    if (list->typed)
-      LAT_TRY(make_datatype(&own, to_side ? desc->to : desc->from, to_side, section));
-    list->has_gaps |= section->type != MPI_BYTE;
-    first = end;
-    start = offset;
-  }
-  return LAT_OK;
+  LAT_TRY(cut_into_sections(desc, moves, to_side, least, 0, list));
+  return cut_into_sections(desc, moves, to_side, bytes, 1, list);
 }
 
 lat_status lat_compile_sections(const lat_plan_desc *desc, const lat_peer_moves *moves,

@@ -301,8 +301,29 @@ static int other_nodes_first(const void *left, const void *right) {
   return distance_up(a) - distance_up(b);
 }
 
+static bool should_send_first(const builder *b) {
+  size_t bytes = 0;
+  bool uses_mpi = false;
+  for (int i = 0; i < b->plan->peer_count; i++) {
+    bytes += b->specs[i].send_bytes + b->specs[i].recv_bytes;
+    uses_mpi |= lat_link_route(b->plan->peers[i].end) == LAT_ROUTE_MPI;
+  }
+  return uses_mpi && bytes <= LAT_ROUGHLY((size_t)8 << 10);
+}
+
+static bool packs_all_sections(const lat_plan *plan) {
+  for (const lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++) {
+    const lat_pack_list *out = &peer->out[LAT_FORWARD];
+    if (out->typed && (!out->sections[0].has_gaps || lat_link_may_try_gaps(peer->end)))
+      return false;
+  }
+  return true;
+}
+
 static lat_status finish_compiling(builder *b) {
   lat_plan *plan = b->plan;
+  if (packs_all_sections(plan)) lat_links_prefer_one_message(plan->links);
+  plan->sends_first = should_send_first(b);
   LAT_TRY(compile_shared_routes(b));
   qsort(plan->peers, (size_t)plan->peer_count, sizeof *plan->peers, other_nodes_first);
   return plan->device_steps ? plan->device_steps->compile(b->desc, plan) : LAT_OK;

@@ -43,6 +43,13 @@ typedef struct {
   size_t bytes;
 } lat_pack_piece;
 
+/** What the plan knows about a payload's lat_sections. */
+typedef struct {
+  int count;
+  bool has_gaps;     /* some section is not contiguous */
+  bool spans_arrays; /* some datatype covers several arrays, and so suits only the plan's own */
+} lat_section_traits;
+
 /** The message to one peer, or from it, with the copies that pack or unpack it. */
 typedef struct {
   lat_duplex_payload payload;
@@ -51,11 +58,8 @@ typedef struct {
   lat_copies copies;
 
   /* For forward messages through MPI. */
-  int section_count;
-  bool typed;    /* MPI datatypes can take the place of the copies */
-  bool has_gaps; /* some section is not contiguous */
-  /* A section's datatype covers several arrays, and so is valid only for the plan's own. */
-  bool spans_arrays;
+  bool typed; /* MPI datatypes can take the place of the copies */
+  lat_section_traits sections[2];
 
   /* For large forward messages on a node. */
   lat_copies direct; /* between this rank's arrays and the peer's */
@@ -104,6 +108,9 @@ struct lat_plan {
   bool own_arrays;
   bool in_place; /* on this rank, a target overlaps a source */
   bool shares;   /* some message goes by shared memory */
+  /* Its messages are so short that all are sent before the first can arrive. The receives are then
+   * posted while they travel. */
+  bool sends_first;
 
   lat_tuner tuner; /* for messages on the node; has no ways if none can be copied directly */
 

@@ -56,9 +56,11 @@ static void copy_locally(lat_plan *plan) {
   lat_link_note(plan->links, NULL, LAT_LINK_PACKED);
 }
 
-static bool types_hold(const lat_plan *plan, const lat_pack_list *list) {
-  return list->typed && !plan->in_place && (plan->own_arrays || !list->spans_arrays) &&
-         (!list->has_gaps || lat_link_may_try_gaps(list->end));
+static void offer_datatypes(const lat_plan *plan, lat_pack_list *list) {
+  for (int cut = 0; list->typed && cut < 2; cut++)
+    list->payload.sections[cut].types_hold =
+        !plan->in_place && (plan->own_arrays || !list->sections[cut].spans_arrays) &&
+        (!list->sections[cut].has_gaps || lat_link_may_try_gaps(list->end));
 }
 
 /* Tells the transport which protocols can serve this round's forward messages. */
@@ -69,8 +71,8 @@ static void offer_alternatives(lat_plan *plan) {
     out->payload.arrays = out->may_push && plan->shared_from[0] ? plan->shared_from : NULL;
     in->payload.arrays = plan->shared_to[0] ? plan->shared_to : NULL;
     out->payload.offers = pushes;
-    out->payload.types_hold = types_hold(plan, out);
-    in->payload.types_hold = types_hold(plan, in);
+    offer_datatypes(plan, out);
+    offer_datatypes(plan, in);
   }
 }
 
@@ -80,12 +82,16 @@ static inline void send_and_copy(void *data) {
   lat_direction direction = plan->direction;
   bool poisons = plan->scratch && direction == LAT_FORWARD && !plan->in_place;
   lat_plan_peer *const last = plan->peers + plan->peer_count;
-  for (lat_plan_peer *peer = plan->peers; peer < last; peer++)
+  for (lat_plan_peer *peer = plan->peers; peer < last; peer++) {
     lat_link_begin(links, peer->end, &peer->out[direction].payload, &peer->in[direction].payload);
+    if (!plan->sends_first) lat_link_receive(links, peer->end);
+  }
   for (lat_plan_peer *peer = plan->peers; peer < last; peer++) {
     lat_link_send(links, peer->end, plan->waits);
     *(is_by_mpi(peer) ? &plan->sending : &plan->negotiating) += lat_link_is_sending(peer->end);
   }
+  for (lat_plan_peer *peer = plan->peers; plan->sends_first && peer < last; peer++)
+    lat_link_receive(links, peer->end);
   if (plan->local_bytes[direction]) copy_locally(plan);
   for (lat_plan_peer *peer = plan->peers; poisons && peer < last; peer++)
     lat_run_copies(&peer->poison, plan->to, plan->from, plan->options);

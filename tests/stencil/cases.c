@@ -41,8 +41,8 @@ space random_space(bool large) {
 /* A case has too few rounds for the tuner to come to each way, and a processor picks
  * only one copy method. */
 static lattice with_forced_choices(lattice l) {
-  static const lat_mpi_way ways[] = {LAT_IN_SECTIONS, LAT_IN_SMALL_PIECES, LAT_IN_SECTIONS,
-                                     LAT_IN_LARGE_PIECES, LAT_AS_ONE};
+  static const lat_mpi_way ways[] = {LAT_IN_SECTIONS, LAT_IN_PIECES, LAT_IN_SECTIONS,
+                                     LAT_AS_ONE_SECTION, LAT_AS_ONE};
   lat_copies_by_string = state / 8 % 2;
   l.grid->protocols->first_way = ways[state % (sizeof ways / sizeof *ways)];
   return l;

@@ -54,7 +54,8 @@ static void trade(actor *a) {
     stamp(in->array, BYTES, 0);
     prepare(a, out, &from);
     prepare(a, in, &to);
-    REQUIRE(lat_duplex_begin(end, &out->payload, &in->payload) == LAT_OK);
+    lat_duplex_begin(end, &out->payload, &in->payload);
+    REQUIRE(lat_duplex_receive(end) == LAT_OK);
     REQUIRE(lat_duplex_send(end, !one_in(a, 3)) == LAT_OK);
     for (dawdle(a); end->out.busy || end->in.busy; lat_relax(&a->waiter)) {
       if (end->out.busy) lat_duplex_advance_send(end, &status);

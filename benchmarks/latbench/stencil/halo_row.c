@@ -334,6 +334,7 @@ static void add_peers(workload *work, halo_data *side) {
 /* Just under the common eager limits of 64, 16 and 8 KiB. */
 static void add_peers_in_pieces(workload *work, halo_data *side) {
   static const exchange_style styles[] = {{.name = "pieces-61440", .most_bytes = 61440},
+                                          {.name = "pieces-32512", .most_bytes = 32512},
                                           {.name = "pieces-16128", .most_bytes = 16128},
                                           {.name = "pieces-7936", .most_bytes = 7936}};
   for (int s = 0; s < COUNT_OF(styles); s++) add_peer(work, side, &styles[s], false);
