@@ -39,6 +39,8 @@ void lat_node_release(lat_node *node) {
 
 int lat_find_rank(const int *ranks, int count, int rank) {
   int low = 0, high = count;
+  if (count && ranks[count - 1] - ranks[0] == count - 1) /* consecutive, as they mostly are */
+    return rank >= ranks[0] && rank <= ranks[count - 1] ? rank - ranks[0] : -1;
   while (low < high) {
     int middle = (low + high) / 2;
     if (ranks[middle] == rank) return middle;

@@ -103,7 +103,7 @@ lat_status lat_device_plan_unpack(lat_plan *plan) {
   const lat_schedule *schedule = plan->direction == LAT_REVERSE && sums_overlap(plan)
                                      ? &plan->on_device->one_by_one
                                      : &in->schedules[plan->direction];
-  return lat_schedule_run(in->device, schedule, in->arrays, plan->options.op);
+  return lat_schedule_run(in->device, schedule, in->arrays, plan->options.mode.op);
 }
 
 static void fill_slot(lat_payload *payload, size_t piece, char *slot) {

@@ -31,8 +31,8 @@
   LAT_CLONED static void long_##name(const lat_copy *copy, char *to, const char *from) {           \
     sweep_##name(copy, to, from, copy->run / sizeof(To));                                          \
   }                                                                                                \
-  static void name(const lat_copy *copy, char *to, const char *from, lat_op op) {                  \
-    (void)op;                                                                                      \
+  static void name(const lat_copy *copy, char *to, const char *from, lat_copy_mode mode) {         \
+    (void)mode;                                                                                    \
     switch (copy->run / sizeof(To) / (group)) {                                                    \
     case 1: sweep_##name(copy, to, from, (size_t)1 * (group)); break;                              \
     case 2: sweep_##name(copy, to, from, (size_t)2 * (group)); break;                              \
@@ -98,8 +98,8 @@ static const struct {
     [LAT_BYTE] = {affine_u8, fill_u8},
 };
 
-static void accumulate(const lat_copy *copy, char *to, const char *from, lat_op op) {
-  const lat_combiner *combiner = lat_combiner_of(copy->type, op);
+static void accumulate(const lat_copy *copy, char *to, const char *from, lat_copy_mode mode) {
+  const lat_combiner *combiner = lat_combiner_of(copy->type, mode.op);
   const lat_loop inner = copy->loops[0], outer = copy->loops[1];
   size_t count = copy->run / lat_type_size(copy->type);
   for (int64_t j = 0; j < outer.count; j++)
@@ -108,7 +108,8 @@ static void accumulate(const lat_copy *copy, char *to, const char *from, lat_op 
 }
 
 /* A batch at a time goes through the rule into a buffer, and from there through the combiner. */
-static void accumulate_scaled(const lat_copy *copy, char *to, const char *from, lat_op op) {
+static void accumulate_scaled(const lat_copy *copy, char *to, const char *from,
+                              lat_copy_mode mode) {
   double buffer[512];
   const lat_loop inner = copy->loops[0], outer = copy->loops[1];
   lat_copy scaling = *copy, adding = *copy;
@@ -122,8 +123,8 @@ static void accumulate_scaled(const lat_copy *copy, char *to, const char *from, 
         scaling.loops[0] = (lat_loop){lat_min(batch, inner.count - i), run, inner.from};
         adding.loops[0] = (lat_loop){scaling.loops[0].count, inner.to, run};
         by_type[copy->type].affine(&scaling, (char *)buffer,
-                                   from + j * outer.from + i * inner.from + done, op);
-        accumulate(&adding, to + j * outer.to + i * inner.to + done, (char *)buffer, op);
+                                   from + j * outer.from + i * inner.from + done, mode);
+        accumulate(&adding, to + j * outer.to + i * inner.to + done, (char *)buffer, mode);
       }
     }
   }

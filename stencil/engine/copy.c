@@ -176,3 +176,13 @@ size_t lat_count_runs(const lat_copies *copies) {
 bool lat_runs_reach(const lat_copies *copies, size_t bytes) {
   return lat_copied_bytes(copies) >= lat_count_runs(copies) * bytes;
 }
+
+size_t lat_sparse_span(const lat_copies *copies) {
+  size_t span = 0;
+  for (const lat_copy *copy = copies->items; copy < copies->items + copies->count; copy++) {
+    ptrdiff_t stride = lat_max(copy->loops[0].to, copy->loops[0].from);
+    if (copy->action == LAT_ACTION_COPY && lat_is_sparse(stride, copy->run))
+      span += copy->bytes / copy->run / (copy->to_twin ? 2 : 1) * (size_t)stride;
+  }
+  return span;
+}

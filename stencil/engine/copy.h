@@ -2,6 +2,7 @@
 #ifndef LAT_COPY_H
 #define LAT_COPY_H
 
+#include "lattice/core/cache.h"
 #include "lattice/core/types.h"
 #include "stencil/geometry/moves.h"
 
@@ -49,8 +50,20 @@ typedef struct {
 
 typedef struct lat_copy lat_copy;
 
+/** What may differ from one run of a copy to the next. */
+typedef struct {
+  lat_op op;       /* for LAT_ACTION_ACCUMULATE */
+  bool prefetches; /* sparse runs */
+} lat_copy_mode;
+
+/** Whether runs lie so far apart, as in a face across the fastest axis, that a processor's own
+ *  prefetchers do not keep up with a loop over them. */
+static inline bool lat_is_sparse(ptrdiff_t stride, size_t run) {
+  return stride > LAT_ROUGHLY(256) && (size_t)stride > 2 * run && run < LAT_LEAST_STRING_COPY;
+}
+
 /** Runs the two innermost loops. */
-typedef void lat_kernel(const lat_copy *copy, char *to, const char *from, lat_op op);
+typedef void lat_kernel(const lat_copy *copy, char *to, const char *from, lat_copy_mode mode);
 
 struct lat_copy {
   lat_kernel *kernel;
@@ -90,6 +103,9 @@ size_t lat_count_runs(const lat_copies *copies);
 /** Whether the contiguous runs have at least this length, on average. */
 bool lat_runs_reach(const lat_copies *copies, size_t bytes);
 
+/** The bytes of memory over which the sparse runs are spread. */
+size_t lat_sparse_span(const lat_copies *copies);
+
 lat_kernel *lat_plain_kernel(const lat_copy *copy);
 lat_kernel *lat_arithmetic_kernel(const lat_copy *copy);
 
@@ -97,10 +113,10 @@ typedef struct lat_thread_team lat_thread_team;
 
 typedef struct {
   lat_thread_team *team; /* NULL: this thread alone */
-  lat_op op;
+  lat_copy_mode mode;
 } lat_copy_options;
 
-void lat_run_loop_nest(const lat_copy *copy, char *to, const char *from, lat_op op);
+void lat_run_loop_nest(const lat_copy *copy, char *to, const char *from, lat_copy_mode mode);
 void lat_share_copies(const lat_copies *copies, char *const to[], char *const from[],
                       lat_copy_options options);
 
@@ -115,11 +131,11 @@ static inline const char *lat_copy_source(const lat_copy *copy, char *const to[]
 }
 
 static inline void lat_run_copies_alone(const lat_copies *copies, char *const to[],
-                                        char *const from[], lat_op op) {
+                                        char *const from[], lat_copy_mode mode) {
   for (size_t i = 0; i < copies->count; i++) {
     const lat_copy *copy = &copies->items[i];
     lat_kernel *run = copy->depth <= 2 && !copy->buffered ? copy->kernel : lat_run_loop_nest;
-    run(copy, lat_copy_target(copy, to), lat_copy_source(copy, to, from), op);
+    run(copy, lat_copy_target(copy, to), lat_copy_source(copy, to, from), mode);
   }
 }
 
@@ -128,7 +144,7 @@ static inline void lat_run_copies(const lat_copies *copies, char *const to[], ch
   if (options.team)
     lat_share_copies(copies, to, from, options);
   else
-    lat_run_copies_alone(copies, to, from, options.op);
+    lat_run_copies_alone(copies, to, from, options.mode);
 }
 
 #endif

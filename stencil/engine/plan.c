@@ -342,19 +342,36 @@ static void choose_where_threads_join(lat_plan *plan) {
   plan->begins_with_threads =
       messages + plan->local_bytes[LAT_FORWARD] - late >= LAT_LEAST_THREADED_BYTES;
   plan->completes_with_threads = messages + late >= LAT_LEAST_THREADED_BYTES;
-  if (!plan->begins_with_threads && !plan->completes_with_threads) return;
-  plan->options.team = &plan->team;
-  if (plan->grid->desc.tune == LAT_ON) plan->thread_tuner.ways = LAT_TWO_WAYS;
 }
 
-/* A plan has up to three tuners: for MPI messages, for messages on the node, and for threads. Each
+/* In an array this large, the program's own work has most likely pushed the faces out of the cache
+ * by the next round. */
+static bool has_cold_runs(const lat_plan *plan) {
+  size_t span = lat_sparse_span(&plan->local[LAT_FORWARD]);
+  for (const lat_plan_peer *peer = plan->peers; peer < plan->peers + plan->peer_count; peer++)
+    span += lat_sparse_span(&peer->out[LAT_FORWARD].copies) / 2 +
+            lat_sparse_span(&peer->in[LAT_FORWARD].copies) / 2;
+  return !plan->device_steps && span >= LAT_ROUGHLY((size_t)4 << 20);
+}
+
+static void list_copy_ways(lat_plan *plan) {
+  lat_tuner *tuner = &plan->copy_tuner;
+  tuner->preferred = has_cold_runs(plan) ? LAT_PREFETCHES : LAT_DOES_NOT_PREFETCH;
+  lat_plan_set_copy_way(plan, tuner->preferred);
+  unsigned others = (tuner->preferred == LAT_PREFETCHES ? 1 << LAT_PREFETCHES : 0) |
+                    (plan->options.team ? 1 << LAT_COPIES_ALONE : 0);
+  if (others && plan->grid->desc.tune == LAT_ON) tuner->ways = others | 1 << LAT_DOES_NOT_PREFETCH;
+}
+
+/* A plan has up to three tuners: for MPI messages, for messages on the node, and for copies. Each
  * times whole steps, so their trials must not overlap, and they are delayed to run in that order.
  * The delays depend only on the grid, so that they are the same on every rank. */
 static void order_trials(lat_plan *plan) {
   const lat_grid *grid = plan->grid;
-  plan->tuner.way_count = plan->thread_tuner.way_count = 2;
+  plan->tuner.way_count = 2;
+  plan->copy_tuner.way_count = LAT_COPY_WAYS;
   plan->tuner.round = grid->node_count > 1 ? -LAT_TRIAL_ROUNDS(LAT_MOST_WAYS) : 0;
-  plan->thread_tuner.round =
+  plan->copy_tuner.round =
       plan->tuner.round - (grid->node_count < grid->size ? LAT_TRIAL_ROUNDS(2) : 0);
 }
 
@@ -378,6 +395,7 @@ static lat_status build(builder *b, lat_status status) {
   LAT_TRY(lat_links_agree(grid, status == LAT_OK ? finish_compiling(b) : status));
   order_trials(plan);
   choose_where_threads_join(plan);
+  list_copy_ways(plan);
   lat_plan_adopt_request(plan);
   return LAT_OK;
 }

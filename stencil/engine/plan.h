@@ -83,8 +83,9 @@ typedef struct {
 /** What `tuner` chooses between, for large messages on a node. */
 enum { LAT_PACKS, LAT_COPIES_DIRECTLY };
 
-/** What `thread_tuner` chooses between. */
-enum { LAT_SHARES_COPIES, LAT_COPIES_ALONE };
+/** What `copy_tuner` chooses between. Prefetches and threads both cost more than they gain if the
+ *  sites are already in this core's cache. The first two ways use the threads, if there are any. */
+enum { LAT_PREFETCHES, LAT_DOES_NOT_PREFETCH, LAT_COPIES_ALONE, LAT_COPY_WAYS };
 
 struct lat_plan {
   lat_grid *grid;
@@ -122,7 +123,7 @@ struct lat_plan {
   bool waits; /* the caller completes this round straight after beginning it */
   lat_copy_options options;
   lat_thread_team team;
-  lat_tuner thread_tuner; /* threads are slower if the arrays lie in one core's cache */
+  lat_tuner copy_tuner;                             /* has no ways if there is no choice */
   bool begins_with_threads, completes_with_threads; /* whether each opens a parallel region */
   /* The messages that are not yet done: receives, sends through MPI, and sends on the node. */
   int receiving, sending, negotiating;
@@ -165,6 +166,12 @@ void lat_plan_bind(lat_plan *plan, int field, const lat_array *to, const lat_arr
 /** Call this after binding the fields. `own_arrays` says that the arrays are those that the plan
  *  was made for, and `in_place` that a target overlaps a source. */
 void lat_plan_rebound(lat_plan *plan, bool own_arrays, bool in_place);
+
+static inline void lat_plan_set_copy_way(lat_plan *plan, int way) {
+  bool has_threads = plan->begins_with_threads || plan->completes_with_threads;
+  plan->options.team = has_threads && way != LAT_COPIES_ALONE ? &plan->team : NULL;
+  plan->options.mode.prefetches = way == LAT_PREFETCHES;
+}
 
 lat_status lat_plan_check_idle(const lat_plan *plan);
 

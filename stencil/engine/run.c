@@ -104,16 +104,14 @@ lat_status lat_plan_begin(lat_plan *plan, lat_direction direction, lat_op op, bo
   LAT_TRY(lat_links_start_round(plan->links));
   plan->links->reversed = direction == LAT_REVERSE;
   plan->direction = direction;
-  plan->options.op = op;
+  plan->options.mode.op = op;
   plan->waits = waits && !plan->in_place; /* in place, all packing must precede any write */
   plan->receiving = plan->peer_count;
   plan->must_check_sources = plan->scratch != NULL;
   plan->awaits_late_copies =
       plan->on_device || (direction == LAT_FORWARD && plan->late_periodic_copies.count);
   if (direction == LAT_FORWARD) offer_alternatives(plan);
-  if (plan->thread_tuner.ways)
-    plan->options.team =
-        lat_tuner_start_step(&plan->thread_tuner) == LAT_SHARES_COPIES ? &plan->team : NULL;
+  if (plan->copy_tuner.ways) lat_plan_set_copy_way(plan, lat_tuner_start_step(&plan->copy_tuner));
   if (plan->options.team && plan->begins_with_threads)
     lat_lead_threads(&plan->team, send_and_copy, plan);
   else

@@ -22,7 +22,8 @@ static bool divides_well(int64_t count, int shares) {
 /* Runs one thread's share of a copy. It splits the outermost loop that divides well, since the
  * program's own threads most likely split the array that way. Failing that, it splits the
  * contiguous run if that is long, or else the longest loop. */
-static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int share, int shares) {
+static void run_share(lat_copy copy, char *to, const char *from, lat_copy_mode mode, int share,
+                      int shares) {
   ptrdiff_t size = (ptrdiff_t)lat_type_size(copy.type);
   lat_loop run = {(int64_t)copy.run / size, size, size}, whole = {1, 0, 0}, *loop = &whole;
   if (copy.action == LAT_ACTION_NARROW) run.from = 2 * size;
@@ -40,7 +41,7 @@ static void run_share(lat_copy copy, char *to, const char *from, lat_op op, int 
   loop->count = end - first;
   if (loop == &run) copy.run = (size_t)(run.count * run.to);
   copy.buffered = false;
-  if (end > first) lat_run_loop_nest(&copy, to + first * loop->to, from + first * loop->from, op);
+  if (end > first) lat_run_loop_nest(&copy, to + first * loop->to, from + first * loop->from, mode);
 }
 
 /* A copy that is too small for all threads goes to a few of them, and the next copy to the next
@@ -52,7 +53,7 @@ static void run_own_shares(const lat_thread_team *team) {
     int shares = (int)lat_min(threads, (int64_t)(1 + copy->bytes / LEAST_SHARE_BYTES));
     if (share < shares)
       run_share(*copy, lat_copy_target(copy, team->to), lat_copy_source(copy, team->to, team->from),
-                team->op, share, shares);
+                team->mode, share, shares);
     share = (share + threads - shares) % threads;
   }
   GOMP_barrier();
@@ -92,10 +93,10 @@ static void hand_out(void *data) {
     while (end < l->copies->count && !l->copies->items[end].waits) end++;
     lat_copies stage = {l->copies->items + first, end - first};
     if (lat_copied_bytes(&stage) < LAT_LEAST_SHARED_BYTES) {
-      lat_run_copies_alone(&stage, l->to, l->from, l->options.op);
+      lat_run_copies_alone(&stage, l->to, l->from, l->options.mode);
       continue;
     }
-    *team = (lat_thread_team){team->size, true, stage, l->to, l->from, l->options.op};
+    *team = (lat_thread_team){team->size, true, stage, l->to, l->from, l->options.mode};
     GOMP_barrier();
     run_own_shares(team);
   }
@@ -109,5 +110,5 @@ void lat_share_copies(const lat_copies *copies, char *const to[], char *const fr
   else if (lat_copied_bytes(copies) >= LAT_LEAST_THREADED_BYTES)
     lat_lead_threads(options.team, hand_out, &l);
   else
-    lat_run_copies_alone(copies, to, from, options.op);
+    lat_run_copies_alone(copies, to, from, options.mode);
 }

@@ -18,7 +18,7 @@ struct lat_thread_team {
   /* Copies that do not depend on each other; none once the region is to end. */
   lat_copies copies;
   char *const *to, *const *from;
-  lat_op op;
+  lat_copy_mode mode;
 };
 
 /** Gives `asked`, but at least 1; in a program without OpenMP, always 1. */
