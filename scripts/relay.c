@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/if_tun.h>
+#include <linux/virtio_net.h>
 #include <net/if.h>
 #include <poll.h>
 #include <sched.h>
@@ -17,18 +18,20 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LONGEST_PACKET = 65535, NANOSECONDS = 1000000000, STATUS_NOT_PERMITTED = 77 };
+enum { LONGEST_PACKET = 65535 + sizeof(struct virtio_net_hdr) };
+enum { NANOSECONDS = 1000000000, STATUS_NOT_PERMITTED = 77 };
 
 typedef struct packet {
   struct packet *next;
   int64_t due;
   size_t bytes;
-  char data[];
+  char data[LONGEST_PACKET];
 } packet;
 
 /* All packets wait equally long, so the first is always the next that is due. */
 typedef struct {
   packet *first, *last;
+  packet *spare; /* a list of those that are not in use */
 } queue;
 
 static int64_t now(void) {
@@ -37,20 +40,26 @@ static int64_t now(void) {
   return (int64_t)time.tv_sec * NANOSECONDS + time.tv_nsec;
 }
 
+/* A network card computes the checksums, at no cost to the ranks' cores. Here none is computed:
+ * each packet has a header that says so, and that goes back with it. */
 static int open_device(const char *name) {
-  struct ifreq request = {.ifr_flags = IFF_TUN | IFF_NO_PI};
+  struct ifreq request = {.ifr_flags = IFF_TUN | IFF_NO_PI | IFF_VNET_HDR};
   snprintf(request.ifr_name, sizeof request.ifr_name, "%s", name);
   int device = open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-  return device < 0 || ioctl(device, TUNSETIFF, &request) ? -1 : device;
+  if (device < 0 || ioctl(device, TUNSETIFF, &request)) return -1;
+  return ioctl(device, TUNSETOFFLOAD, TUN_F_CSUM) ? -1 : device;
 }
 
 static void take_packets(int device, queue *waiting, int64_t delay) {
-  static char buffer[LONGEST_PACKET];
-  for (ssize_t bytes; (bytes = read(device, buffer, sizeof buffer)) > 0;) {
-    packet *taken = malloc(sizeof *taken + (size_t)bytes);
-    if (!taken) return; /* lost, as in a full switch: TCP sends it again */
-    *taken = (packet){.due = now() + delay, .bytes = (size_t)bytes};
-    memcpy(taken->data, buffer, taken->bytes);
+  for (;;) {
+    if (!waiting->spare) waiting->spare = calloc(1, sizeof(packet));
+    packet *taken = waiting->spare;
+    ssize_t bytes = taken ? read(device, taken->data, sizeof taken->data) : 0;
+    if (bytes <= 0) return;
+    waiting->spare = taken->next;
+    taken->next = NULL;
+    taken->due = now() + delay;
+    taken->bytes = (size_t)bytes;
     *(waiting->first ? &waiting->last->next : &waiting->first) = taken;
     waiting->last = taken;
   }
@@ -60,7 +69,8 @@ static void return_first_packet(int device, queue *waiting) {
   packet *due = waiting->first;
   if (write(device, due->data, due->bytes) < 0) perror("relay: a packet is lost");
   waiting->first = due->next;
-  free(due);
+  due->next = waiting->spare;
+  waiting->spare = due;
 }
 
 static _Noreturn void relay(int device, int64_t delay) {

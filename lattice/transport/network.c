@@ -3,7 +3,7 @@
 #include "lattice/transport/endpoints.h"
 
 /* Each is a little under a likely limit, which MPI's header may count towards. */
-static const size_t probe_bytes[] = {3840, 7936, 12032, 16128, 24320, 32512, 48896, 65280};
+static const size_t probe_bytes[] = {3840, 7936, 12032, 16128, 24320, 32512, 48896, 61440};
 
 enum {
   PROBES = sizeof probe_bytes / sizeof *probe_bytes,
