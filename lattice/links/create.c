@@ -86,8 +86,7 @@ static lat_status give_memory(lat_links *links, int array_count, size_t least_po
   return LAT_OK;
 }
 
-/* The tuner prefers the way that the largest message starts with. Between nodes it skips the first
- * trial, which would cost a short-lived plan more than it could gain. */
+/* The tuner prefers the way that the largest message starts with. */
 static void start_tuner(lat_links *links) {
   links->tuner.way_count = LAT_MOST_WAYS;
   size_t largest = 0;
@@ -97,7 +96,7 @@ static void start_tuner(lat_links *links) {
     if (!end->duplex.out.ways || end->spec.send_bytes <= largest) continue;
     largest = end->spec.send_bytes;
     links->tuner.preferred = end->duplex.out.way;
-    links->tuner.trusts_preferred = !end->duplex.on_node;
+    links->tuner.is_between_nodes = !end->duplex.on_node;
   }
   /* Near a tie, neighbours would choose differently, and pieces one way with a rendezvous the other
    * way are slower than either. So pieces that are not expected to win must do so by a margin. It

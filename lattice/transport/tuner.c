@@ -3,10 +3,11 @@
 #include <math.h>
 
 /* A program's first steps are seldom like the rest, so the first trial is soon repeated. */
-static int64_t next_trial(int64_t round) {
+static int64_t next_trial(const lat_tuner *tuner, int64_t round) {
+  int64_t period = tuner->is_between_nodes ? 4096 : 512;
   return round < LAT_SECOND_TRIAL ? LAT_SECOND_TRIAL
          : round < 256            ? 256
-                                  : round - round % 512 + 512;
+                                  : round - round % period + period;
 }
 
 void lat_tuner_record(lat_tuner *tuner, double seconds) {
@@ -50,7 +51,7 @@ static void choose_next_batch(lat_tuner *tuner, int64_t round) {
   if (tries && is_first_pass) tuner->times[way].count = 0;
   tuner->next_way = tries ? way : best;
   tuner->next_rounds_to_time = tries ? LAT_BATCH_ROUNDS - 1 : 0;
-  tuner->next_choice = is_over ? next_trial(round) : round + LAT_BATCH_ROUNDS;
+  tuner->next_choice = is_over ? next_trial(tuner, round) : round + LAT_BATCH_ROUNDS;
   if (is_over) tuner->batch = 0;
   if (is_over && tuner->remembered) *tuner->remembered = (uint8_t)(1 + best);
 }
@@ -61,7 +62,7 @@ int lat_tuner_start_round(lat_tuner *tuner) {
     int known = tuner->remembered ? *tuner->remembered - 1 : -1;
     bool knows = known >= 0 && tuner->ways >> known & 1;
     tuner->next_way = knows ? known : tuner->preferred;
-    tuner->next_choice = knows || tuner->trusts_preferred ? next_trial(0) : 0;
+    tuner->next_choice = knows || tuner->is_between_nodes ? next_trial(tuner, 0) : 0;
   }
   tuner->way = tuner->next_way;
   /* A batch's first round finds the caches as the way before left them, and does not count. */

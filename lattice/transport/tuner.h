@@ -27,10 +27,12 @@ typedef struct {
 
 /** Set the members before `next_choice`, and zero the others. */
 typedef struct {
-  int way_count;                   /* alike on all ranks, so that their batches line up */
-  unsigned ways;                   /* a bit for each that this rank can take */
-  int preferred;                   /* wins a tie */
-  bool trusts_preferred;           /* skips the first trial, and starts with `preferred` */
+  int way_count; /* alike on all ranks, so that their batches line up */
+  unsigned ways; /* a bit for each that this rank can take */
+  int preferred; /* wins a tie */
+  /* Over a network a poor way costs much, and the best one seldom changes. So the first trial is
+   * skipped, and later ones are rare. */
+  bool is_between_nodes;
   double handicaps[LAT_MOST_WAYS]; /* seconds that are added to each of a way's times */
   /* Optional: 1 + the way that last won for similar work, or 0. A known way skips the first
    * trial. */

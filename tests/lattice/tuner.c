@@ -24,6 +24,16 @@ Test(tuner, a_far_slower_way_gets_one_batch_of_each_trial) {
   cr_assert_eq(run(&(lat_tuner){TWO_WAYS}, 1024, TIMES(2, 1), 0), 1 + 4 * LAT_BATCH_ROUNDS);
 }
 
+Test(tuner, trials_are_rare_between_nodes) {
+  lat_tuner tuner = {TWO_WAYS, .is_between_nodes = true};
+  cr_assert_eq(run(&tuner, 8192, TIMES(1, 2), 0), 8192 - 3 * LAT_BATCH_ROUNDS);
+}
+
+Test(tuner, the_preferred_way_fills_a_trial_until_it_has_been_timed) {
+  lat_tuner tuner = {4, 1 | 1 << 3, .preferred = 3};
+  cr_assert_eq(run(&tuner, LAT_TRIAL_ROUNDS(4), TIMES(2, 0, 0, 1), 0), LAT_BATCH_ROUNDS);
+}
+
 Test(tuner, finds_the_fastest_of_those_that_it_can_take) {
   for (int fastest = 0; fastest < 4; fastest++) {
     double times[] = {1.1, 1.1, 1.1, 1.1};
