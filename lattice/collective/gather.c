@@ -173,7 +173,7 @@ static lat_status run_in_one_step(gather g, bool valid, bool *agreed) {
   if (!*agreed) return LAT_OK;
   keep_room_for(&g, bytes);
 
-  size_t counts[MOST_ONE_STEP_RANKS], offset = 0;
+  size_t counts[MOST_ONE_STEP_RANKS] = {0}, offset = 0;
   int lengths[2 * MOST_ONE_STEP_RANKS];
   if (g.args.varies && g.args.receives) {
     if (!g.args.counts) g.args.counts = counts;
