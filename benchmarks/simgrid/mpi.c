@@ -54,7 +54,8 @@ WRAP(int, MPI_Ibarrier, MPI_Comm comm, MPI_Request *request) {
 }
 
 WRAP(int, MPI_Test, MPI_Request *request, int *done, MPI_Status *status) {
-  bool gathers = *request != MPI_REQUEST_NULL && *request == barrier.gather;
+  *done = *request == MPI_REQUEST_NULL; /* SimGrid says so only if it is given a status */
+  bool gathers = !*done && *request == barrier.gather;
   int code = __real_MPI_Test(request, done, status);
   if (code || !gathers || !*done) return code;
   *done = false;

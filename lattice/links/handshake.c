@@ -1,5 +1,4 @@
 /* The handshake in which each link finds its partner, its slots and its MPI tags. */
-#include "lattice/context/context.h"
 #include "lattice/links/links.h"
 #include "lattice/sparse/sparse.h"
 

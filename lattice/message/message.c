@@ -1,4 +1,3 @@
-#include "lattice/core/simd.h"
 #include "lattice/observe/call.h"
 #include "lattice/request/request.h"
 #include "lattice/transport/endpoints.h"

@@ -87,22 +87,17 @@ static void copy_unmapped(lat_buffer *b, lat_ref peers, bool pushes) {
 }
 
 /* The peer's buffer is contiguous, and so serves as a slot. */
-static void copy_directly(lat_payload *payload, lat_ref peers, bool pushes) {
-  char *mapped = lat_arena_at(&((lat_buffer *)payload)->grid->arena, peers);
+static void copy_directly(lat_payload *payload, const lat_ref peers[], bool pushes) {
+  char *mapped = lat_arena_at(&((lat_buffer *)payload)->grid->arena, *peers);
   if (!mapped)
-    copy_unmapped((lat_buffer *)payload, peers, pushes);
+    copy_unmapped((lat_buffer *)payload, *peers, pushes);
   else if (pushes)
     pack(payload, LAT_WHOLE, mapped);
   else
     unpack(payload, LAT_WHOLE, mapped);
 }
 
-static void push(lat_payload *payload, const lat_ref to[]) { copy_directly(payload, *to, true); }
-static void pull(lat_payload *payload, const lat_ref from[]) {
-  copy_directly(payload, *from, false);
-}
-
-const lat_copier lat_buffer_copier = {pack, unpack, push, pull};
+const lat_copier lat_buffer_copier = {pack, unpack, copy_directly};
 
 lat_status lat_buffer_type(lat_buffer *buffer, MPI_Datatype *type) {
   if (buffer->type == MPI_DATATYPE_NULL) {

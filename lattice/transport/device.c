@@ -40,12 +40,8 @@ static void unpack(lat_payload *payload, size_t piece, const char *slot) {
   copy(payload, slot, false);
 }
 
-static void push(lat_payload *payload, const lat_ref to[]) {
-  copy(payload, lat_arena_at(&((lat_buffer *)payload)->grid->arena, *to), true);
+static void copy_directly(lat_payload *payload, const lat_ref peers[], bool pushes) {
+  copy(payload, lat_arena_at(&((lat_buffer *)payload)->grid->arena, *peers), pushes);
 }
 
-static void pull(lat_payload *payload, const lat_ref from[]) {
-  copy(payload, lat_arena_at(&((lat_buffer *)payload)->grid->arena, *from), false);
-}
-
-const lat_copier lat_device_copier = {pack, unpack, push, pull};
+const lat_copier lat_device_copier = {pack, unpack, copy_directly};

@@ -1,7 +1,6 @@
 /* A duplex through MPI. */
 #include "lattice/transport/duplex.h"
 #include "lattice/transport/mpi.h"
-#include "lattice/transport/overrun.h"
 
 #define FEW_PIECES LAT_ROUGHLY(4.0)
 #define SECONDS_FOR_A_PIECE LAT_ROUGHLY(8e-6) /* by TCP, where a call costs most */
@@ -41,7 +40,8 @@ void lat_duplex_list_ways(const lat_duplex *duplex, lat_duplex_half *half, bool 
 }
 
 static bool goes_in_pieces(const lat_duplex_half *half) {
-  return half->way == LAT_IN_PIECES && half->piece_bytes;
+  return half->way == LAT_IN_PIECES && half->piece_bytes &&
+         half->message.payload->bytes > half->piece_bytes;
 }
 
 /* The MPI requests lie after the slot: enough for the pieces or sections, and one for a notice. */
@@ -65,10 +65,9 @@ static const lat_sections *sections_of(const lat_duplex_half *half) {
 /* If the payload is contiguous in the user's array, gives its address, since no way then needs to
  * pack it. Otherwise gives NULL. */
 static char *unbroken_data(const lat_duplex_half *half) {
-  const lat_duplex_payload *payload = lat_payload_of(half);
-  const lat_section *first = payload->sections->types_hold ? payload->sections->items : NULL;
-  bool is_all = first && first->type == MPI_BYTE && first->bytes == payload->base.bytes;
-  return is_all ? *first->origin + first->offset : NULL;
+  const lat_sections *whole = &lat_payload_of(half)->sections[1];
+  bool is_unbroken = whole->types_hold && whole->items->type == MPI_BYTE;
+  return is_unbroken ? *whole->items->origin + whole->items->offset : NULL;
 }
 
 static bool is_packed(const lat_duplex_half *half) {

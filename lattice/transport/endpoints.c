@@ -38,7 +38,7 @@ lat_status lat_endpoints_open(lat_grid *grid) {
   lat_arguments arguments = {.polled = grid->guards->is_ob1};
   LAT_TRY(lat_grid_agree(grid, share_regions(grid), &arguments));
   grid->guards->is_ob1 = arguments.most;
-  return grid->node_count > 1 ? lat_measure_network(grid) : LAT_OK;
+  return grid->node_count > 1 && grid->desc.tune == LAT_ON ? lat_measure_network(grid) : LAT_OK;
 }
 
 /* MPI might hand a message that is left over to whichever communicator it makes next. */

@@ -12,7 +12,7 @@
 #define LAT_MOST_SLOT_BYTES LAT_ROUGHLY((size_t)2 << 20)
 
 typedef struct {
-  lat_table out, in; /* a table's `shared` is NULL if there was no memory for it */
+  lat_table out, in; /* a table's `cells` is NULL if there was no memory for it */
 } lat_endpoint;
 
 typedef struct {

@@ -34,7 +34,7 @@ static lat_arrival arrive(lat_cell *cell, uint64_t serial, int tag, bool claims,
 lat_arrival lat_match(lat_operation *operation, bool claims, bool overflows) {
   lat_table *table = operation->table;
   unsigned index = lat_next_index(operation);
-  lat_cell *cell = operation->cell = &table->shared->cells[index];
+  lat_cell *cell = operation->cell = &table->cells[index];
   uint64_t serial = table->serials[index] + 1;
   if (claims) lat_prefetch_next_cell(operation, true); /* for writing, or the lines move twice */
   lat_arrival arrival = arrive(cell, serial, operation->tag, claims, overflows);

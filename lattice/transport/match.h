@@ -33,15 +33,11 @@ struct lat_cell {
   };
 };
 
-typedef struct {
-  lat_cell cells[LAT_CELLS];
-} lat_shared_table;
-
 enum { LAT_TAGS_A_PAGE = 256 };
 
 /** One end's view of a table. */
 struct lat_table {
-  lat_shared_table *shared;
+  lat_cell *cells;             /* LAT_CELLS of them, in shared memory */
   uint64_t serials[LAT_CELLS]; /* of the last message in each cell that this end took part in */
   uint8_t *sequences[LAT_MAX_TAG / LAT_TAGS_A_PAGE + 1]; /* a count for each tag, made on demand */
 };
@@ -55,7 +51,7 @@ static inline unsigned lat_next_index(const lat_operation *operation) {
 /** Prefetches all the cache lines of that cell that the message will fill, so that they arrive
  *  together. */
 static inline void lat_prefetch_next_cell(const lat_operation *operation, bool to_write) {
-  const lat_cell *cell = &operation->table->shared->cells[lat_next_index(operation)];
+  const lat_cell *cell = &operation->table->cells[lat_next_index(operation)];
   size_t bytes = operation->buffer.capacity <= LAT_INLINE_BYTES ? operation->buffer.capacity : 0;
   for (const char *line = (const char *)cell; line < cell->data + bytes; line += LAT_LINE)
     if (to_write)

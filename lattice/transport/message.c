@@ -7,7 +7,7 @@ bool lat_has_waited(lat_message *message, double seconds) {
 }
 
 void lat_push(lat_message *message, const lat_ref targets[]) {
-  message->payload->copier->push(message->payload, targets);
+  message->payload->copier->copy_directly(message->payload, targets, true);
   lat_set_state(message, LAT_DELIVERED);
   message->protocol = LAT_RENDEZVOUS;
 }
@@ -26,7 +26,7 @@ bool lat_advance_offer(lat_message *message, lat_state state, const lat_ref targ
 
 bool lat_pull(lat_message *message, lat_state state, const lat_ref sources[]) {
   if (!lat_claim(message, state, LAT_PULLING)) return false;
-  message->payload->copier->pull(message->payload, sources);
+  message->payload->copier->copy_directly(message->payload, sources, false);
   lat_set_state(message, LAT_FINISHED);
   return true;
 }

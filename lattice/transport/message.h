@@ -39,8 +39,7 @@ typedef struct lat_payload lat_payload;
 typedef struct {
   void (*pack)(lat_payload *payload, size_t piece, char *slot);
   void (*unpack)(lat_payload *payload, size_t piece, const char *slot);
-  void (*push)(lat_payload *payload, const lat_ref arrays[]);
-  void (*pull)(lat_payload *payload, const lat_ref arrays[]);
+  void (*copy_directly)(lat_payload *payload, const lat_ref arrays[], bool pushes);
 } lat_copier;
 
 /** The first member of whatever its copier works on. */

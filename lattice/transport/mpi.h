@@ -59,9 +59,10 @@ static inline bool lat_may_block_in_mpi(const lat_grid *grid, size_t bytes) {
 }
 
 /** Whether a send ends without its receiver, and may be waited for in MPI. With default settings,
- *  every MPI sends this much eagerly to another rank. */
+ *  every MPI sends this much at once. Through ob1's shared memory, a longer message needs its
+ *  receiver to run, which may be waiting for this core. */
 static inline bool lat_mpi_is_eager(const lat_grid *grid, const lat_mpi_message *m) {
-  return m->bytes <= 1024 && m->peer != grid->rank && lat_may_block_in_mpi(grid, m->bytes);
+  return m->bytes <= 256 && m->peer != grid->rank && lat_may_block_in_mpi(grid, m->bytes);
 }
 
 /** The length of what a receive got, once MPI has returned `code` for it; or LAT_TOO_MANY_BYTES. */

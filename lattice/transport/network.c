@@ -32,10 +32,19 @@ static lat_status find_eager_limit(lat_grid *grid, int target, MPI_Request reque
   for (int i = 0; grid->rank == 0 && i < PROBES && lat_mpi_is_done(&requests[i], &status); i++)
     limit.polled = (int64_t)probe_bytes[i];
   LAT_TRY(lat_grid_agree(grid, status, &limit));
-  if (limit.most) grid->protocols->piece_bytes = (size_t)limit.most;
-  for (int64_t left = grid->rank == target ? PROBES : 0; left && status == LAT_OK;)
+  grid->protocols->piece_bytes = (size_t)limit.most;
+  for (int64_t left = grid->rank == target ? PROBES : 0; left > 0 && status == LAT_OK;
+       lat_relax_after_progress(&waiter))
     status = lat_drop_messages(grid->comms[LAT_COMM_LINKS], &grid->pace, &left);
-  return lat_grid_agree(grid, status, NULL);
+  LAT_TRY(lat_grid_agree(grid, status, NULL));
+  return lat_grid_agree(grid, lat_wait_for_mpi(requests, PROBES, &waiter), NULL);
+}
+
+static void abandon_probes(lat_grid *grid, MPI_Request requests[]) {
+  if (grid->rank != 0 && requests[MARKER] != MPI_REQUEST_NULL) MPI_Cancel(&requests[MARKER]);
+  for (int i = 0; i <= MARKER; i++)
+    if (requests[i] != MPI_REQUEST_NULL) MPI_Request_free(&requests[i]);
+  lat_endpoints_drain(grid);
 }
 
 /* The latency comes from two reductions in a row, which cost every rank a round trip for each level
@@ -53,8 +62,6 @@ lat_status lat_measure_network(lat_grid *grid) {
   grid->protocols->latency =
       (double)nanoseconds.least * 1e-9 / (2 * lat_size_class((size_t)grid->node_count));
   if (status == LAT_OK) status = find_eager_limit(grid, (int)far.most, requests);
-  if (grid->rank != 0 && requests[MARKER] != MPI_REQUEST_NULL) MPI_Cancel(&requests[MARKER]);
-  for (int i = 0; i <= MARKER; i++)
-    if (requests[i] != MPI_REQUEST_NULL) MPI_Request_free(&requests[i]);
+  if (status != LAT_OK) abandon_probes(grid, requests);
   return status;
 }

@@ -26,7 +26,7 @@ struct lat_protocols {
    * goes through MPI, log2 of its bytes, and log2 of the bytes of its contiguous runs. */
   uint8_t remembered[2][64][16];
   double latency;     /* between nodes, in seconds; a rough measure (network.c) */
-  size_t piece_bytes; /* the longest message that MPI is known, or else likely, to send eagerly */
+  size_t piece_bytes; /* that MPI sends eagerly, or 0; on a single node, only a guess */
   int first_way; /* for tests: unless 0, the lat_mpi_way that duplexes start with if they can */
   uint64_t sent[LAT_PROTOCOL_COUNT]; /* messages to other ranks */
 };

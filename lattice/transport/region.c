@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-#define TABLE_BYTES sizeof(lat_shared_table)
+#define TABLE_BYTES (LAT_CELLS * sizeof(lat_cell))
 
 /* What the signal of a table says. */
 enum { UNUSED, BEING_BACKED, BACKED, NO_MEMORY };
@@ -37,7 +37,7 @@ void lat_pool_init_in_region(lat_pool *pool, char *region, int node_size) {
 
 /* Whichever end comes first commits the table's pages. It publishes whether that succeeded, so that
  * both ends choose the same route. */
-static lat_shared_table *open_table(lat_grid *grid, int sender, int receiver) {
+static lat_cell *open_table(lat_grid *grid, int sender, int receiver) {
   char *region = lat_arena_at(&grid->arena, grid->endpoints->regions[sender]);
   char *table = region + table_offset(grid->node.size, receiver);
   lat_signal *signal = (lat_signal *)region + receiver;
@@ -48,14 +48,14 @@ static lat_shared_table *open_table(lat_grid *grid, int sender, int receiver) {
   }
   for (lat_waiter waiter = {.pace = &grid->pace}; lat_signal_get(signal) == BEING_BACKED;)
     lat_relax(&waiter);
-  return lat_signal_get(signal) == BACKED ? (lat_shared_table *)table : NULL;
+  return lat_signal_get(signal) == BACKED ? (lat_cell *)table : NULL;
 }
 
 static lat_status connect(lat_grid *grid, int member) {
   lat_endpoint *endpoint = grid->endpoints->peers[member] = calloc(1, sizeof *endpoint);
   if (!endpoint) return LAT_OUT_OF_MEMORY("an endpoint");
-  endpoint->out.shared = open_table(grid, grid->node.rank, member);
-  endpoint->in.shared = open_table(grid, member, grid->node.rank);
+  endpoint->out.cells = open_table(grid, grid->node.rank, member);
+  endpoint->in.cells = open_table(grid, member, grid->node.rank);
   return LAT_OK;
 }
 
@@ -67,7 +67,7 @@ lat_status lat_choose_route(lat_operation *operation, bool sends) {
   int member = lat_find_rank(grid->node.members, grid->node.size, operation->peer);
   if (!all->peers[member]) LAT_TRY(connect(grid, member));
   lat_table *table = sends ? &all->peers[member]->out : &all->peers[member]->in;
-  if (!table->shared) {
+  if (!table->cells) {
     operation->route = LAT_ROUTE_MPI;
     return LAT_OK;
   }
@@ -91,7 +91,6 @@ void lat_endpoint_free(lat_endpoint *endpoint) {
 char *lat_take_slot(const lat_operation *operation, lat_ref *ref) {
   lat_grid *grid = operation->buffer.grid;
   const lat_message *message = &operation->message;
-  if (operation->buffer.capacity > LAT_MOST_SLOT_BYTES) return NULL;
   char *slot = lat_pool_take(&grid->endpoints->pool, operation->buffer.capacity, message->signal,
                              lat_state_word(message->serial, LAT_FINISHED));
   if (slot) *ref = lat_arena_segment_ref(&grid->arena, slot, 1);

@@ -24,7 +24,8 @@ static void unpack(lat_payload *payload, size_t piece, const char *slot) {
   lat_link_note(plan->links, list->end, LAT_LINK_UNPACKED);
 }
 
-static void copy_directly(const lat_pack_list *list, const lat_ref arrays[], bool pushes) {
+static void copy_directly(lat_payload *payload, const lat_ref arrays[], bool pushes) {
+  const lat_pack_list *list = (const lat_pack_list *)payload;
   const lat_plan *plan = list->plan;
   for (int field = 0; field < plan->field_count; field++)
     plan->peer_arrays[field] = lat_duplex_array_at(plan->grid, arrays[field]);
@@ -34,12 +35,4 @@ static void copy_directly(const lat_pack_list *list, const lat_ref arrays[], boo
   lat_link_note(plan->links, list->end, pushes ? LAT_LINK_PACKED : LAT_LINK_UNPACKED);
 }
 
-static void push(lat_payload *payload, const lat_ref arrays[]) {
-  copy_directly((const lat_pack_list *)payload, arrays, true);
-}
-
-static void pull(lat_payload *payload, const lat_ref arrays[]) {
-  copy_directly((const lat_pack_list *)payload, arrays, false);
-}
-
-const lat_copier lat_pack_list_copier = {pack, unpack, push, pull};
+const lat_copier lat_pack_list_copier = {pack, unpack, copy_directly};

@@ -91,7 +91,7 @@ MPI_TEST_ONCE(pieces, their_size_is_just_under_the_eager_limit_of_this_mpi, "2")
   lat_grid *grid = NULL;
   OK(lat_grid_create(MPI_COMM_WORLD, &(lat_grid_desc){1, .node_size = 1}, &grid));
   size_t piece = grid->protocols->piece_bytes;
-  cr_assert(is_eager(piece), "%zu bytes", piece);
+  cr_assert(piece && is_eager(piece), "%zu bytes", piece);
   cr_assert(piece > 60000 || !is_eager(2 * piece + 256), "%zu bytes", piece);
   OK(lat_grid_destroy(&grid));
 }

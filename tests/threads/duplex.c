@@ -36,8 +36,12 @@ static void pull(lat_payload *payload, const lat_ref arrays[]) {
   ((face *)payload)->direct_copies++;
 }
 
+static void copy_directly(lat_payload *payload, const lat_ref arrays[], bool pushes) {
+  (pushes ? push : pull)(payload, arrays);
+}
+
 static void prepare(actor *a, face *f, const lat_ref *ref) {
-  static const lat_copier copier = {pack, unpack, push, pull};
+  static const lat_copier copier = {pack, unpack, copy_directly};
   f->payload = (lat_duplex_payload){
       {BYTES, &copier}, one_in(a, 4) ? NULL : ref, .offers = one_in(a, 2), .pieces = PIECES};
 }
