@@ -11,3 +11,5 @@ foreach(case Sweeps Slurm Refusals Placement Simulation)
 endforeach()
 # These are long, so they start first, and leave no core idle at the end.
 set_tests_properties(scale/sweeps scale/slurm scale/simulation PROPERTIES COST 100)
+# It first builds the library for the simulator, which takes minutes on a busy machine.
+set_tests_properties(scale/simulation PROPERTIES TIMEOUT 480)
