@@ -1,6 +1,7 @@
 #include "lattice/collective/signed.h"
 
 #include "lattice/core/large_count.h"
+#include "lattice/transport/mpi.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -186,11 +187,10 @@ static bool cancel(MPI_Request *receive) {
   return cancelled;
 }
 
-/* A blocking send is faster. Up to 256 bytes it cannot deadlock, since every MPI sends so few
- * eagerly by default. */
+/* A blocking send is faster, and cannot deadlock if it is eager. */
 static void send_outbox(lat_signed_steps *steps, size_t bytes, int dest) {
   lat_collectives *all = steps->group->team->grid->collectives;
-  if (sizeof *all->outbox + bytes > 256) {
+  if (sizeof *all->outbox + bytes > LAT_SURELY_EAGER_BYTES) {
     lat_signed_send(steps, all->outbox, bytes, dest);
     return;
   }

@@ -58,11 +58,14 @@ static inline bool lat_may_block_in_mpi(const lat_grid *grid, size_t bytes) {
   return bytes <= INT_MAX && !grid->observer.guards_collectives && !grid->observer.watching;
 }
 
-/** Whether a send ends without its receiver, and may be waited for in MPI. With default settings,
- *  every MPI sends this much at once. Through ob1's shared memory, a longer message needs its
- *  receiver to run, which may be waiting for this core. */
+/** With default settings, every MPI sends this much at once. Through ob1's shared memory, a longer
+ *  message needs its receiver to run, which may be waiting for this core. */
+#define LAT_SURELY_EAGER_BYTES 256
+
+/** Whether a send ends without its receiver, and may be waited for in MPI. */
 static inline bool lat_mpi_is_eager(const lat_grid *grid, const lat_mpi_message *m) {
-  return m->bytes <= 256 && m->peer != grid->rank && lat_may_block_in_mpi(grid, m->bytes);
+  return m->bytes <= LAT_SURELY_EAGER_BYTES && m->peer != grid->rank &&
+         lat_may_block_in_mpi(grid, m->bytes);
 }
 
 /** The length of what a receive got, once MPI has returned `code` for it; or LAT_TOO_MANY_BYTES. */
